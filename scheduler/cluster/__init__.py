@@ -1,0 +1,1 @@
+"""The cluster port, and its Kubernetes and simulator adapters."""

@@ -1,0 +1,36 @@
+"""What the engine needs of a cluster."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Protocol
+
+from scheduler.core.decisions import Decision
+from scheduler.core.events import Gone, Refused, Seen
+
+
+class Term(Enum):
+    """The stages of holding the lead, in the order in which they arrive."""
+
+    ELECTED = auto()  # Every object follows, from fresh lists.
+    SYNCED = auto()  # Every kind has been listed.
+    DEPOSED = auto()  # Unsent writes were dropped; the campaign begins again.
+
+
+News = Seen | Gone | Refused | Term
+
+
+class Cluster(Protocol):
+    def start(self) -> None:
+        """Begin to campaign for the lead. Does not block."""
+
+    def receive(self, timeout: float) -> Sequence[News]:
+        """All news so far, waiting up to `timeout` seconds if there is none."""
+
+    def carry_out(self, decisions: Sequence[Decision]) -> None:
+        """Queue writes. Does not block."""
+
+    def problems(self) -> Sequence[str]:
+        """What is wrong right now, in sentences."""
+
+    def stop(self) -> None:
+        """Finish the writes in flight and give up the lead."""

@@ -1,0 +1,88 @@
+"""A validated queue configuration. `scheduler.config` reads, edits and writes it."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct, field
+
+from scheduler.core.resources import CPU, MEMORY, Resources
+
+ROOT = "root"
+ANYONE = "*"
+
+
+class Acl(Struct, frozen=True):
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    everybody: bool = False
+
+    def allows(self, user: str, groups: tuple[str, ...]) -> bool:
+        return self.everybody or user in self.users or any(g in self.groups for g in groups)
+
+
+class Quota(Struct, frozen=True):
+    max: Resources = {}
+    guaranteed: Resources = {}
+    max_applications: int = 0  # Zero is unlimited.
+
+
+class Limit(Struct, frozen=True):
+    """A cap on each of the named users and groups."""
+
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    max: Resources = {}
+    max_applications: int = 0
+    description: str = ""
+
+
+class Template(Struct, frozen=True):
+    """What a dynamic leaf starts with."""
+
+    quota: Quota = Quota()
+    properties: Mapping[str, str] = {}
+
+
+class QueueSpec(Struct, frozen=True):
+    name: str  # One segment, in lower case.
+    is_parent: bool = False  # True for root and for every queue with children.
+    quota: Quota = Quota()
+    submit_acl: Acl = Acl()
+    admin_acl: Acl = Acl()
+    properties: Mapping[str, str] = {}  # Its own, as written.
+    limits: tuple[Limit, ...] = ()
+    template: Template | None = None
+    children: tuple["QueueSpec", ...] = ()
+
+
+class RuleFilter(Struct, frozen=True):
+    deny: bool = False
+    users: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+
+
+class Rule(Struct, frozen=True):
+    name: Literal["provided", "user", "fixed", "tag"]
+    value: str = ""
+    create: bool = False
+    parent: "Rule | None" = None
+    filter: RuleFilter | None = None
+
+
+class NodeSort(Struct, frozen=True):
+    binpacking: bool = False
+    weights: Mapping[str, float] = field(default_factory=lambda: {CPU: 1.0, MEMORY: 1.0})
+
+
+class Config(Struct, frozen=True):
+    root: QueueSpec
+    rules: tuple[Rule, ...] = ()  # None means one `provided` rule.
+    node_sort: NodeSort = field(default_factory=NodeSort)
+    preemption: bool = True
+    quota_preemption: bool = False
+
+
+DEFAULT_CONFIG = Config(
+    root=QueueSpec(ROOT, is_parent=True, submit_acl=Acl(everybody=True)),
+    rules=(Rule("provided"), Rule("tag", "namespace", create=True)),
+)

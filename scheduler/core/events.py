@@ -1,0 +1,51 @@
+"""What the core is told."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from scheduler.core.config import Config
+from scheduler.core.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
+from scheduler.core.objects.pod import Pod
+from scheduler.core.objects.storage import StorageObject
+
+ClusterObject = Pod | Node | Namespace | PriorityClass | DisruptionBudget | StorageObject
+
+
+class Seen(Struct, frozen=True):
+    """An object was added or changed."""
+
+    object: ClusterObject
+
+
+class Gone(Struct, frozen=True):
+    """An object was deleted, or a pod finished."""
+
+    kind: type[ClusterObject]
+    key: str
+
+
+class Configured(Struct, frozen=True):
+    config: Config
+
+
+class Write(Enum):
+    START = auto()  # A `Bind` or an `Admit`.
+    VOLUMES = auto()
+    EVICTION = auto()
+    PLACEHOLDER = auto()
+
+
+class Refused(Struct, frozen=True):
+    """A write for this pod definitely did not happen.
+
+    A write whose outcome is unknown is repeated, not reported, and one that landed shows in the
+    watch. So room is never freed while a bind might still take it.
+    """
+
+    write: Write
+    uid: str
+    message: str
+
+
+Event = Seen | Gone | Configured | Refused

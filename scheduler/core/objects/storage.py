@@ -1,0 +1,115 @@
+"""Claims, volumes and the CSI objects that limit them."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from scheduler.core.objects.selectors import Labels, NodeTerm, Selector
+
+
+class Attachable(Struct, frozen=True):
+    """A volume as a CSI driver's attach limit counts it."""
+
+    driver: str
+    handle: str
+    in_tree_plugin: str = ""  # Set if it counts only where the node has migrated that plugin.
+
+
+class Claim(Struct, frozen=True):
+    namespace: str
+    name: str
+    uid: str = ""
+    version: str = ""
+    storage_class: str = ""
+    size: int = 0
+    access_modes: frozenset[str] = frozenset()
+    volume_mode: str = "Filesystem"
+    attributes_class: str = ""
+    selector: Selector | None = None  # Here alone, None accepts every volume.
+    volume: str = ""
+    bind_completed: bool = False
+    selected_node: str = ""
+    controller: str = ""  # The UID of its controlling owner.
+    lost: bool = False
+    terminating: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Volume(Struct, frozen=True):
+    name: str
+    version: str = ""
+    labels: Labels = {}
+    storage_class: str = ""
+    size: int = 0
+    access_modes: frozenset[str] = frozenset()
+    volume_mode: str = "Filesystem"
+    attributes_class: str = ""
+    node_affinity: tuple[NodeTerm, ...] | None = None
+    claim: str = ""  # The key of the claim in its `claimRef`.
+    claim_uid: str = ""
+    attachable: Attachable | None = None
+    available: bool = False
+    terminating: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class StorageClass(Struct, frozen=True):
+    name: str
+    provisioner: str = ""
+    waits_for_consumer: bool = False
+    allowed_topologies: tuple[NodeTerm, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class CsiDriver(Struct, frozen=True):
+    name: str
+    tracks_capacity: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class CsiNode(Struct, frozen=True):
+    name: str
+    attach_limits: Mapping[str, int] = {}
+    migrated_plugins: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class StorageCapacity(Struct, frozen=True):
+    namespace: str
+    name: str
+    storage_class: str
+    nodes: Selector | None
+    largest_volume: int | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Attachment(Struct, frozen=True):
+    name: str
+    node: str
+    driver: str
+    volume: str
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+StorageObject = Claim | Volume | StorageClass | CsiDriver | CsiNode | StorageCapacity | Attachment

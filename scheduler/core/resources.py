@@ -1,0 +1,47 @@
+"""Amounts of resources: CPU in millicores, and everything else in whole units."""
+
+from collections.abc import Iterable, Mapping
+
+CPU = "cpu"
+MEMORY = "memory"
+PODS = "pods"
+
+Resources = Mapping[str, int]
+
+
+def add(total: dict[str, int], amounts: Resources, times: int = 1) -> None:
+    """Add in place. Zeros are dropped, so that equal totals compare equal."""
+    for resource, amount in amounts.items():
+        if result := total.get(resource, 0) + amount * times:
+            total[resource] = result
+        else:
+            total.pop(resource, None)
+
+
+def total(parts: Iterable[Resources]) -> dict[str, int]:
+    result: dict[str, int] = {}
+    for part in parts:
+        add(result, part)
+    return result
+
+
+def excess(amounts: Resources, bound: Resources) -> dict[str, int]:
+    """How far `amounts` passes `bound`. A resource that the bound omits is unlimited."""
+    return {
+        resource: over
+        for resource, limit in bound.items()
+        if (over := amounts.get(resource, 0) - limit) > 0
+    }
+
+
+def covers(room: Resources, amounts: Resources) -> bool:
+    """Whether `amounts` fits in `room`. A resource that the room omits is zero."""
+    return all(amount <= room.get(resource, 0) for resource, amount in amounts.items())
+
+
+def tightest(bounds: Iterable[Resources]) -> dict[str, int]:
+    result: dict[str, int] = {}
+    for bound in bounds:
+        for resource, limit in bound.items():
+            result[resource] = min(limit, result.get(resource, limit))
+    return result

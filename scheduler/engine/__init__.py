@@ -1,0 +1,1 @@
+"""Joins the core to a cluster, a store and a clock."""

@@ -1,0 +1,37 @@
+"""What the engine needs of a store and a clock. No call here may block."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from msgspec import Struct
+
+from scheduler.core.config import Config
+from scheduler.core.rows import Report
+
+Clock = Callable[[], float]  # Unix seconds that never run backwards.
+
+
+class Revision(Struct, frozen=True):
+    number: int  # Zero for the built-in configuration.
+    config: Config
+
+
+class Status(Struct, frozen=True):
+    at: float
+    revision: int
+    drift: int
+    problems: tuple[str, ...]
+
+
+class Store(Protocol):
+    def revision(self) -> Revision | None:
+        """The newest readable configuration, or None until the database has answered."""
+
+    def begin_term(self) -> None:
+        """Take a new epoch. The next report is complete: rows that it lacks have gone."""
+
+    def write(self, report: Report, status: Status) -> None:
+        """Called a few times a second while the leader is synced, so it is the heartbeat too."""
+
+    def end_term(self) -> None:
+        """This process no longer schedules."""
