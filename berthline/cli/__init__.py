@@ -1,0 +1,11 @@
+"""The `berthline` command. Nothing here loads Django until a role needs it."""
+
+import click
+
+from berthline.cli.config import config
+
+
+@click.group(commands=[config], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="berthline")
+def main() -> None:
+    """A queue and quota scheduler for Kubernetes."""

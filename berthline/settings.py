@@ -1,0 +1,165 @@
+"""Django's settings, read from the BERTHLINE_* variables that docs/running.md lists."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
+
+from berthline.datadir import default_data_dir, secret_key
+
+# Lets annotated base classes such as ModelAdmin[Queue] be evaluated.
+django_stubs_ext.monkeypatch()
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(f"BERTHLINE_{name}", "")
+
+
+DATABASE_URL = _variable("DATABASE_URL")
+REDIS_URL = _variable("REDIS_URL")
+PUBLIC_URL = _variable("PUBLIC_URL").rstrip("/")
+DATA_DIR = Path(_variable("DATA_DIR") or default_data_dir()).absolute()
+
+# Replicas that are given both a database and a key keep nothing on disk.
+if not (DATABASE_URL and _variable("SECRET_KEY")):
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+SECRET_KEY = _variable("SECRET_KEY") or secret_key(DATA_DIR)
+
+INSTALLED_APPS = [
+    "scheduler",
+    "api",
+    "dashboard",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "channels",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+
+# Storage
+
+if DATABASE_URL:
+    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("BERTHLINE_DATABASE_URL must start with postgresql://.")
+    _database = dj_database_url.parse(DATABASE_URL)
+    _database["OPTIONS"] = {"connect_timeout": 5, **(_database.get("OPTIONS") or {})}
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(DATA_DIR / "berthline.sqlite3"),
+        "OPTIONS": {
+            # A deferred transaction that reads and then writes fails at once, whatever the timeout.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+
+# Messaging
+
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
+    raise ImproperlyConfigured("BERTHLINE_REDIS_URL must start with redis:// or rediss://.")
+
+CHANNEL_LAYERS = {
+    # Unlike the list-based Redis layer, this one resubscribes after Redis restarts.
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+    if REDIS_URL
+    else {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+}
+
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+# The web
+
+ROOT_URLCONF = "berthline.urls"
+ASGI_APPLICATION = "berthline.asgi.application"
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+# The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_package = Path(__file__).parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS: list[Path | tuple[str, Path]] = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+USE_I18N = False
+
+# Who may come in
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "login"
+SESSION_COOKIE_NAME = "berthline_session"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise ImproperlyConfigured(
+            "BERTHLINE_PUBLIC_URL must be an address with no path, like https://queues.example.org."
+        )
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    if _public.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+elif _variable("HOST") not in ("", "localhost", "127.0.0.1", "::1"):
+    # We listen to the network and were not told by which name it knows us.
+    ALLOWED_HOSTS = ["*"]

@@ -1,0 +1,1 @@
+"""Runs the engine inside a Celery worker and tells the dashboards what it changed."""

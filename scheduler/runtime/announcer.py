@@ -1,0 +1,60 @@
+"""Tells every open dashboard which topics have changed."""
+
+import asyncio
+import itertools
+import logging
+import threading
+
+from channels.layers import get_channel_layer
+
+GROUP = "changes"
+
+_SEND_TIMEOUT = 2.0
+_PAUSE = 0.1
+_PAUSE_AFTER_FAILURE = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Announcer:
+    """`announce` is safe on any thread and never waits; `run` does the sending.
+
+    Topics gather while a send is under way or Redis is away, so none is lost and none piles up.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._topics: set[str] = set()
+
+    def announce(self, topics: frozenset[str]) -> None:
+        with self._lock:
+            self._topics |= topics
+
+    async def run(self) -> None:
+        """Send until cancelled. The in-memory layer works only on the web server's own loop."""
+        layer = get_channel_layer()
+        assert layer is not None
+        sequence = itertools.count(1)
+        failing = False
+        while True:
+            await asyncio.sleep(_PAUSE_AFTER_FAILURE if failing else _PAUSE)
+            if not (topics := self._take()):
+                continue
+            message = {"type": "changed", "topics": sorted(topics), "sequence": next(sequence)}
+            try:
+                await asyncio.wait_for(layer.group_send(GROUP, message), _SEND_TIMEOUT)
+            except Exception as error:
+                self.announce(topics)
+                if not failing:
+                    log.warning("Live updates are held until Redis answers: %r", error)
+                failing = True
+            else:
+                if failing:
+                    log.info("Live updates have resumed.")
+                failing = False
+
+    def _take(self) -> frozenset[str]:
+        with self._lock:
+            topics = frozenset(self._topics)
+            self._topics.clear()
+        return topics
