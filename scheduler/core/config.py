@@ -1,6 +1,7 @@
 """A validated queue configuration. `scheduler.config` reads, edits and writes it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct, field
@@ -9,6 +10,12 @@ from scheduler.core.resources import CPU, MEMORY, Resources
 
 ROOT = "root"
 ANYONE = "*"
+MAX_DEPTH = 32  # Levels of queues, counting root.
+MAX_QUEUES = 20_000
+
+QUEUE_NAME = re.compile(r"[a-zA-Z0-9_:#/@-]{1,64}")
+USER_NAME = re.compile(r"[_a-zA-Z][a-zA-Z0-9:#/_.@-]*[$]?")
+GROUP_NAME = re.compile(r"[_a-zA-Z][a-zA-Z0-9:_.-]*")
 
 
 class Acl(Struct, frozen=True):
@@ -54,6 +61,13 @@ class QueueSpec(Struct, frozen=True):
     template: Template | None = None
     children: tuple["QueueSpec", ...] = ()
 
+    def walk(self, parent: str = "") -> Iterator[tuple[str, "QueueSpec"]]:
+        """This queue and all below it, each with its path, parents first."""
+        path = f"{parent}.{self.name}" if parent else self.name
+        yield path, self
+        for child in self.children:
+            yield from child.walk(path)
+
 
 class RuleFilter(Struct, frozen=True):
     deny: bool = False
@@ -76,7 +90,7 @@ class NodeSort(Struct, frozen=True):
 
 class Config(Struct, frozen=True):
     root: QueueSpec
-    rules: tuple[Rule, ...] = ()  # None means one `provided` rule.
+    rules: tuple[Rule, ...] = ()  # No rules act as one `provided` rule.
     node_sort: NodeSort = field(default_factory=NodeSort)
     preemption: bool = True
     quota_preemption: bool = False

@@ -1,0 +1,177 @@
+"""Queue properties: what each one accepts, how it is inherited, and the policy that they make."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
+
+from msgspec import Struct
+
+T = TypeVar("T", covariant=True)
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_TERM = re.compile(rf"(\d{{1,19}}(?:\.\d*)?|\.\d+)({'|'.join(_SECONDS)})", re.ASCII)
+_DURATION = re.compile(rf"\+?(?:0|(?:{_TERM.pattern}){{1,8}})", re.ASCII)
+_LONGEST_DURATION = 2**63 / 1e9  # Go's, about 292 years.
+
+
+@dataclass(frozen=True)
+class Property(Generic[T]):
+    key: str
+    default: str
+    parse: Callable[[str], T]  # Its ValueError says what a good value is.
+    help: str
+    choices: tuple[str, ...] = ()
+
+    def value(self, properties: Mapping[str, str]) -> T:
+        try:
+            return self.parse(properties.get(self.key, self.default))
+        except ValueError:
+            return self.parse(self.default)
+
+
+def _choice(
+    key: str, *choices: str, help: str, aliases: Mapping[str, str] | None = None
+) -> Property[str]:
+    """A property that takes one of a few words. The first is its default."""
+    meanings = {**{choice: choice for choice in choices}, **(aliases or {})}
+
+    def parse(text: str) -> str:
+        if text.lower() not in meanings:
+            raise ValueError(" or ".join(choices))
+        return meanings[text.lower()]
+
+    return Property(key, choices[0], parse, help, choices)
+
+
+def _duration(text: str) -> float:
+    """Seconds, from Go's syntax: `90s`, `1h30m`, `500ms`."""
+    if _DURATION.fullmatch(text):
+        seconds = sum(float(number) * _SECONDS[unit] for number, unit in _TERM.findall(text))
+        if seconds < _LONGEST_DURATION:
+            return float(seconds)
+    raise ValueError("a duration with a unit, such as 90s or 1h30m")
+
+
+def _positive_duration(text: str) -> float:
+    if not (seconds := _duration(text)):
+        raise ValueError("a duration above zero, such as 1s")
+    return seconds
+
+
+def _int32(text: str) -> int:
+    if not re.fullmatch(r"[+-]?[0-9]{1,10}", text) or not -(2**31) <= int(text) < 2**31:
+        raise ValueError("a whole number that fits in 32 bits")
+    return int(text)
+
+
+SORT_POLICY = _choice(
+    "application.sort.policy",
+    "fifo",
+    "fair",
+    aliases={"stateaware": "fifo"},
+    help="Which application of a leaf goes first: the oldest, or the one that uses least.",
+)
+SORT_PRIORITY = _choice(
+    "application.sort.priority",
+    "enabled",
+    "disabled",
+    help="Whether a higher priority goes ahead of the sort policy.",
+)
+PRIORITY_POLICY = _choice(
+    "priority.policy",
+    "default",
+    "fence",
+    help="With fence, priorities inside this queue count for nothing outside it.",
+)
+PRIORITY_OFFSET = Property(
+    "priority.offset", "0", _int32, "Added to this queue's priority among its siblings."
+)
+PREEMPTION_POLICY = _choice(
+    "preemption.policy",
+    "default",
+    "fence",
+    "disabled",
+    help="With fence, pods here preempt only inside this queue. With disabled, none is a victim.",
+)
+PREEMPTION_DELAY = Property(
+    "preemption.delay", "30s", _positive_duration, "How long a pod waits before it may preempt."
+)
+MIN_RUNTIME = Property(
+    "preemption.minruntime", "0s", _duration, "Pods that have run for less than this are spared."
+)
+WITHIN_QUEUE = _choice(
+    "preemption.withinqueue",
+    "off",
+    "priority",
+    help="With priority, a pod may displace lower priorities in its own leaf.",
+)
+QUOTA_PREEMPTION_DELAY = Property(
+    "quota.preemption.delay",
+    "0s",
+    _duration,
+    "How long the queue may stay above its max before pods are evicted. Zero is never.",
+)
+RESERVATION_DELAY = Property(
+    "reservation.delay", "30s", _duration, "How long a pod waits before room is set aside for it."
+)
+
+PROPERTIES: Mapping[str, Property[object]] = {
+    known.key: known
+    for known in (
+        SORT_POLICY,
+        SORT_PRIORITY,
+        PRIORITY_POLICY,
+        PRIORITY_OFFSET,
+        PREEMPTION_POLICY,
+        PREEMPTION_DELAY,
+        MIN_RUNTIME,
+        WITHIN_QUEUE,
+        QUOTA_PREEMPTION_DELAY,
+        RESERVATION_DELAY,
+    )
+}
+# YuniKorn backs off from pods that keep failing. Ours are parked, and cost nothing until woken.
+WITHOUT_EFFECT = ("application.unschedasks.backoff", "application.unschedasks.backoff.delay")
+
+
+class Policy(Struct, frozen=True):
+    """A queue's effective properties, typed. Times are in seconds."""
+
+    fair: bool
+    by_priority: bool
+    priority_fence: bool
+    priority_offset: int
+    preemption_fence: bool
+    preemption_disabled: bool
+    preemption_delay: float
+    quota_preemption_delay: float  # Zero is off.
+    reservation_delay: float
+    min_runtime: float
+    preempt_within_queue: bool
+
+    @classmethod
+    def of(cls, properties: Mapping[str, str]) -> Self:
+        return cls(
+            fair=SORT_POLICY.value(properties) == "fair",
+            by_priority=SORT_PRIORITY.value(properties) == "enabled",
+            priority_fence=PRIORITY_POLICY.value(properties) == "fence",
+            priority_offset=PRIORITY_OFFSET.value(properties),
+            preemption_fence=PREEMPTION_POLICY.value(properties) == "fence",
+            preemption_disabled=PREEMPTION_POLICY.value(properties) == "disabled",
+            preemption_delay=PREEMPTION_DELAY.value(properties),
+            quota_preemption_delay=QUOTA_PREEMPTION_DELAY.value(properties),
+            reservation_delay=RESERVATION_DELAY.value(properties),
+            min_runtime=MIN_RUNTIME.value(properties),
+            preempt_within_queue=WITHIN_QUEUE.value(properties) == "priority",
+        )
+
+
+def inherit(parent_effective: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """A configured queue's effective properties. A dynamic one has its template's alone."""
+    # A fence or an offset acts at the level that sets it; repeated below, it would act twice.
+    local: list[Property[object]] = [PRIORITY_POLICY, PRIORITY_OFFSET]
+    if PREEMPTION_POLICY.value(parent_effective) != "disabled":
+        local.append(PREEMPTION_POLICY)
+    reset = {known.key: known.default for known in local if known.key in parent_effective}
+    return {**parent_effective, **reset, **own}
