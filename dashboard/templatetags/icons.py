@@ -1,0 +1,28 @@
+"""Icons from the shared sprite, and the sidebar's links. The admin loads these too."""
+
+from django import template
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str, classes: str = "") -> str:
+    return format_html(
+        '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>',
+        classes,
+        static("berthline/icons.svg"),
+        name,
+    )
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, section: str, label: str, route: str = "") -> str:
+    link = (
+        '<a href="{}" aria-current="page">'
+        if context.get("section") == section
+        else '<a href="{}">'
+    )
+    return format_html(link + "{}{}</a>", reverse(route or section), icon(section), label)
