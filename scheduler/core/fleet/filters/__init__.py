@@ -1,0 +1,1 @@
+"""kube-scheduler's filters, each asked of every node at once."""

@@ -1,0 +1,55 @@
+"""Cordons and taints."""
+
+from collections.abc import Sequence
+
+from scheduler.core.fleet.filters.base import Filter, Refusal
+from scheduler.core.fleet.nodes import NodeTable
+from scheduler.core.fleet.shape import Shape
+from scheduler.core.objects.cluster import Taint
+from scheduler.core.objects.constraints import Toleration
+
+_CORDON = Taint("node.kubernetes.io/unschedulable")
+
+
+def tolerates(tolerations: tuple[Toleration, ...], taint: Taint) -> bool:
+    return any(
+        each.effect in ("", taint.effect)
+        and each.key in ("", taint.key)
+        and (each.operator == "Exists" or (each.operator == "Equal" and each.value == taint.value))
+        for each in tolerations
+    )
+
+
+class Cordon(Filter):
+    def __init__(self, nodes: NodeTable) -> None:
+        super().__init__(nodes)
+        self._refusals = nodes.cached(self._find)
+
+    def refusals(self, shape: Shape) -> Sequence[Refusal]:
+        return self._refusals(shape.constraints.tolerations)
+
+    def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
+        cordoned = self.nodes.grouped(lambda node: node.cordoned).where(bool)
+        if not cordoned.any() or tolerates(tolerations, _CORDON):
+            return ()
+        return (Refusal("node(s) were unschedulable", cordoned),)
+
+
+class Taints(Filter):
+    def __init__(self, nodes: NodeTable) -> None:
+        super().__init__(nodes)
+        self.by_taints = nodes.cached(lambda: nodes.grouped(lambda node: node.taints))
+        self._refusals = nodes.cached(self._find)
+
+    def refusals(self, shape: Shape) -> Sequence[Refusal]:
+        return self._refusals(shape.constraints.tolerations)
+
+    def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
+        tainted = self.by_taints().where(
+            lambda taints: any(
+                taint.effect in ("NoSchedule", "NoExecute") and not tolerates(tolerations, taint)
+                for taint in taints or ()
+            )
+        )
+        reason = "node(s) had taints that the pod didn't tolerate"
+        return (Refusal(reason, tainted),) if tainted.any() else ()

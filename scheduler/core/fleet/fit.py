@@ -1,0 +1,58 @@
+"""The filters' answer for one shape, on every node."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scheduler.core.fleet.filters.base import NODES, ROOM, Refusal, Topic
+from scheduler.core.fleet.nodes import Mask
+
+
+class Fit:
+    """Holds until the fleet next changes."""
+
+    def __init__(self, present: Mask, stages: Sequence[Sequence[Refusal]]) -> None:
+        self._present = present
+        self._stages = stages
+        refused = ~present
+        for stage in stages:
+            for refusal in stage:
+                refused |= refusal.nodes
+        self.feasible: Mask = ~refused
+
+    def reasons(self) -> tuple[dict[str, int], set[Topic]]:
+        """How many nodes fail first for each reason, and what might lift those refusals."""
+        counts: Counter[str] = Counter()
+        topics = {NODES}
+        remaining = self._present
+        for stage in self._stages:
+            for refusal in stage:
+                if count := int(np.count_nonzero(remaining & refusal.nodes)):
+                    counts[refusal.reason] += count
+                    topics.update(refusal.lifted_by)
+            for refusal in stage:
+                remaining = remaining & ~refusal.nodes
+        return dict(counts), topics
+
+    def but_for_occupants(self) -> Mask:
+        """The nodes that only their present pods may stand in the way of."""
+        return self._passing(each for each in self._refusals() if not each.by_occupants)
+
+    def but_for_room(self) -> Mask:
+        """The nodes that lack nothing, unless it is room."""
+        return self._passing(each for each in self._refusals() if each.lifted_by != (ROOM,))
+
+    def topics(self) -> set[Topic]:
+        """What might lift any refusal, also one that another hides."""
+        lifting = (each.lifted_by for each in self._refusals() if each.nodes.any())
+        return {NODES}.union(*lifting)
+
+    def _refusals(self) -> Iterator[Refusal]:
+        return (refusal for stage in self._stages for refusal in stage)
+
+    def _passing(self, refusals: Iterator[Refusal]) -> Mask:
+        passing = self._present.copy()
+        for refusal in refusals:
+            passing &= ~refusal.nodes
+        return passing
