@@ -1,0 +1,41 @@
+"""Bearer tokens: making them, and finding whose one is."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from api.models import Token
+
+
+def new_secret() -> str:
+    return f"berthline_{secrets.token_urlsafe(32)}"
+
+
+def digest(secret: str) -> str:
+    # A secret is long and random, unlike a password, so a quick hash with no salt is enough.
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def user_for(secret: str) -> User | None:
+    """The active user whose unexpired token this is."""
+    tokens = Token.objects.filter(digest=digest(secret)).exclude(expires__lte=timezone.now())
+    return User.objects.filter(is_active=True, tokens__in=tokens).first()
+
+
+@transaction.atomic
+def provision(user: User, secret: str) -> None:
+    """Make this the one token that comes from the environment, in place of any earlier value."""
+    hashed = digest(secret)
+    Token.objects.filter(provisioned=True).exclude(digest=hashed).delete()
+    Token.objects.update_or_create(
+        digest=hashed,
+        defaults={
+            "user": user,
+            "name": "BERTHLINE_ADMIN_TOKEN",
+            "provisioned": True,
+            "expires": None,
+        },
+    )

@@ -1,0 +1,37 @@
+"""What the models have in common."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Self, TypeVar
+
+from django.db import models
+
+Row = TypeVar("Row", bound=models.Model, covariant=True)
+
+
+def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
+    return [(member.value, member.value) for member in members]
+
+
+def subtree(field: str, path: str) -> models.Q:
+    """Matches a queue's path, and the path of every queue below it."""
+    return models.Q((field, path)) | models.Q((f"{field}__startswith", f"{path}."))
+
+
+class QueuedQuerySet(models.QuerySet[Row]):
+    """Rows that belong to a queue. They name it by path, since they may outlive it."""
+
+    queue_field = "queue"
+
+    def under(self, path: str) -> Self:
+        return self.filter(subtree(self.queue_field, path))
+
+
+class Mirrored(models.Model):
+    """A copy of the scheduler's present state. Only the leader's store writes one."""
+
+    # The term that last wrote the row. What a new leader does not rewrite has gone.
+    epoch = models.BigIntegerField(default=0, editable=False)
+
+    class Meta:
+        abstract = True

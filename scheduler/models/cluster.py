@@ -1,0 +1,90 @@
+"""Where work can go, and how much is there: queues, nodes, and users' and groups' usage."""
+
+from django.db import models
+
+from scheduler.core.resources import excess
+from scheduler.core.rows import CauseKind
+from scheduler.models.base import Mirrored, QueuedQuerySet, choices
+
+
+class QueueQuerySet(QueuedQuerySet["Queue"]):
+    queue_field = "path"
+
+    def in_tree_order(self) -> list["Queue"]:
+        """Each queue just before its subtree, which no database collation promises."""
+        return sorted(self, key=lambda queue: queue.path.split("."))
+
+
+class Queue(Mirrored):
+    """A queue as the scheduler runs it. To change one, add a configuration revision."""
+
+    path = models.TextField(primary_key=True)
+    parent = models.TextField(blank=True, help_text="Empty for root.")
+    is_parent = models.BooleanField(default=False)
+    dynamic = models.BooleanField(default=False, help_text="Made by a placement rule.")
+    draining = models.BooleanField(default=False, help_text="Removed, but it still has pods.")
+    max = models.JSONField(default=dict)
+    effective_max = models.JSONField(default=dict)
+    guaranteed = models.JSONField(default=dict)
+    max_applications = models.BigIntegerField(default=0, help_text="Zero is unlimited.")
+    properties = models.JSONField(default=dict)
+    allocated = models.JSONField(default=dict)
+    pending = models.JSONField(default=dict)
+    running_applications = models.BigIntegerField(default=0)
+    over_quota = models.BooleanField(default=False)
+
+    objects = QueueQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @property
+    def depth(self) -> int:
+        return self.path.count(".")
+
+
+class Node(Mirrored):
+    name = models.TextField(primary_key=True)
+    labels = models.JSONField(default=dict)
+    taints = models.JSONField(default=list)  # Each has a key, a value and an effect.
+    cordoned = models.BooleanField(default=False)
+    allocatable = models.JSONField(default=dict)
+    allocated = models.JSONField(default=dict)  # By the pods of every scheduler.
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class UsageQuerySet(QueuedQuerySet["Usage"]):
+    pass
+
+
+class Usage(Mirrored):
+    """One level of a tracker: what a user or a group holds in a queue, against its limit there."""
+
+    kind = models.TextField(choices=choices([CauseKind.USER, CauseKind.GROUP]))
+    name = models.TextField()
+    queue = models.TextField()
+    used = models.JSONField(default=dict)
+    applications = models.BigIntegerField(default=0)
+    max = models.JSONField(default=dict)
+    max_applications = models.BigIntegerField(default=0, help_text="Zero is unlimited.")
+
+    objects = UsageQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["kind", "name"], name="usage_by_tracker"),
+            models.Index(fields=["queue"], name="usage_by_queue"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name} in {self.queue}"
+
+    @property
+    def over_limit(self) -> bool:
+        return bool(excess(self.used, self.max)) or 0 < self.max_applications < self.applications

@@ -1,0 +1,54 @@
+"""What the scheduler is told to do, and whether it is doing it."""
+
+from django.db import models
+from django.utils import timezone
+
+ONLY = 1  # The primary key in a table of one row.
+
+
+class ConfigRevision(models.Model):
+    """A queue file that passed validation. `scheduler.revisions` adds these; none ever changes."""
+
+    number = models.BigIntegerField(primary_key=True)
+    text = models.TextField()
+    warnings = models.JSONField(default=list)  # Sentences.
+    author = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-number"]
+        verbose_name = "configuration revision"
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+
+class QueueFile(models.Model):
+    """How the `--queues` file was last imported."""
+
+    id = models.SmallIntegerField(primary_key=True, default=ONLY)
+    path = models.TextField(blank=True)
+    digest = models.TextField(blank=True)  # Of the last content that was valid.
+    revision = models.ForeignKey(ConfigRevision, models.PROTECT, null=True, related_name="+")
+    problem = models.TextField(blank=True)  # Why its present content was refused.
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Leader(models.Model):
+    """The scheduler that may write, and what it last said of itself."""
+
+    id = models.SmallIntegerField(primary_key=True, default=ONLY)
+    epoch = models.BigIntegerField(default=0)
+    # The last batch of this epoch to commit, so that one whose answer was lost is not repeated.
+    batch = models.BigIntegerField(default=0)
+    active = models.BooleanField(default=False)  # From a term's first report to its end.
+    heartbeat = models.DateTimeField(null=True)
+    revision = models.BigIntegerField(null=True)  # In force. Zero is the built-in configuration.
+    drift = models.BigIntegerField(default=0)
+    problems = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Epoch {self.epoch}"

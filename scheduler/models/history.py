@@ -1,0 +1,106 @@
+"""What has happened. These tables only grow, until retention trims them."""
+
+from typing import Self
+
+from django.db import models
+
+from scheduler.core.rows import EvictionRule, LogKind
+from scheduler.models.base import QueuedQuerySet, choices, subtree
+
+
+class EventQuerySet(QueuedQuerySet["Event"]):
+    def about(self, kind: LogKind, subject: str) -> Self:
+        """One timeline, oldest first."""
+        return self.filter(kind=kind, subject=subject).order_by("id")
+
+
+class Event(models.Model):
+    """An entry of the log. There is one writer, so ids become visible in rising order."""
+
+    at = models.DateTimeField()
+    kind = models.TextField(choices=choices(LogKind))
+    subject = models.TextField(blank=True, help_text="A pod's UID, a user, a group or a queue.")
+    change = models.TextField()
+    queue = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+    resources = models.JSONField(default=dict)
+
+    objects = EventQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["subject", "id"], name="event_by_subject"),
+            models.Index(fields=["at"], name="event_by_age"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.subject}: {self.change}"
+
+
+class EvictionQuerySet(QueuedQuerySet["Eviction"]):
+    def involving(self, path: str) -> Self:
+        """Those whose victim or asker was in a subtree. `under` looks at the victim alone."""
+        return self.filter(subtree("queue", path) | subtree("asker_queue", path))
+
+
+class Eviction(models.Model):
+    at = models.DateTimeField()
+    rule = models.TextField(choices=choices(EvictionRule))
+    message = models.TextField(blank=True)
+    node = models.TextField(blank=True)
+    victim_started = models.DateTimeField()
+    # Each party has the fields of `rows.Party`. The columns after them are for filtering.
+    victim = models.JSONField()
+    asker = models.JSONField(null=True, blank=True)
+    queue = models.TextField()
+    victim_uid = models.TextField()
+    asker_queue = models.TextField(blank=True)
+    asker_uid = models.TextField(blank=True)
+
+    objects = EvictionQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["at"], name="eviction_by_age"),
+            models.Index(fields=["victim_uid"], name="eviction_by_victim"),
+            models.Index(fields=["asker_uid"], name="eviction_by_asker"),
+        ]
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Resolution(models.IntegerChoices):
+    """In seconds."""
+
+    FINE = 5
+    MEDIUM = 300
+    COARSE = 3600
+
+    @property
+    def period(self) -> int:
+        """No sample holds past the next multiple of this many seconds."""
+        return max(self.value, Resolution.MEDIUM.value)
+
+
+class UsageSample(models.Model):
+    """A queue's usage from `at` until its next sample or the end of the period. A gap is zero.
+
+    So a steady queue costs one row a period, and an idle one nothing. As they age, samples are
+    replaced by their mean at the next resolution.
+    """
+
+    queue = models.TextField()
+    at = models.DateTimeField()
+    resolution = models.IntegerField(choices=Resolution, default=Resolution.FINE)
+    allocated = models.JSONField(default=dict)
+    pending = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["queue", "at", "resolution"], name="sample_once")
+        ]
+        indexes = [models.Index(fields=["resolution", "at"], name="sample_by_age")]
+
+    def __str__(self) -> str:
+        return f"{self.queue} at {self.at}"

@@ -1,0 +1,162 @@
+"""The work: tasks, why nodes refuse them, their applications, and the room set aside for them."""
+
+from typing import Self
+
+from django.db import models
+
+from scheduler.core.rows import CauseKind, GangState, ReservationKind, TaskState
+from scheduler.models.base import Mirrored, QueuedQuerySet, choices
+
+WAITING = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
+RUNNING = (TaskState.ASSUMED, TaskState.ADMITTED, TaskState.BOUND)
+
+
+class TaskQuerySet(QueuedQuerySet["Task"]):
+    def waiting(self) -> Self:
+        """Those that wait for us. A pod behind another's gate does not."""
+        return self.filter(state__in=WAITING)
+
+    def running(self) -> Self:
+        """Those that are charged to a queue."""
+        return self.filter(state__in=RUNNING)
+
+    def unfinished(self) -> Self:
+        # The states are listed, not excluded, so that an index passes over finished tasks.
+        return self.filter(state__in=(TaskState.GATED, *WAITING, *RUNNING))
+
+    def refused_for(self, reason: str) -> Self:
+        return self.filter(failures__reason=reason)
+
+
+class Task(Mirrored):
+    """A pod that we schedule or meter. Ids rise in the order in which pods were first stored."""
+
+    uid = models.TextField(unique=True)
+    namespace = models.TextField()
+    name = models.TextField()
+    queue = models.TextField(blank=True, help_text="Empty while no queue accepts it.")
+    application = models.TextField(blank=True)
+    user = models.TextField(blank=True)
+    group = models.TextField(blank=True)
+    state = models.TextField(choices=choices(TaskState))
+    since = models.DateTimeField(help_text="When it entered that state.")
+    created = models.DateTimeField()
+    node = models.TextField(blank=True)
+    priority = models.BigIntegerField(default=0)
+    requests = models.JSONField(default=dict)
+    message = models.TextField(blank=True)
+    cause_kind = models.TextField(choices=choices(CauseKind), blank=True)
+    cause_queue = models.TextField(blank=True)
+    cause_subject = models.TextField(blank=True)
+    cause_resource = models.TextField(blank=True)
+    # Its request for that resource, as a column so that the database can add demand up.
+    cause_amount = models.BigIntegerField(default=0)
+    reasons = models.JSONField(default=dict)  # Node counts, while it is unschedulable.
+    placeholder = models.BooleanField(default=False)
+    gate_mode = models.BooleanField(default=False, help_text="Another scheduler places it.")
+    unmetered_devices = models.BooleanField(
+        default=False, help_text="It claims devices that no quota counts."
+    )
+
+    objects = TaskQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["state", "id"], name="task_by_state"),
+            models.Index(fields=["state", "since"], name="task_by_age"),
+            models.Index(fields=["queue", "state"], name="task_by_queue"),
+            models.Index(fields=["application", "namespace"], name="task_by_application"),
+            models.Index(fields=["name"], name="task_by_name"),
+            models.Index(fields=["node"], name="task_by_node"),
+            models.Index(fields=["user"], name="task_by_user"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class PredicateFailureQuerySet(QueuedQuerySet["PredicateFailure"]):
+    pass
+
+
+class PredicateFailure(models.Model):
+    """How many nodes refuse one unschedulable task for one reason."""
+
+    # The store writes a task and its failures together, so no constraint need cost it time.
+    task = models.ForeignKey(
+        Task,
+        models.DO_NOTHING,
+        to_field="uid",
+        related_name="failures",
+        db_constraint=False,
+        db_index=False,
+    )
+    reason = models.TextField()
+    queue = models.TextField(blank=True)
+    nodes = models.BigIntegerField()
+    since = models.DateTimeField()  # When the task first met this reason.
+
+    objects = PredicateFailureQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "reason"], name="failure_once")]
+        indexes = [models.Index(fields=["reason", "nodes", "since"], name="failure_by_reason")]
+
+    def __str__(self) -> str:
+        return f"{self.reason} ({self.nodes}x)"
+
+
+class ApplicationQuerySet(QueuedQuerySet["Application"]):
+    def gangs(self) -> Self:
+        return self.exclude(gang_state="")
+
+
+class Application(Mirrored):
+    namespace = models.TextField()
+    name = models.TextField(help_text="Its id, given or generated.")
+    queue = models.TextField()
+    user = models.TextField(blank=True)
+    group = models.TextField(blank=True)
+    submitted = models.DateTimeField()
+    running = models.BooleanField(default=False)
+    allocated = models.JSONField(default=dict)
+    pending = models.JSONField(default=dict)
+    gang_state = models.TextField(choices=choices(GangState), blank=True)  # Empty if not a gang.
+    gang_size = models.BigIntegerField(default=0)
+    gang_members = models.BigIntegerField(default=0)
+    gang_placeholders = models.BigIntegerField(default=0)
+    gang_fitting = models.BigIntegerField(default=0)
+    gang_deadline = models.DateTimeField(null=True, blank=True)
+
+    objects = ApplicationQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["name", "namespace"], name="application_key")
+        ]
+        indexes = [models.Index(fields=["queue"], name="application_by_queue")]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class ReservationQuerySet(QueuedQuerySet["Reservation"]):
+    pass
+
+
+class Reservation(Mirrored):
+    uid = models.TextField(primary_key=True, help_text="Of the pod, or of a gang's first member.")
+    namespace = models.TextField()
+    name = models.TextField()
+    application = models.TextField()
+    queue = models.TextField()
+    kind = models.TextField(choices=choices(ReservationKind))
+    since = models.DateTimeField()
+    members = models.BigIntegerField(default=1)
+    requests = models.JSONField(default=dict)
+    nodes = models.JSONField(default=list)  # Empty while only quota is set aside.
+
+    objects = ReservationQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"

@@ -1,0 +1,86 @@
+"""Summaries that the API and the dashboard share.
+
+Each takes the rows to summarise, so that a caller can first narrow them, as with `.under(path)`.
+"""
+
+import math
+from datetime import UTC, datetime
+
+from django.db.models import Count, FloatField, Max, Min, QuerySet, Sum
+from django.db.models.functions import Cast
+from django.utils import timezone
+from msgspec import Struct
+
+from scheduler.core.resources import Resources
+from scheduler.core.rows import Cause, CauseKind, TaskState
+from scheduler.models import PredicateFailure, Task, UsageSample
+from scheduler.models.history import Resolution
+from scheduler.series import Point, means
+
+
+class SkippedGroup(Struct, frozen=True):
+    cause: Cause
+    tasks: int
+    demand: Resources  # For the limited resource. Empty if the cause names none.
+    oldest: datetime  # When its oldest pod was created.
+
+
+class FailureCause(Struct, frozen=True):
+    reason: str
+    tasks: int  # Distinct pods.
+    nodes: int  # The most nodes that refuse any one of them for this reason.
+    since: datetime
+
+
+def state_counts(tasks: QuerySet[Task]) -> dict[TaskState, int]:
+    counted = dict(tasks.order_by().values_list("state").annotate(Count("id")))
+    return {state: counted.get(state, 0) for state in TaskState}
+
+
+def skipped_groups(tasks: QuerySet[Task]) -> list[SkippedGroup]:
+    """The skipped tasks by the limit that holds them, largest group first."""
+    groups = (
+        tasks.filter(state=TaskState.SKIPPED)
+        .values_list("cause_kind", "cause_queue", "cause_subject", "cause_resource")
+        # SQLite fails a sum of integers that passes 64 bits.
+        .annotate(count=Count("id"), amount=Sum(Cast("cause_amount", FloatField())))
+        .annotate(oldest=Min("created"))
+        .order_by("-count", "cause_queue", "cause_kind", "cause_subject", "cause_resource")
+    )
+    return [
+        SkippedGroup(
+            Cause(CauseKind(kind or CauseKind.OTHER), queue, subject, resource),
+            count,
+            {resource: int(amount)} if resource else {},
+            oldest,
+        )
+        for kind, queue, subject, resource, count, amount, oldest in groups
+    ]
+
+
+def failure_causes(failures: QuerySet[PredicateFailure]) -> list[FailureCause]:
+    """Why nodes refuse the unschedulable tasks, commonest reason first."""
+    causes = (
+        failures.values_list("reason")
+        .annotate(tasks=Count("*"), most=Max("nodes"), first=Min("since"))
+        .order_by("-tasks", "reason")
+    )
+    return [FailureCause(*cause) for cause in causes]
+
+
+def usage_series(
+    path: str, since: datetime, until: datetime | None = None, points: int = 240
+) -> list[Point]:
+    """A queue's mean usage over about `points` even steps, oldest first, up to the present."""
+    now = timezone.now()
+    start, end = int(since.timestamp()), math.ceil(min(until or now, now).timestamp())
+    if end <= start:
+        return []
+    step = math.ceil((end - start) / points / Resolution.FINE) * Resolution.FINE
+    start -= start % step  # Steps stay put as a window slides, so a live chart does not shimmer.
+    samples = UsageSample.objects.filter(
+        queue=path,
+        at__gte=datetime.fromtimestamp(start - start % Resolution.COARSE, UTC),
+        at__lt=datetime.fromtimestamp(end, UTC),
+    )
+    return means(list(samples.order_by("at")), start, end, step)
