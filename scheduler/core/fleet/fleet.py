@@ -9,8 +9,10 @@ from scheduler.core.fleet.filters.taints import Cordon, Taints
 from scheduler.core.fleet.fit import Fit
 from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
+from scheduler.core.fleet.volumes.binder import VolumeBinder
 from scheduler.core.objects.cluster import Namespace, Node
 from scheduler.core.objects.pod import Pod
+from scheduler.core.objects.storage import StorageObject
 from scheduler.core.resources import total
 
 
@@ -20,6 +22,7 @@ class Fleet:
     def __init__(self) -> None:
         self.nodes = nodes = NodeTable()
         self.namespaces: dict[str, Namespace] = {}
+        self.volumes = VolumeBinder()
         self._filters: tuple[Filter, ...] = (
             Cordon(nodes),
             Taints(nodes),
@@ -57,6 +60,9 @@ class Fleet:
             self.namespaces[name] = namespace
         else:
             self.namespaces.pop(name, None)
+        return ()
+
+    def put_storage(self, kind: type, key: str, obj: StorageObject | None) -> Iterable[Topic]:
         return ()
 
     def recount(self) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Claims and volumes: what is known of them, and which volume a claim may take."""
