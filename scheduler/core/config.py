@@ -8,14 +8,17 @@ from msgspec import Struct, field
 
 from scheduler.core.resources import CPU, MEMORY, Resources
 
+PARTITION = "default"
 ROOT = "root"
 ANYONE = "*"
 MAX_DEPTH = 32  # Levels of queues, counting root.
-MAX_QUEUES = 20_000
+MAX_QUEUES = 20_000  # Below root.
 
 QUEUE_NAME = re.compile(r"[a-zA-Z0-9_:#/@-]{1,64}")
 USER_NAME = re.compile(r"[_a-zA-Z][a-zA-Z0-9:#/_.@-]*[$]?")
 GROUP_NAME = re.compile(r"[_a-zA-Z][a-zA-Z0-9:_.-]*")
+
+RuleName = Literal["provided", "user", "fixed", "tag"]
 
 
 class Acl(Struct, frozen=True):
@@ -76,7 +79,7 @@ class RuleFilter(Struct, frozen=True):
 
 
 class Rule(Struct, frozen=True):
-    name: Literal["provided", "user", "fixed", "tag"]
+    name: RuleName
     value: str = ""
     create: bool = False
     parent: "Rule | None" = None

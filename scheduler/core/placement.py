@@ -96,6 +96,7 @@ def searcher(expression: str) -> Callable[[str], object]:
     """Compile a filter's expression. RE2 takes linear time, whatever name a pod brings."""
     options = re2.Options()
     options.log_errors = False
+    options.max_mem = 2**18  # Ample for names, and it bounds the time that compiling takes.
     try:
         search: Callable[[str], object] = re2.compile(expression, options).search
     except re2.error as error:

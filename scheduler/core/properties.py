@@ -30,18 +30,22 @@ class Property(Generic[T]):
             return self.parse(self.default)
 
 
-def _choice(
-    key: str, *choices: str, help: str, aliases: Mapping[str, str] | None = None
-) -> Property[str]:
-    """A property that takes one of a few words. The first is its default."""
-    meanings = {**{choice: choice for choice in choices}, **(aliases or {})}
+def _choice(key: str, *choices: str, help: str) -> Property[str]:
+    """A property that takes one of a few words, in any case. The first is its default."""
 
     def parse(text: str) -> str:
-        if text.lower() not in meanings:
+        if text.lower() not in choices:
             raise ValueError(" or ".join(choices))
-        return meanings[text.lower()]
+        return text.lower()
 
     return Property(key, choices[0], parse, help, choices)
+
+
+def _sort_policy(text: str) -> str:
+    # In exact case, as in YuniKorn, which also reads its retired `stateaware` as fifo.
+    if text not in ("fifo", "fair", "stateaware"):
+        raise ValueError("fifo or fair")
+    return "fair" if text == "fair" else "fifo"
 
 
 def _duration(text: str) -> float:
@@ -65,12 +69,12 @@ def _int32(text: str) -> int:
     return int(text)
 
 
-SORT_POLICY = _choice(
+SORT_POLICY = Property(
     "application.sort.policy",
     "fifo",
-    "fair",
-    aliases={"stateaware": "fifo"},
-    help="Which application of a leaf goes first: the oldest, or the one that uses least.",
+    _sort_policy,
+    "Which application of a leaf goes first: the oldest, or the one that uses least.",
+    choices=("fifo", "fair"),
 )
 SORT_PRIORITY = _choice(
     "application.sort.priority",

@@ -1,0 +1,29 @@
+"""Reading, editing and writing queue files.
+
+`read` is the only validator: an edit is checked as `read(dump(edited).encode())`.
+"""
+
+from scheduler.config.acls import acl_text, read_acl
+from scheduler.config.amounts import read_amount, resource_name
+from scheduler.config.edits import dynamic_spec, find_queue, put_queue, remove_queue
+from scheduler.config.nodes import MAX_BYTES
+from scheduler.config.problems import ConfigError, Problem
+from scheduler.config.reader import Reading, read
+from scheduler.config.writer import dump
+
+__all__ = [
+    "MAX_BYTES",
+    "ConfigError",
+    "Problem",
+    "Reading",
+    "acl_text",
+    "dump",
+    "dynamic_spec",
+    "find_queue",
+    "put_queue",
+    "read",
+    "read_acl",
+    "read_amount",
+    "remove_queue",
+    "resource_name",
+]

@@ -1,0 +1,63 @@
+"""Resource names and amounts as people type them, in a file, a form or a request."""
+
+import re
+
+from scheduler.config.problems import BadValueError, clipped, quoted
+from scheduler.core import quantity
+from scheduler.core.resources import CPU
+
+VCORE = "vcore"  # YuniKorn's name for CPU.
+
+_RESOURCE = re.compile(r"([a-z0-9][a-z0-9.-]{0,252}/)?[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}")
+_SPACED = re.compile(r"([0-9.]{1,40})\s+([a-zA-Z]+)")
+_BYTE_SLIP = re.compile(r"([0-9.]{1,40})([kmgtpe])(i?)b?", re.IGNORECASE | re.ASCII)
+
+
+def canonical(resource: str) -> str:
+    return CPU if resource == VCORE else resource
+
+
+def resource_name(text: str) -> str:
+    """The name that a resource is counted under. Raises a ValueError if no pod could ask for it."""
+    if not _RESOURCE.fullmatch(name := text.strip()):
+        raise BadValueError(
+            f"{quoted(text)} is not a resource name",
+            "Write it as a pod would, such as cpu, memory or nvidia.com/gpu",
+        )
+    return canonical(name)
+
+
+def read_amount(resource: str, value: object) -> int:
+    """Millicores, bytes or items, from a quantity or a number. Raises a ValueError."""
+    text = str(value).strip()
+    if spaced := _SPACED.fullmatch(text):
+        text = "".join(spaced.groups())
+    try:
+        exact = quantity.parse(text)
+    except quantity.QuantityError:
+        raise BadValueError(f"{quoted(text)} is not an amount", _hint(resource, text)) from None
+    if exact < 0:
+        raise BadValueError(f"{text} is negative", "Write 0 to allow none, or leave it out")
+    if quantity.counts_bytes(resource) and text.endswith(("m", "u", "n")):
+        raise BadValueError(f"{text} counts fractions of a byte", _hint(resource, text))
+    # 0.1Gi is no whole number of bytes either, but it is clear what it means.
+    rounds = resource == CPU or (quantity.counts_bytes(resource) and text[-1].isalpha())
+    if exact.denominator != 1 and not rounds:
+        raise BadValueError(f"{text} is not a whole number", _hint(resource, text))
+    if (amount := quantity.to_amount(resource, exact)) > quantity.LARGEST:
+        raise BadValueError(f"{text} is too large to count", "For no limit, leave it out")
+    return amount
+
+
+def _hint(resource: str, text: str) -> str:
+    if resource == CPU:
+        return "Write cores or millicores, such as 2, 0.5 or 500m"
+    if not quantity.counts_bytes(resource):
+        return f"Write {clipped(resource)} as a count, such as 4"
+    if not (slip := _BYTE_SLIP.fullmatch(text)):
+        return "Write a number and a unit, such as 512Mi or 4G"
+    number, prefix, binary = slip[1], slip[2].upper(), slip[3]
+    if binary:
+        return f"Write {number}{prefix}i"
+    decimal = prefix.replace("K", "k")
+    return f"Write {number}{prefix}i for powers of 1024, or {number}{decimal} for powers of 1000"

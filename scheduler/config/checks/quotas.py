@@ -1,0 +1,85 @@
+"""No queue promises or allows more than the queues above it."""
+
+from collections.abc import Iterator, Sequence
+
+from scheduler.config.checks.level import Level
+from scheduler.config.problems import Problem, clipped
+from scheduler.core.quantity import show
+from scheduler.core.resources import Resources
+
+
+def root_has_no_amounts(level: Level) -> Iterator[Problem]:
+    quota = level.queue.quota
+    for field, amounts in (("max", quota.max), ("guaranteed", quota.guaranteed)):
+        if amounts and not level.ancestors:
+            yield Problem(
+                f"root cannot have a {field}: it always holds the whole cluster",
+                "Set it on a queue below root",
+                field=field,
+            )
+
+
+def guarantee_fits_max(level: Level) -> Iterator[Problem]:
+    quota = level.queue.quota
+    for resource, comparison in overruns(quota.guaranteed, quota.max):
+        yield Problem(
+            f"guaranteed {comparison} in its max",
+            "Lower the guarantee, or raise the max",
+            field=f"guaranteed.{resource}",
+        )
+
+
+def max_fits_ancestors(level: Level) -> Iterator[Problem]:
+    for resource, comparison, path in _over_a_max(level.queue.quota.max, level.ancestors):
+        yield Problem(
+            f"max {comparison} in the max of {path}",
+            f"Lower this max, or raise that of {path}",
+            field=f"max.{resource}",
+        )
+
+
+def children_can_be_guaranteed(level: Level) -> Iterator[Problem]:
+    promised = level.promised_below
+    for resource, comparison in overruns(promised, level.queue.quota.guaranteed):
+        yield Problem(
+            f"in its children's guarantees together, {comparison} in its own guarantee",
+            f"Lower theirs, or raise the guarantee of {level.path}",
+            field=f"guaranteed.{resource}",
+        )
+    for resource, comparison, path in _over_a_max(promised, (level, *level.ancestors)):
+        yield Problem(
+            f"in its children's guarantees together, {comparison} in the max of {path}",
+            f"Lower theirs, or raise the max of {path}",
+            field=f"max.{resource}",
+        )
+
+
+def applications_fit_parent(level: Level) -> Iterator[Problem]:
+    if not level.ancestors:
+        return
+    parent, own = level.ancestors[0], level.queue.quota.max_applications
+    if (cap := parent.queue.quota.max_applications) and not 0 < own <= cap:
+        yield Problem(
+            f"maxapplications is {own or 'unlimited'}, but {parent.path} allows only {cap}",
+            f"Set it to {cap} or less",
+            field="max_applications",
+        )
+
+
+def overruns(amounts: Resources, bound: Resources) -> Iterator[tuple[str, str]]:
+    """Each resource that passes its bound, with the two amounts in words."""
+    # Unlike `excess`, this walks the smaller map, so one vast max costs nothing for each child.
+    for resource in sorted(amounts.keys() & bound.keys()):
+        if amounts[resource] > bound[resource]:
+            wanted, allowed = show(resource, amounts[resource]), show(resource, bound[resource])
+            yield resource, f"{clipped(resource)} is {wanted}, above the {allowed}"
+
+
+def _over_a_max(amounts: Resources, levels: Sequence[Level]) -> Iterator[tuple[str, str, str]]:
+    """Each resource that passes a max, once, with the nearest queue that it passes."""
+    reported = set()
+    for level in levels if amounts else ():
+        for resource, comparison in overruns(amounts, level.queue.quota.max):
+            if resource not in reported:
+                reported.add(resource)
+                yield resource, comparison, level.path

@@ -1,0 +1,185 @@
+"""A position in a queue file, which reads the value there as the type that it should have.
+
+A value of the wrong kind is reported and read as absent, so one pass finds every error.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from scheduler.config.nodes import Items, Node, Pairs, Text, is_empty, text_of
+from scheduler.config.problems import BadValueError, Problem, clipped, closest, listed, quoted
+from scheduler.config.report import Places, Report
+from scheduler.core.quantity import LARGEST
+
+T = TypeVar("T")
+N = TypeVar("N", Text, Items, Pairs)
+
+_FLAGS = {
+    **dict.fromkeys(["true", "yes", "y", "on"], True),
+    **dict.fromkeys(["false", "no", "n", "off"], False),
+}
+_KINDS = {
+    Text: ("a single value", "Write one value, in quotes if it starts with [ or {"),
+    Items: ("a list", "Start each entry with '- ', or write [one, two]"),
+    Pairs: ("a mapping", "Write its settings as 'key: value' lines, indented below it"),
+}
+
+
+@dataclass(slots=True)
+class Cursor:
+    node: Node | None
+    line: int
+    report: Report
+    places: Places
+    queue: str = ""
+    field: str = ""
+    key: str = "the file"  # What a message calls this value.
+
+    def __bool__(self) -> bool:
+        return not is_empty(self.node)
+
+    @property
+    def is_mapping(self) -> bool:
+        """False for a value that `fields` refuses, of whose keys nothing more need be said."""
+        return isinstance(self.node, Pairs) or not self
+
+    def peek(self, key: str) -> str:
+        """One value of a mapping, with no check."""
+        return text_of(self.node.get(key)) if isinstance(self.node, Pairs) else ""
+
+    def for_queue(self, path: str, field: str = "") -> "Cursor":
+        self.places.lines.setdefault((path, field), self.line)
+        return Cursor(self.node, self.line, self.report, self.places, path, field, self.key)
+
+    def problem(self, message: str, suggestion: str) -> Problem:
+        return Problem(message, suggestion, self.line, self.queue, self.field)
+
+    def refuse(self, message: str, suggestion: str) -> None:
+        problem = self.problem(message, suggestion)
+        self.places.spoil(problem)
+        self.report.refuse(problem)
+
+    def warn(self, message: str, suggestion: str) -> None:
+        self.report.warn(self.problem(message, suggestion))
+
+    def hint(self, word: str, choices: Collection[str], otherwise: str) -> str:
+        """A warning's suggestion. Guessing is slow, so it stops once no one would see it."""
+        guess = None if self.report.full_of_warnings else closest(word, choices)
+        return f"Write {guess}" if guess else otherwise
+
+    def text(self) -> str:
+        return text_of(self._as(Text))
+
+    def parsed(self, parse: Callable[[str], T]) -> T | None:
+        if not (text := self.text()):
+            return None
+        try:
+            return parse(text)
+        except BadValueError as error:
+            self.refuse(f"{self.key}: {error.message}", error.suggestion)
+            return None
+
+    def flag(self, default: bool = False) -> bool:
+        value = self.parsed(_flag)
+        return default if value is None else value
+
+    def count(self) -> int:
+        return self.parsed(_count) or 0
+
+    def choice(self, choices: Collection[T], *, any_case: bool = False) -> T | None:
+        text = self.text()
+        for choice in choices:
+            if choice == (text.lower() if any_case else text):
+                return choice
+        if text:
+            self.refuse(f"{self.key} cannot be {quoted(text)}", _one_of(choices))
+        return None
+
+    def items(self) -> list["Cursor"]:
+        items = self._as(Items)
+        given = [n for n in items.items if not isinstance(n, Text) or n.value] if items else []
+        key = f"an entry of {self.key}"
+        return [self._below(node, node.line, str(index), key) for index, node in enumerate(given)]
+
+    def texts(self) -> tuple[str, ...]:
+        return tuple(filter(None, (item.text() for item in self.items())))
+
+    def entries(self, name_of: Callable[[str], str] = str) -> dict[str, "Cursor"]:
+        """A mapping whose keys are free. Keys that `name_of` makes equal are the same key."""
+        return {
+            name: self._below(node, key.line, name, key.value)
+            for name, (key, node) in self._unique(name_of).items()
+        }
+
+    def fields(self, known: Mapping[str, str]) -> dict[str, "Cursor"]:
+        """A mapping with fixed keys, each given with its name in a problem's field."""
+        given = self._unique(str.lower)
+        for name in [name for name in given if name not in known]:
+            key, node = given.pop(name)
+            guess = closest(name, known)
+            self._below(node, key.line, known.get(guess or "", ""), name).refuse(
+                f"{quoted(key.value)} is not a key of {self.key}",
+                f"Write {guess}" if guess else _one_of(known),
+            )
+            if guess:  # Read on as if it were mended, to find the errors below it too.
+                given.setdefault(guess, (key, node))
+        found = {}
+        for name, field in known.items():
+            key, value = given.get(name, (self, None))
+            found[name] = self._below(value, key.line, field, name)
+        return found
+
+    def _unique(self, name_of: Callable[[str], str]) -> dict[str, tuple[Text, Node]]:
+        found: dict[str, tuple[Text, Node]] = {}
+        for layer in pairs.layers() if (pairs := self._as(Pairs)) else ():
+            seen: dict[str, Text] = {}
+            for key, node in layer:
+                name = name_of(key.value)
+                if name in seen:
+                    also = seen[name].value
+                    spelled = "" if also == key.value else f", once as {quoted(also)}"
+                    self._below(node, key.line, "", name).refuse(
+                        f"{quoted(key.value)} is given twice in {self.key}{spelled}", "Keep one"
+                    )
+                seen[name] = key
+                found.setdefault(name, (key, node))
+        return found
+
+    def _below(self, node: Node | None, line: int, field: str, key: str) -> "Cursor":
+        field = f"{self.field}.{clipped(field, 320)}".strip(".")
+        if node is not None:
+            self.places.lines.setdefault((self.queue, field), line)
+        return Cursor(node, line, self.report, self.places, self.queue, field, clipped(key))
+
+    def _as(self, kind: type[N]) -> N | None:
+        if isinstance(self.node, kind):
+            return self.node
+        if self.node is not None and self:
+            expected, advice = _KINDS[kind]
+            found = quoted(text) if (text := text_of(self.node)) else _KINDS[type(self.node)][0]
+            self.refuse(f"{self.key} must be {expected}, not {found}", advice)
+        return None
+
+
+def _one_of(choices: Collection[object]) -> str:
+    return f"Use one of: {listed(map(str, choices))}"
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in _FLAGS:
+        raise BadValueError(f"{quoted(text)} is neither true nor false", "Write true or false")
+    return _FLAGS[text.lower()]
+
+
+def _count(text: str) -> int:
+    try:
+        # Base 0 takes YAML's 0x10 and 1_000, and refuses 010, which could be eight or ten.
+        if 0 <= (count := int(text, 0)) <= LARGEST:
+            return count
+    except ValueError:
+        pass
+    raise BadValueError(
+        f"{quoted(text)} is not a count",
+        "Write a whole number with no leading zero, or leave it out for no limit",
+    )

@@ -1,0 +1,107 @@
+"""Changes to a configuration, by queue path. Nothing here validates: `read(dump(edited))` does."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from scheduler.config.problems import ConfigError, Problem, quoted
+from scheduler.core.config import MAX_DEPTH, ROOT, Config, QueueSpec, Quota, Template
+from scheduler.core.properties import PROPERTIES, inherit
+from scheduler.core.resources import Resources, tightest
+
+
+def find_queue(config: Config, path: str) -> QueueSpec | None:
+    found = lineage(config, path)
+    return found[-1] if len(found) == path.count(".") + 1 else None
+
+
+def lineage(config: Config, path: str) -> list[QueueSpec]:
+    """The configured queues along a path, from root down as far as they exist."""
+    found: list[QueueSpec] = []
+    for name in path.lower().split("."):
+        if not (queue := _named(found[-1].children if found else [config.root], name)):
+            break
+        found.append(queue)
+    return found
+
+
+def put_queue(config: Config, path: str, spec: QueueSpec) -> Config:
+    """Add a queue, or replace it and all below it. Missing ancestors become parents."""
+    top, *names = path.lower().split(".")
+    if top != ROOT:
+        raise _refusal(f"{quoted(path)} is not below {ROOT}", f"Start the path with '{ROOT}.'")
+    if len(names) >= MAX_DEPTH:
+        raise _refusal(f"{quoted(path)} is more than {MAX_DEPTH} levels deep", "Shorten the path")
+    return replace(config, root=_put(config.root, names, spec))
+
+
+def remove_queue(config: Config, path: str) -> Config:
+    """Remove a queue and all below it. Its parent stays a parent."""
+    above, _, name = path.lower().rpartition(".")
+    if path.lower() == ROOT:
+        raise _refusal(f"{ROOT} cannot be removed", "Remove the queues below it")
+    parent = find_queue(config, above)
+    if not parent or not _named(parent.children, name):
+        raise _refusal(
+            f"{quoted(path)} is not a configured queue", "A dynamic queue goes once it is empty"
+        )
+    kept = tuple(child for child in parent.children if child.name != name)
+    return put_queue(config, above, replace(parent, children=kept))
+
+
+def dynamic_spec(config: Config, path: str, *, is_parent: bool = False) -> QueueSpec:
+    """The settings under which a dynamic queue, once configured, behaves as it did before."""
+    above, _, name = path.lower().rpartition(".")
+    if is_parent:
+        return QueueSpec(name, is_parent=True)
+    ancestors = lineage(config, above)
+    template = next((queue.template for queue in reversed(ancestors) if queue.template), Template())
+
+    # A template may promise more than its ancestors allow, which a configured queue may not.
+    ceiling = tightest(queue.quota.max for queue in ancestors)
+    maximum = _within(template.quota.max, ceiling)
+    guaranteed = _within(template.quota.guaranteed, {**ceiling, **maximum})
+    counts = [source.quota.max_applications for source in (*ancestors, template)]
+    quota = Quota(maximum, guaranteed, min(filter(None, counts), default=0))
+
+    # A dynamic queue inherits no properties, so those that it would now inherit are set back.
+    inherited: dict[str, str] = {}
+    for queue in ancestors:
+        inherited = inherit(inherited, queue.properties)
+    inherited = inherit(inherited, {})
+    defaults = {
+        key: known.default
+        for key, known in PROPERTIES.items()
+        if known.value(inherited) != known.value({})
+    }
+    return QueueSpec(name, quota=quota, properties={**defaults, **template.properties})
+
+
+def _put(queue: QueueSpec, names: list[str], spec: QueueSpec) -> QueueSpec:
+    if not names:
+        return replace(spec, name=queue.name)
+    name, *rest = names
+    if old := _named(queue.children, name):
+        children = [_put(old, rest, spec) if child is old else child for child in queue.children]
+    else:
+        new = _capped(QueueSpec(name, is_parent=True) if rest else replace(spec, name=name), queue)
+        children = [*queue.children, _put(new, rest, spec) if rest else new]
+    return replace(queue, is_parent=True, children=tuple(children))
+
+
+def _capped(child: QueueSpec, parent: QueueSpec) -> QueueSpec:
+    # Below a cap on applications each queue must state one. Repeating it restricts nothing more.
+    count = child.quota.max_applications or parent.quota.max_applications
+    return replace(child, quota=replace(child.quota, max_applications=count))
+
+
+def _within(amounts: Resources, ceiling: Resources) -> Resources:
+    return {name: min(amount, ceiling.get(name, amount)) for name, amount in amounts.items()}
+
+
+def _named(queues: Sequence[QueueSpec], name: str) -> QueueSpec | None:
+    return next((queue for queue in queues if queue.name == name), None)
+
+
+def _refusal(message: str, suggestion: str) -> ConfigError:
+    return ConfigError(Problem(message, suggestion, field="name"))

@@ -1,0 +1,102 @@
+"""Reading a queue file from the top: its partitions, of which only the default one is used."""
+
+from msgspec.structs import replace
+
+from scheduler.config import checks, settings
+from scheduler.config.cursor import Cursor
+from scheduler.config.nodes import Items, Node
+from scheduler.config.problems import BadValueError, listed, quoted
+from scheduler.config.queues import read_tree
+from scheduler.config.report import Places, Report
+from scheduler.config.rules import read_rules
+from scheduler.core.config import PARTITION, ROOT, Config, NodeSort, QueueSpec
+from scheduler.core.quantity import LARGEST
+
+_FILE_KEYS = {"partitions": "", "checksum": ""}
+_PARTITION_KEYS = {
+    "name": "",
+    "queues": "",
+    "placementrules": "rules",
+    "limits": "limits",
+    "preemption": "",
+    "nodesortpolicy": "node_sort",
+    "usergroupresolver": "",
+}
+_PREEMPTION_KEYS = {"enabled": "preemption", "quotapreemptionenabled": "quota_preemption"}
+_NODE_SORT_KEYS = {"type": "binpacking", "resourceweights": "weights"}
+
+
+def read_document(document: Node, report: Report) -> Config:
+    at = Cursor(document, document.line, report, Places()).fields(_FILE_KEYS)["partitions"]
+    configs: dict[str, Config] = {}
+    for item in at.items():
+        written = item.peek("name")
+        name = written.lower() or PARTITION
+        if name in configs:
+            item.refuse(f"two partitions are named {quoted(name)}", "Merge them into one")
+        if name != PARTITION:
+            item.warn(
+                f"the partition {quoted(written)} has no effect: every pod uses {PARTITION}",
+                "Remove it",
+            )
+        partition = Cursor(item.node, item.line, report, Places(), key="a partition")
+        configs[name] = _partition(partition)
+
+    if PARTITION not in configs and (configs or not report.errors):
+        found = f"only {listed(map(quoted, configs))}" if configs else "no partitions"
+        at.refuse(
+            f"the file has {found}, so no queue would take a pod",
+            f"Put the queues in a partition named {PARTITION}",
+        )
+    if report.errors:
+        raise report.failure()
+    return configs[PARTITION]
+
+
+def _partition(at: Cursor) -> Config:
+    fields = at.fields(_PARTITION_KEYS)
+    fields["name"].text()  # Refuses a name that is a list or a mapping.
+    queues = fields["queues"]
+    if not queues and not isinstance(queues.node, Items) and at.is_mapping:
+        queues.refuse("the partition has no queues", f"Add 'queues: [{{name: {ROOT}}}]'")
+    resolver = fields["usergroupresolver"].fields({"type": ""})["type"]
+    if resolver.text():
+        resolver.warn("a group resolver has no effect", "Put the user's groups on the pod")
+    preemption = fields["preemption"].fields(_PREEMPTION_KEYS)
+    config = Config(
+        root=_with_limits(read_tree(queues), fields["limits"].for_queue(ROOT, "limits")),
+        rules=read_rules(fields["placementrules"]),
+        node_sort=_node_sort(fields["nodesortpolicy"].fields(_NODE_SORT_KEYS)),
+        preemption=preemption["enabled"].flag(default=True),
+        quota_preemption=preemption["quotapreemptionenabled"].flag(),
+    )
+    for problem in checks.errors(config):
+        if not at.places.spoiled(problem):
+            at.report.refuse(at.places.locate(problem))
+    for problem in checks.warnings(config):
+        at.report.warn(at.places.locate(problem))
+    return config
+
+
+def _with_limits(root: QueueSpec, at: Cursor) -> QueueSpec:
+    """A partition's limits are its root's."""
+    limits = settings.limits(at)
+    if limits and root.limits and limits != root.limits:
+        at.refuse(f"the partition's limits differ from {ROOT}'s", f"Keep only those on {ROOT}")
+    return replace(root, limits=root.limits or limits)
+
+
+def _node_sort(fields: dict[str, Cursor]) -> NodeSort:
+    binpacking = fields["type"].choice(("fair", "binpacking")) == "binpacking"
+    entries = settings.by_resource(fields["resourceweights"])
+    weights = {resource: entry.parsed(_weight) or 0.0 for resource, entry in entries.items()}
+    return NodeSort(binpacking, weights or NodeSort().weights)
+
+
+def _weight(text: str) -> float:
+    try:
+        if 0 <= (weight := float(text)) <= LARGEST:
+            return weight
+    except ValueError:
+        pass
+    raise BadValueError(f"{quoted(text)} is not a weight", "Write a number from 0 up, such as 1.5")

@@ -1,0 +1,111 @@
+"""Reading a partition's tree of queues."""
+
+from scheduler.config import settings
+from scheduler.config.cursor import Cursor
+from scheduler.config.problems import clipped, quoted
+from scheduler.core.config import MAX_DEPTH, MAX_QUEUES, QUEUE_NAME, ROOT, QueueSpec
+from scheduler.core.placement import is_reserved
+
+_QUEUE_KEYS = {
+    "name": "name",
+    "parent": "is_parent",
+    **settings.QUOTA_KEYS,
+    "submitacl": "submit_acl",
+    "adminacl": "admin_acl",
+    "properties": "properties",
+    "limits": "limits",
+    "childtemplate": "template",
+    "queues": "children",
+}
+
+
+def read_tree(at: Cursor) -> QueueSpec:
+    """The tree under a partition's `queues`, with a root put around it if it has none."""
+    items = at.items()
+    tops = [item for item in items if item.peek("name").lower() == ROOT]
+    if len(items) == 1 and tops:
+        return _queue(items[0].for_queue(ROOT), depth=1, capitals=False)
+    for top in tops:
+        top.warn(
+            f"{ROOT} has siblings, so it becomes {ROOT}.{ROOT} under a new root",
+            f"Move the other queues under {ROOT}",
+        )
+    children = _children(at.for_queue(ROOT), items, depth=1, capitals=False)
+    return QueueSpec(ROOT, is_parent=True, children=children)
+
+
+def _queue(at: Cursor, depth: int, capitals: bool) -> QueueSpec:
+    """`capitals` says whether the path above was written with any."""
+    fields = at.fields(_QUEUE_KEYS)
+    name = _name(fields["name"], depth) if at.is_mapping else ""
+    capitals = capitals or name != name.lower()
+    if capitals and fields["limits"]:
+        fields["limits"].warn(
+            "these limits apply; YuniKorn loses them when the queue's path has capitals",
+            "Check that they are still wanted",
+        )
+    children = _children(at, fields["queues"].items(), depth, capitals)
+    return QueueSpec(
+        name=_segment(at),
+        is_parent=fields["parent"].flag() or bool(children) or depth == 1,
+        quota=settings.quota(fields),
+        submit_acl=settings.acl(fields["submitacl"]),
+        admin_acl=settings.acl(fields["adminacl"]),
+        properties=settings.properties(fields["properties"]),
+        limits=settings.limits(fields["limits"]),
+        template=settings.template(fields["childtemplate"]),
+        children=children,
+    )
+
+
+def _children(
+    parent: Cursor, items: list[Cursor], depth: int, capitals: bool
+) -> tuple[QueueSpec, ...]:
+    children: dict[str, QueueSpec] = {}
+    for item in items:
+        name = _segment(item)
+        at = item.for_queue(f"{parent.queue}.{name}")
+        _check_size(at, depth + 1)
+        if name in children and item.peek("name"):
+            at.for_queue(at.queue, "name").refuse(
+                f"{parent.queue} has two queues named {quoted(name)}, ignoring case",
+                "Rename one, or merge them",
+            )
+        children.setdefault(name, _queue(at, depth + 1, capitals))
+    return tuple(children.values())
+
+
+def _name(at: Cursor, depth: int) -> str:
+    name = at.text()
+    if not at:
+        at.refuse("a queue has no name", "Add 'name:'")
+    elif name and not QUEUE_NAME.fullmatch(name):
+        at.refuse(
+            f"{quoted(name)} is not a queue name",
+            "Use up to 64 letters, digits and _:#/@-; for a dot, nest one queue in another",
+        )
+    elif depth == 1 and name != ROOT:
+        at.refuse(f"the top queue is spelled {quoted(name)}", f"Write {ROOT}")
+    elif is_reserved(at.queue):
+        at.refuse(f"{at.queue} is kept for pods that already run", "Choose another name")
+    return name
+
+
+def _check_size(at: Cursor, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise at.report.failure(
+            at.problem(f"queues are more than {MAX_DEPTH} levels deep", "Flatten the tree")
+        )
+    if at.report.count("queues") > MAX_QUEUES:
+        raise at.report.failure(
+            at.problem(
+                f"there are more than {MAX_QUEUES:,} queues",
+                "Let placement rules and a childtemplate create queues that are alike",
+            )
+        )
+
+
+def _segment(at: Cursor) -> str:
+    """What stands for a queue in paths, even if its name is about to be refused."""
+    name = at.peek("name").lower()
+    return clipped(name) if name and name.isprintable() else "(unnamed)"

@@ -1,0 +1,77 @@
+"""The errors and warnings of one reading."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from scheduler.config.problems import ConfigError, Problem
+
+MAX_ERRORS = 500
+MAX_WARNINGS = 200
+
+
+class Report:
+    def __init__(self) -> None:
+        self.errors: list[Problem] = []
+        self._warnings: list[Problem] = []
+        self._unlisted = 0
+        self._counts: Counter[str] = Counter()
+
+    def refuse(self, problem: Problem) -> None:
+        if len(self.errors) == MAX_ERRORS:
+            raise self.failure(
+                Problem(f"reading stopped after {MAX_ERRORS} errors", "Mend these and try again")
+            )
+        self.errors.append(problem)
+
+    def warn(self, problem: Problem) -> None:
+        if self.full_of_warnings:
+            self._unlisted += 1
+        else:
+            self._warnings.append(problem)
+
+    @property
+    def full_of_warnings(self) -> bool:
+        return len(self._warnings) == MAX_WARNINGS
+
+    @property
+    def warnings(self) -> list[Problem]:
+        rest = Problem(f"there are {self._unlisted:,} more warnings", "Mend these to see them")
+        return _by_line(self._warnings) + ([rest] if self._unlisted else [])
+
+    def count(self, what: str) -> int:
+        """How many of these the file has had, this one included."""
+        self._counts[what] += 1
+        return self._counts[what]
+
+    def failure(self, *last: Problem) -> ConfigError:
+        return ConfigError(*_by_line(self.errors), *last)
+
+
+class Places:
+    """Where each field of one partition stands, for checks that see only the finished tree."""
+
+    def __init__(self) -> None:
+        self.lines: dict[tuple[str, str], int] = {}
+        self._unread: set[tuple[str, str]] = set()
+
+    def locate(self, problem: Problem) -> Problem:
+        lines = (self.lines.get(place) for place in _outwards(problem))
+        return replace(problem, line=next(filter(None, lines), None))
+
+    def spoil(self, problem: Problem) -> None:
+        self._unread.update(_outwards(problem)[:-1])
+
+    def spoiled(self, problem: Problem) -> bool:
+        """Whether this only follows from a value that was already refused, and so left out."""
+        return (problem.queue, problem.field) in self._unread
+
+
+def _outwards(problem: Problem) -> list[tuple[str, str]]:
+    """A problem's field, then each that holds it, then its queue."""
+    parts = problem.field.split(".")
+    return [(problem.queue, ".".join(parts[:end])) for end in range(len(parts), -1, -1)]
+
+
+def _by_line(problems: list[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.line or 0)

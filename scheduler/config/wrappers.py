@@ -1,0 +1,149 @@
+"""Finding the queue file inside a ConfigMap, Helm values or a manifest of many documents."""
+
+import gzip
+import re
+import zlib
+from base64 import b64decode
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+
+from msgspec.structs import replace
+
+from scheduler.config import nodes
+from scheduler.config.nodes import Items, Node, Pairs, Text, is_empty, text_of
+from scheduler.config.problems import ConfigError, Problem, clipped, closest, listed, quoted
+
+_PLAIN, _ZIPPED, _OLD_CHART = "queues.yaml", "queues.yaml.gz", "configuration"
+_CONFIGS, _DEFAULTS = "yunikorn-configs", "yunikorn-defaults"
+_SETTING = re.compile(r"(admissionController|event|health|kubernetes|log|service)\.[\w.]+")
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A queue file that is the value of a key in another file."""
+
+    key: Text
+    value: Node
+    owner: Pairs | None  # The object around it that has a name, if any.
+    owner_name: str
+
+    def __str__(self) -> str:
+        inside = f" in {clipped(self.owner_name)}" if self.owner_name else ""
+        return f"{self.key.value}{inside} (line {self.key.line})"
+
+    @property
+    def zipped(self) -> bool:
+        return self.key.value.lower() == _ZIPPED
+
+    def text(self) -> str:
+        if not isinstance(self.value, Text):
+            raise ConfigError(
+                Problem(f"{self.key.value} must be text", f"Write '{self.key.value}: |'")
+            )
+        return nodes.decode(_unzip(self.value.value)) if self.zipped else self.value.value
+
+    def locate(self, problem: Problem) -> Problem:
+        """Turn a line of the embedded text into a line of the file that the user has."""
+        if problem.line is None:
+            return replace(problem, line=self.key.line)
+        if isinstance(self.value, Text) and self.value.literal and not self.zipped:
+            return replace(problem, line=self.value.line + problem.line)
+        message = f"{problem.message} (line {problem.line} of {self.key.value})"
+        return replace(problem, line=self.key.line, message=message)
+
+
+def is_queue_file(document: Node) -> bool:
+    return isinstance(document, Pairs) and document.get("partitions") is not None
+
+
+def unwrap(documents: list[Node]) -> tuple[Embedded, list[Problem]]:
+    """The one queue file in these documents, and warnings of what else they hold."""
+    current, old, settings = [], [], []
+    for holder, entry in (pair for document in documents for pair in _entries(document)):
+        key = entry.key.value
+        if key == _PLAIN or (entry.zipped and holder == "binaryData"):
+            current.append(entry)
+        elif key == _OLD_CHART and "partitions" in text_of(entry.value).lower():
+            old.append(entry)
+        elif _SETTING.fullmatch(key):
+            settings.append(entry.key)
+    if not (found := current or old):
+        raise _nothing_in(documents)
+
+    chosen = _choose(found)
+    warnings = [
+        Problem(f"{other} is not used: {chosen} wins", "Remove it", other.key.line)
+        for other in (*current, *old)[:10]
+        if other is not chosen
+    ]
+    if settings:
+        warnings.append(
+            Problem(
+                f"YuniKorn's own settings have no effect: {listed(key.value for key in settings)}",
+                "Berthline takes its settings from flags and BERTHLINE_* variables",
+                settings[0].line,
+            )
+        )
+    return chosen, warnings
+
+
+def _entries(
+    node: Node, holder: str = "", owner: Pairs | None = None, owner_name: str = ""
+) -> Iterator[tuple[str, Embedded]]:
+    """Every key at any depth that has a value, with the key that holds it."""
+    if isinstance(node, Items):
+        for item in node.items:
+            yield from _entries(item, holder, owner, owner_name)
+    elif isinstance(node, Pairs):
+        if isinstance(metadata := node.get("metadata"), Pairs):
+            owner, owner_name = node, text_of(metadata.get("name"))
+        elif holder == "yunikornDefaults":  # The chart makes that ConfigMap of these values.
+            owner, owner_name = node, _DEFAULTS
+        for key, value in node.pairs():
+            if not is_empty(value):
+                yield holder, Embedded(key, value, owner, owner_name)
+                yield from _entries(value, key.value, owner, owner_name)
+
+
+def _choose(found: list[Embedded]) -> Embedded:
+    zipped_in = {id(entry.owner) for entry in found if entry.zipped}
+    rivals = [entry for entry in found if entry.zipped or id(entry.owner) not in zipped_in]
+    rivals.sort(key=lambda entry: entry.owner_name != _CONFIGS)
+    if len(rivals) == 1 or [entry.owner_name for entry in rivals] == [_CONFIGS, _DEFAULTS]:
+        return rivals[0]
+    raise ConfigError(
+        Problem(
+            f"there is more than one queue file: {listed(map(str, rivals))}",
+            "Keep one",
+            rivals[1].key.line,
+        )
+    )
+
+
+def _unzip(encoded: str) -> bytes:
+    try:
+        with gzip.open(BytesIO(b64decode(encoded))) as file:
+            data = file.read(nodes.MAX_BYTES + 1)
+    except (ValueError, OSError, EOFError, zlib.error) as error:
+        raise ConfigError(
+            Problem(f"{_ZIPPED} cannot be unzipped: {error}", "Make it with gzip, then base64")
+        ) from None
+    if len(data) > nodes.MAX_BYTES:
+        raise nodes.too_large("unzipped, the file is")
+    return data
+
+
+def _nothing_in(documents: list[Node]) -> ConfigError:
+    keys = [key for top in documents if isinstance(top, Pairs) for key, _ in top.pairs()]
+    found = listed(dict.fromkeys(quoted(key.value) for key in keys)) or "no keys"
+    slip = next((key for key in keys[:100] if closest(key.value, ["partitions"])), None)
+    return ConfigError(
+        Problem(
+            f"the file has no 'partitions' and holds no {_PLAIN}; at its top it has {found}",
+            f"Write partitions for {quoted(slip.value)}"
+            if slip
+            else f"Give a queue file, or a ConfigMap or Helm values with a {_PLAIN} key",
+            (slip or documents[0]).line,
+        )
+    )

@@ -1,0 +1,110 @@
+"""A configuration as a queue file, spelled so that YuniKorn reads it too."""
+
+import yaml
+
+from scheduler.config.acls import acl_text
+from scheduler.config.amounts import VCORE
+from scheduler.config.nodes import MAX_BYTES
+from scheduler.core.config import PARTITION, Config, Limit, NodeSort, QueueSpec, Quota, Rule
+from scheduler.core.quantity import to_text
+from scheduler.core.resources import CPU, Resources
+
+_Fields = dict[str, object]
+
+
+def dump(config: Config) -> str:
+    document = {"partitions": [_partition(config)]}
+    text = _yaml(document, flow=False)
+    # Indentation alone can carry a large, deep tree past what may be read back.
+    return text if len(text.encode()) <= MAX_BYTES else _yaml(document, flow=True)
+
+
+def _yaml(document: object, *, flow: bool) -> str:
+    return yaml.dump(
+        document,
+        Dumper=yaml.CSafeDumper,
+        default_flow_style=flow,
+        sort_keys=False,
+        allow_unicode=True,
+        width=MAX_BYTES,
+    )
+
+
+def _partition(config: Config) -> _Fields:
+    preemption = {"enabled": config.preemption, "quotapreemptionenabled": config.quota_preemption}
+    return _set(
+        name=PARTITION,
+        nodesortpolicy=_node_sort(config.node_sort),
+        preemption=(config.quota_preemption or not config.preemption) and preemption,
+        placementrules=[_rule(rule) for rule in config.rules],
+        queues=[_queue(config.root)],
+    )
+
+
+def _node_sort(sort: NodeSort) -> _Fields:
+    weights = {_spelled(resource): weight for resource, weight in sort.weights.items()}
+    return _set(
+        type=sort.binpacking and "binpacking",
+        resourceweights=sort.weights != NodeSort().weights and weights,
+    )
+
+
+def _rule(rule: Rule) -> _Fields:
+    who = rule.filter
+    return _set(
+        name=rule.name,
+        value=rule.value,
+        create=rule.create,
+        filter=who
+        and _set(
+            type="deny" if who.deny else "allow", users=list(who.users), groups=list(who.groups)
+        ),
+        parent=rule.parent and _rule(rule.parent),
+    )
+
+
+def _queue(queue: QueueSpec) -> _Fields:
+    template = queue.template
+    return _set(
+        name=queue.name,
+        parent=queue.is_parent,
+        submitacl=acl_text(queue.submit_acl),
+        adminacl=acl_text(queue.admin_acl),
+        **_quota(queue.quota),
+        properties=dict(queue.properties),
+        limits=[_limit(limit) for limit in queue.limits],
+        childtemplate=template
+        and _set(**_quota(template.quota), properties=dict(template.properties)),
+        queues=[_queue(child) for child in queue.children],
+    )
+
+
+def _quota(quota: Quota) -> _Fields:
+    return _set(
+        maxapplications=quota.max_applications,
+        resources=_set(guaranteed=_amounts(quota.guaranteed), max=_amounts(quota.max)),
+    )
+
+
+def _limit(limit: Limit) -> _Fields:
+    return _set(
+        limit=limit.description,
+        users=list(limit.users),
+        groups=list(limit.groups),
+        maxresources=_amounts(limit.max),
+        maxapplications=limit.max_applications,
+    )
+
+
+def _amounts(amounts: Resources) -> _Fields:
+    texts = {_spelled(resource): to_text(resource, amount) for resource, amount in amounts.items()}
+    return {resource: int(text) if text.isdigit() else text for resource, text in texts.items()}
+
+
+def _spelled(resource: str) -> str:
+    return VCORE if resource == CPU else resource
+
+
+def _set(**fields: object) -> _Fields:
+    """Only the fields that have a value."""
+    return {key: value for key, value in fields.items() if value}
