@@ -3,9 +3,10 @@
 import click
 
 from berthline.cli.config import config
+from berthline.cli.roles import COMMANDS
 
 
-@click.group(commands=[config], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[*COMMANDS, config], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="berthline")
 def main() -> None:
     """A queue and quota scheduler for Kubernetes."""

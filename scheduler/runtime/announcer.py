@@ -25,18 +25,19 @@ class Announcer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._topics: set[str] = set()
+        self._stopped = False
 
     def announce(self, topics: frozenset[str]) -> None:
         with self._lock:
             self._topics |= topics
 
     async def run(self) -> None:
-        """Send until cancelled. The in-memory layer works only on the web server's own loop."""
+        """Send until stopped, all from one event loop: each loop opens its own connection."""
         layer = get_channel_layer()
         assert layer is not None
         sequence = itertools.count(1)
         failing = False
-        while True:
+        while not self._stopped:
             await asyncio.sleep(_PAUSE_AFTER_FAILURE if failing else _PAUSE)
             if not (topics := self._take()):
                 continue
@@ -53,8 +54,26 @@ class Announcer:
                     log.info("Live updates have resumed.")
                 failing = False
 
+    def stop(self) -> None:
+        self._stopped = True
+
     def _take(self) -> frozenset[str]:
         with self._lock:
             topics = frozenset(self._topics)
             self._topics.clear()
         return topics
+
+
+class AnnouncerThread(threading.Thread):
+    """Gives an announcer its event loop in a process that has no web server."""
+
+    def __init__(self, announcer: Announcer) -> None:
+        super().__init__(name="announcer", daemon=True)
+        self._announcer = announcer
+
+    def run(self) -> None:
+        asyncio.run(self._announcer.run())
+
+    def stop(self) -> None:
+        self._announcer.stop()
+        self.join(_SEND_TIMEOUT)

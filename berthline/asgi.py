@@ -1,0 +1,16 @@
+"""The ASGI application: pages, the API, the live socket and the probes."""
+
+import os
+
+from channels.routing import ProtocolTypeRouter
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "berthline.settings")
+_pages = get_asgi_application()
+
+# These need the apps that the line above has loaded.
+from berthline.probes import with_probes  # noqa: E402
+from dashboard import routing  # noqa: E402
+
+site = ProtocolTypeRouter({"http": _pages, "websocket": routing.application})
+application = with_probes(site)

@@ -1,0 +1,126 @@
+"""The commands that run Berthline. Each loads Django, and then the code that needs it."""
+
+import os
+from pathlib import Path
+from typing import Unpack
+
+import click
+
+from berthline.cli import flags
+from berthline.roles.environment import load_django, require_redis, throwaway_folder
+from berthline.roles.listener import listen
+from berthline.roles.supervisor import Supervisor
+
+
+@click.command()
+@flags.cluster
+@flags.engine
+@flags.host
+@flags.port
+@flags.common
+def up(
+    host: str, port: int, data_dir: Path | None, log_level: str, **given: Unpack[flags.Scheduling]
+) -> None:
+    """Migrate, then run every role in this process."""
+    with Supervisor() as supervisor:
+        listener = listen(host, port)
+        load_django(data_dir, log_level, host=host)
+        from berthline.roles import run
+
+        run.up(supervisor, listener, given)
+
+
+@click.command()
+@flags.engine
+@flags.host
+@flags.port
+@flags.common
+def demo(
+    host: str, port: int, data_dir: Path | None, log_level: str, **given: Unpack[flags.Engine]
+) -> None:
+    """Try Berthline on a simulated cluster, with a database that is thrown away."""
+    for name in ("BERTHLINE_DATABASE_URL", "BERTHLINE_REDIS_URL", "BERTHLINE_SECRET_KEY"):
+        os.environ.pop(name, None)
+    with throwaway_folder(data_dir) as folder, Supervisor() as supervisor:
+        listener = listen(host, port)
+        load_django(Path(folder), log_level, host=host, module="berthline.demo.settings")
+        from berthline.roles import run
+
+        run.demo(supervisor, listener, given)
+
+
+@click.command()
+@flags.cluster
+@flags.engine
+@flags.host
+@flags.health_port
+@flags.common
+def scheduler(
+    host: str,
+    health_port: int | None,
+    data_dir: Path | None,
+    log_level: str,
+    **given: Unpack[flags.Scheduling],
+) -> None:
+    """Place pods. Of several schedulers, one leads and the rest stand by."""
+    require_redis("scheduler")
+    with Supervisor() as supervisor:
+        listener = None if health_port is None else listen(host, health_port, "--health-port")
+        load_django(data_dir, log_level)
+        from berthline.roles import run
+
+        run.scheduler(supervisor, listener, given)
+
+
+@click.command()
+@flags.common
+def worker(data_dir: Path | None, log_level: str) -> None:
+    """Run background and periodic jobs."""
+    require_redis("worker")
+    with Supervisor() as supervisor:
+        load_django(data_dir, log_level)
+        from berthline.roles import run
+
+        run.worker(supervisor)
+
+
+@click.command()
+@flags.host
+@flags.port
+@flags.common
+def web(host: str, port: int, data_dir: Path | None, log_level: str) -> None:
+    """Serve the dashboard, the admin and the API."""
+    require_redis("web")
+    with Supervisor() as supervisor:
+        listener = listen(host, port)
+        load_django(data_dir, log_level, host=host)
+        from berthline.roles import run
+
+        run.web(supervisor, listener)
+
+
+@click.command()
+@flags.common
+def migrate(data_dir: Path | None, log_level: str) -> None:
+    """Create or update the database, and its first administrator."""
+    with Supervisor():  # SIGTERM lets the migration finish.
+        load_django(data_dir, log_level)
+        from berthline.roles import accounts, database
+
+        database.migrate()
+        accounts.provision()
+    click.echo("The database is up to date.")
+
+
+@click.command()
+@flags.common
+def admin_password(data_dir: Path | None, log_level: str) -> None:
+    """Reset admin's password, to BERTHLINE_ADMIN_PASSWORD or a generated one."""
+    load_django(data_dir, log_level)
+    from berthline.roles import accounts, database
+
+    database.require_migrated()
+    accounts.reset_password()
+
+
+COMMANDS = [up, demo, scheduler, worker, web, migrate, admin_password]

@@ -1,0 +1,63 @@
+"""The log of a role: one line an event, and a traceback only for a fault of our own."""
+
+import logging
+import math
+import warnings
+
+import redis
+from django.core.exceptions import SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from kombu.exceptions import KombuError
+
+_NOT_OUR_FAULT = (
+    ConnectionError,
+    InterfaceError,
+    KombuError,
+    OperationalError,
+    SuspiciousOperation,
+    redis.ConnectionError,
+    redis.TimeoutError,
+)
+_REPEAT_AFTER = 30.0
+
+
+class Outages(logging.Filter):
+    """Cuts a report of a service that is away, or of a bad request, to an occasional line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_told: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        error = record.exc_info[1] if record.exc_info else None
+        if not isinstance(error, _NOT_OUR_FAULT):
+            return True
+        source = record.pathname, record.lineno
+        if record.created - self._last_told.get(source, -math.inf) < _REPEAT_AFTER:
+            return False
+        self._last_told[source] = record.created
+        summary, cause = first_line(record.getMessage()), first_line(error)
+        record.msg = summary if cause in summary else f"{summary} ({cause})"
+        record.args = record.exc_info = record.exc_text = None
+        return True
+
+
+def first_line(subject: object) -> str:
+    return str(subject).strip().partition("\n")[0]
+
+
+def configure(level: str) -> None:
+    """Libraries speak from `warning` up, and Berthline from `level`."""
+    handler = logging.StreamHandler()
+    handler.addFilter(Outages())
+    logging.basicConfig(
+        handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s"
+    )
+    for package in ("api", "berthline", "dashboard", "scheduler"):
+        logging.getLogger(package).setLevel(level.upper())
+    # Django warns of every 4xx answer, which amounts to an access log.
+    logging.getLogger("django").setLevel(logging.ERROR)
+
+    logging.captureWarnings(True)
+    # WhiteNoise's files are small enough to be read whole.
+    warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")

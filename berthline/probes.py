@@ -1,0 +1,88 @@
+"""/healthz and /readyz.
+
+They are answered ahead of Django, since a probe has no credentials and calls us by any address.
+"""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+from typing import Any
+
+from django.db import Error, connection
+
+from scheduler.health import redis_problem
+from scheduler.models import ConfigRevision
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+Faults = Callable[[], Sequence[str]]
+
+_TIMEOUT = 2.0
+
+
+class _Dependency:
+    """Checks a service on one thread, so that a frozen one ties up no more than that."""
+
+    def __init__(self, name: str, check: Callable[[], str | None]) -> None:
+        self._name, self._check = name, check
+        self._thread = ThreadPoolExecutor(max_workers=1)
+
+    async def problems(self) -> list[str]:
+        answer = asyncio.wrap_future(self._thread.submit(self._check))
+        try:
+            problem = await asyncio.wait_for(answer, _TIMEOUT)
+        except TimeoutError:
+            problem = f"{self._name} does not answer."
+        return [problem] if problem else []
+
+
+def _database_problem() -> str | None:
+    try:
+        ConfigRevision.objects.exists()
+    except Error:
+        return "The database is unreachable or has not been migrated."
+    finally:
+        connection.close()
+    return None
+
+
+async def _answer(send: Send, status: HTTPStatus, body: Mapping[str, object]) -> None:
+    headers = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
+    await send({"type": "http.response.start", "status": status.value, "headers": headers})
+    await send({"type": "http.response.body", "body": json.dumps(body).encode()})
+
+
+async def _verdict(send: Send, fatal: Sequence[str], tolerable: Sequence[str] = ()) -> None:
+    status = HTTPStatus.SERVICE_UNAVAILABLE if fatal else HTTPStatus.OK
+    await _answer(send, status, {"ok": not fatal, "problems": [*fatal, *tolerable]})
+
+
+async def no_site(scope: Message, receive: Receive, send: Send) -> None:
+    """Stands behind the probes of a role that serves nothing else."""
+    if scope["type"] == "http":
+        await _answer(send, HTTPStatus.NOT_FOUND, {"detail": "Not found."})
+    else:
+        await send({"type": "websocket.close"})
+
+
+def with_probes(site: Application, faults: Faults = list) -> Application:
+    """`faults` names what is wrong with this process that only a restart would mend."""
+    database = _Dependency("The database", _database_problem)
+    broker = _Dependency("Redis", redis_problem)
+
+    async def application(scope: Message, receive: Receive, send: Send) -> None:
+        match scope["type"], scope.get("path", "").rstrip("/"):
+            case "http", "/healthz":
+                await _verdict(send, faults())
+            case "http", "/readyz":
+                # Pages, the API and scheduling all go on without Redis.
+                fatal, tolerable = await asyncio.gather(database.problems(), broker.problems())
+                await _verdict(send, [*faults(), *fatal], tolerable)
+            case _:
+                await site(scope, receive, send)
+
+    return application

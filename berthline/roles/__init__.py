@@ -1,0 +1,1 @@
+"""The parts that the roles of the `berthline` command are made of."""

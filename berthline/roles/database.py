@@ -1,0 +1,74 @@
+"""Checks and migrates the database."""
+
+import fcntl
+import logging
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from berthline.errors import Failure
+from berthline.logs import first_line
+
+_MIGRATION_LOCK = zlib.crc32(b"berthline migrate")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns a database error into a sentence, and closes this thread's connection."""
+    try:
+        yield
+    except Error as error:
+        hint = (
+            "Check BERTHLINE_DATABASE_URL, and that the server is running."
+            if settings.DATABASE_URL
+            else f"Check the files in {settings.DATA_DIR}, or choose another --data-dir."
+        )
+        cause = first_line(error).rstrip(".")
+        raise Failure(f"The database cannot be used: {cause}.", hint) from error
+    finally:
+        connection.close()
+
+
+def require_migrated() -> None:
+    with explained():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            raise Failure("The database has not been migrated.", "Run `berthline migrate`.")
+
+
+def await_migrated(pause: Callable[[float], None]) -> None:
+    told = ""
+    while True:
+        try:
+            return require_migrated()
+        except Failure as failure:
+            if failure.message != told:
+                log.warning("Waiting for the database. %s", failure.message.replace("\n", " "))
+            told = failure.message
+        pause(1.0)
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """Replicas that start together take turns at setting the database up."""
+    with explained():
+        if settings.DATABASE_URL:
+            with connection.cursor() as cursor:  # Held until the connection closes.
+                cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+            yield
+        else:
+            with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+
+
+def migrate() -> None:
+    with exclusively():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

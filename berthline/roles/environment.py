@@ -1,0 +1,58 @@
+"""Loads Django under the command's flags."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from berthline.errors import Failure
+
+
+def require_redis(role: str) -> None:
+    if not os.environ.get("BERTHLINE_REDIS_URL"):
+        raise Failure(
+            f"`berthline {role}` needs BERTHLINE_REDIS_URL to reach the other roles.",
+            "Set it, as in redis://localhost:6379/0, or run `berthline up`, which needs no Redis.",
+        )
+
+
+@contextmanager
+def _data_dir_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Failure(
+            f"The data folder cannot be used: {error.filename}: {error.strerror}.",
+            "Give --data-dir a folder that you may write to.",
+        ) from error
+
+
+def throwaway_folder(parent: Path | None) -> TemporaryDirectory[str]:
+    with _data_dir_explained():
+        if parent:
+            parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return TemporaryDirectory(prefix="berthline-demo-", dir=parent)
+
+
+def load_django(
+    data_dir: Path | None, log_level: str, *, host: str = "", module: str = "berthline.settings"
+) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    from berthline import logs
+
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE=module,
+        BERTHLINE_DATA_DIR=str(data_dir or ""),
+        BERTHLINE_HOST=host,
+        # Django's checks import every page, which would hold up the first binding.
+        CELERY_SKIP_CHECKS="true",
+    )
+    try:
+        with _data_dir_explained():
+            django.setup()
+    except ImproperlyConfigured as error:
+        raise Failure(str(error), "docs/running.md lists every setting.") from error
+    logs.configure(log_level)

@@ -1,0 +1,98 @@
+"""Turns the flags into a cluster, a first configuration and a running engine."""
+
+from pathlib import Path
+
+import click
+from scheduler.engine.clock import system_clock
+
+from berthline.celery import app
+from berthline.cli import flags
+from berthline.errors import Failure
+from berthline.roles import database
+from berthline.roles.supervisor import Supervisor
+from berthline.roles.workers import Worker
+from scheduler import revisions
+from scheduler.cluster.port import Cluster
+from scheduler.config import ConfigError
+from scheduler.core.options import Options
+from scheduler.runtime.announcer import Announcer
+from scheduler.runtime.bootstep import EngineStep
+from scheduler.runtime.thread import EngineThread
+
+_clock = system_clock()
+
+
+def cluster(given: flags.Scheduling) -> Cluster:
+    return simulated_cluster() if given["simulate"] else _real_cluster(given)
+
+
+def simulated_cluster() -> Cluster:
+    from scheduler.cluster.simulator.demo import demo_cluster
+
+    return demo_cluster(_clock)
+
+
+def _real_cluster(given: flags.Scheduling) -> Cluster:
+    from scheduler.cluster import kubernetes
+
+    duration, deadline = given["lease_duration"], given["lease_renew_deadline"]
+    if not given["lease_retry_period"] < deadline < duration:
+        raise Failure(
+            "With these Lease timings, two schedulers could lead at once, or none for long.",
+            "Keep --lease-retry-period under --lease-renew-deadline, and that under "
+            "--lease-duration.",
+        )
+    try:
+        connection = kubernetes.connect(given["kubeconfig"])
+    except kubernetes.ClusterError as error:
+        raise click.ClickException(str(error)) from error
+    return kubernetes.KubernetesCluster(
+        connection,
+        name=given["scheduler_name"][0],
+        namespace=given["namespace"] or connection.namespace,
+        timings=kubernetes.LeaseTimings(duration, deadline, given["lease_retry_period"]),
+        placeholder_image=given["placeholder_image"],
+    )
+
+
+def configure(queues: Path | None, *, simulated: bool) -> None:
+    with database.explained():
+        if queues:
+            _import(queues)
+        elif simulated and revisions.current().number == 0:
+            from scheduler.cluster.simulator.demo import QUEUES
+
+            revisions.submit(QUEUES, "--simulate", "The simulated teams' queues")
+
+
+def _import(queues: Path) -> None:
+    try:
+        revisions.import_file(queues)
+    except OSError as error:
+        raise Failure(
+            f"Cannot read the queue file {queues}: {error.strerror}.",
+            "Check the path given to --queues.",
+        ) from error
+    except ConfigError as error:
+        problems = "".join(f"\n  {problem}" for problem in error.problems)
+        raise Failure(
+            f"The queue file {queues} is invalid:{problems}",
+            f"Mend it, and check it with `berthline config validate {queues}`.",
+        ) from error
+
+
+def start(
+    supervisor: Supervisor, cluster: Cluster, given: flags.Engine, announcer: Announcer, queue: str
+) -> None:
+    """Start a Celery worker on `queue`, and with it the engine."""
+    options = Options(
+        scheduler_names=given["scheduler_name"],
+        best_effort_memory=given["best_effort_memory"],
+        volume_timeout=given["volume_timeout"],
+        reserved_share=given["reserved_share"],
+    )
+    engine = EngineThread(cluster, _clock, options, announcer.announce)
+    app.steps["worker"].add(EngineStep)
+    supervisor.start(Worker(queue, engine=engine))
+    # The worker would stop it too, but only after a broker that may be frozen has let it.
+    supervisor.lead_with(engine, engine.faults)

@@ -1,0 +1,48 @@
+"""The HTTP server, on a thread of its own."""
+
+import asyncio
+import socket
+import threading
+
+import uvicorn
+
+from berthline.probes import Application
+from scheduler.runtime.announcer import Announcer
+
+_GRACE = 3
+
+
+class Server(threading.Thread):
+    """An `announcer` shares the server's event loop, as the in-memory channel layer demands."""
+
+    def __init__(
+        self, application: Application, listener: socket.socket, announcer: Announcer | None = None
+    ) -> None:
+        super().__init__(name="web server", daemon=True)
+        self._listener, self._announcer = listener, announcer
+        config = uvicorn.Config(
+            application,
+            interface="asgi3",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE,
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self) -> None:
+        with asyncio.Runner(loop_factory=self._server.config.get_loop_factory()) as runner:
+            runner.run(self._serve())
+
+    async def _serve(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            if self._announcer:
+                group.create_task(self._announcer.run())
+            await self._server.serve([self._listener])
+            if self._announcer:
+                self._announcer.stop()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+        self.join(_GRACE + 1)

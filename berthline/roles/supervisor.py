@@ -1,0 +1,77 @@
+"""Keeps a process's threads running together, and ends them together."""
+
+import signal
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import Protocol, Self
+
+from berthline.errors import Failure
+
+_POLL = 0.1
+
+
+class Part(Protocol):
+    name: str
+
+    def start(self) -> None: ...
+
+    def is_alive(self) -> bool: ...
+
+    def stop(self) -> None: ...
+
+
+class Supervisor:
+    """Turns SIGTERM and Ctrl-C into an orderly stop, for the length of a `with` block."""
+
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
+        self._symptoms: Callable[[], list[str]] = list
+        self._stopping = False
+
+    def __enter__(self) -> Self:
+        signal.signal(signal.SIGTERM, self._on_signal)
+        signal.signal(signal.SIGINT, self._on_signal)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stopping = True
+        for part in self._parts:
+            part.stop()
+
+    def start(self, part: Part) -> None:
+        """Parts stop in the order in which they started."""
+        part.start()
+        self._parts.append(part)
+
+    def lead_with(self, part: Part, symptoms: Callable[[], list[str]]) -> None:
+        """Adopt a running part that must stop before all others, and can tell if it is unwell."""
+        self._parts.insert(0, part)
+        self._symptoms = symptoms
+
+    def faults(self) -> list[str]:
+        """What only a restart would mend."""
+        return self._deaths() or self._symptoms()
+
+    def _deaths(self) -> list[str]:
+        dead = [part for part in self._parts if not part.is_alive()]
+        return [] if self._stopping else [f"The {part.name} has died." for part in dead]
+
+    def pause(self, seconds: float) -> None:
+        """Sleep. Meanwhile a signal ends the process with status 0, and a dead part with 1."""
+        deadline = time.monotonic() + seconds
+        while not self._stopping:
+            if deaths := self._deaths():
+                raise Failure(deaths[0], "The log above gives the cause. It is safe to restart.")
+            if time.monotonic() >= deadline:
+                return
+            time.sleep(_POLL)
+        raise SystemExit(0)
+
+    def run(self) -> None:
+        self.pause(float("inf"))
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        # A plain flag, since a handler that takes a lock can meet its own thread holding it.
+        self._stopping = True
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.

@@ -1,0 +1,53 @@
+"""The thread that the engine runs on, with the store that it writes to."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from scheduler.cluster.port import Cluster
+from scheduler.core.options import Options
+from scheduler.engine.engine import Engine
+from scheduler.engine.ports import Clock
+from scheduler.store import DatabaseStore
+
+STALLED_AFTER = 60.0
+_STOP_TIMEOUT = 25.0  # Kubernetes kills a pod 30 s after asking it to stop.
+
+log = logging.getLogger(__name__)
+
+
+class EngineThread(threading.Thread):
+    def __init__(
+        self,
+        cluster: Cluster,
+        clock: Clock,
+        options: Options,
+        announce: Callable[[frozenset[str]], None],
+    ) -> None:
+        super().__init__(name="scheduling loop", daemon=True)
+        self._clock = clock
+        self._store = DatabaseStore(announce)
+        self._engine = Engine(cluster, self._store, clock, options)
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        self._store.start()
+        try:
+            self._engine.run(self._stopping)
+        finally:
+            self._store.stop()
+
+    def stop(self) -> None:
+        """Return once the writes in flight are done and the lead is given up."""
+        if self._stopping.is_set():
+            return
+        self._stopping.set()
+        self.join(_STOP_TIMEOUT)
+        if self.is_alive():
+            log.error("The scheduling loop did not stop; its Lease is left to expire.")
+
+    def faults(self) -> list[str]:
+        silence = self._clock() - self._engine.last_step
+        if silence > STALLED_AFTER:
+            return [f"The scheduling loop has been stuck for {silence:.0f} s."]
+        return []
