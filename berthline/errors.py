@@ -5,4 +5,4 @@ class Failure(click.ClickException):
     """Ends the command with status 1, one sentence and a hint."""
 
     def __init__(self, sentence: str, hint: str) -> None:
-        super().__init__(f"{sentence}\nHint: {hint}")
+        super().__init__(f"{sentence} {hint}")

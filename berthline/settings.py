@@ -1,12 +1,14 @@
 """Django's settings, read from the BERTHLINE_* variables that docs/running.md lists."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 
 from berthline.datadir import default_data_dir, secret_key
 
@@ -18,9 +20,22 @@ def _variable(name: str) -> str:
     return os.environ.get(f"BERTHLINE_{name}", "")
 
 
-DATABASE_URL = _variable("DATABASE_URL")
-REDIS_URL = _variable("REDIS_URL")
-PUBLIC_URL = _variable("PUBLIC_URL").rstrip("/")
+def _url(name: str, shape: str, example: str) -> str:
+    """A variable that is empty, or a URL whose scheme and path together match `shape`."""
+    url = _variable(name).rstrip("/")
+    try:
+        parts = urlsplit(url)
+        valid = parts.port != 0 and re.fullmatch(shape, parts.scheme + parts.path)
+    except ValueError:
+        valid = False
+    if url and not valid:  # The value may hold a password, so it is not repeated.
+        raise ImproperlyConfigured(f"BERTHLINE_{name} must look like {example}.")
+    return url
+
+
+DATABASE_URL = _url("DATABASE_URL", "postgres(ql)?/.+", "postgresql://user:password@host/name")
+REDIS_URL = _url("REDIS_URL", r"rediss?(/\d+)?", "redis://host:6379/0")
+PUBLIC_URL = _url("PUBLIC_URL", "https?", "https://queues.example.org, with no path")
 DATA_DIR = Path(_variable("DATA_DIR") or default_data_dir()).absolute()
 
 # Replicas that are given both a database and a key keep nothing on disk.
@@ -51,8 +66,6 @@ INSTALLED_APPS = [
 # Storage
 
 if DATABASE_URL:
-    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
-        raise ImproperlyConfigured("BERTHLINE_DATABASE_URL must start with postgresql://.")
     _database = dj_database_url.parse(DATABASE_URL)
     _database["OPTIONS"] = {"connect_timeout": 5, **(_database.get("OPTIONS") or {})}
 else:
@@ -73,9 +86,6 @@ TIME_ZONE = "UTC"
 
 # Messaging
 
-if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://")):
-    raise ImproperlyConfigured("BERTHLINE_REDIS_URL must start with redis:// or rediss://.")
-
 CHANNEL_LAYERS = {
     # Unlike the list-based Redis layer, this one resubscribes after Redis restarts.
     "default": {
@@ -89,6 +99,7 @@ CHANNEL_LAYERS = {
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 10, "socket_connect_timeout": 5}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
@@ -151,11 +162,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
 if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
-    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
-        raise ImproperlyConfigured(
-            "BERTHLINE_PUBLIC_URL must be an address with no path, like https://queues.example.org."
-        )
-    ALLOWED_HOSTS.append(_public.hostname)
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     if _public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

@@ -30,9 +30,9 @@ class Scheduling(Engine):
     kubeconfig: Path | None
     simulate: bool
     namespace: str | None
-    lease_duration: int
-    lease_renew_deadline: float
-    lease_retry_period: float
+    lease_duration: int | None
+    lease_renew_deadline: float | None
+    lease_retry_period: float | None
     placeholder_image: str
 
 
@@ -135,19 +135,16 @@ cluster = _together(
         "--lease-duration",
         "Seconds that a standby waits for a silent leader.",
         type=click.IntRange(1, 86_400),
-        default=15,
     ),
     _flag(
         "--lease-renew-deadline",
         "Seconds without a renewal after which the leader steps down.",
         type=_SECONDS,
-        default=10,
     ),
     _flag(
         "--lease-retry-period",
         "Seconds between attempts to take or renew the Lease.",
         type=_SECONDS,
-        default=2,
     ),
     _flag(
         "--placeholder-image",

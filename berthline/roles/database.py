@@ -50,7 +50,7 @@ def await_migrated(pause: Callable[[float], None]) -> None:
             return require_migrated()
         except Failure as failure:
             if failure.message != told:
-                log.warning("Waiting for the database. %s", failure.message.replace("\n", " "))
+                log.warning("Waiting for the database. %s", failure.message)
             told = failure.message
         pause(1.0)
 

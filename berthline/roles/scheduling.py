@@ -35,13 +35,15 @@ def simulated_cluster() -> Cluster:
 def _real_cluster(given: flags.Scheduling) -> Cluster:
     from scheduler.cluster import kubernetes
 
-    duration, deadline = given["lease_duration"], given["lease_renew_deadline"]
-    if not given["lease_retry_period"] < deadline < duration:
-        raise Failure(
-            "With these Lease timings, two schedulers could lead at once, or none for long.",
-            "Keep --lease-retry-period under --lease-renew-deadline, and that under "
-            "--lease-duration.",
-        )
+    lease = {
+        "duration": given["lease_duration"],
+        "renew_deadline": given["lease_renew_deadline"],
+        "retry_period": given["lease_retry_period"],
+    }
+    try:
+        timings = kubernetes.LeaseTimings(**{name: lasts for name, lasts in lease.items() if lasts})
+    except ValueError as error:
+        raise Failure(str(error), "Check the --lease-* flags.") from error
     try:
         connection = kubernetes.connect(given["kubeconfig"])
     except kubernetes.ClusterError as error:
@@ -50,7 +52,7 @@ def _real_cluster(given: flags.Scheduling) -> Cluster:
         connection,
         name=given["scheduler_name"][0],
         namespace=given["namespace"] or connection.namespace,
-        timings=kubernetes.LeaseTimings(duration, deadline, given["lease_retry_period"]),
+        timings=timings,
         placeholder_image=given["placeholder_image"],
     )
 
@@ -76,8 +78,8 @@ def _import(queues: Path) -> None:
     except ConfigError as error:
         problems = "".join(f"\n  {problem}" for problem in error.problems)
         raise Failure(
-            f"The queue file {queues} is invalid:{problems}",
-            f"Mend it, and check it with `berthline config validate {queues}`.",
+            f"The queue file {queues} is invalid.",
+            f"Mend the following, and check it with `berthline config validate`:{problems}",
         ) from error
 
 
