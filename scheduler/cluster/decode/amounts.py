@@ -1,0 +1,45 @@
+"""Quantities as they arrive, turned into the core's amounts."""
+
+from fractions import Fraction
+
+from scheduler.cluster.decode.problems import UnreadableError, quoted
+from scheduler.cluster.decode.syntax import LABEL_KEY
+from scheduler.cluster.decode.wire import Quantities, Quantity
+from scheduler.core.quantity import LARGEST, QuantityError, parse, to_amount
+from scheduler.core.resources import CPU
+
+
+def exact(quantity: Quantity) -> Fraction:
+    if (value := parse(str(quantity))) < 0:
+        raise QuantityError(f"{quantity!r} is negative")
+    return value
+
+
+def capped(resource: str, value: Fraction) -> int:
+    return min(to_amount(resource, value), LARGEST)
+
+
+def amount_or(default: int, resource: str, quantity: Quantity) -> int:
+    """For objects that have nowhere to report a problem. The default is the cautious reading."""
+    try:
+        return capped(resource, exact(quantity))
+    except QuantityError:
+        return default
+
+
+def declared(quantities: Quantities) -> dict[str, int]:
+    """Amounts from an annotation. No API server has checked them, and `vcore` means `cpu`."""
+    if CPU in quantities and "vcore" in quantities:
+        raise UnreadableError("has both cpu and vcore, which are one resource")
+    amounts = {}
+    for name, quantity in quantities.items():
+        if not LABEL_KEY.fullmatch(name):
+            raise UnreadableError(f"{quoted(name)} is not the name of a resource")
+        resource = CPU if name == "vcore" else name
+        try:
+            amounts[resource] = to_amount(resource, exact(quantity))
+        except QuantityError as error:
+            raise UnreadableError(f"{name}: {error}") from None
+        if amounts[resource] > LARGEST:
+            raise UnreadableError(f"{name}: {quantity!r} does not fit in 64 bits")
+    return amounts

@@ -1,0 +1,176 @@
+"""Where a pod may run, and where it would rather."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import TypeVar
+
+import msgspec
+
+from scheduler.cluster.decode import selectors
+from scheduler.cluster.decode.disks import exclusive_disks, migrated
+from scheduler.cluster.decode.podspec import (
+    PREFERRED,
+    REQUIRED,
+    AffinityTerm,
+    Placement,
+    PodSpec,
+    PodVolume,
+    PreferredNodes,
+    PreferredPods,
+    SpreadRule,
+)
+from scheduler.cluster.decode.problems import Problems, UnreadableError, quoted
+from scheduler.cluster.decode.wire import Metadata
+from scheduler.core.objects.constraints import (
+    ClaimUse,
+    Constraints,
+    Disk,
+    HostPort,
+    PodTerm,
+    Spread,
+    Toleration,
+)
+from scheduler.core.objects.selectors import Labels, NodeTerm, Selector
+from scheduler.core.objects.storage import Attachable
+
+W = TypeVar("W")
+T = TypeVar("T")
+
+
+class _Wishes(msgspec.Struct, array_like=True, gc=False):
+    """All that the constraints depend on. Pods that agree in this share one `Constraints`."""
+
+    placement: Placement
+    namespace: str
+    spread_labels: dict[str, str]
+    host_ports: list[HostPort]
+    claims: list[ClaimUse] = []
+    disks: list[Disk] = []
+    inline_volumes: list[Attachable] = []
+
+
+def constraints(spec: PodSpec, metadata: Metadata) -> tuple[Constraints, str]:
+    """The constraints that could be read, and what is wrong with the others."""
+    spread = spec.topology_spread_constraints
+    labels = metadata.labels
+    wishes = _Wishes(
+        Placement(spec.node_selector, spec.tolerations, spec.affinity, spread),
+        metadata.namespace,
+        {key: labels[key] for rule in spread for key in rule.match_label_keys if key in labels},
+        [
+            HostPort(port.host_port, port.protocol or "TCP", port.host_ip or "0.0.0.0")
+            for container in (*spec.containers, *(c for c in spec.init_containers if c.is_sidecar))
+            for port in container.ports
+            if port.host_port > 0
+        ],
+    )
+    for volume in spec.volumes:
+        _add_volume(wishes, volume, metadata)
+    return _constraints(msgspec.json.encode(wishes))
+
+
+def _add_volume(wishes: _Wishes, volume: PodVolume, metadata: Metadata) -> None:
+    if volume.persistent_volume_claim:
+        wishes.claims.append(ClaimUse(volume.persistent_volume_claim.claim_name))
+    elif volume.ephemeral:
+        wishes.claims.append(ClaimUse(f"{metadata.name}-{volume.name}", owner=metadata.uid))
+    else:
+        wishes.disks.extend(exclusive_disks(volume))
+        if attachable := migrated(volume):
+            wishes.inline_volumes.append(attachable)
+
+
+@lru_cache(maxsize=4096)
+def _constraints(encoded: bytes) -> tuple[Constraints, str]:
+    wishes = msgspec.json.decode(encoded, type=_Wishes)
+    placement = wishes.placement
+    nodes = placement.affinity.node_affinity
+    near, far = placement.affinity.pod_affinity, placement.affinity.pod_anti_affinity
+    problems = Problems()
+
+    def each(field: str, wires: Sequence[W], read: Callable[[W], T]) -> tuple[T, ...]:
+        found = []
+        for index, wire in enumerate(wires):
+            with problems.reading(f"spec.{field}[{index}]"):
+                found.append(read(wire))
+        return tuple(found)
+
+    def term(wire: AffinityTerm) -> PodTerm:
+        return _pod_term(wire, wishes.namespace)
+
+    def weighted(wire: PreferredPods) -> tuple[int, PodTerm]:
+        return wire.weight, term(wire.pod_affinity_term)
+
+    attracted = each(f"affinity.podAffinity.{PREFERRED}", near.preferred, weighted)
+    repelled = each(f"affinity.podAntiAffinity.{PREFERRED}", far.preferred, weighted)
+    result = Constraints(
+        tolerations=tuple(
+            Toleration(wire.key, wire.operator or "Equal", wire.value, wire.effect)
+            for wire in placement.tolerations
+        ),
+        node_selector=Selector.of(placement.node_selector),
+        node_affinity=None
+        if nodes.required is None
+        else tuple(map(selectors.required_node_term, nodes.required.node_selector_terms)),
+        host_ports=_distinct(wishes.host_ports),
+        affinity=each(f"affinity.podAffinity.{REQUIRED}", near.required, term),
+        anti_affinity=each(f"affinity.podAntiAffinity.{REQUIRED}", far.required, term),
+        spread=each(
+            "topologySpreadConstraints",
+            placement.topology_spread_constraints,
+            lambda rule: _spread(rule, wishes.spread_labels),
+        ),
+        claims=_distinct(wishes.claims),
+        disks=_distinct(wishes.disks),
+        inline_volumes=_distinct(wishes.inline_volumes),
+        preferred_nodes=each(f"affinity.nodeAffinity.{PREFERRED}", nodes.preferred, _preference),
+        preferred_pods=(*attracted, *((-weight, pods) for weight, pods in repelled)),
+    )
+    return result, str(problems)
+
+
+def _preference(wire: PreferredNodes) -> tuple[int, NodeTerm]:
+    return wire.weight, selectors.node_term(wire.preference)
+
+
+def _pod_term(wire: AffinityTerm, own_namespace: str) -> PodTerm:
+    names_none = not wire.namespaces and wire.namespace_selector is None
+    return PodTerm(
+        selectors.selector(wire.label_selector),
+        _topology_key(wire.topology_key),
+        frozenset([own_namespace] if names_none else wire.namespaces),
+        selectors.selector(wire.namespace_selector),
+    )
+
+
+def _spread(wire: SpreadRule, labels: Labels) -> Spread:
+    if wire.max_skew < 1:
+        raise UnreadableError("maxSkew must be at least 1")
+    if selector := selectors.selector(wire.label_selector):
+        own = Selector.of({key: labels[key] for key in wire.match_label_keys if key in labels})
+        selector = Selector(tuple(sorted({*selector.requirements, *own.requirements})))
+    return Spread(
+        selector,
+        _topology_key(wire.topology_key),
+        wire.max_skew,
+        _choice("whenUnsatisfiable", wire.when_unsatisfiable, "DoNotSchedule", "ScheduleAnyway"),
+        wire.min_domains or 1,
+        _choice("nodeAffinityPolicy", wire.node_affinity_policy, "Honor", "Ignore"),
+        _choice("nodeTaintsPolicy", wire.node_taints_policy, "Honor", "Ignore"),
+    )
+
+
+def _topology_key(key: str) -> str:
+    if not key:
+        raise UnreadableError("topologyKey is missing")
+    return key
+
+
+def _choice(field: str, value: str, yes: str, no: str) -> bool:
+    if value not in (yes, no):
+        raise UnreadableError(f"{field} is {quoted(value)}, not {yes} or {no}")
+    return value == yes
+
+
+def _distinct(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))

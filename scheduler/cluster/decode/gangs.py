@@ -1,0 +1,135 @@
+"""The annotations that make an application a gang."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+import msgspec
+
+from scheduler.cluster import names
+from scheduler.cluster.decode.amounts import declared
+from scheduler.cluster.decode.constraints import constraints
+from scheduler.cluster.decode.handwritten import read_handwritten
+from scheduler.cluster.decode.podspec import Placement, PodSpec
+from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name, quoted
+from scheduler.cluster.decode.syntax import CONTAINER_RESOURCE, check_label
+from scheduler.cluster.decode.wire import Metadata, Quantities
+from scheduler.core.objects.pod import GangSpec, TaskGroup
+from scheduler.core.objects.selectors import Labels
+from scheduler.core.quantity import LARGEST
+from scheduler.core.resources import PODS, Resources
+
+MOST_MEMBERS = 10_000
+MOST_TASK_GROUPS = 100
+_COUNT = re.compile(r"[0-9]{1,9}")
+
+
+class _Group(Placement, frozen=True, kw_only=True):
+    name: str
+    min_member: int
+    min_resource: Quantities
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+def gang(annotations: Labels) -> tuple[GangSpec | None, str, str]:
+    """The gang, what keeps it from being scheduled, and what was merely amiss."""
+    size, groups = annotations.get(names.GANG_SIZE, ""), annotations.get(names.TASK_GROUPS, "")
+    if not size and not groups:
+        return None, "", ""
+    return _gang(size, groups, annotations.get(names.GANG_PARAMETERS, ""))
+
+
+@lru_cache(maxsize=256)
+def _gang(size: str, definition: str, parameters: str) -> tuple[GangSpec | None, str, str]:
+    problems, warnings = Problems(), Problems()
+    spec = None
+    with problems.reading(names.GANG_SIZE if size else names.TASK_GROUPS):
+        if size and definition:
+            raise UnreadableError(f"cannot be combined with {names.TASK_GROUPS}")
+        if size:
+            spec = GangSpec(size=_size(size))
+        elif groups := _task_groups(definition, warnings):
+            declaration = {names.TASK_GROUPS: definition}
+            if parameters:
+                declaration[names.GANG_PARAMETERS] = parameters
+            spec = GangSpec(groups=groups, annotations=declaration)
+            for parameter in parameters.split():
+                with warnings.reading(names.GANG_PARAMETERS):
+                    spec = _with_parameter(spec, parameter)
+    return spec, str(problems), str(warnings)
+
+
+def _size(text: str) -> int:
+    if not _COUNT.fullmatch(text) or not 1 <= int(text) <= MOST_MEMBERS:
+        raise UnreadableError(f"{quoted(text)} is not a whole number from 1 to {MOST_MEMBERS:,}")
+    return int(text)
+
+
+def _with_parameter(spec: GangSpec, parameter: str) -> GangSpec:
+    match parameter.partition("="):
+        case "placeholderTimeoutInSeconds", _, value if _COUNT.fullmatch(value) and int(value):
+            return msgspec.structs.replace(spec, timeout=float(value))
+        case "gangSchedulingStyle", _, "Soft" | "Hard" as style:
+            return msgspec.structs.replace(spec, hard=style == "Hard")
+    raise UnreadableError(
+        f"{quoted(parameter)} is ignored; write placeholderTimeoutInSeconds=<seconds above 0>"
+        " or gangSchedulingStyle=<Soft or Hard>"
+    )
+
+
+def _task_groups(definition: str, warnings: Problems) -> tuple[TaskGroup, ...]:
+    wires, unknown = read_handwritten(definition, list[_Group])
+    warnings.extend(f"{names.TASK_GROUPS}: {field} is unknown and ignored" for field in unknown)
+    if len(wires) > MOST_TASK_GROUPS:
+        raise UnreadableError(f"has more than {MOST_TASK_GROUPS} groups")
+    groups: dict[str, TaskGroup] = {}
+    for index, wire in enumerate(wires):
+        with _within(f"$[{index}].name"):
+            if not checked_name(wire.name) or wire.name in groups:
+                raise UnreadableError("each group needs a name of its own")
+        groups[wire.name] = _task_group(wire, f"$[{index}]")
+    if sum(group.members for group in groups.values()) > MOST_MEMBERS:
+        raise UnreadableError(f"minMember adds up to more than {MOST_MEMBERS:,}")
+    return tuple(groups.values())
+
+
+def _task_group(wire: _Group, path: str) -> TaskGroup:
+    if wire.min_member < 1:
+        raise UnreadableError(f"{path}.minMember: must be at least 1")
+    with _within(f"{path}.minResource"):
+        requests = _member_requests(wire)
+    for field, labels in (("labels", wire.labels), ("nodeSelector", wire.node_selector)):
+        with _within(f"{path}.{field}"):
+            for key, value in labels.items():
+                check_label(key, value)
+    with _within(f"{path}.annotations"):
+        for key in wire.annotations:
+            check_label(key.lower())
+
+    template = msgspec.json.decode(msgspec.json.encode(wire), type=dict[str, object])
+    for field in ("name", "minMember", "minResource"):
+        del template[field]
+    _, problem = constraints(msgspec.convert(template, PodSpec), Metadata(labels=wire.labels))
+    if problem:
+        raise UnreadableError(f"{path}: in its placeholders, {problem}")
+    return TaskGroup(wire.name, wire.min_member, requests, template)
+
+
+def _member_requests(wire: _Group) -> Resources:
+    amounts = declared(wire.min_resource)
+    for resource, amount in amounts.items():
+        if not CONTAINER_RESOURCE.fullmatch(resource):
+            raise UnreadableError(f"a container cannot request {quoted(resource)}")
+        if amount * wire.min_member > LARGEST:
+            raise UnreadableError(f"{resource}: the group's total does not fit in 64 bits")
+    return {resource: amount for resource, amount in amounts.items() if amount} | {PODS: 1}
+
+
+@contextmanager
+def _within(field: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise UnreadableError(f"{field}: {error}") from None

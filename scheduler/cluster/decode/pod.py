@@ -1,0 +1,107 @@
+"""Pods. This is the hot path: each part is converted once and shared by the pods that repeat it."""
+
+from datetime import datetime
+
+import msgspec
+
+from scheduler.cluster import names
+from scheduler.cluster.decode.constraints import constraints
+from scheduler.cluster.decode.gangs import gang
+from scheduler.cluster.decode.podspec import PodCondition, WirePod
+from scheduler.cluster.decode.problems import Problems, joined
+from scheduler.cluster.decode.request import request
+from scheduler.cluster.decode.submission import admission, allows_preemption, submission
+from scheduler.cluster.decode.wire import Json
+from scheduler.core.objects.constraints import Constraints
+from scheduler.core.objects.pod import Condition, Pod
+
+_DECODER = msgspec.json.Decoder(WirePod)
+_ABSENT = PodCondition()
+
+
+def pod(raw: Json) -> Pod:
+    """Never raises for a pod with a name and a UID: even a broken one may occupy a node."""
+    try:
+        wire, wire_problem = _DECODER.decode(raw), ""
+    except msgspec.ValidationError:
+        wire, wire_problem = _salvage(raw)
+    metadata, spec, status = wire.metadata, wire.spec, wire.status
+    if not metadata.uid or not metadata.name:
+        raise msgspec.ValidationError("a pod needs metadata.name and metadata.uid")
+
+    annotations = metadata.annotations
+    requests, request_problem = request(spec, status)
+    limits, constraint_problem = constraints(spec, metadata)
+    asked, submission_problem, submission_warning = submission(metadata)
+    gang_spec, gang_problem, gang_warning = gang(annotations)
+    owners = [owner.kind for owner in metadata.owner_references]
+    conditions = {condition.type: condition for condition in status.conditions}
+    scheduled = conditions.get("PodScheduled", _ABSENT)
+    return Pod(
+        uid=metadata.uid,
+        namespace=metadata.namespace,
+        name=metadata.name,
+        requests=requests,
+        version=metadata.resource_version,
+        created=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0.0,
+        labels=metadata.labels,
+        scheduler_name=spec.scheduler_name,
+        node=spec.node_name,
+        gates=tuple([gate.name for gate in spec.scheduling_gates]),
+        constraints=limits,
+        claims_devices=bool(spec.resource_claims),
+        submission=asked,
+        admission=admission(annotations.get(names.ADMISSION, "")),
+        controller=metadata.controller,
+        daemon="DaemonSet" in owners or "Node" in owners,
+        required_node=_pinned_node(limits) if "DaemonSet" in owners else "",
+        priority=spec.priority,
+        priority_class=spec.priority_class_name,
+        may_preempt=spec.preemption_policy != "Never",
+        allows_preemption=allows_preemption(annotations),
+        gang=gang_spec,
+        task_group=annotations.get(names.TASK_GROUP_NAME, ""),
+        placeholder=annotations.get(names.PLACEHOLDER) == "true",
+        pull_secrets=tuple([secret.name for secret in spec.image_pull_secrets]),
+        bound_at=_seconds(scheduled.last_transition_time) if scheduled.status == "True" else 0.0,
+        running=status.phase != "Pending",
+        ready=conditions.get("Ready", _ABSENT).status == "True",
+        terminating=metadata.deletion_timestamp is not None,
+        condition=_condition(scheduled) if scheduled.status == "False" else None,
+        problem=joined(wire_problem, request_problem, constraint_problem, submission_problem),
+        gang_problem=gang_problem,
+        warning=joined(submission_warning, gang_warning),
+    )
+
+
+def _salvage(raw: Json) -> tuple[WirePod, str]:
+    """Read the pod without those fields of its metadata, spec and status that are misshapen."""
+    problems = Problems()
+    sections = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
+    sound: dict[str, dict[str, msgspec.Raw]] = {"metadata": {}, "spec": {}, "status": {}}
+    for section, kept in sound.items():
+        with problems.reading(section):
+            given = sections.get(section, b"null")
+            fields = msgspec.json.decode(given, type=dict[str, msgspec.Raw] | None) or {}
+            for name, value in fields.items():
+                if value != msgspec.Raw(b"null"):
+                    with problems.reading(f"{section}.{name}"):
+                        _DECODER.decode(msgspec.json.encode({section: {name: value}}))
+                        kept[name] = value
+    return _DECODER.decode(msgspec.json.encode(sound)), str(problems)
+
+
+def _pinned_node(limits: Constraints) -> str:
+    pins = (pin for term in limits.node_affinity or () for pin in term.names)
+    return next((pin.values[0] for pin in pins if pin.operator == "In"), "")
+
+
+def _condition(wire: PodCondition) -> Condition:
+    return Condition(wire.reason, wire.message, wire.last_transition_time or "")
+
+
+def _seconds(timestamp: str | None) -> float:
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except ValueError:
+        return 0.0

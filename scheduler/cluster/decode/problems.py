@@ -1,0 +1,64 @@
+"""Reading on past what cannot be understood, and saying what it was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+
+from scheduler.core.quantity import QuantityError
+
+LONGEST_NAME = 512
+_LONGEST_PROBLEM = 300
+_MOST_SHOWN = 3
+
+T = TypeVar("T")
+
+
+class UnreadableError(ValueError):
+    pass
+
+
+class Problems(list[str]):
+    @contextmanager
+    def reading(self, field: str) -> Iterator[None]:
+        """Leave the block at its first refusal, and note that under the field's name."""
+        try:
+            yield
+        except (UnreadableError, QuantityError, msgspec.DecodeError) as error:
+            self.append(f"{field}: {error}")
+
+    def __str__(self) -> str:
+        """One printable line, short enough for an event whatever the input was."""
+        shown = [_printable(problem)[:_LONGEST_PROBLEM] for problem in self[:_MOST_SHOWN]]
+        if (rest := len(self) - _MOST_SHOWN) > 0:
+            shown.append(f"and {rest} more")
+        return "; ".join(shown)
+
+
+def joined(*problems: str) -> str:
+    return "; ".join(filter(None, problems))
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 64 else f"{text[:64]}...")
+
+
+def checked_name(text: str) -> str:
+    """Annotations may hold anything, but names end up in indexes, URLs and messages."""
+    if len(text) > LONGEST_NAME:
+        raise UnreadableError(f"{quoted(text)} is longer than {LONGEST_NAME} characters")
+    if not text.isprintable():
+        raise UnreadableError(f"{quoted(text)} has a character that cannot be printed")
+    return text
+
+
+def from_json(text: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except RecursionError:
+        raise UnreadableError("is nested too deeply") from None
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)[1:-1]

@@ -1,0 +1,108 @@
+"""The pod that holds room for a member of a gang that does not exist yet."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from scheduler.cluster import names
+from scheduler.cluster.decode.submission import APPLICATION_SOURCES, QUEUE_SOURCES
+from scheduler.cluster.decode.syntax import LABEL_VALUE
+from scheduler.core.decisions import CreatePlaceholder
+from scheduler.core.objects.pod import QUOTA_GATE
+from scheduler.core.quantity import to_text
+from scheduler.core.resources import PODS
+
+# A group's own labels and annotations must not move its placeholders out of their application.
+_RESERVED = {key for _, key in (*QUEUE_SOURCES, *APPLICATION_SOURCES)} | {
+    names.ADMISSION,
+    names.GANG_SIZE,
+    names.GANG_PARAMETERS,
+}
+_NOBODY = 65535
+
+
+def manifest(decision: CreatePlaceholder, image: str) -> dict[str, Any]:
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": _metadata(decision),
+        "spec": _spec(decision, image),
+    }
+
+
+def _metadata(decision: CreatePlaceholder) -> dict[str, object]:
+    owner, template = decision.owner, decision.group.template
+    user = {"user": owner.submission.user, "groups": owner.submission.groups}
+    labels = _unreserved(template.get("labels", {}))
+    annotations = {
+        **_unreserved(template.get("annotations", {})),
+        **decision.gang.annotations,
+        names.PLACEHOLDER: "true",
+        names.TASK_GROUP_NAME: decision.group.name,
+        names.USER_INFO: msgspec.json.encode(user).decode(),
+    }
+    if owner.allows_preemption is not None:
+        annotations[names.ALLOW_PREEMPTION] = str(owner.allows_preemption).lower()
+    identity = {names.YUNIKORN_APP_ID: decision.application, names.YUNIKORN_QUEUE: decision.queue}
+    for key, value in identity.items():
+        (labels if LABEL_VALUE.fullmatch(value) else annotations)[key] = value
+    return {
+        "name": decision.name,
+        "namespace": owner.namespace,
+        "labels": labels,
+        "annotations": annotations,
+        "ownerReferences": [
+            {
+                "apiVersion": "v1",
+                "kind": "Pod",
+                "name": owner.name,
+                "uid": owner.uid,
+                "controller": False,
+                "blockOwnerDeletion": True,
+            }
+        ],
+    }
+
+
+def _spec(decision: CreatePlaceholder, image: str) -> dict[str, object]:
+    owner, group = decision.owner, decision.group
+    size = {name: to_text(name, amount) for name, amount in group.requests.items() if name != PODS}
+    placement = {k: v for k, v in group.template.items() if k not in ("labels", "annotations")}
+    spec: dict[str, object] = {
+        **placement,
+        "schedulerName": owner.scheduler_name,
+        "priority": owner.priority,
+        "priorityClassName": owner.priority_class,
+        "imagePullSecrets": [{"name": name} for name in owner.pull_secrets],
+        "schedulingGates": [{"name": QUOTA_GATE}] if decision.gated else [],
+        "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": 0,
+        "automountServiceAccountToken": False,
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": _NOBODY,
+            "runAsGroup": _NOBODY,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "containers": [
+            {
+                "name": "pause",
+                "image": image,
+                "resources": {"requests": size, "limits": size},
+                "securityContext": {
+                    "allowPrivilegeEscalation": False,
+                    "readOnlyRootFilesystem": True,
+                    "capabilities": {"drop": ["ALL"]},
+                },
+            }
+        ],
+    }
+    if not owner.may_preempt:
+        spec["preemptionPolicy"] = "Never"
+    return spec
+
+
+def _unreserved(given: object) -> dict[str, str]:
+    pairs: Mapping[str, str] = msgspec.convert(given, dict[str, str])
+    return {key: value for key, value in pairs.items() if key not in _RESERVED}
