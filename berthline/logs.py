@@ -55,6 +55,8 @@ def configure(level: str) -> None:
     )
     for package in ("api", "berthline", "dashboard", "scheduler"):
         logging.getLogger(package).setLevel(level.upper())
+    if level == "debug":
+        logging.getLogger("celery").setLevel(logging.INFO)  # A line for each job.
     # Django warns of every 4xx answer, which amounts to an access log.
     logging.getLogger("django").setLevel(logging.ERROR)
 
