@@ -15,5 +15,7 @@ class Token(models.Model):
     created = models.DateTimeField(default=timezone.now, editable=False)
     expires = models.DateTimeField(null=True, blank=True, help_text="Leave empty for never.")
 
+    secret = ""  # Set only on the instance that has just been made.
+
     def __str__(self) -> str:
         return self.name

@@ -1,3 +1,40 @@
-from django.urls import URLPattern
+from django.urls import path, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-urlpatterns: list[URLPattern] = []
+from api.views import config, queues, state
+from api.views.base import NoSuchRoute
+from scheduler.core.rows import CauseKind
+
+app_name = "api"
+
+USERS, GROUPS = CauseKind.USER, CauseKind.GROUP
+
+urlpatterns = [
+    path("queues/", queues.QueueList.as_view(), name="queues"),
+    path("queues/<str:path>/", queues.QueueDetail.as_view(), name="queue"),
+    path("queues/<str:path>/usage/", queues.QueueUsage.as_view(), name="queue-usage"),
+    path("tasks/", state.TaskList.as_view(), name="tasks"),
+    path("tasks/<str:uid>/", state.TaskDetail.as_view(), name="task"),
+    path("predicate-failures/", state.PredicateFailureList.as_view(), name="failures"),
+    path("predicate-failures/causes/", state.FailureCauseList.as_view(), name="causes"),
+    path("nodes/", state.NodeList.as_view(), name="nodes"),
+    path("nodes/<str:name>/", state.NodeDetail.as_view(), name="node"),
+    path("usage/users/", state.TrackerList.as_view(kind=USERS), name="users"),
+    path("usage/users/<path:name>/", state.TrackerDetail.as_view(kind=USERS), name="user"),
+    path("usage/groups/", state.TrackerList.as_view(kind=GROUPS), name="groups"),
+    path("usage/groups/<path:name>/", state.TrackerDetail.as_view(kind=GROUPS), name="group"),
+    path("applications/", state.ApplicationList.as_view(), name="applications"),
+    path(
+        "applications/<str:namespace>/<path:name>/",
+        state.ApplicationDetail.as_view(),
+        name="application",
+    ),
+    path("reservations/", state.ReservationList.as_view(), name="reservations"),
+    path("evictions/", state.EvictionList.as_view(), name="evictions"),
+    path("events/", state.EventList.as_view(), name="events"),
+    path("config/", config.Configuration.as_view(), name="config"),
+    path("health/", state.Health.as_view(), name="health"),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
+    re_path("", NoSuchRoute.as_view()),
+]

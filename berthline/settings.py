@@ -102,6 +102,31 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 10, "socket_connect_timeout": 5}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULE = {
+    job: {"task": f"scheduler.tasks.{job}", "schedule": 60, "options": {"expires": 60}}
+    for job in ("roll_up_samples", "enforce_retention")
+}
+
+# History
+
+
+def _retain(name: str, default: int, most: int) -> int:
+    text = _variable(f"RETAIN_{name}") or str(default)
+    if not (text.isdecimal() and 0 < int(text) <= most):
+        raise ImproperlyConfigured(f"BERTHLINE_RETAIN_{name} must be a number from 1 to {most}.")
+    return int(text)
+
+
+# For each kind: the days for which it is kept, and the most rows.
+RETENTION = {
+    kind: (_retain(f"{kind}_DAYS", days, 36_500), _retain(f"{kind}_ROWS", rows, 10**12))
+    for kind, days, rows in (
+        ("TASK", 7, 200_000),
+        ("EVENT", 7, 1_000_000),
+        ("EVICTION", 90, 100_000),
+        ("SAMPLE", 90, 2_000_000),
+    )
+}
 
 # The web
 
@@ -145,6 +170,33 @@ STATICFILES_DIRS: list[Path | tuple[str, Path]] = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 
 USE_I18N = False
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["api.authentication.ReadOrAdminister"],
+    "DEFAULT_PARSER_CLASSES": ["api.bodies.JsonObjectParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "api.pagination.Cursors",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "api.errors.answer",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Berthline",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["api.authentication.ReadOrAdminister"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    # Several fields are called `kind` or `state`, so each spells its choices out in place.
+    "POSTPROCESSING_HOOKS": [],
+}
 
 # Who may come in
 

@@ -15,6 +15,7 @@ from scheduler.models import Leader, QueueFile
 
 STALE_AFTER = timedelta(seconds=15)
 REDIS_TIMEOUT = 0.5
+DATABASE_PROBLEM = "The database is unreachable."
 
 
 class Health(Struct, frozen=True):
@@ -31,7 +32,7 @@ def check() -> Health:
         leader = Leader.objects.first() or Leader()
         problems += QueueFile.objects.exclude(problem="").values_list("problem", flat=True)
     except DatabaseError:
-        return Health(False, 0, None, ("The database is unreachable.", *problems))
+        return Health(False, 0, None, (DATABASE_PROBLEM, *problems))
     idle = _why_idle(leader)
     problems = [idle, *problems] if idle else [*leader.problems, *problems]
     return Health(not idle, leader.drift, leader.revision, tuple(problems), leader.heartbeat)

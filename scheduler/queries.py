@@ -6,15 +6,16 @@ Each takes the rows to summarise, so that a caller can first narrow them, as wit
 import math
 from datetime import UTC, datetime
 
-from django.db.models import Count, FloatField, Max, Min, QuerySet, Sum
+from django.db.models import Count, FloatField, Min, QuerySet, Sum
 from django.db.models.functions import Cast
 from django.utils import timezone
 from msgspec import Struct
 
 from scheduler.core.resources import Resources
 from scheduler.core.rows import Cause, CauseKind, TaskState
-from scheduler.models import PredicateFailure, Task, UsageSample
+from scheduler.models import Task, UsageSample
 from scheduler.models.history import Resolution
+from scheduler.models.workload import PredicateFailureQuerySet
 from scheduler.series import Point, means
 
 
@@ -58,14 +59,12 @@ def skipped_groups(tasks: QuerySet[Task]) -> list[SkippedGroup]:
     ]
 
 
-def failure_causes(failures: QuerySet[PredicateFailure]) -> list[FailureCause]:
+def failure_causes(failures: PredicateFailureQuerySet) -> list[FailureCause]:
     """Why nodes refuse the unschedulable tasks, commonest reason first."""
-    causes = (
-        failures.values_list("reason")
-        .annotate(tasks=Count("*"), most=Max("nodes"), first=Min("since"))
-        .order_by("-tasks", "reason")
-    )
-    return [FailureCause(*cause) for cause in causes]
+    return [
+        FailureCause(cause["reason"], cause["tasks"], cause["most_nodes"], cause["first_seen"])
+        for cause in failures.all().causes().order_by("-tasks", "reason")
+    ]
 
 
 def usage_series(

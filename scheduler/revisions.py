@@ -12,9 +12,11 @@ from pathlib import Path
 
 from django.db import IntegrityError, transaction
 from msgspec import Struct
+from msgspec.structs import replace
 
-from scheduler.config import ConfigError, Reading, dump, find_queue, put_queue, read
-from scheduler.core.config import DEFAULT_CONFIG, Config, QueueSpec, Quota
+from scheduler.config import ConfigError, Reading, dump, dynamic_spec, find_queue, put_queue, read
+from scheduler.core.config import DEFAULT_CONFIG, Config, Quota
+from scheduler.core.resources import Resources
 from scheduler.models import ConfigRevision, Queue, QueueFile
 from scheduler.models.control import ONLY
 
@@ -73,20 +75,13 @@ def adopt(config: Config, path: str) -> Config:
     names = path.split(".")
     lineage = [".".join(names[:depth]) for depth in range(1, len(names) + 1)]
     live = Queue.objects.filter(dynamic=True).in_bulk(lineage)
-    template = None
     for level in lineage:
-        if spec := find_queue(config, level):
-            template = spec.template or template
-        elif queue := live.get(level):
-            spec = QueueSpec(
-                queue.name,
-                is_parent=queue.is_parent,
-                quota=Quota(queue.max, queue.guaranteed, queue.max_applications),
-                properties=template.properties if template and not queue.is_parent else {},
-            )
-            config = put_queue(config, level, spec)
-        else:
+        if find_queue(config, level):
+            continue
+        if not (queue := live.get(level)):
             break
+        spec = dynamic_spec(config, level, is_parent=queue.is_parent)
+        config = put_queue(config, level, replace(spec, quota=_live_quota(queue, spec.quota)))
     return config
 
 
@@ -100,10 +95,19 @@ def import_file(path: Path) -> None:
     except (ConfigError, OSError) as error:
         if not ConfigRevision.objects.exists():
             raise
-        cause = "; ".join(map(str, error.problems)) if isinstance(error, ConfigError) else error
+        cause = " ".join(str(error).splitlines()[:5])
         problem = f"{path} was not imported, and the configuration stays as it was: {cause}"
         log.error("%s", problem)
         QueueFile.objects.update_or_create(id=ONLY, defaults={"problem": problem})
+
+
+def _live_quota(queue: Queue, from_template: Quota) -> Quota:
+    # Its namespace may have set these, even above its ancestors', as a configured queue may not.
+    def allowed(amounts: Resources) -> Resources:
+        return {name: min(n, queue.effective_max.get(name, n)) for name, n in amounts.items()}
+
+    counts = filter(None, [queue.max_applications, from_template.max_applications])
+    return Quota(allowed(queue.max), allowed(queue.guaranteed), min(counts, default=0))
 
 
 def _import(path: Path, data: bytes) -> None:

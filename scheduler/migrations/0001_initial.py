@@ -396,7 +396,10 @@ class Migration(migrations.Migration):
                 ("pending", models.JSONField(default=dict)),
             ],
             options={
-                "indexes": [models.Index(fields=["resolution", "at"], name="sample_by_age")],
+                "indexes": [
+                    models.Index(fields=["resolution", "at"], name="sample_by_resolution"),
+                    models.Index(fields=["at"], name="sample_by_age"),
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("queue", "at", "resolution"), name="sample_once"
@@ -413,6 +416,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("epoch", models.BigIntegerField(default=0, editable=False)),
                 ("reason", models.TextField()),
                 ("queue", models.TextField(blank=True)),
                 ("nodes", models.BigIntegerField()),

@@ -100,7 +100,10 @@ class UsageSample(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["queue", "at", "resolution"], name="sample_once")
         ]
-        indexes = [models.Index(fields=["resolution", "at"], name="sample_by_age")]
+        indexes = [
+            models.Index(fields=["resolution", "at"], name="sample_by_resolution"),
+            models.Index(fields=["at"], name="sample_by_age"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.queue} at {self.at}"

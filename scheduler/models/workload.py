@@ -1,6 +1,7 @@
 """The work: tasks, why nodes refuse them, their applications, and the room set aside for them."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 from django.db import models
 
@@ -76,10 +77,14 @@ class Task(Mirrored):
 
 
 class PredicateFailureQuerySet(QueuedQuerySet["PredicateFailure"]):
-    pass
+    def causes(self) -> models.QuerySet["PredicateFailure", Mapping[str, Any]]:
+        """One row for each `reason`, with its `tasks`, `most_nodes` and `first_seen`."""
+        return self.values("reason").annotate(
+            tasks=models.Count("*"), most_nodes=models.Max("nodes"), first_seen=models.Min("since")
+        )
 
 
-class PredicateFailure(models.Model):
+class PredicateFailure(Mirrored):
     """How many nodes refuse one unschedulable task for one reason."""
 
     # The store writes a task and its failures together, so no constraint need cost it time.

@@ -1,0 +1,25 @@
+"""Every failure as JSON."""
+
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from rest_framework import status
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from scheduler.health import DATABASE_PROBLEM
+from scheduler.revisions import StaleRevision
+
+log = logging.getLogger(__name__)
+
+
+def answer(error: Exception, context: dict[str, Any]) -> Response | None:
+    match error:
+        case StaleRevision():
+            return Response({"detail": str(error)}, status.HTTP_412_PRECONDITION_FAILED)
+        case OperationalError() | InterfaceError():
+            log.error("%s %s", DATABASE_PROBLEM, error)
+            return Response({"detail": DATABASE_PROBLEM}, status.HTTP_503_SERVICE_UNAVAILABLE)
+        case _:
+            return exception_handler(error, context)

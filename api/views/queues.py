@@ -1,0 +1,164 @@
+"""Queues. A read shows what the scheduler runs, and a write adds a configuration revision."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import status
+from rest_framework.exceptions import APIException, NotFound, ValidationError
+from rest_framework.fields import URLField
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+
+from api.filters import QueueFilter
+from api.inputs import NewQueue, QueueChange, Window
+from api.serializers import PointSerializer, QueueSerializer, SavedQueueSerializer
+from api.views.base import WRITE_PARAMETERS, ListView, View, etag, provenance
+from scheduler import revisions
+from scheduler.config import ConfigError, find_queue, put_queue, remove_queue
+from scheduler.config.edits import lineage
+from scheduler.core.config import Config, QueueSpec
+from scheduler.core.properties import inherit
+from scheduler.core.resources import excess, tightest
+from scheduler.models import Queue
+from scheduler.queries import usage_series
+
+
+class Conflict(APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+class QueueList(ListView[Queue]):
+    """The queue tree, with each queue's limits, usage and demand."""
+
+    queryset = Queue.objects.all()
+    serializer_class = QueueSerializer
+    filterset_class = QueueFilter
+    ordering = "path"
+
+    @extend_schema(
+        request=NewQueue, responses={201: SavedQueueSerializer}, parameters=WRITE_PARAMETERS
+    )
+    def post(self, request: Request) -> Response:
+        """Add a queue, or make a dynamic one configured."""
+        body = NewQueue(data=request.data)
+        body.is_valid(raise_exception=True)
+        path = body.validated_data["path"]
+        parent, _, name = path.rpartition(".")
+
+        def add(config: Config) -> Config:
+            if find_queue(config, path):
+                raise ValidationError({"path": ["This queue exists already."]})
+            config = revisions.adopt(config, path)
+            if not find_queue(config, parent):
+                raise ValidationError({"path": ["Give a queue that exists, a dot and a new name."]})
+            if not find_queue(config, path):
+                config = put_queue(config, path, QueueSpec(name, body.validated_data["is_parent"]))
+            return put_queue(config, path, body.applied_to(lineage(config, path)[-1]))
+
+        response = _saved(_edit(request, path, add), path, status.HTTP_201_CREATED)
+        response["Location"] = reverse("api:queue", [path.replace("/", "~")], request=request)
+        return response
+
+
+class QueueDetail(View):
+    @extend_schema(responses=QueueSerializer)
+    def get(self, request: Request, path: str) -> Response:
+        """One queue. Write a `/` in its name as `~`."""
+        return Response(QueueSerializer(_running(_from_url(path))).data)
+
+    @extend_schema(request=QueueChange, responses=SavedQueueSerializer, parameters=WRITE_PARAMETERS)
+    def patch(self, request: Request, path: str) -> Response:
+        """Change its quota or properties. A dynamic queue becomes a configured one."""
+        path = _from_url(path)
+        body = QueueChange(data=request.data)
+        body.is_valid(raise_exception=True)
+
+        def change(config: Config) -> Config:
+            config = revisions.adopt(config, path)
+            return put_queue(config, path, body.applied_to(_configured(config, path)))
+
+        return _saved(_edit(request, path, change), path, status.HTTP_200_OK)
+
+    @extend_schema(responses={204: None}, parameters=WRITE_PARAMETERS)
+    def delete(self, request: Request, path: str) -> Response:
+        """Remove it and every queue below it. Each drains: its pods run on."""
+        path = _from_url(path)
+
+        def remove(config: Config) -> Config:
+            _configured(config, path)
+            return remove_queue(config, path)
+
+        revision = _edit(request, path, remove)
+        return Response(status=status.HTTP_204_NO_CONTENT, headers=etag(revision))
+
+
+class QueueUsage(View):
+    @extend_schema(
+        parameters=[Window],
+        responses=inline_serializer(
+            "Series", {"results": PointSerializer(many=True), "next": URLField(allow_null=True)}
+        ),
+    )
+    def get(self, request: Request, path: str) -> Response:
+        """Its mean usage and demand over even steps of time, oldest first, in one page."""
+        window = Window(data=request.query_params)
+        window.is_valid(raise_exception=True)
+        path = _from_url(path)
+        points = usage_series(path, **window.validated_data)
+        if not any(point.allocated or point.pending for point in points):
+            _running(path)  # A queue that has gone is still found where it has a history.
+        return Response(
+            {"results": [PointSerializer(point).data for point in points], "next": None}
+        )
+
+
+def _from_url(path: str) -> str:
+    return path.replace("~", "/").lower()
+
+
+def _running(path: str) -> Queue:
+    if queue := Queue.objects.filter(path=path).first():
+        return queue
+    raise NotFound(f"There is no queue {path}.")
+
+
+def _configured(config: Config, path: str) -> QueueSpec:
+    if spec := find_queue(config, path):
+        return spec
+    kind = "dynamic" if _running(path).dynamic else "draining"
+    raise Conflict(f"{path} is {kind}, not configured. It goes once it is empty.")
+
+
+def _edit(request: Request, path: str, change: Callable[[Config], Config]) -> revisions.Revision:
+    try:
+        return revisions.edit(change, *provenance(request))
+    except ConfigError as error:
+        errors = defaultdict(list)
+        for problem in error.problems:
+            field = problem.field.partition(".")[0]
+            # Its line is in a file that the caller has not seen.
+            place = f"{problem.queue}: " if problem.queue not in ("", path) else ""
+            errors[field if field in QueueChange().fields else "path"].append(
+                place + problem.advice
+            )
+        raise ValidationError(errors) from None
+
+
+def _saved(revision: revisions.Revision, path: str, code: int) -> Response:
+    """The queue as it will stand, since the scheduler has yet to apply the revision."""
+    specs = lineage(revision.config, path)
+    queue = Queue.objects.filter(path=path).first() or Queue(path=path)
+    queue.parent = path.rpartition(".")[0]
+    own = specs[-1]
+    queue.is_parent, queue.dynamic, queue.draining = own.is_parent, False, False
+    queue.max, queue.guaranteed = own.quota.max, own.quota.guaranteed
+    queue.max_applications = own.quota.max_applications
+    queue.effective_max = tightest(spec.quota.max for spec in specs)
+    queue.over_quota = bool(excess(queue.allocated, queue.max))
+    queue.properties = {}
+    for spec in specs:
+        queue.properties = inherit(queue.properties, spec.properties)
+    body = SavedQueueSerializer(queue, context={"revision": revision}).data
+    return Response(body, code, headers=etag(revision))

@@ -1,0 +1,157 @@
+"""The read-only routes: the scheduler's present state and its history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import filters, serializers
+from api.views.base import DetailView, ListView, View
+from scheduler import health, models
+from scheduler.core.rows import CauseKind, TaskState
+
+
+class TaskList(ListView[models.Task]):
+    """The pods that Berthline schedules or meters, in the order in which they came."""
+
+    queryset = models.Task.objects.all()
+    serializer_class = serializers.TaskSerializer
+    filterset_class = filters.TaskFilter
+
+
+class TaskDetail(DetailView[models.Task]):
+    """One pod. It is kept for a while after it has finished."""
+
+    queryset = models.Task.objects.all()
+    serializer_class = serializers.TaskSerializer
+    lookup_field = "uid"
+
+
+class PredicateFailureList(ListView[models.Task]):
+    """The pods that every node refuses, and why."""
+
+    queryset = models.Task.objects.filter(state=TaskState.UNSCHEDULABLE)
+    serializer_class = serializers.PredicateFailureSerializer
+    filterset_class = filters.PredicateFailureFilter
+
+
+class FailureCauseList(ListView[models.PredicateFailure]):
+    """Each reason for which nodes refuse pods."""
+
+    queryset = models.PredicateFailure.objects.causes()
+    serializer_class = serializers.FailureCauseSerializer
+    filterset_class = filters.FailureCauseFilter
+    ordering = "reason"
+
+
+class NodeList(ListView[models.Node]):
+    """The cluster's nodes."""
+
+    queryset = models.Node.objects.all()
+    serializer_class = serializers.NodeSerializer
+    filterset_class = filters.NodeFilter
+    ordering = "name"
+
+
+class NodeDetail(DetailView[models.Node]):
+    """One node."""
+
+    queryset = models.Node.objects.all()
+    serializer_class = serializers.NodeSerializer
+    lookup_field = "name"
+
+
+class TrackerList(ListView[models.Usage]):
+    """Those who hold resources now, with their usage and limits."""
+
+    kind = CauseKind.USER
+    serializer_class = serializers.TrackerSerializer
+    filterset_class = filters.TrackerFilter
+    ordering = "name"
+
+    def get_queryset(self) -> QuerySet[models.Usage, Any]:
+        return models.Usage.objects.filter(kind=self.kind).values("name").distinct()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        names = [row["name"] for row in super().paginate_queryset(queryset) or ()]
+        return _trackers(self.kind, names)
+
+
+class TrackerDetail(View):
+    """Usage and limits at every level. The answer is 404 once nothing is held."""
+
+    kind = CauseKind.USER
+    serializer_class = serializers.TrackerSerializer
+
+    def get(self, request: Request, name: str) -> Response:
+        for tracker in _trackers(self.kind, [name]):
+            return Response(self.serializer_class(tracker).data)
+        raise NotFound(f"This {self.kind} holds nothing.")
+
+
+class ApplicationList(ListView[models.Application]):
+    """The applications that have pods, with their gangs."""
+
+    queryset = models.Application.objects.all()
+    serializer_class = serializers.ApplicationSerializer
+    filterset_class = filters.ApplicationFilter
+
+
+class ApplicationDetail(DetailView[models.Application]):
+    """One application."""
+
+    queryset = models.Application.objects.all()
+    serializer_class = serializers.ApplicationSerializer
+
+    def get_object(self) -> models.Application:
+        return get_object_or_404(self.get_queryset(), **self.kwargs)
+
+
+class ReservationList(ListView[models.Reservation]):
+    """The room that is set aside for waiting pods and gangs."""
+
+    queryset = models.Reservation.objects.all()
+    serializer_class = serializers.ReservationSerializer
+    filterset_class = filters.ReservationFilter
+    ordering = "uid"
+
+
+class EvictionList(ListView[models.Eviction]):
+    """Who was evicted, for whom and under which rule, newest first."""
+
+    queryset = models.Eviction.objects.all()
+    serializer_class = serializers.EvictionSerializer
+    filterset_class = filters.EvictionFilter
+    ordering = "-id"
+
+
+class EventList(ListView[models.Event]):
+    """The log of changes to pods, usage and queues, oldest first."""
+
+    queryset = models.Event.objects.all()
+    serializer_class = serializers.EventSerializer
+    filterset_class = filters.EventFilter
+
+
+class Health(View):
+    """Whether scheduling goes on, and what is wrong."""
+
+    @extend_schema(responses=serializers.HealthSerializer)
+    def get(self, request: Request) -> Response:
+        return Response(serializers.HealthSerializer(health.check()).data)
+
+
+def _trackers(kind: CauseKind, names: Sequence[str]) -> list[dict[str, object]]:
+    levels: dict[str, list[models.Usage]] = {name: [] for name in names}
+    for level in models.Usage.objects.filter(kind=kind, name__in=names).order_by("queue"):
+        levels[level.name].append(level)
+    return [
+        {"name": name, "queues": {level.queue: level.used for level in own}, "levels": own}
+        for name, own in levels.items()
+        if own
+    ]

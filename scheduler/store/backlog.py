@@ -1,0 +1,164 @@
+"""What waits to be written. State coalesces and history is bounded, however long the wait."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Generic, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
+
+from scheduler.core import rows
+from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
+from scheduler.store.sampler import Sample, Sampler
+
+Key = TypeVar("Key")
+Row = TypeVar("Row")
+
+
+class Batch(Struct):
+    """The rows of one transaction."""
+
+    report: Report = field(default_factory=Report)
+    samples: list[Sample] = []
+    completes: bool = False  # With it, the term's first report has been written whole.
+
+    def __len__(self) -> int:
+        return len(self.samples) + sum(map(len, asdict(self.report).values()))
+
+    def halves(self) -> tuple["Batch", "Batch"]:
+        first, second = Batch(), Batch(completes=self.completes)
+        middle = len(self) // 2
+        for index, (table, item) in enumerate(self._items()):
+            half = first if index < middle else second
+            target = half.samples if table == "samples" else getattr(half.report, table)
+            (target.update if isinstance(target, dict) else target.extend)([item])
+        return first, second
+
+    def _items(self) -> Iterator[tuple[str, object]]:
+        for table, held in {**asdict(self.report), "samples": self.samples}.items():
+            for item in held.items() if isinstance(held, dict) else held:
+                yield table, item
+
+
+class Latest(Generic[Key, Row]):
+    """The newest row for each key, or None for one that has gone, oldest change first."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Key, Row | None] = {}
+        self._stored: set[Key] = set()
+
+    def update(self, changes: Mapping[Key, Row | None]) -> None:
+        for key, row in changes.items():
+            if row is None and key not in self._stored:
+                self._waiting.pop(key, None)  # It came and went unseen.
+            else:
+                self._waiting[key] = row
+
+    def take(self, count: int) -> dict[Key, Row | None]:
+        taken = _pop_first(self._waiting, count)
+        self._stored.update(taken)
+        self._stored.difference_update(key for key, row in taken.items() if row is None)
+        return taken
+
+
+class Backlog:
+    """Not thread-safe: the store guards it."""
+
+    def __init__(self, batch_rows: int, history_rows: int) -> None:
+        self._batch_rows, self._history_rows = batch_rows, history_rows
+        self._log: list[LogEntry] = []
+        self._evictions: list[rows.EvictionRow] = []
+        self._samples: list[Sample] = []
+        # Pods that ended before they were ever stored are history, not state.
+        self._short_lived: list[TaskRow] = []
+        self._lost = 0
+        self._lost_from = self._lost_until = 0.0
+        self.begin_term()
+
+    def begin_term(self) -> None:
+        """Forget the state, which the next report gives whole. History is kept."""
+        self._tasks: dict[str, TaskRow] = {}
+        self._stored_tasks: set[str] = set()
+        self._queues: Latest[str, rows.QueueRow] = Latest()
+        self._nodes: Latest[str, rows.NodeRow] = Latest()
+        self._trackers: Latest[tuple[rows.CauseKind, str], rows.TrackerRow] = Latest()
+        self._applications: Latest[tuple[str, str], rows.ApplicationRow] = Latest()
+        self._reservations: Latest[str, rows.ReservationRow] = Latest()
+        self._sampler = Sampler()
+        self._reported = False
+        self._batches_to_complete = 0
+
+    def add(self, report: Report, now: float) -> None:
+        short_lived = []
+        for uid, task in report.tasks.items():
+            if task.state is TaskState.FINISHED and uid not in self._stored_tasks:
+                self._tasks.pop(uid, None)
+                short_lived.append(task)
+            else:
+                self._tasks[uid] = task
+        self._queues.update(report.queues)
+        self._nodes.update(report.nodes)
+        self._trackers.update(report.trackers)
+        self._applications.update(report.applications)
+        self._reservations.update(report.reservations)
+        self._keep(self._short_lived, short_lived, now)
+        self._keep(self._evictions, report.evictions, now)
+        self._keep(self._log, report.log, now)
+        self._keep(self._samples, self._sampler.observe(report.queues, now), now)
+        if not self._reported:
+            # Rows leave in the order in which their keys came, so later reports cannot delay these.
+            longest = max(map(len, asdict(report).values()))
+            self._reported, self._batches_to_complete = True, longest // self._batch_rows + 1
+
+    def take(self) -> Batch:
+        count = self._batch_rows
+        tasks = _pop_first(self._tasks, count)
+        self._stored_tasks.update(tasks)
+        self._stored_tasks.difference_update(
+            uid for uid, task in tasks.items() if task.state is TaskState.FINISHED
+        )
+        short_lived = {task.uid: task for task in _shift(self._short_lived, count)}
+        report = Report(
+            # A pod may be reported as ended and then again as live. That row is the newer.
+            tasks={uid: task for uid, task in short_lived.items() if uid not in self._stored_tasks}
+            | tasks,
+            queues=self._queues.take(count),
+            nodes=self._nodes.take(count),
+            trackers=self._trackers.take(count),
+            applications=self._applications.take(count),
+            reservations=self._reservations.take(count),
+            evictions=_shift(self._evictions, count),
+            log=_shift(self._log, 2 * count),  # A change to a task makes several entries.
+        )
+        self._record_gap()
+        self._batches_to_complete -= 1
+        return Batch(report, _shift(self._samples, count), self._batches_to_complete == 0)
+
+    def _keep(self, history: list[Row], new: list[Row], now: float) -> None:
+        room = max(self._history_rows - len(history), 0)
+        history.extend(new[:room])
+        if len(new) > room:
+            self._lost_from = self._lost_from if self._lost else now
+            self._lost_until = now
+            self._lost += len(new) - room
+
+    def _record_gap(self) -> None:
+        if self._lost:
+            until = datetime.fromtimestamp(self._lost_until, UTC)
+            message = (
+                f"{self._lost:,} records up to {until:%Y-%m-%d %H:%M:%S} UTC are missing "
+                "from the history, because the database did not keep up."
+            )
+            self._log.append(LogEntry(self._lost_from, LogKind.SCHEDULER, "", "gap", "", message))
+            self._lost = 0
+
+
+def _pop_first(waiting: dict[Key, Row], count: int) -> dict[Key, Row]:
+    return {key: waiting.pop(key) for key in list(islice(waiting, count))}
+
+
+def _shift(history: list[Row], count: int) -> list[Row]:
+    taken = history[:count]
+    del history[:count]
+    return taken

@@ -1,0 +1,182 @@
+"""The `Store` port: the scheduling thread hands rows over, and two threads of ours do the I/O."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import Error as DatabaseError
+from django.db import connection
+from msgspec.structs import replace
+
+from scheduler.core.rows import Report
+from scheduler.engine.ports import Clock, Revision, Status
+from scheduler.store.backlog import Backlog, Batch
+from scheduler.store.follower import Follower
+from scheduler.store.writer import Heartbeat, Writer
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+HEARTBEAT_SECONDS = 2.0
+STOP_SECONDS = 5.0
+# An epoch is taken only this soon after a sign of leading. Otherwise a process that was frozen,
+# or cut off from the database, could come back and depose its successor.
+CLAIM_SECONDS = 3.0
+
+# The field of a report that each topic announces.
+_TOPICS = {
+    "queues": "queues",
+    "tasks": "tasks",
+    "nodes": "nodes",
+    "usage": "trackers",
+    "applications": "applications",
+    "reservations": "reservations",
+    "evictions": "evictions",
+}
+
+
+class DatabaseStore:
+    def __init__(
+        self,
+        announce: Callable[[frozenset[str]], None],
+        *,
+        clock: Clock = time.time,
+        batch_rows: int = 4000,
+        history_rows: int = 200_000,
+    ) -> None:
+        self._announce, self._clock = announce, clock
+        self._follower = Follower()
+        self._stopping, self._news = threading.Event(), threading.Event()
+        self._threads = [
+            threading.Thread(target=self._repeat, args=job, name=f"store-{name}", daemon=True)
+            for name, job in {
+                "writer": ("write to", self._flush, self._news),
+                "follower": ("read", self._follower.poll, threading.Event()),
+            }.items()
+        ]
+        # Shared with the scheduling thread. The lock is never held during I/O.
+        self._lock = threading.Lock()
+        self._backlog = Backlog(batch_rows, history_rows)
+        self._term = 0
+        self._led_at = 0.0
+        self._heartbeat: Heartbeat | None = None
+        # The writer thread's own.
+        self._writer: Writer | None = None
+        self._writer_term = 0
+        self._sending: Heartbeat | None = None
+        self._written: Heartbeat | None = None
+        self._announced_at = 0.0
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Write what is left, unless the database makes us wait too long."""
+        self._stopping.set()
+        self._news.set()
+        deadline = time.monotonic() + STOP_SECONDS
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(max(deadline - time.monotonic(), 0))
+
+    def revision(self) -> Revision | None:
+        return self._follower.revision
+
+    def begin_term(self) -> None:
+        with self._lock:
+            self._backlog.begin_term()
+            self._term, self._led_at, self._heartbeat = self._term + 1, self._clock(), None
+        self._news.set()
+
+    def write(self, report: Report, status: Status) -> None:
+        now = self._clock()
+        problems = status.problems + self._follower.problems
+        with self._lock:
+            self._backlog.add(report, now)
+            self._led_at = now
+            self._heartbeat = Heartbeat(now, True, status.revision, status.drift, problems)
+        self._news.set()
+
+    def end_term(self) -> None:
+        with self._lock:
+            if self._heartbeat:
+                self._heartbeat = replace(self._heartbeat, active=False)
+        self._news.set()
+
+    def _repeat(self, verb: str, job: Callable[[], None], news: threading.Event) -> None:
+        failing = False
+        while True:
+            last_round = self._stopping.is_set()
+            news.clear()
+            try:
+                job()
+            except Exception as error:
+                if not failing:
+                    unexpected = not isinstance(error, DatabaseError)
+                    log.error("Cannot %s the database: %s", verb, error, exc_info=unexpected)
+                failing = True
+                connection.close()
+            else:
+                if failing:
+                    log.info("Can %s the database again.", verb)
+                failing = False
+            if last_round:
+                connection.close()
+                return
+            if not self._stopping.is_set():
+                (self._stopping if failing else news).wait(POLL_SECONDS)
+
+    def _flush(self) -> None:
+        while (self._writer and self._writer.unwritten) or self._take_batch():
+            assert self._writer is not None
+            assert self._sending is not None
+            if (batch := self._writer.write_next(self._sending)) is not None:
+                self._announce_changes(batch, self._sending)
+
+    def _take_batch(self) -> bool:
+        with self._lock:
+            term, led_at = self._term, self._led_at
+        if term != self._writer_term:
+            connection.ensure_connection()  # This may take long, so it comes before the check.
+            if self._clock() - led_at > CLAIM_SECONDS:
+                return False
+            self._writer, self._writer_term, self._written = Writer(led_at), term, None
+        with self._lock:
+            if not (self._writer and self._heartbeat and self._term == term):
+                return False
+            batch, self._sending = self._backlog.take(), self._heartbeat
+        if not (batch or batch.completes or self._is_due(self._sending)):
+            return False
+        self._writer.unwritten.append(batch)
+        return True
+
+    def _is_due(self, heartbeat: Heartbeat) -> bool:
+        if self._writer and self._writer.deposed:
+            return False
+        last = self._written
+        return (
+            last is None
+            or abs(heartbeat.at - self._announced_at) >= HEARTBEAT_SECONDS
+            or replace(heartbeat, at=last.at) != last
+        )
+
+    def _announce_changes(self, batch: Batch, heartbeat: Heartbeat) -> None:
+        last, self._written = self._written, heartbeat
+        topics = {
+            t for t, rows in _TOPICS.items() if batch.completes or getattr(batch.report, rows)
+        }
+        if batch.samples:
+            topics.add("queues")
+        if last is None or last.revision != heartbeat.revision:
+            topics.add("config")
+        began_or_ended = last is None or last.active != heartbeat.active
+        if began_or_ended or abs(heartbeat.at - self._announced_at) >= HEARTBEAT_SECONDS:
+            topics.add("health")
+            self._announced_at = heartbeat.at
+        if topics:
+            try:
+                self._announce(frozenset(topics))
+            except Exception:
+                log.exception("A change could not be announced.")

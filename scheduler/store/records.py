@@ -1,0 +1,174 @@
+"""The core's rows as the columns of the models."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from scheduler.core import rows
+from scheduler.models.history import Resolution
+from scheduler.store.bulk import Record
+from scheduler.store.sampler import Sample
+from scheduler.store.values import integer, moment, name, path
+
+
+def task(row: rows.TaskRow, epoch: int) -> Record:
+    cause = row.cause
+    return {
+        "uid": name(row.uid),
+        "namespace": name(row.namespace),
+        "name": name(row.name),
+        "queue": path(row.queue),
+        "application": name(row.application),
+        "user": name(row.user),
+        "group": name(row.group),
+        "state": row.state,
+        "since": moment(row.since),
+        "created": moment(row.created),
+        "node": name(row.node),
+        "priority": integer(row.priority),
+        "requests": row.requests,
+        "message": row.message,
+        "cause_kind": cause.kind if cause else "",
+        "cause_queue": path(cause.queue) if cause else "",
+        "cause_subject": name(cause.subject) if cause else "",
+        "cause_resource": cause.resource if cause else "",
+        "cause_amount": integer(row.requests.get(cause.resource, 0)) if cause else 0,
+        "reasons": row.reasons,
+        "placeholder": row.placeholder,
+        "gate_mode": row.gate_mode,
+        "unmetered_devices": row.unmetered_devices,
+        "epoch": epoch,
+    }
+
+
+def failure_key(uid: str, reason: str) -> Record:
+    return {"task_id": name(uid), "reason": name(reason)}
+
+
+def failures(row: rows.TaskRow, at: float, epoch: int) -> Iterator[Record]:
+    for reason, nodes in row.reasons.items():
+        yield {
+            **failure_key(row.uid, reason),
+            "queue": path(row.queue),
+            "nodes": integer(nodes),
+            "since": moment(at),
+            "epoch": epoch,
+        }
+
+
+def queue_key(key: str) -> Record:
+    return {"path": path(key)}
+
+
+def queue(row: rows.QueueRow) -> Record:
+    return {
+        **asdict(row),
+        **queue_key(row.path),
+        "parent": path(row.path.rpartition(".")[0]),
+        "max_applications": integer(row.max_applications),
+    }
+
+
+def node_key(key: str) -> Record:
+    return {"name": name(key)}
+
+
+def node(row: rows.NodeRow) -> Record:
+    return {
+        **node_key(row.node.name),
+        "labels": row.node.labels,
+        "taints": [asdict(taint) for taint in row.node.taints],
+        "cordoned": row.node.cordoned,
+        "allocatable": row.node.allocatable,
+        "allocated": row.allocated,
+    }
+
+
+def tracker_key(key: tuple[rows.CauseKind, str]) -> Record:
+    return {"kind": key[0], "name": name(key[1])}
+
+
+def usage(row: rows.TrackerRow, epoch: int) -> Iterator[Record]:
+    key = tracker_key((row.kind, row.name))
+    for level_path, level in row.levels.items():
+        yield {
+            **key,
+            **asdict(level),
+            "queue": path(level_path),
+            "max_applications": integer(level.max_applications),
+            "epoch": epoch,
+        }
+
+
+def application_key(key: tuple[str, str]) -> Record:
+    return {"name": name(key[1]), "namespace": name(key[0])}
+
+
+def application(row: rows.ApplicationRow) -> Record:
+    gang = row.gang
+    return {
+        **application_key((row.namespace, row.name)),
+        "queue": path(row.queue),
+        "user": name(row.user),
+        "group": name(row.group),
+        "submitted": moment(row.submitted),
+        "running": row.running,
+        "allocated": row.allocated,
+        "pending": row.pending,
+        "gang_state": gang.state if gang else "",
+        "gang_size": integer(gang.size) if gang else 0,
+        "gang_members": gang.members if gang else 0,
+        "gang_placeholders": gang.placeholders if gang else 0,
+        "gang_fitting": gang.fitting if gang else 0,
+        "gang_deadline": moment(gang.deadline) if gang and gang.deadline is not None else None,
+    }
+
+
+def reservation_key(key: str) -> Record:
+    return {"uid": name(key)}
+
+
+def reservation(row: rows.ReservationRow) -> Record:
+    return {
+        **asdict(row),
+        **reservation_key(row.uid),
+        "application": name(row.application),
+        "queue": path(row.queue),
+        "since": moment(row.since),
+        "members": integer(row.members),
+    }
+
+
+def eviction(row: rows.EvictionRow) -> Record:
+    return {
+        **asdict(row),
+        "at": moment(row.at),
+        "victim_started": moment(row.victim_started),
+        "victim": asdict(row.victim),
+        "asker": asdict(row.asker) if row.asker else None,
+        "queue": path(row.victim.queue),
+        "victim_uid": name(row.victim.uid),
+        "asker_queue": path(row.asker.queue) if row.asker else "",
+        "asker_uid": name(row.asker.uid) if row.asker else "",
+    }
+
+
+def event(entry: rows.LogEntry) -> Record:
+    return {
+        "at": moment(entry.at),
+        "kind": entry.kind,
+        "subject": (path if entry.kind is rows.LogKind.QUEUE else name)(entry.subject),
+        "change": entry.change,
+        "queue": path(entry.queue),
+        "message": entry.message,
+        "resources": entry.resources,
+    }
+
+
+def sample(row: Sample) -> Record:
+    return {
+        **asdict(row),
+        "queue": path(row.queue),
+        "at": moment(row.at),
+        "resolution": Resolution.FINE.value,
+    }

@@ -1,0 +1,186 @@
+"""Writes one term's batches, each in a transaction that is fenced by the term's epoch."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from django.db import DataError, IntegrityError, transaction
+from django.db.models import F, JSONField, Value
+from msgspec import Struct
+
+from scheduler import models
+from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
+from scheduler.models.control import ONLY
+from scheduler.store import bulk, records
+from scheduler.store.backlog import Batch
+from scheduler.store.values import prose
+
+log = logging.getLogger(__name__)
+
+Key = TypeVar("Key")
+Row = TypeVar("Row")
+
+# What a row's content can raise. Any other error is the database's, and worth waiting out.
+_BAD_ROW = (DataError, IntegrityError, TypeError, ValueError, OverflowError)
+
+
+class Heartbeat(Struct, frozen=True):
+    at: float
+    active: bool
+    revision: int
+    drift: int
+    problems: tuple[str, ...]
+
+
+class Writer:
+    def __init__(self, now: float) -> None:
+        """Take the next epoch, which deposes every earlier writer."""
+        with transaction.atomic():
+            leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
+            leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
+            leader.save()
+        self.epoch = leader.epoch
+        self.deposed = False
+        self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
+        self._committed = 0
+        self._last_led = leader.heartbeat or datetime.fromtimestamp(now, UTC)
+        self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
+
+    def write_next(self, heartbeat: Heartbeat) -> Batch | None:
+        """Returns the batch if it was stored. If the database fails, call again."""
+        batch = self.unwritten[-1]
+        try:
+            self._commit(batch, heartbeat)
+        except _BAD_ROW as error:
+            self.unwritten[-1:] = _narrow_down(batch, heartbeat.at, error)
+            return None
+        self.unwritten.pop()
+        return None if self.deposed else batch
+
+    def _commit(self, batch: Batch, heartbeat: Heartbeat) -> None:
+        if self.deposed:
+            return
+        number = self._committed + 1
+        ours = models.Leader.objects.filter(epoch=self.epoch)
+        with transaction.atomic():
+            # This holds the row's lock, so no successor can begin until we have committed.
+            if ours.filter(batch__lt=number).update(
+                batch=number,
+                active=heartbeat.active,
+                heartbeat=datetime.fromtimestamp(heartbeat.at, UTC),
+                revision=heartbeat.revision,
+                drift=heartbeat.drift,
+                problems=[prose(problem) for problem in heartbeat.problems],
+            ):
+                self._write_tasks(batch.report.tasks.values(), heartbeat.at)
+                self._write_state(batch.report)
+                _write_history(batch)
+                if batch.completes:
+                    self._sweep()
+            elif not ours.exists():
+                log.error("Another scheduler has taken the database over; this one stops writing.")
+                self.deposed = True
+        self._committed = number
+        for uid, task in batch.report.tasks.items():
+            if task.reasons:
+                self._reasons[uid] = task.reasons
+            else:
+                self._reasons.pop(uid, None)
+
+    def _write_tasks(self, tasks: Iterable[TaskRow], now: float) -> None:
+        rows: list[bulk.Record] = []
+        failing: list[bulk.Record] = []
+        cured: list[bulk.Record] = []
+        for task in tasks:
+            rows.append(records.task(task, self.epoch))
+            if task.reasons:
+                failing += records.failures(task, now, self.epoch)
+            if earlier := self._reasons.get(task.uid):
+                cured += (
+                    records.failure_key(task.uid, r) for r in earlier if r not in task.reasons
+                )
+        bulk.upsert(models.Task, rows, ["uid"])
+        bulk.delete(models.PredicateFailure, cured)
+        bulk.upsert(models.PredicateFailure, failing, ["task_id", "reason"], keep=["since"])
+
+    def _write_state(self, report: Report) -> None:
+        self._mirror(models.Queue, report.queues, records.queue_key, records.queue)
+        self._mirror(models.Node, report.nodes, records.node_key, records.node)
+        self._mirror(
+            models.Application, report.applications, records.application_key, records.application
+        )
+        self._mirror(
+            models.Reservation, report.reservations, records.reservation_key, records.reservation
+        )
+        trackers = filter(None, report.trackers.values())
+        bulk.delete(models.Usage, [records.tracker_key(key) for key in report.trackers])
+        bulk.insert(models.Usage, [u for row in trackers for u in records.usage(row, self.epoch)])
+
+    def _mirror(
+        self,
+        table: bulk.Table,
+        changes: Mapping[Key, Row | None],
+        key_of: Callable[[Key], bulk.Record],
+        record_of: Callable[[Row], bulk.Record],
+    ) -> None:
+        if changes:
+            bulk.delete(table, [key_of(key) for key, row in changes.items() if row is None])
+            present = [{**record_of(row), "epoch": self.epoch} for row in changes.values() if row]
+            bulk.upsert(table, present, list(key_of(next(iter(changes)))))
+
+    def _sweep(self) -> None:
+        """End whatever earlier terms stored and this one's first report did not mention."""
+        vanished = models.Task.objects.unfinished().filter(epoch__lt=self.epoch)
+        message = "It ended while no scheduler was recording."
+        bulk.insert_from(
+            models.Event,
+            vanished,
+            at=Value(self._last_led),
+            kind=Value(LogKind.TASK.value),
+            subject=F("uid"),
+            change=Value(TaskState.FINISHED.value),
+            queue=F("queue"),
+            message=Value(message),
+            resources=Value({}, JSONField()),
+        )
+        vanished.update(
+            state=TaskState.FINISHED,
+            since=self._last_led,
+            message=message,
+            cause_kind="",
+            cause_queue="",
+            cause_subject="",
+            cause_resource="",
+            cause_amount=0,
+            reasons={},
+        )
+        for table in (
+            models.PredicateFailure,
+            models.Queue,
+            models.Node,
+            models.Usage,
+            models.Application,
+            models.Reservation,
+        ):
+            table.objects.filter(epoch__lt=self.epoch).delete()
+
+
+def _write_history(batch: Batch) -> None:
+    bulk.insert(models.Event, [records.event(entry) for entry in batch.report.log])
+    bulk.insert(models.Eviction, [records.eviction(row) for row in batch.report.evictions])
+    # Two terms may sample one instant, and PostgreSQL upserts no key twice in a statement.
+    samples = {(row.queue, row.at): records.sample(row) for row in batch.samples}
+    bulk.upsert(models.UsageSample, list(samples.values()), ["queue", "at", "resolution"])
+
+
+def _narrow_down(batch: Batch, now: float, error: Exception) -> list[Batch]:
+    """What to write in place of a batch that holds a bad row, so that only that row is lost."""
+    if len(batch) > 1:
+        return list(reversed(batch.halves()))
+    message = "One record could not be stored, and is missing."
+    if not batch or any(entry.message == message for entry in batch.report.log):
+        raise error
+    log.error("%s %.2000r", message, batch, exc_info=error)
+    gap = LogEntry(now, LogKind.SCHEDULER, "", "gap", message=message)
+    return [Batch(Report(log=[gap]), completes=batch.completes)]
