@@ -1,6 +1,9 @@
 """The query parameters that narrow each list."""
 
+from datetime import UTC, datetime
+
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Model, QuerySet
 from django_filters import rest_framework as filters
 
@@ -20,6 +23,14 @@ class Under(filters.CharFilter):
 
 class Integer(filters.Filter):
     field_class = forms.IntegerField
+
+
+class Time(filters.IsoDateTimeFilter):
+    def __init__(self, lookup: str) -> None:
+        # Near either end of the calendar, an offset leaves a time with no form in UTC.
+        earliest, latest = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+        bounds = [MinValueValidator(earliest), MaxValueValidator(latest)]
+        super().__init__("at", lookup, validators=bounds)
 
 
 class Flag(filters.TypedChoiceFilter):
@@ -106,8 +117,8 @@ class ReservationFilter(filters.FilterSet):
 
 class HistoryFilter(filters.FilterSet):
     under = Under()
-    since = filters.IsoDateTimeFilter("at", "gte")
-    until = filters.IsoDateTimeFilter("at", "lt")
+    since = Time("gte")
+    until = Time("lt")
 
 
 class EvictionFilter(HistoryFilter):

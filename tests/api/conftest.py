@@ -1,0 +1,48 @@
+import pytest
+from django.contrib.auth.models import User
+from rest_framework.test import APIClient
+
+from api import tokens
+from api.models import Token
+from tests.store.fixtures import database, lead, migrated_postgres
+
+__all__ = ["database", "lead", "migrated_postgres"]
+
+
+class Client(APIClient):
+    """Takes paths below /api/v1/, and sends JSON."""
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.default_format = "json"
+
+    def generic(self, method, path, *args, **options):
+        path = path if path.startswith(("/", "http")) else f"/api/v1/{path}"
+        return super().generic(method, path, *args, **options)
+
+    def rows(self, path):
+        response = self.get(path)
+        assert response.status_code == 200, response.content
+        return response.json()["results"]
+
+    def upload(self, data, path="config/", **headers):
+        return self.put(path, data, content_type="application/yaml", headers=headers)
+
+
+def client_of(name, **flags):
+    secret = tokens.new_secret()
+    user = User.objects.create(username=name, **flags)
+    Token.objects.create(user=user, name="test", digest=tokens.digest(secret))
+    return Client(headers={"Authorization": f"Bearer {secret}"})
+
+
+@pytest.fixture
+def api(db):
+    """An administrator's client."""
+    return client_of("ana", is_staff=True, is_superuser=True)
+
+
+@pytest.fixture
+def viewer(database):
+    """The client of a user with no rights, on each database."""
+    return client_of("vic")

@@ -1,0 +1,85 @@
+"""Django's default database on each engine in turn, and stores that write to it."""
+
+from contextlib import ExitStack, contextmanager
+
+import dj_database_url
+import pytest
+from django.core.management import call_command
+from django.db import connections
+
+from scheduler.core.rows import Report
+from scheduler.engine.ports import Status
+from scheduler.models import Leader
+from scheduler.store import DatabaseStore
+from tests.support.waiting import until
+
+
+@contextmanager
+def default_database(url):
+    """Points every thread's default connection at PostgreSQL."""
+    settings, connection = connections.settings["default"], connections["default"]
+    connections.settings["default"] = connections.configure_settings(
+        {"default": dj_database_url.parse(url)}
+    )["default"]
+    del connections["default"]
+    try:
+        yield
+    finally:
+        connections["default"].close()
+        connections.settings["default"], connections["default"] = settings, connection
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres, django_db_blocker):
+    url = postgres.new_database()
+    with django_db_blocker.unblock(), default_database(url):
+        call_command("migrate", verbosity=0)
+    return url
+
+
+@pytest.fixture(
+    params=[pytest.param("sqlite", marks=pytest.mark.django_db(transaction=True)), "postgresql"]
+)
+def database(request, django_db_blocker):
+    if request.param == "sqlite":
+        yield
+        return
+    url = request.getfixturevalue("migrated_postgres")
+    with django_db_blocker.unblock(), default_database(url):
+        yield
+        with connections["default"].cursor() as cursor:
+            tables = connections["default"].introspection.django_table_names()
+            cursor.execute("; ".join(f"DELETE FROM {table}" for table in tables))
+
+
+class Leading:
+    """A started store, as an engine drives it."""
+
+    def __init__(self, **options):
+        self.topics = []
+        self.store = DatabaseStore(self.topics.append, **options)
+        self.store.start()
+        self.store.begin_term()
+        self._writes = 0
+
+    def send(self, revision=1, problems=(), **changes):
+        # Each write has its own drift, by which `write` knows that it has arrived.
+        self._writes += 1
+        self.store.write(Report(**changes), Status(0.0, revision, self._writes, problems))
+
+    def write(self, **changes):
+        """Returns once the batch that follows this write has been committed."""
+        self.send(**changes)
+        until(Leader.objects.filter(drift=self._writes, active=True).exists)
+
+
+@pytest.fixture
+def lead(database):
+    with ExitStack() as stack:
+
+        def start(**options):
+            leading = Leading(**options)
+            stack.callback(leading.store.stop)
+            return leading
+
+        yield start

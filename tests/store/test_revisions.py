@@ -1,0 +1,128 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from scheduler import health, revisions
+from scheduler.config import ConfigError, find_queue, put_queue
+from scheduler.core.config import DEFAULT_CONFIG, QueueSpec, Quota
+from scheduler.models import ConfigRevision, Queue
+
+pytestmark = pytest.mark.usefixtures("database")
+
+
+def queue_file(cores):
+    queues = f"[{{name: a, resources: {{max: {{vcore: {cores}}}}}}}, {{name: b}}]"
+    root = f"{{name: root, submitacl: '*', queues: {queues}}}"
+    return f"partitions: [{{name: default, queues: [{root}]}}]\n".encode()
+
+
+def cores():
+    return find_queue(revisions.current().config, "root.a").quota.max["cpu"] // 1000
+
+
+def adding(name):
+    return lambda config: put_queue(config, f"root.{name}", QueueSpec(name))
+
+
+def at_once(jobs):
+    barrier = threading.Barrier(len(jobs))
+
+    def run(job):
+        barrier.wait()
+        try:
+            return job()
+        except revisions.StaleRevision as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(run, jobs))
+
+
+def test_only_new_and_valid_content_adds_a_revision():
+    numbers = [revisions.submit(queue_file(n), "ana").number for n in (2, 2, 3, 2)]
+    assert numbers == [1, 1, 2, 3]
+    assert revisions.edit(lambda config: config, "ana").number == 3
+    with pytest.raises(ConfigError):
+        revisions.submit(queue_file("lots"), "ana")
+    assert (revisions.current().number, cores()) == (3, 2)
+
+
+def test_a_revision_keeps_its_warnings_author_and_reason():
+    revisions.submit(queue_file(2).replace(b"vcore: 2", b"memory: 1000"), "ana", "Old units")
+    stored = ConfigRevision.objects.get()
+    assert (stored.author, stored.reason) == ("ana", "Old units")
+    assert "root.a" in revisions.current().warnings[0]
+
+
+def test_a_first_edit_keeps_the_default_rules():
+    edited = revisions.edit(adding("ml"), "ana", expected=0).config
+    assert (edited.rules, edited.root.submit_acl.everybody) == (DEFAULT_CONFIG.rules, True)
+
+
+def test_concurrent_edits_are_all_kept():
+    names = [f"q{index}" for index in range(6)]
+    at_once([lambda name=name: revisions.edit(adding(name), "ana") for name in names])
+    newest = revisions.current()
+    assert (newest.number, sorted(q.name for q in newest.config.root.children)) == (6, names)
+
+
+def test_of_edits_that_expect_one_revision_one_wins():
+    results = at_once(
+        [lambda n=n: revisions.submit(queue_file(n), "ana", expected=0) for n in range(1, 5)]
+    )
+    assert sum(isinstance(result, revisions.StaleRevision) for result in results) == 3
+    assert ConfigRevision.objects.count() == 1
+
+
+def test_a_dynamic_queue_is_adopted_with_its_values_and_its_dynamic_parent():
+    Queue.objects.create(path="root.org", dynamic=True, is_parent=True)
+    limit = {"cpu": 4000}
+    Queue.objects.create(
+        path="root.org.ml", dynamic=True, max=limit, effective_max=limit, max_applications=3
+    )
+    config = revisions.edit(lambda config: revisions.adopt(config, "root.org.ml"), "ana").config
+    assert find_queue(config, "root.org.ml").quota == Quota(limit, {}, 3)
+    assert find_queue(config, "root.org").is_parent
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "queues.yaml").write_bytes(queue_file(2))
+    return tmp_path / "queues.yaml"
+
+
+def test_an_edit_outlives_a_restart_but_not_a_changed_file(path):
+    revisions.import_file(path)
+    revisions.submit(queue_file(4), "ana")
+    revisions.import_file(path)
+    assert cores() == 4
+    path.write_bytes(queue_file(8))
+    revisions.import_file(path)
+    assert cores() == 8
+
+
+def test_replicas_that_import_at_once_add_one_revision(path):
+    at_once([lambda: revisions.import_file(path)] * 4)
+    assert ConfigRevision.objects.count() == 1
+
+
+def test_an_invalid_file_stops_a_first_start_and_is_later_a_problem(path):
+    path.write_bytes(queue_file("lots"))
+    with pytest.raises(ConfigError, match="lots"):
+        revisions.import_file(path)
+
+    path.write_bytes(queue_file(2))
+    revisions.import_file(path)
+    revisions.submit(queue_file(4), "ana")
+    path.write_bytes(queue_file("lots"))
+    revisions.import_file(path)
+    assert "lots" in health.check().problems[-1]
+
+    path.write_bytes(queue_file(2))
+    revisions.import_file(path)
+    assert "lots" not in str(health.check().problems)
+    assert cores() == 4
