@@ -48,7 +48,7 @@ INSTALLED_APPS = [
     "scheduler",
     "api",
     "dashboard",
-    "django.contrib.admin",
+    "berthline.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -170,6 +170,10 @@ STATICFILES_DIRS: list[Path | tuple[str, Path]] = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 
 USE_I18N = False
+
+# The admin's largest forms: a pasted 4 MiB queue file, and a queue with 2,000 limits.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 15_000
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

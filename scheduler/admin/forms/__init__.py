@@ -1,0 +1,1 @@
+"""Forms that turn part of a configuration into text and back. The validator does the judging."""

@@ -1,0 +1,128 @@
+"""What the forms share: keeping what was not touched, and saving as a revision."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib.admin.helpers import Fieldset
+from django.forms.formsets import DELETION_FIELD_NAME
+
+from scheduler import revisions
+from scheduler.admin.forms.fields import text_input
+from scheduler.config import Problem
+from scheduler.core.config import Config
+from scheduler.revisions import Revision
+
+Posted = Mapping[str, Any] | None
+Spot = tuple[forms.BaseForm, str | None]  # Where an error shows: a field, or the form as a whole.
+
+
+class Part(forms.Form):
+    """A form in which an untouched field keeps its value, even one that could not be typed."""
+
+    def clean(self) -> dict[str, Any]:
+        for name in self.initial.keys() & self.fields.keys() - set(self.changed_data):
+            self.errors.pop(name, None)
+            self.cleaned_data[name] = self.initial[name]
+        return self.cleaned_data
+
+    def spot(self, field: str) -> Spot:
+        """The place for a problem whose dotted field starts here."""
+        name = field.partition(".")[0]
+        return self, name if name in self.fields else None
+
+
+Row = TypeVar("Row", bound=Part)
+
+
+class Rows(forms.BaseFormSet[Row]):
+    """A table of forms, to which the admin's inlines.js adds rows."""
+
+    add_text = ""
+
+    @cached_property
+    def kept(self) -> list[Row]:
+        """The rows that are neither blank nor marked for removal."""
+        return [
+            row
+            for row in self
+            if row.cleaned_data and not row.cleaned_data.get(DELETION_FIELD_NAME)
+        ]
+
+    @property
+    def with_blank(self) -> list[Row]:
+        """Every row, then the hidden one that the script copies."""
+        rows = [*self, self.empty_form]
+        for row in rows:
+            for field in row:
+                field.field.widget.attrs["aria-label"] = field.label
+        return rows
+
+    @property
+    def script_options(self) -> str:
+        options = {"prefix": self.prefix, "addText": self.add_text, "deleteText": "Remove"}
+        return json.dumps({"name": f"#{self.prefix}", "options": options})
+
+
+class RevisionForm(Part):
+    """A page's form. It carries the number of the revision that it was filled from."""
+
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    reason = forms.CharField(
+        required=False, max_length=500, widget=text_input("Optional. Kept with the revision.")
+    )
+
+    layout: Mapping[str, list[str]] = {}  # The fields of each section of the page.
+
+    def __init__(self, base: Revision, data: Posted = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="")
+        self.base = base
+        self.fields["revision"].initial = base.number
+        self.parts: list[forms.BaseForm | forms.BaseFormSet[Any]] = []
+
+    @property
+    def fieldsets(self) -> dict[str, Fieldset]:
+        return {name: Fieldset(self, fields=fields) for name, fields in self.layout.items()}
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), *(part.is_valid() for part in self.parts)])
+
+    def save(self, author: str) -> Revision | None:
+        """The new revision, or None if nothing changed. Raises as `revisions.edit` does."""
+        raise NotImplementedError
+
+    def add_problem(self, problem: Problem) -> None:
+        raise NotImplementedError
+
+
+class EditForm(RevisionForm):
+    """Changes one part of the configuration, and leaves the rest as it finds it."""
+
+    def subject(self, config: Config) -> object:
+        """The part that this form would overwrite."""
+        raise NotImplementedError
+
+    def apply(self, config: Config) -> Config:
+        raise NotImplementedError
+
+    def locate(self, problem: Problem) -> Spot:
+        return self, None
+
+    def is_about(self, queue: str) -> bool:
+        return False
+
+    def save(self, author: str) -> Revision | None:
+        # A colleague's edit of another part is no conflict: this one goes on top of it.
+        newest = revisions.current()
+        undisturbed = self.subject(newest.config) == self.subject(self.base.config)
+        expected = newest.number if undisturbed else self.base.number
+        saved = revisions.edit(self.apply, author, self.cleaned_data["reason"], expected)
+        return None if saved.number == expected else saved
+
+    def add_problem(self, problem: Problem) -> None:
+        # Its line is left out: that belongs to a file which nobody has seen.
+        elsewhere = problem.queue and not self.is_about(problem.queue)
+        form, field = self.locate(problem)
+        form.add_error(field, f"{problem.queue}: {problem.advice}" if elsewhere else problem.advice)

@@ -1,0 +1,162 @@
+"""Values that are typed as one line of text: names, amounts, ACLs and properties."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from django import forms
+
+from scheduler.config import read_acl, read_amount, resource_name
+from scheduler.core.config import ANYONE, Acl
+from scheduler.core.properties import Property
+from scheduler.core.quantity import to_text
+
+# A comma inside brackets belongs to a regular expression, as in ^team[0-9]{1,3}$.
+_ENTRY = re.compile(r"(?:\{[^{}]*\}|\[[^\[\]]*\]|[^,])+")
+
+
+@contextmanager
+def as_field_error() -> Iterator[None]:
+    """Show what one of the validator's readers refuses, in its own words."""
+    try:
+        yield
+    except ValueError as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+def text_input(placeholder: str = "", **attrs: str) -> forms.TextInput:
+    return forms.TextInput({"placeholder": placeholder, "spellcheck": "false", **attrs})
+
+
+class LineField(forms.Field):
+    """Optional text, which has changed only if it reads differently from what was shown."""
+
+    def __init__(self, label: str | None = None, placeholder: str = "", help_text: str = ""):
+        super().__init__(
+            label=label, required=False, widget=text_input(placeholder), help_text=help_text
+        )
+
+    def to_python(self, value: str | None) -> object:
+        return self.read((value or "").strip())
+
+    def read(self, text: str) -> object:
+        return text
+
+    def has_changed(self, initial: object, data: str | None) -> bool:
+        # A browser drops the line breaks from an input's value.
+        shown, typed = (
+            "".join(text.splitlines()).strip()
+            for text in (self.prepare_value(initial) or "", data or "")
+        )
+        return shown != typed
+
+
+class NamesField(LineField):
+    def prepare_value(self, value: str | tuple[str, ...] | None) -> str | None:
+        return ", ".join(value) if isinstance(value, tuple) else value
+
+    def read(self, text: str) -> tuple[str, ...]:
+        return _entries(text)
+
+
+class AmountsField(LineField):
+    """Several resources in kubectl's notation: `cpu=8, memory=32Gi`."""
+
+    def prepare_value(self, value: str | Mapping[str, int] | None) -> str | None:
+        if not isinstance(value, Mapping):
+            return value
+        return ", ".join(f"{name}={to_text(name, amount)}" for name, amount in value.items())
+
+    def read(self, text: str) -> dict[str, int]:
+        amounts = {}
+        for entry in _entries(text):
+            name, equals, amount = entry.partition("=")
+            if not equals:
+                raise forms.ValidationError("Write each as resource=amount, as in cpu=8.")
+            with as_field_error():
+                if (resource := resource_name(name)) in amounts:
+                    raise forms.ValidationError(f"{resource} is given twice.")
+                amounts[resource] = read_amount(resource, amount)
+        return amounts
+
+
+class CountField(forms.IntegerField):
+    """A number of applications. The configuration's zero, for no limit, shows as empty."""
+
+    def __init__(self, help_text: str = "") -> None:
+        super().__init__(
+            label="Max applications",
+            required=False,
+            widget=text_input("No limit", inputmode="numeric"),
+            help_text=help_text,
+        )
+
+    def prepare_value(self, value: str | int | None) -> str | int | None:
+        return value or None
+
+    def to_python(self, value: str | None) -> int:
+        return super().to_python(value) or 0
+
+    def has_changed(self, initial: int | None, data: str | None) -> bool:
+        return super().has_changed(initial or 0, data)
+
+
+class AclWidget(forms.MultiWidget):
+    use_fieldset = False
+
+    def __init__(self, label: str) -> None:
+        super().__init__(
+            {
+                kind: text_input(kind.capitalize(), **{"aria-label": f"{label}: {kind}"})
+                for kind in ("users", "groups")
+            }
+        )
+
+    def decompress(self, value: Acl | None) -> list[str]:
+        acl = value or Acl()
+        return [ANYONE if acl.everybody else ", ".join(acl.users), ", ".join(acl.groups)]
+
+
+class AclField(forms.MultiValueField):
+    def __init__(self, label: str, help_text: str) -> None:
+        super().__init__(
+            [NamesField(), NamesField()],
+            label=label,
+            required=False,
+            widget=AclWidget(label),
+            help_text=help_text,
+        )
+
+    def compress(self, data_list: Sequence[tuple[str, ...]]) -> Acl:
+        parts = (",".join(" ".join(names).split()) for names in data_list)
+        with as_field_error():
+            acl, invalid = read_acl(" ".join(parts))
+        # A file only warns of these, so that old files load. Here the author can mend them now.
+        if invalid:
+            raise forms.ValidationError(
+                f"Not a valid name: {', '.join(invalid)}. {ANYONE} counts only on its own."
+            )
+        return acl
+
+
+class PropertyField(LineField):
+    def __init__(self, known: Property[object], own: str, inherited: str | None) -> None:
+        inherits = inherited not in (None, known.default)
+        unset = f"Inherited: {inherited}" if inherits else f"Default: {known.default}"
+        super().__init__(known.key, unset, known.help)
+        self.known = known
+        if known.choices:
+            # A file may have spelled its value in a way that is not on offer.
+            offered = dict.fromkeys(filter(None, (*known.choices, own)))
+            self.widget = forms.Select(choices=[("", unset), *((each, each) for each in offered)])
+
+    def read(self, text: str) -> str:
+        try:
+            self.known.parse(text or self.known.default)
+        except ValueError as expected:
+            raise forms.ValidationError(f"Write {expected}.") from None
+        return text
+
+
+def _entries(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, _ENTRY.findall(text))))

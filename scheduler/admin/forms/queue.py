@@ -1,0 +1,216 @@
+"""Adding, editing and removing one queue."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import cast
+
+from django import forms
+from django.contrib.admin.helpers import Fieldset
+from msgspec.structs import asdict, replace
+
+from scheduler.admin.forms.base import EditForm, Part, Posted, Rows, Spot
+from scheduler.admin.forms.fields import (
+    AclField,
+    AmountsField,
+    CountField,
+    LineField,
+    NamesField,
+    PropertyField,
+    text_input,
+)
+from scheduler.admin.forms.resources import (
+    BOUNDS,
+    QuotaRow,
+    ResourceRows,
+    cluster_resources,
+    quota_rows,
+)
+from scheduler.admin.tree import entries
+from scheduler.config import Problem, find_queue, put_queue, remove_queue
+from scheduler.config.edits import lineage
+from scheduler.core.config import ROOT, Config, Limit, QueueSpec, Quota, Template
+from scheduler.core.properties import PROPERTIES, inherit
+from scheduler.models import Queue
+from scheduler.revisions import Revision, adopt
+
+
+class PropertiesForm(Part):
+    def __init__(
+        self, data: Posted, prefix: str, own: Mapping[str, str], inherited: Mapping[str, str]
+    ) -> None:
+        super().__init__(data, prefix=prefix, initial=dict(own), label_suffix="")
+        for key, known in PROPERTIES.items():
+            self.fields[key] = PropertyField(known, own.get(key, ""), inherited.get(key))
+        for key in sorted(own.keys() - PROPERTIES.keys()):
+            self.fields[key] = LineField(key, help_text="Has no effect. Empty it to remove it.")
+
+    @property
+    def fieldset(self) -> Fieldset:
+        return Fieldset(self, fields=list(self.fields))
+
+    def properties(self) -> dict[str, str]:
+        return {key: value for key in self.fields if (value := self.cleaned_data[key])}
+
+
+class LimitRow(Part):
+    users = NamesField()
+    groups = NamesField()
+    max = AmountsField("Max resources", "As in cpu=8, memory=32Gi")
+    max_applications = CountField()
+    description = LineField()
+
+    def limit(self) -> Limit:
+        return Limit(**{name: self.cleaned_data[name] for name in Limit.__struct_fields__})
+
+
+class LimitRows(Rows[LimitRow]):
+    add_text = "Add a limit"
+
+
+LimitTable = cast(
+    type[LimitRows], forms.formset_factory(LimitRow, LimitRows, extra=0, can_delete=True)
+)
+
+
+class QueueForm(EditForm):
+    """All that a queue holds, but its name and its children."""
+
+    is_parent = forms.BooleanField(
+        label="Parent queue", required=False, help_text="A parent holds queues; a leaf takes pods."
+    )
+    max_applications = CountField("Applications that may run at once, here and below.")
+    submit_acl = AclField("Submit ACL", "Who may run pods here and below. * is everyone.")
+    admin_acl = AclField("Admin ACL", "These may submit too. It gives no access to this site.")
+    template_max_applications = CountField()
+
+    layout = {
+        "identity": ["is_parent"],
+        "quota": ["max_applications"],
+        "access": ["submit_acl", "admin_acl"],
+        "template": ["template_max_applications"],
+    }
+    path = ""
+
+    def __init__(
+        self, base: Revision, data: Posted, spec: QueueSpec, above: str, live: Queue | None = None
+    ) -> None:
+        super().__init__(base, data)
+        self.spec = spec
+        self.is_root = not above
+        template = spec.template or Template()
+        self.initial.update(
+            is_parent=spec.is_parent,
+            max_applications=spec.quota.max_applications,
+            submit_acl=spec.submit_acl,
+            admin_acl=spec.admin_acl,
+            template_max_applications=template.quota.max_applications,
+        )
+        self.fields["is_parent"].disabled = self.is_root or bool(spec.children)
+
+        offered = cluster_resources()
+        ancestors = (queue.properties for queue in lineage(base.config, above))
+        inherited = reduce(inherit, [*ancestors, {}])
+        limits = [asdict(limit) for limit in spec.limits]
+        self.quota = quota_rows(data, "quota", spec.quota, () if self.is_root else offered, live)
+        self.properties = PropertiesForm(data, "properties", spec.properties, inherited)
+        self.limits = LimitTable(data, prefix="limits", initial=limits)
+        self.template_quota = quota_rows(data, "template_quota", template.quota, offered)
+        self.template_properties = PropertiesForm(data, "template", template.properties, {})
+        self.parts += [self.quota, self.properties, self.limits]
+        self.parts += [self.template_quota, self.template_properties]
+
+    def edited(self, spec: QueueSpec) -> QueueSpec:
+        values = self.cleaned_data
+        template = Template(
+            _quota(self.template_quota, values["template_max_applications"]),
+            self.template_properties.properties(),
+        )
+        return replace(
+            spec,
+            is_parent=values["is_parent"] or bool(spec.children),
+            quota=_quota(self.quota, values["max_applications"]),
+            submit_acl=values["submit_acl"],
+            admin_acl=values["admin_acl"],
+            properties=self.properties.properties(),
+            limits=tuple(row.limit() for row in self.limits.kept),
+            template=None if template == Template() else template,
+        )
+
+    def is_about(self, queue: str) -> bool:
+        return queue == self.path
+
+    def locate(self, problem: Problem) -> Spot:
+        field, _, rest = problem.field.partition(".")
+        if field in BOUNDS:
+            # The one way in which this queue can upset an ancestor is by its guarantee.
+            bound = "guaranteed" if self.path.startswith(f"{problem.queue}.") else field
+            return self.quota.spot(bound, rest) or (self, None)
+        if field == "limits" and rest and self.is_about(problem.queue):
+            index, _, inner = rest.partition(".")
+            return self.limits.kept[int(index)].spot(inner)
+        return self.spot(problem.field.replace("template.", "template_"))
+
+
+class ChangeQueueForm(QueueForm):
+    def __init__(
+        self, base: Revision, data: Posted, path: str, spec: QueueSpec, live: Queue | None
+    ) -> None:
+        self.path = path
+        super().__init__(base, data, spec, path.rpartition(".")[0], live)
+
+    def subject(self, config: Config) -> QueueSpec | None:
+        spec = find_queue(config, self.path)
+        return spec and replace(spec, children=())
+
+    def apply(self, config: Config) -> Config:
+        # Checked first, so that merely opening a dynamic queue does not configure it.
+        if self.edited(self.spec) == self.spec:
+            return config
+        config = adopt(config, self.path)
+        spec = find_queue(config, self.path) or self.spec
+        return put_queue(config, self.path, self.edited(spec))
+
+
+class AddQueueForm(QueueForm):
+    parent = forms.ChoiceField(
+        label="Below", help_text="A leaf that gains a child stops taking pods."
+    )
+    name = forms.CharField(widget=text_input(autofocus=""))
+
+    layout = {**QueueForm.layout, "identity": ["parent", "name", "is_parent"]}
+
+    def __init__(self, base: Revision, data: Posted, parent: str = ROOT, name: str = "") -> None:
+        super().__init__(base, data, QueueSpec(name), parent)
+        paths = [entry.path for entry in entries(base.config) if not entry.draining]
+        choices = [("", "Choose"), *((path, path) for path in paths)]
+        cast(forms.ChoiceField, self.fields["parent"]).choices = choices
+        self.fields["parent"].initial, self.fields["name"].initial = parent, name
+
+    def subject(self, config: Config) -> bool:
+        parent = self.cleaned_data["parent"]
+        return find_queue(adopt(config, parent), parent) is not None
+
+    def apply(self, config: Config) -> Config:
+        above, name = self.cleaned_data["parent"], self.cleaned_data["name"].lower()
+        self.path = f"{above}.{name}"
+        config = adopt(config, above)
+        parent = find_queue(config, above) or QueueSpec(above)
+        # Appended rather than put, so that the validator sees a name that is taken or has a dot.
+        children = (*parent.children, self.edited(QueueSpec(name)))
+        return put_queue(config, above, replace(parent, is_parent=True, children=children))
+
+
+class RemoveQueueForm(EditForm):
+    def __init__(self, base: Revision, data: Posted, path: str) -> None:
+        super().__init__(base, data)
+        self.path = path
+
+    def subject(self, config: Config) -> QueueSpec | None:
+        return find_queue(config, self.path)
+
+    def apply(self, config: Config) -> Config:
+        return remove_queue(config, self.path)
+
+
+def _quota(rows: ResourceRows[QuotaRow], max_applications: int) -> Quota:
+    return Quota(rows.column("max"), rows.column("guaranteed"), max_applications)

@@ -1,0 +1,138 @@
+"""Tables with a row for each resource: a quota, and the weights of the node sort."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeVar, cast
+
+from django import forms
+
+from scheduler.admin.forms.base import Part, Posted, Rows, Spot
+from scheduler.admin.forms.fields import LineField, as_field_error, text_input
+from scheduler.config import read_amount, resource_name
+from scheduler.core.config import ROOT, Quota
+from scheduler.core.quantity import show, to_text
+from scheduler.core.resources import CPU, MEMORY
+from scheduler.models import Queue
+
+BOUNDS = ("guaranteed", "max")
+
+
+def in_order(resources: Iterable[str]) -> list[str]:
+    return sorted(set(resources), key=lambda name: (name != CPU, name != MEMORY, name))
+
+
+class ResourceRow(Part):
+    resource = forms.CharField(strip=False, widget=text_input("nvidia.com/gpu"))
+
+    def __init__(self, configured: Collection[str], **options: Any) -> None:
+        super().__init__(**options)
+        self.configured = configured
+        if not self.empty_permitted:
+            self.fields["resource"].widget.attrs.update(readonly=True, tabindex="-1")
+
+    def clean_resource(self) -> str:
+        text: str = self.cleaned_data["resource"]
+        with as_field_error():
+            return text if text in self.configured else resource_name(text)
+
+
+Row = TypeVar("Row", bound=ResourceRow)
+
+
+class ResourceRows(Rows[Row]):
+    """Rows are told apart by name, since the cluster may gain a resource while the page is open."""
+
+    add_text = "Add a resource"
+
+    def clean(self) -> None:
+        seen = set()
+        for row in self.kept:
+            if (resource := row.cleaned_data.get("resource")) and resource in seen:
+                row.add_error("resource", f"{resource} has a row already.")
+            seen.add(resource)
+
+    def column(self, name: str) -> dict[str, Any]:
+        """The cells that are filled in, by resource."""
+        cells = {row.cleaned_data["resource"]: row.cleaned_data[name] for row in self.kept}
+        return {resource: value for resource, value in cells.items() if value not in (None, "")}
+
+    def spot(self, column: str, resource: str) -> Spot | None:
+        rows = (row for row in self.kept if row.cleaned_data["resource"] == resource)
+        return next(((row, column) for row in rows), None)
+
+
+class QuotaRow(ResourceRow):
+    guaranteed = LineField(placeholder="None")
+    max = LineField(placeholder="No limit")
+
+    def __init__(self, live: Queue | None, **options: Any) -> None:
+        super().__init__(**options)
+        self.live = live
+
+    def clean_guaranteed(self) -> int | None:
+        return self._amount("guaranteed")
+
+    def clean_max(self) -> int | None:
+        return self._amount("max")
+
+    def _amount(self, bound: str) -> int | None:
+        resource, text = self.cleaned_data.get("resource"), self.cleaned_data[bound]
+        with as_field_error():
+            return read_amount(resource, text) if resource and text else None
+
+    @property
+    def notes(self) -> Mapping[str, str]:
+        """Read-only columns, by heading."""
+        if not self.live:
+            return {}
+        resource = self["resource"].value()
+        totals = {"In use": self.live.allocated, "Waiting": self.live.pending}
+        return {
+            heading: show(resource, amounts.get(resource, 0)) if resource else ""
+            for heading, amounts in totals.items()
+        }
+
+
+class WeightRow(ResourceRow):
+    weight = forms.FloatField(required=False, widget=text_input("None", inputmode="decimal"))
+
+
+def quota_rows(
+    data: Posted, prefix: str, quota: Quota, offered: Iterable[str], live: Queue | None = None
+) -> ResourceRows[QuotaRow]:
+    configured = {*quota.guaranteed, *quota.max}
+    rows = [
+        {"resource": name}
+        | {
+            bound: to_text(name, amounts[name])
+            for bound, amounts in zip(BOUNDS, (quota.guaranteed, quota.max), strict=True)
+            if name in amounts
+        }
+        for name in in_order([*configured, *offered])
+    ]
+    return _table(QuotaRow, data, prefix, rows, configured=configured, live=live)
+
+
+def weight_rows(
+    data: Posted, weights: Mapping[str, float], offered: Iterable[str]
+) -> ResourceRows[WeightRow]:
+    rows = [
+        {"resource": name, "weight": str(weights.get(name, "")).removesuffix(".0")}
+        for name in in_order([*weights, *offered])
+    ]
+    return _table(WeightRow, data, "weights", rows, configured=weights)
+
+
+def cluster_resources() -> set[str]:
+    """The resources that pods use or wait for, which get a row before anyone limits them."""
+    root = Queue.objects.filter(path=ROOT).first() or Queue()
+    return {CPU, MEMORY, *root.allocated, *root.pending}
+
+
+def _table(
+    row: type[Row], data: Posted, prefix: str, rows: list[dict[str, str]], **row_options: object
+) -> ResourceRows[Row]:
+    table = forms.formset_factory(row, ResourceRows, extra=0)
+    initial = rows if data is None else None
+    return cast(
+        ResourceRows[Row], table(data, prefix=prefix, initial=initial, form_kwargs=row_options)
+    )

@@ -1,0 +1,53 @@
+"""The queues to show: those of a configuration, and those that only the scheduler still has."""
+
+from dataclasses import dataclass
+
+from scheduler.core.config import Config, QueueSpec, Quota
+from scheduler.core.resources import Resources
+from scheduler.models import Queue
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    spec: QueueSpec | None
+    live: Queue | None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @property
+    def parent(self) -> str:
+        return self.path.rpartition(".")[0]
+
+    @property
+    def levels(self) -> range:
+        return range(self.path.count("."))
+
+    @property
+    def dynamic(self) -> bool:
+        return self.spec is None and self.live is not None and self.live.dynamic
+
+    @property
+    def draining(self) -> bool:
+        """Removed from the configuration, whether or not the scheduler has seen that yet."""
+        return self.spec is None and not self.dynamic
+
+    @property
+    def in_use(self) -> Resources:
+        return self.live.allocated if self.live else {}
+
+    @property
+    def quota(self) -> Quota:
+        if self.spec:
+            return self.spec.quota
+        live = self.live or Queue()
+        return Quota(live.max, live.guaranteed, live.max_applications)
+
+
+def entries(config: Config) -> list[Entry]:
+    """Each queue just before its subtree."""
+    specs, live = dict(config.root.walk()), Queue.objects.in_bulk()
+    paths = sorted(specs.keys() | live.keys(), key=lambda path: path.split("."))
+    return [Entry(path, specs.get(path), live.get(path)) for path in paths]

@@ -1,0 +1,20 @@
+"""The admin's pages that belong to no model."""
+
+from django.contrib.admin import AdminSite
+from django.urls import URLPattern, path
+
+from scheduler.admin import pages, rules, whole
+
+
+def patterns(site: AdminSite) -> list[URLPattern]:
+    routes = {
+        "rules": ("rules/", rules.RuleList.as_view()),
+        "rule_add": ("rules/add/", rules.AddRule.as_view()),
+        "rule_change": ("rules/<int:position>/change/", rules.ChangeRule.as_view()),
+        "rule_delete": ("rules/<int:position>/delete/", rules.RemoveRule.as_view()),
+        "policy": ("policy/", whole.Policy.as_view()),
+        "file": ("file/", whole.File.as_view()),
+        "download": ("file/download/", whole.download),
+        "rollout": ("rollout/<int:number>/", pages.rollout),
+    }
+    return [path(route, site.admin_view(view), name=name) for name, (route, view) in routes.items()]

@@ -1,0 +1,39 @@
+"""The pages for the configuration as a whole: its scheduling policy, and its file."""
+
+from io import BytesIO
+
+from django.http import FileResponse, HttpRequest
+
+from scheduler import revisions
+from scheduler.admin.forms.file import FileForm
+from scheduler.admin.forms.policy import PolicyForm
+from scheduler.admin.pages import FormPage
+
+
+class Policy(FormPage[PolicyForm]):
+    template_name = "admin/scheduler/policy_form.html"
+    title = "Scheduling policy"
+
+    def build_form(self) -> PolicyForm:
+        return PolicyForm(self.base, self.posted)
+
+    def outcome(self, form: PolicyForm) -> str:
+        return "changed the scheduling policy."
+
+
+class File(FormPage[FileForm]):
+    template_name = "admin/scheduler/file_form.html"
+    title = "Queue file"
+
+    def build_form(self) -> FileForm:
+        return FileForm(self.base, self.posted, self.request.FILES or None)
+
+    def outcome(self, form: FileForm) -> str:
+        return "replaced the queue file."
+
+
+def download(request: HttpRequest) -> FileResponse:
+    text = BytesIO(revisions.current().text.encode())
+    return FileResponse(
+        text, as_attachment=True, filename="queues.yaml", content_type="application/yaml"
+    )

@@ -1,0 +1,81 @@
+"""A page of the admin, filled in and posted as a browser would."""
+
+from bs4 import BeautifulSoup
+from django.contrib.admin.utils import quote
+from django.urls import reverse
+
+from scheduler import revisions
+from scheduler.config import find_queue
+
+
+def newest(path):
+    return find_queue(revisions.current().config, path)
+
+
+class Page:
+    def __init__(self, client, response):
+        assert response.status_code == 200
+        self.client = client
+        self.url = response.wsgi_request.get_full_path()
+        self.html = BeautifulSoup(response.content, "html.parser")
+        self.values = {
+            control["name"]: value
+            for control in self.html.select("main form[method=post] :is(input, select, textarea)")
+            if (value := _value(control)) is not None
+        }
+
+    @classmethod
+    def open(cls, client, name, /, *args, **query):
+        url = reverse(f"admin:{name}", args=map(quote, args), query=query)
+        return cls(client, client.get(url, follow=True))
+
+    def text(self, selector="main"):
+        return " ".join(" ".join(tag.text for tag in self.html.select(selector)).split())
+
+    def cell(self, table, resource, column):
+        """The name of an input in a resource's row."""
+        [name] = [
+            name
+            for name, value in self.values.items()
+            if name.startswith(f"{table}-") and name.endswith("-resource") and value == resource
+        ]
+        return name.removesuffix("resource") + column
+
+    def add_row(self, table, **cells):
+        index = int(self.values[f"{table}-TOTAL_FORMS"])
+        self.values[f"{table}-TOTAL_FORMS"] = index + 1
+        blank = {name: value for name, value in self.values.items() if "__prefix__" in name}
+        self.values |= {
+            name.replace("__prefix__", str(index)): value
+            for name, value in blank.items()
+            if name.startswith(f"{table}-")
+        }
+        self.values |= {f"{table}-{index}-{name}": value for name, value in cells.items()}
+        return self
+
+    def save(self, changes=None, **named):
+        """A value of None unticks a box."""
+        values = self.values | (changes or {}) | named
+        data = {name: value for name, value in values.items() if value is not None}
+        return Page(self.client, self.client.post(self.url, data, follow=True))
+
+    @property
+    def errors(self):
+        """By the name of the input that each stands beside. The rest are under None."""
+        found = {}
+        for errors in self.html.select(".errorlist"):
+            name = errors.get("id", "").removeprefix("id_").removesuffix("_error")
+            found[name or None] = " ".join(item.text for item in errors.select("li"))
+        return found
+
+
+def _value(control):
+    if control.has_attr("disabled") or control.get("type") == "file":
+        return None
+    if control.name == "textarea":
+        return control.text.removeprefix("\n").replace("\n", "\r\n")
+    if control.name == "select":
+        return (control.select_one("option[selected]") or control.option)["value"]
+    if control["type"] == "checkbox":
+        return "on" if control.has_attr("checked") else None
+    return control.get("value", "").replace("\n", "")
