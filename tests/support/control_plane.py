@@ -104,6 +104,7 @@ def control_plane(folder):
             f"--service-account-signing-key-file={pem_file}",
             "--service-cluster-ip-range=10.96.0.0/24",
             f"--disable-admission-plugins={IDLE_ADMISSION_PLUGINS}",
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
         ]
         kube = Kube(f"https://127.0.0.1:{port}", ca_file, token, folder)
         with running(command, folder / "kube-apiserver.log", stop=signal.SIGKILL) as process:

@@ -1,0 +1,106 @@
+# All that the scheduler may do. The Lease bears the first --scheduler-name and lives in
+# --namespace: if you change either, change the Role below to match.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: berthline
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: berthline
+  namespace: berthline
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berthline
+rules:
+  # Follow the cluster.
+  - apiGroups: [""]
+    resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+
+  # Learn whether a write landed, when its answer was lost.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes, pods]
+    verbs: [get]
+
+  # Place and preempt pods, and tell them why they wait.
+  - apiGroups: [""]
+    resources: [pods/binding, pods/eviction]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+
+  # Start binding the claims that wait for their first consumer.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [patch]
+
+  # Lift the gate berthline/quota. Leave this out if no pod carries it.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+
+  # Placeholders. Leave this out if no pod declares task groups.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [pods/finalizers] # To name their owner, where owner references are policed.
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berthline
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: berthline
+subjects:
+  - kind: ServiceAccount
+    name: berthline
+    namespace: berthline
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: berthline-lease
+  namespace: berthline
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create] # Kubernetes cannot limit this verb by name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [berthline]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: berthline-lease
+  namespace: berthline
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: berthline-lease
+subjects:
+  - kind: ServiceAccount
+    name: berthline
+    namespace: berthline

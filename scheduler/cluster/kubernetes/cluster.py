@@ -1,0 +1,158 @@
+"""Joins the Lease, the watches and the writer into terms of office."""
+
+import asyncio
+import logging
+import secrets
+import socket
+import threading
+from collections.abc import Sequence
+from functools import partial
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.kubernetes.api import Api
+from scheduler.cluster.kubernetes.background import Background
+from scheduler.cluster.kubernetes.connection import Connection
+from scheduler.cluster.kubernetes.courier import Courier
+from scheduler.cluster.kubernetes.lease import Candidate, LeaseTimings, Tenure
+from scheduler.cluster.kubernetes.mirror import Mirror
+from scheduler.cluster.kubernetes.pacing import Pacing
+from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.kubernetes.reports import Reporter
+from scheduler.cluster.kubernetes.watcher import Watcher
+from scheduler.cluster.kubernetes.writer import Writer
+from scheduler.cluster.port import News, Term
+from scheduler.core.decisions import Decision
+from scheduler.core.objects.pod import Pod
+
+log = logging.getLogger(__name__)
+
+FINISH_SECONDS = 2.0
+STOP_SECONDS = 3.0  # For each of the two threads, should it overrun its own deadlines.
+
+
+class KubernetesCluster:
+    """The Lease has a thread and connections of its own, so that no flood of pods delays it."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        *,
+        name: str,
+        namespace: str,
+        timings: LeaseTimings,
+        placeholder_image: str,
+        pacing: Pacing | None = None,
+    ) -> None:
+        identity = f"{socket.gethostname()[:100]}_{secrets.token_hex(8)}"
+        self._connection, self._placeholder_image = connection, placeholder_image
+        self._pacing = pacing or Pacing()
+        self._reporter = Reporter(name, identity)
+        self._candidate = Candidate(name, namespace, identity, timings, self._on_election)
+        self._election = Background("kubernetes-lease", self._campaign)
+        self._traffic = Background("kubernetes-traffic", self._serve_terms)
+        self._tenures: asyncio.Queue[Tenure | None] = asyncio.Queue()
+        self._problems = Problems()  # Of the present term.
+        self._may_release = True
+
+        self._arrived = threading.Condition()
+        self._news: list[News] = []
+        self._writer: Writer | None = None
+        # That of the term which the caller last heard of. What it decided in one that has since
+        # ended thus never reaches the next.
+        self._callers_writer: Writer | None = None
+
+    def start(self) -> None:
+        self._traffic.start()
+        self._election.start()
+
+    def receive(self, timeout: float) -> Sequence[News]:
+        with self._arrived:
+            if not self._news:
+                self._arrived.wait(timeout)
+            news, self._news = self._news, []
+            self._callers_writer = self._writer
+        return news
+
+    def carry_out(self, decisions: Sequence[Decision]) -> None:
+        if decisions and self._callers_writer:
+            self._traffic.call(partial(self._callers_writer.submit, tuple(decisions)))
+
+    def problems(self) -> Sequence[str]:
+        return self._candidate.problems.sentences() + self._problems.sentences()
+
+    def stop(self) -> None:
+        self._traffic.stop(STOP_SECONDS)
+        self._election.stop(STOP_SECONDS)
+
+    def _publish(self, news: Sequence[News]) -> None:
+        if news:
+            with self._arrived:
+                self._news += news
+                self._arrived.notify()
+
+    def _on_election(self, tenure: Tenure | None) -> None:
+        self._traffic.call(partial(self._tenures.put_nowait, tenure))
+
+    async def _campaign(self, stopping: asyncio.Event) -> None:
+        async with Api(self._connection) as api:
+            campaign = asyncio.create_task(self._candidate.campaign(api))
+            await stopping.wait()
+            campaign.cancel()
+            # While a bind may yet land, our successor had better wait for the Lease to expire.
+            if self._may_release:
+                await self._candidate.release(api)
+
+    async def _serve_terms(self, stopping: asyncio.Event) -> None:
+        async with Api(self._connection) as api:
+            terms = asyncio.create_task(self._follow_elections(api))
+            await stopping.wait()
+            if self._writer:
+                self._may_release = False
+                self._may_release = await self._writer.finish(FINISH_SECONDS)
+            terms.cancel()
+            await asyncio.wait([terms])
+
+    async def _follow_elections(self, api: Api) -> None:
+        while True:
+            if tenure := await self._tenures.get():
+                await self._serve_term(api, tenure)
+
+    async def _serve_term(self, api: Api, tenure: Tenure) -> None:
+        problems = self._problems = Problems()
+        mirrors = {kind.type: Mirror(kind, problems) for kind in KINDS}
+        writer = Writer(
+            Courier(api, self._pacing),
+            tenure,
+            mirrors[Pod],
+            publish=self._publish,
+            problems=problems,
+            pacing=self._pacing,
+            reporter=self._reporter,
+            placeholder_image=self._placeholder_image,
+        )
+        watchers = [
+            Watcher(api, mirror, self._publish, problems, self._pacing)
+            for mirror in mirrors.values()
+        ]
+        self._change_term(Term.ELECTED, writer)
+        tasks = [asyncio.create_task(watcher.run()) for watcher in watchers]
+        tasks.append(asyncio.create_task(self._announce_sync(watchers)))
+        try:
+            await self._tenures.get()  # The next word from the candidate is of this one's end.
+        finally:
+            writer.abandon()
+            for task in tasks:
+                task.cancel()
+            self._problems = Problems()
+            self._change_term(Term.DEPOSED, None)
+
+    async def _announce_sync(self, watchers: Sequence[Watcher]) -> None:
+        for watcher in watchers:
+            await watcher.listed.wait()
+        self._publish([Term.SYNCED])
+
+    def _change_term(self, stage: Term, writer: Writer | None) -> None:
+        log.info("%s as %s", stage.name.capitalize(), self._reporter.instance)
+        with self._arrived:
+            self._writer = writer
+            self._publish([stage])

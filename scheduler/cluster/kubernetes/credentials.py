@@ -1,0 +1,109 @@
+"""Where the API server is and how to prove who we are, as the `kubernetes` package reads them."""
+
+import os
+import ssl
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+
+
+class ClusterError(Exception):
+    """The cluster cannot be used. The message gives the cause and a hint."""
+
+
+class Credentials(Struct, frozen=True):
+    server: str
+    namespace: str
+    tls: ssl.SSLContext
+    server_name: str | None
+    proxy: str | None
+    authorization: str | None  # The whole header.
+    certified: bool  # Whether `tls` holds a client certificate.
+    expires: datetime | None
+
+    @property
+    def anonymous(self) -> bool:
+        return not (self.authorization or self.certified)
+
+
+def load(kubeconfig: Path | None) -> Credentials:
+    """Read `kubeconfig`, or else the pod's service account, `KUBECONFIG` or the home file.
+
+    This blocks, and may run a credential plugin.
+    """
+    in_pod = "KUBERNETES_SERVICE_HOST" in os.environ and (SERVICE_ACCOUNT / "token").exists()
+    files = [] if in_pod and kubeconfig is None else _kubeconfig_files(kubeconfig)
+    try:
+        return _read(files)
+    except Exception as error:  # The loader lets through whatever a malformed file leads to.
+        source = ", ".join(map(str, files or [SERVICE_ACCOUNT]))
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise ClusterError(
+            f"The credentials in {source} cannot be used: {cause}. "
+            "Check them with `kubectl config view`."
+        ) from error
+
+
+def _kubeconfig_files(kubeconfig: Path | None) -> list[Path]:
+    listed = (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+    wanted = [kubeconfig] if kubeconfig else [Path(name).expanduser() for name in listed if name]
+    if found := [file for file in wanted if file.exists()]:
+        return found
+    raise ClusterError(
+        f"There is no kubeconfig at {' or '.join(map(str, wanted))}. "
+        "Name one with --kubeconfig, or try `berthline demo`, which needs no cluster."
+    )
+
+
+def _read(files: list[Path]) -> Credentials:
+    # Imported late: it takes a third of a second, which roles without a cluster need not spend.
+    from kubernetes.client import Configuration
+    from kubernetes.config.incluster_config import InClusterConfigLoader
+    from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
+
+    config = Configuration()
+    if files:
+        merged = KubeConfigMerger(os.pathsep.join(map(str, files)))
+        loader = KubeConfigLoader(
+            merged.config, config_base_path=None, config_persister=merged.save_changes
+        )
+        loader.load_and_set(config)
+        namespace = loader.current_context["context"].get("namespace")
+        expires = getattr(loader, "expiry", None)
+    else:
+        token, authority = SERVICE_ACCOUNT / "token", SERVICE_ACCOUNT / "ca.crt"
+        InClusterConfigLoader(token, str(authority)).load_and_set(config)
+        namespace = (SERVICE_ACCOUNT / "namespace").read_text().strip()
+        expires = None
+
+    pem_files = (config.ssl_ca_cert, config.cert_file, config.key_file)
+    contents = tuple(Path(file).read_bytes() for file in pem_files if file)
+    return Credentials(
+        server=config.host,
+        namespace=namespace or "default",
+        tls=_tls_context(*pem_files, config.verify_ssl, contents),
+        server_name=config.tls_server_name,
+        proxy=config.proxy,
+        # A token file may end in a line break, which a header cannot hold.
+        authorization=config.api_key.get("BearerToken", "").strip() or None,
+        certified=bool(config.cert_file),
+        expires=expires,
+    )
+
+
+@lru_cache(maxsize=1)
+def _tls_context(
+    authority: str | None, certificate: str | None, key: str | None, verify: bool, _contents: object
+) -> ssl.SSLContext:
+    """Connections are pooled by context, so they last until the files' contents change."""
+    context = ssl.create_default_context(cafile=authority)
+    if not verify:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    if certificate:
+        context.load_cert_chain(certificate, key)
+    return context

@@ -1,0 +1,19 @@
+"""How hard the API server is pressed, and how long it is waited for."""
+
+import random
+
+from msgspec import Struct
+
+
+class Pacing(Struct, frozen=True):
+    page_size: int = 500
+    watch_seconds: int = 45  # At least; a dead connection passes for a quiet one until the end.
+    write_seconds: int = 30
+    writes_in_flight: int = 32
+    event_backlog: int = 100_000
+    event_patience: float = 30.0  # After this wait, events get a share of the turns.
+
+
+def back_off(failures: int) -> float:
+    """Seconds to wait after this many failures in a row: doubling from 0.1 to 10, with jitter."""
+    return min(0.1 * 2.0 ** min(failures - 1, 7), 10.0) * random.uniform(0.5, 1.0)

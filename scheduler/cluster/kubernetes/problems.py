@@ -1,0 +1,33 @@
+"""What is wrong right now, for any thread to read."""
+
+import logging
+import math
+import threading
+import time
+
+log = logging.getLogger(__name__)
+
+
+class Problems:
+    """One sentence a topic. A topic is logged when it turns up, not each time it recurs."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[str, tuple[str, float]] = {}
+
+    def note(self, topic: str, sentence: str, lasting: float = math.inf) -> None:
+        now = time.monotonic()
+        with self._lock:
+            _, ends = self._open.get(topic, ("", now))
+            self._open[topic] = (sentence, now + lasting)
+        if ends <= now:
+            log.warning("%s", sentence)
+
+    def clear(self, topic: str) -> None:
+        with self._lock:
+            self._open.pop(topic, None)
+
+    def sentences(self) -> list[str]:
+        now = time.monotonic()
+        with self._lock:
+            return [sentence for sentence, ends in self._open.values() if ends > now]

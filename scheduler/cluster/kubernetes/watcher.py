@@ -1,0 +1,184 @@
+"""List one kind of object, then follow its changes through whatever breaks."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Api, Request, Status, garbled
+from scheduler.cluster.kubernetes.mirror import Mirror, Name, metadata_of
+from scheduler.cluster.kubernetes.pacing import Pacing, back_off
+from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.port import News
+
+PAGE_SECONDS = 70.0  # The server itself gives up after 60.
+ITEMS_PER_TURN = 100
+SHORTEST_HEALTHY_WATCH = 0.9
+
+
+class _Position(Struct):
+    version: str = field(name="resourceVersion")
+    next_page: str = field(name="continue", default="")
+
+
+class _Page(Struct):
+    metadata: _Position
+    items: list[Raw] | None = None
+
+
+class _Change(Struct, gc=False):
+    type: str
+    object: Raw
+
+
+_page = msgspec.json.Decoder(_Page)
+_change = msgspec.json.Decoder(_Change)
+
+
+class _BrokenError(Exception):
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+
+class Watcher:
+    def __init__(
+        self,
+        api: Api,
+        mirror: Mirror,
+        publish: Callable[[Sequence[News]], None],
+        problems: Problems,
+        pacing: Pacing,
+    ) -> None:
+        self.listed = asyncio.Event()
+        self._api, self._mirror, self._publish = api, mirror, publish
+        self._problems, self._pacing = problems, pacing
+        self._path = mirror.kind.path
+        self._version = ""  # Where to resume; with none, a list comes first.
+        self._failures = 0
+        self._healthy = False
+
+    async def run(self) -> None:
+        """Runs until cancelled."""
+        while True:
+            try:
+                if not self._version:
+                    await self._list()
+                await self._watch()
+            except _BrokenError as broken:
+                await self._recover(broken.answer)
+            except msgspec.DecodeError as error:
+                await self._recover(garbled(error))
+
+    async def _recover(self, answer: Answer) -> None:
+        self._failures += 1
+        if not (answer.turned_away or answer.status == NO_ANSWER):
+            self._version = ""
+        # A single break, or an expired version, is part of life.
+        if self._failures > 1:
+            resource = self._path.rpartition("/")[2]
+            self._problems.note(self._path, f"Cannot follow the cluster's {resource} ({answer}).")
+        await asyncio.sleep(max(answer.retry_after, back_off(self._failures)))
+
+    async def _list(self) -> None:
+        missing = self._mirror.names()
+        fetching = asyncio.create_task(self._fetch_page(""))
+        try:
+            while True:
+                answer = await fetching
+                if not answer.ok:
+                    raise _BrokenError(answer)
+                page = _page.decode(answer.body)
+                if page.metadata.next_page:
+                    fetching = asyncio.create_task(self._fetch_page(page.metadata.next_page))
+                missing -= await self._take_items(page.items or [])
+                if not page.metadata.next_page:
+                    break
+        finally:
+            fetching.cancel()
+        self._publish([gone for name in missing for gone in self._mirror.remove(name)])
+        self._version = page.metadata.version
+        self.listed.set()
+
+    async def _fetch_page(self, token: str) -> Answer:
+        # With no version named, the list is current: never older than the last leader's writes.
+        request = self._request({"limit": self._pacing.page_size, "continue": token})
+        return await self._api.send(request, PAGE_SECONDS)
+
+    async def _take_items(self, items: list[Raw]) -> set[Name]:
+        names = set()
+        for start in range(0, len(items), ITEMS_PER_TURN):
+            await asyncio.sleep(0)  # Lets the request for the next page, and any writes, go out.
+            news: list[News] = []
+            for raw in items[start : start + ITEMS_PER_TURN]:
+                metadata = metadata_of(raw)
+                names.add(metadata.full_name)
+                news += self._mirror.put(metadata, raw)
+            self._publish(news)
+        return names
+
+    async def _watch(self) -> None:
+        """Returns when the server ends a healthy stream, as it does after the time we name."""
+        seconds = round(self._pacing.watch_seconds * random.uniform(1, 2))
+        query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
+        request = self._request({**query, "resourceVersion": self._version})
+        answer = await self._api.send(request, 1.1 * seconds + 1, self._read)
+        if not answer.ok:
+            raise _BrokenError(answer)
+        if not self._healthy:
+            raise _BrokenError(Answer(NO_ANSWER, b"the watch ended at once"))
+
+    async def _read(self, chunks: AsyncIterable[bytes]) -> None:
+        # A quiet stream shows that it is healthy only by lasting.
+        self._healthy = False
+        lasted = asyncio.get_running_loop().call_later(SHORTEST_HEALTHY_WATCH, self._is_well)
+        try:
+            async for lines in whole_lines(chunks):
+                self._take_lines(lines)
+                self._is_well()
+        finally:
+            lasted.cancel()
+
+    def _take_lines(self, lines: list[bytes]) -> None:
+        news: list[News] = []
+        try:
+            for line in lines:
+                change = _change.decode(line)
+                if change.type == "ERROR":
+                    status = msgspec.json.decode(change.object, type=Status)
+                    code = status.code or HTTPStatus.INTERNAL_SERVER_ERROR
+                    raise _BrokenError(Answer(code, bytes(change.object)))
+                metadata = metadata_of(change.object)
+                if change.type == "DELETED":
+                    news += self._mirror.remove(metadata.full_name)
+                elif change.type != "BOOKMARK":
+                    news += self._mirror.put(metadata, change.object)
+                self._version = metadata.resource_version
+        finally:
+            self._publish(news)
+
+    def _is_well(self) -> None:
+        self._healthy = True
+        if self._failures:
+            self._failures = 0
+            self._problems.clear(self._path)
+
+    def _request(self, query: Mapping[str, object]) -> Request:
+        query = {**query, "fieldSelector": self._mirror.kind.field_selector}
+        given = {name: value for name, value in query.items() if value}
+        return Request("GET", f"{self._path}?{urlencode(given)}")
+
+
+async def whole_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
+    """The lines that each chunk completes, joined only then. A last line with no end was cut."""
+    unfinished: list[bytes] = []
+    async for chunk in chunks:
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0] = b"".join([*unfinished, lines[0]])
+            unfinished.clear()
+            yield lines
+        unfinished.append(rest)
