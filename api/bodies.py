@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 import msgspec
+from django.http import HttpRequest
 from rest_framework import status
 from rest_framework.exceptions import APIException, ParseError
 from rest_framework.parsers import BaseParser
@@ -15,7 +16,7 @@ class TooLarge(APIException):
     status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
 
 
-def read_body(stream: IO[bytes], limit: int) -> bytes:
+def read_body(stream: IO[bytes] | HttpRequest, limit: int) -> bytes:
     body = stream.read(limit + 1)
     if len(body) > limit:
         raise TooLarge(f"The body is larger than the limit of {limit:,} bytes.")

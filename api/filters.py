@@ -14,11 +14,12 @@ from scheduler.models.base import choices, subtree
 
 
 class Under(filters.CharFilter):
-    def __init__(self, field_name: str = "queue") -> None:
-        super().__init__(field_name, help_text="A queue's path: it, and every queue below it.")
+    def __init__(self, column: str = "queue") -> None:
+        super().__init__(column, help_text="A queue's path: it, and every queue below it.")
+        self.column = column
 
     def filter(self, qs: QuerySet[Model], value: str) -> QuerySet[Model]:
-        return qs.filter(subtree(self.field_name, value.lower())) if value else qs
+        return qs.filter(subtree(self.column, value.lower())) if value else qs
 
 
 class Integer(filters.Filter):

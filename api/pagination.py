@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from django.db import DataError
-from django.db.models import QuerySet
 from rest_framework import fields, pagination
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
@@ -22,7 +21,7 @@ class Cursors(pagination.CursorPagination):
     )
 
     def paginate_queryset(
-        self, queryset: QuerySet[Any, Any], request: Request, view: "APIView | None" = None
+        self, queryset: Any, request: Request, view: "APIView | None" = None
     ) -> list[Any] | None:
         self.ordering = getattr(view, "ordering", "id")
         try:

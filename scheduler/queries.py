@@ -61,10 +61,11 @@ def skipped_groups(tasks: QuerySet[Task]) -> list[SkippedGroup]:
 
 def failure_causes(failures: PredicateFailureQuerySet) -> list[FailureCause]:
     """Why nodes refuse the unschedulable tasks, commonest reason first."""
-    return [
+    causes = [
         FailureCause(cause["reason"], cause["tasks"], cause["most_nodes"], cause["first_seen"])
-        for cause in failures.all().causes().order_by("-tasks", "reason")
+        for cause in failures.causes()
     ]
+    return sorted(causes, key=lambda cause: (-cause.tasks, cause.reason))
 
 
 def usage_series(

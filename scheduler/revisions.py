@@ -101,6 +101,11 @@ def import_file(path: Path) -> None:
         QueueFile.objects.update_or_create(id=ONLY, defaults={"problem": problem})
 
 
+def forget_refused_file() -> None:
+    """For a scheduler that is no longer given a file: its last refusal is no problem now."""
+    QueueFile.objects.update(problem="")
+
+
 def _live_quota(queue: Queue, from_template: Quota) -> Quota:
     # Its namespace may have set these, even above its ancestors', as a configured queue may not.
     def allowed(amounts: Resources) -> Resources:

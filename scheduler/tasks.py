@@ -7,7 +7,7 @@ from operator import attrgetter
 from celery import shared_task
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Min, Model, QuerySet
+from django.db.models import Min, Model, Q, QuerySet
 from django.utils import timezone
 
 from scheduler.core.rows import TaskState
@@ -68,8 +68,9 @@ def _roll_up(samples: QuerySet[UsageSample], at: datetime, resolution: Resolutio
 
 def _trim(rows: QuerySet[Model], time: str, days: int, most: int) -> None:
     """Delete what is older than `days`, and then all but the newest `most`."""
-    expired = rows.filter(**{f"{time}__lt": timezone.now() - timedelta(days=days)})
-    surplus = rows.order_by(f"-{time}", "-pk").values("pk")
-    for doomed in (expired.values("pk")[:DELETE_ROWS], surplus[most : most + DELETE_ROWS]):
-        while rows.filter(pk__in=doomed).delete()[0]:
-            pass
+    doomed = Q((f"{time}__lt", timezone.now() - timedelta(days=days)))
+    for at, pk in rows.order_by(f"-{time}", "-pk").values_list(time, "pk")[most : most + 1]:
+        doomed |= Q((f"{time}__lt", at)) | Q((time, at), pk__lte=pk)
+    some = rows.filter(doomed).values("pk")[:DELETE_ROWS]
+    while rows.filter(pk__in=some).delete()[0]:
+        pass

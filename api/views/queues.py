@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from drf_spectacular.utils import extend_schema, inline_serializer
+from msgspec.structs import replace
 from rest_framework import status
 from rest_framework.exceptions import APIException, NotFound, ValidationError
 from rest_framework.fields import URLField
@@ -53,9 +54,9 @@ class QueueList(ListView[Queue]):
             config = revisions.adopt(config, path)
             if not find_queue(config, parent):
                 raise ValidationError({"path": ["Give a queue that exists, a dot and a new name."]})
-            if not find_queue(config, path):
-                config = put_queue(config, path, QueueSpec(name, body.validated_data["is_parent"]))
-            return put_queue(config, path, body.applied_to(lineage(config, path)[-1]))
+            spec = find_queue(config, path) or QueueSpec(name)
+            is_parent = spec.is_parent or body.validated_data["is_parent"]
+            return put_queue(config, path, replace(body.applied_to(spec), is_parent=is_parent))
 
         response = _saved(_edit(request, path, add), path, status.HTTP_201_CREATED)
         response["Location"] = reverse("api:queue", [path.replace("/", "~")], request=request)

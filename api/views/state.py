@@ -43,10 +43,12 @@ class PredicateFailureList(ListView[models.Task]):
 class FailureCauseList(ListView[models.PredicateFailure]):
     """Each reason for which nodes refuse pods."""
 
-    queryset = models.PredicateFailure.objects.causes()
     serializer_class = serializers.FailureCauseSerializer
     filterset_class = filters.FailureCauseFilter
     ordering = "reason"
+
+    def get_queryset(self) -> QuerySet[models.PredicateFailure, Any]:
+        return models.PredicateFailure.objects.causes()
 
 
 class NodeList(ListView[models.Node]):

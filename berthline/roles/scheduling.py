@@ -61,7 +61,9 @@ def configure(queues: Path | None, *, simulated: bool) -> None:
     with database.explained():
         if queues:
             _import(queues)
-        elif simulated and revisions.current().number == 0:
+            return
+        revisions.forget_refused_file()
+        if simulated and revisions.current().number == 0:
             from scheduler.cluster.simulator.demo import QUEUES
 
             revisions.submit(QUEUES, "--simulate", "The simulated teams' queues")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -35,7 +35,7 @@ class Batch(Struct):
             (target.update if isinstance(target, dict) else target.extend)([item])
         return first, second
 
-    def _items(self) -> Iterator[tuple[str, object]]:
+    def _items(self) -> Iterator[tuple[str, Any]]:
         for table, held in {**asdict(self.report), "samples": self.samples}.items():
             for item in held.items() if isinstance(held, dict) else held:
                 yield table, item

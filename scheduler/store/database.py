@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2.0
 STOP_SECONDS = 5.0
+REST_SHARE = 0.2
 # An epoch is taken only this soon after a sign of leading. Otherwise a process that was frozen,
 # or cut off from the database, could come back and depose its successor.
 CLAIM_SECONDS = 3.0
@@ -129,38 +130,42 @@ class DatabaseStore:
                 (self._stopping if failing else news).wait(POLL_SECONDS)
 
     def _flush(self) -> None:
-        while (self._writer and self._writer.unwritten) or self._take_batch():
-            assert self._writer is not None
-            assert self._sending is not None
-            if (batch := self._writer.write_next(self._sending)) is not None:
-                self._announce_changes(batch, self._sending)
+        while (writer := self._current_writer()) and (heartbeat := self._load(writer)):
+            began = time.monotonic()
+            if (batch := writer.write_next(heartbeat)) is not None:
+                self._announce_changes(batch, heartbeat)
+            # SQLite's write lock has no queue, so an edit or a login needs a pause to get in.
+            self._stopping.wait((time.monotonic() - began) * REST_SHARE)
 
-    def _take_batch(self) -> bool:
+    def _current_writer(self) -> Writer | None:
         with self._lock:
             term, led_at = self._term, self._led_at
-        if term != self._writer_term:
+        if term != self._writer_term and not (self._writer and self._writer.unwritten):
             connection.ensure_connection()  # This may take long, so it comes before the check.
             if self._clock() - led_at > CLAIM_SECONDS:
-                return False
+                return None
             self._writer, self._writer_term, self._written = Writer(led_at), term, None
+        return self._writer
+
+    def _load(self, writer: Writer) -> Heartbeat | None:
+        """Give the writer its next batch, if one is due. Returns the heartbeat to go with it."""
+        if writer.unwritten:
+            return self._sending
         with self._lock:
-            if not (self._writer and self._heartbeat and self._term == term):
-                return False
+            if self._heartbeat is None or self._term != self._writer_term:
+                return None
             batch, self._sending = self._backlog.take(), self._heartbeat
-        if not (batch or batch.completes or self._is_due(self._sending)):
-            return False
-        self._writer.unwritten.append(batch)
-        return True
+        if batch or batch.completes or (self._is_news(self._sending) and not writer.deposed):
+            writer.unwritten.append(batch)
+            return self._sending
+        return None
+
+    def _is_news(self, heartbeat: Heartbeat) -> bool:
+        last = self._written
+        return last is None or self._is_due(heartbeat) or replace(heartbeat, at=last.at) != last
 
     def _is_due(self, heartbeat: Heartbeat) -> bool:
-        if self._writer and self._writer.deposed:
-            return False
-        last = self._written
-        return (
-            last is None
-            or abs(heartbeat.at - self._announced_at) >= HEARTBEAT_SECONDS
-            or replace(heartbeat, at=last.at) != last
-        )
+        return abs(heartbeat.at - self._announced_at) >= HEARTBEAT_SECONDS
 
     def _announce_changes(self, batch: Batch, heartbeat: Heartbeat) -> None:
         last, self._written = self._written, heartbeat
@@ -172,7 +177,7 @@ class DatabaseStore:
         if last is None or last.revision != heartbeat.revision:
             topics.add("config")
         began_or_ended = last is None or last.active != heartbeat.active
-        if began_or_ended or abs(heartbeat.at - self._announced_at) >= HEARTBEAT_SECONDS:
+        if began_or_ended or self._is_due(heartbeat):
             topics.add("health")
             self._announced_at = heartbeat.at
         if topics:

@@ -104,7 +104,7 @@ def test_skipped_tasks_are_grouped_by_their_limit(lead):
     by_cpu = queries.SkippedGroup(cpu, 2, {"cpu": 2000}, at(-9))
     by_memory = queries.SkippedGroup(memory, 3, {"memory": 3 * 2**62}, at(0))
     assert queries.skipped_groups(models.Task.objects.all()) == [by_memory, by_cpu]
-    assert queries.skipped_groups(models.Task.objects.all().under("root.a")) == [by_cpu]
+    assert queries.skipped_groups(models.Task.objects.under("root.a")) == [by_cpu]
 
 
 def test_a_failure_cause_counts_distinct_pods(lead):

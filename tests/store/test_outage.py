@@ -72,7 +72,7 @@ def test_history_past_the_bound_leaves_a_gap_but_state_is_exact(lead, caplog):
     *kept, gap = models.Event.objects.order_by("id")
     assert [event.subject for event in kept] == ["first", *(f"brief{n}" for n in range(5))]
     assert (gap.kind, gap.change, gap.message[:9]) == ("scheduler", "gap", "6 records")
-    assert [row.uid for row in models.Task.objects.all().unfinished()] == ["new"]
+    assert [row.uid for row in models.Task.objects.unfinished()] == ["new"]
     assert models.Task.objects.count() == 7
 
 

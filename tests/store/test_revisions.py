@@ -126,3 +126,12 @@ def test_an_invalid_file_stops_a_first_start_and_is_later_a_problem(path):
     revisions.import_file(path)
     assert "lots" not in str(health.check().problems)
     assert cores() == 4
+
+
+def test_a_missing_file_is_a_problem_until_it_is_no_longer_asked_for(path):
+    revisions.import_file(path)
+    path.unlink()
+    revisions.import_file(path)
+    assert str(path) in health.check().problems[-1]
+    revisions.forget_refused_file()
+    assert str(path) not in str(health.check().problems)
