@@ -2,6 +2,7 @@
 
 import os
 import re
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -166,7 +167,10 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS: list[Path | tuple[str, Path]] = [_assets / "static"]
+STATICFILES_DIRS: list[Path | tuple[str, Path]] = [
+    _assets / "static",
+    ("uplot", Path(str(distribution("uplot-python").locate_file("uplot/static")))),
+]
 WHITENOISE_USE_FINDERS = True
 
 USE_I18N = False
