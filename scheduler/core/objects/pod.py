@@ -90,6 +90,7 @@ class Pod(Struct, frozen=True, gc=False):
     running: bool = False  # Past the phase `Pending`.
     ready: bool = False
     terminating: bool = False
+    gone_by: float = 0.0  # The end of a terminating pod's grace period.
     condition: Condition | None = None
 
     problem: str = ""  # Why it cannot be scheduled as written, naming the field.

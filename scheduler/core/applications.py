@@ -1,0 +1,180 @@
+"""Which application a task joins, and so which queue, user and group it is charged to."""
+
+from scheduler.core.config import Config, Quota
+from scheduler.core.decisions import Announce
+from scheduler.core.objects.pod import Admission, Pod
+from scheduler.core.placement import RECOVERY_QUEUE, Unplaced, place
+from scheduler.core.quota.queue import Queue, Standing
+from scheduler.core.rows import GangState
+from scheduler.core.state import State
+from scheduler.core.task import Application, Gang, Task
+from scheduler.core.waiting import filing
+
+
+def enqueue(state: State, task: Task) -> None:
+    """Find a waiting task its application and file it, or set it aside until a queue takes it."""
+    found = _application_for(state, task)
+    if isinstance(found, Unplaced):
+        filing.set_aside_unplaced(state, task, found.message)
+        return
+    _join(state, task, found)
+    if task.pod.gang_problem:
+        found.gang_problems[task.pod.uid] = task.pod.gang_problem
+        if len(found.gang_problems) == 1:
+            filing.refile(state, found)
+    filing.file(state, task)
+
+
+def adopt(state: State, task: Task) -> None:
+    """Find the application of a pod that has already started. This cannot be refused."""
+    pod = task.pod
+    if pod.admission:
+        application = _admitted_application(state, task, pod.admission)
+    elif isinstance(found := _application_for(state, task), Unplaced):
+        queue = state.queues.ensure(RECOVERY_QUEUE, Standing.DYNAMIC)
+        application = _in_queue(state, task, queue)
+    else:
+        application = found
+    _join(state, task, application)
+    if not application.has_run:
+        filing.note_first_run(state, application)
+    if not (gang := application.gang) or not gang.undecided:
+        return
+    if pod.admission.gang_started if pod.admission else gang.counts(pod):
+        gang.state, gang.confirmed = GangState.STARTED, True
+        gang.deadline = task.since + gang.spec.timeout
+        filing.refile(state, application)
+
+
+def leave(state: State, task: Task) -> None:
+    """Take a task that is neither filed nor charged out of its application."""
+    if not (application := task.placed_in):
+        return
+    uid = task.pod.uid
+    del application.tasks[uid]
+    state.journal.applications.add(application.key)
+    if application.gang:
+        application.gang.placeholders.pop(uid, None)
+        state.gang_changed(application)
+    if application.gang_problems.pop(uid, None) and not application.gang_problems:
+        filing.refile(state, application)
+    if not application.tasks:
+        del state.applications[application.key]
+        state.gangs_due.pop(application, None)
+        application.queue.residents -= 1
+        state.queues.note_if_idle(application.queue)
+
+
+def reconfigure(state: State, config: Config) -> None:
+    """Applications stay in their queues. All else that follows from the file is redone."""
+    orders = {queue: queue.policy.by_priority for queue in state.queues.by_path.values()}
+    state.config = config
+    state.queues.configure(config.root)
+    state.ledger.limits_changed()
+    state.fleet.nodes.sort_by(config.node_sort)
+    state.journal.owners.update(state.ledger.trackers)
+    for app in state.applications.values():
+        group = app.group if app.running else app.queue.group_for(app.user, app.groups)
+        if group != app.group or orders[app.queue] != app.queue.policy.by_priority:
+            app.charge_to(group)
+            filing.refile(state, app)
+            state.journal.applications.add(app.key)
+            state.journal.tasks.update(app.tasks)
+    state.backlog.wake_all()
+    state.touch()
+    retry_unplaced(state)
+
+
+def retry_unplaced(state: State, namespace: str = "") -> None:
+    for task in list(state.unplaced):
+        if namespace in ("", task.pod.namespace):
+            enqueue(state, task)
+
+
+def _application_for(state: State, task: Task) -> Application | Unplaced:
+    pod = task.pod
+    if known := state.applications.get((pod.namespace, pod.submission.application)):
+        return known
+    namespace = state.fleet.namespaces.get(pod.namespace)
+    parent = namespace.parent_queue if namespace else ""
+    tags = {"namespace": pod.namespace, "namespace.parentqueue": parent}
+    path = place(state.config.rules, pod.submission, tags, state.queues.find)
+    if isinstance(path, Unplaced):
+        return path
+    return _in_queue(state, task, state.queues.ensure(path, Standing.DYNAMIC))
+
+
+def _in_queue(state: State, task: Task, queue: Queue) -> Application:
+    who = task.pod.submission
+    name = who.application or _generated_name(task.pod, queue)
+    known = state.applications.get((task.pod.namespace, name))
+    group = "" if known else queue.group_for(who.user, who.groups)
+    return known or _create(state, task, name, queue, who.user, group)
+
+
+def _admitted_application(state: State, task: Task, admission: Admission) -> Application:
+    pod, name = task.pod, admission.application
+    # The rules are asked only so that a dynamic queue is not mistaken for a removed one.
+    if not state.queues.find(admission.queue) and (pod.namespace, name) not in state.applications:
+        tags = {"namespace": pod.namespace}
+        if place(state.config.rules, pod.submission, tags, state.queues.find) == admission.queue:
+            state.queues.ensure(admission.queue, Standing.DYNAMIC)
+    queue = state.queues.ensure(admission.queue, Standing.REMEMBERED)
+    known = state.applications.get((pod.namespace, name))
+    if known and (known.queue, known.user) != (queue, admission.user):
+        # The id has since been given to another queue or user, but an admission is for life.
+        name = f"{name}@{queue.path}/{admission.user}"
+        known = state.applications.get((pod.namespace, name))
+    return known or _create(state, task, name, queue, admission.user, admission.group)
+
+
+def _generated_name(pod: Pod, queue: Queue) -> str:
+    if not (pod.gang or pod.gang_problem):
+        return f"auto-{queue.path}-{pod.submission.user}"
+    return f"gang-{pod.controller or f'{queue.path}-{pod.submission.user}'}"
+
+
+def _create(
+    state: State, task: Task, name: str, queue: Queue, user: str, group: str
+) -> Application:
+    pod = task.pod
+    application = Application(
+        pod.namespace, name, queue, user, pod.submission.groups, task.arrived, pod.uid
+    )
+    application.charge_to(group)
+    state.applications[application.key] = application
+    queue.residents += 1
+    if queue.standing is Standing.DYNAMIC and queue.path != RECOVERY_QUEUE:
+        _apply_namespace_quota(state, pod, queue)
+    return application
+
+
+def _apply_namespace_quota(state: State, pod: Pod, queue: Queue) -> None:
+    if not (namespace := state.fleet.namespaces.get(pod.namespace)):
+        return
+    if namespace.problem and not pod.node:
+        state.decisions.append(Announce(pod, "InvalidAnnotation", namespace.problem, warning=True))
+    given, standing = namespace.quota, queue.quota
+    amounts = given if given.max or given.guaranteed else standing
+    applications = given.max_applications or standing.max_applications
+    if (quota := Quota(amounts.max, amounts.guaranteed, applications)) != standing:
+        state.queues.set_quota(queue, quota)
+        state.ledger.limits_changed()
+        state.stir([(queue.path, None)])
+
+
+def _join(state: State, task: Task, application: Application) -> None:
+    pod = task.pod
+    if pod.gang and not application.gang:
+        gang = application.gang = Gang(pod.gang)
+        gang.started = {
+            t: None for t in application.tasks.values() if t.charged and gang.counts(t.pod)
+        }
+        filing.refile(state, application)
+    task.placed_in = application
+    application.tasks[pod.uid] = task
+    state.journal.applications.add(application.key)
+    state.journal.task_changed(task)
+    if application.gang and pod.placeholder:
+        application.gang.placeholders[pod.uid] = task
+    state.gang_changed(application)

@@ -1,0 +1,1 @@
+"""The policies that the cycle calls on: gangs, placeholders, reservations and preemption."""

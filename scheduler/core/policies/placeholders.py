@@ -1,0 +1,176 @@
+"""Placeholders hold a gang's room for members that do not exist yet."""
+
+import hashlib
+import re
+from collections import Counter
+
+from scheduler.core.decisions import CreatePlaceholder, DeletePlaceholder, Fail
+from scheduler.core.objects.pod import TaskGroup
+from scheduler.core.reservation import Reservation
+from scheduler.core.resources import covers
+from scheduler.core.rows import GangState, ReservationKind
+from scheduler.core.seating import Seating
+from scheduler.core.state import State
+from scheduler.core.task import Application, Gang, Task
+from scheduler.core.trial import Trial
+from scheduler.core.waiting import filing, waits
+from scheduler.core.waiting.backlog import ANY_CHANGE, Blocked, Cohort
+
+# Members that are created together should not be mistaken for missing ones.
+GRACE = 2.0
+_ORDER_AGAIN_AFTER = 30.0
+_TIMED_OUT = "ResourceReservationTimeout", "Scheduling has timed out due to insufficient resources"
+
+
+def order(state: State, cohort: Cohort, absent: list[tuple[TaskGroup, int]]) -> None:
+    """Create placeholders for the absent members of a gang that is within its quota."""
+    app, gang = cohort.head.app, cohort.gang
+    assert gang
+    if gang.order_at is None:
+        gang.order_at = state.now + GRACE
+    if state.now < gang.order_at:
+        return
+    gang.order_at = state.now + _ORDER_AGAIN_AFTER
+    real = (task for task in cohort.tasks if not task.pod.placeholder)
+    if not (owner := min(real, key=lambda task: task.pod.uid != app.originator, default=None)):
+        return
+    for group, count in absent:
+        for number in range(count):
+            name = _name(app, group, f"{owner.pod.uid} {state.now} {number}")
+            state.decisions.append(
+                CreatePlaceholder(
+                    name, owner.pod, app.name, app.queue.path, gang.spec, group, owner.gated
+                )
+            )
+
+
+def creation_refused(state: State, owner: Task, why: str) -> None:
+    if owner.placed_in and (gang := owner.app.gang) and not gang.refusal:
+        gang.refusal = f"a placeholder for its gang could not be created: {why}"
+        state.stir((gang,))
+
+
+def replace(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] | Blocked | None:
+    """Swap a member for a placeholder of its group. None if it is to be placed as usual."""
+    task = cohort.head
+    if seating.own and seating.own.kind is ReservationKind.PLACEHOLDER:
+        if not (awaited := seating.own.awaited):
+            return None
+        wait = waits.deferred("replacing", "its placeholder is being removed", silent=True)
+        return Blocked(wait, frozenset(awaited))
+    standing = [each for each in _unused(task) if each.charged]
+    if task.pod.placeholder or not standing:
+        return None
+
+    outcome: str | Blocked = ""
+    for placeholder in standing:
+        outcome = _place_instead(state, task, placeholder, seating)
+        if isinstance(outcome, str):
+            _swap(state, task, placeholder, outcome)
+            return {}
+    assert isinstance(outcome, Blocked)
+    if covers(standing[0].cost, task.cost):
+        return Blocked(outcome.wait, frozenset({ANY_CHANGE}))
+    # Larger than declared, and its own group's placeholders may be what stands in its way.
+    for placeholder in standing:
+        _delete(state, placeholder)
+    return None
+
+
+def tend(state: State) -> None:
+    for app in [app for app, due in state.gangs_due.items() if due <= state.now]:
+        clear_away(state, app)
+
+
+def clear_away(state: State, app: Application) -> None:
+    """Delete the placeholders that no member will need, and fail a Hard gang's waiting pods."""
+    gang = app.gang
+    assert gang
+    for placeholder in _needless(state, app, gang):
+        _delete(state, placeholder)
+    if gang.state is GangState.FAILED:
+        for task in app.tasks.values():
+            if task.waiting and not task.leaving:
+                state.decisions.append(Fail(task.pod, *_TIMED_OUT))
+                state.dismiss(task)
+                filing.file(state, task)
+    state.gangs_due.pop(app, None)
+    if gang.placeholders and gang.deadline and state.now < gang.deadline:
+        state.gangs_due[app] = gang.deadline
+
+
+def _needless(state: State, app: Application, gang: Gang) -> list[Task]:
+    placeholders = [task for task in gang.placeholders.values() if not task.leaving]
+    if not placeholders:
+        return []
+    real = [task for task in app.tasks.values() if not task.pod.placeholder]
+    expired = gang.state is GangState.STARTED and (gang.deadline or 0) <= state.now
+    if not real or expired or gang.state in (GangState.DISSOLVED, GangState.FAILED):
+        return placeholders
+    # A member that waits will take a placeholder that holds room, so it does not make that
+    # one needless. It does make needless one that holds nothing.
+    vacancies = Counter({group.name: group.members for group in gang.spec.groups})
+    vacancies.subtract(task.pod.task_group for task in real if task.charged and not task.leaving)
+    waiting = Counter(task.pod.task_group for task in real if task.cohort)
+    needless = []
+    for task in sorted(placeholders, key=lambda task: not task.charged):
+        group = task.pod.task_group
+        if vacancies[group] > (0 if task.charged else waiting[group]):
+            vacancies[group] -= 1
+        else:
+            needless.append(task)
+    return needless
+
+
+def _unused(member: Task) -> list[Task]:
+    gang, group = member.app.gang, member.pod.task_group
+    assert gang
+    return [t for t in gang.placeholders.values() if t.pod.task_group == group and not t.leaving]
+
+
+def _place_instead(state: State, task: Task, placeholder: Task, seating: Seating) -> str | Blocked:
+    """Where the member would go once the placeholder has gone."""
+    nodes = state.fleet.nodes
+    with Trial(state) as trial:
+        trial.end(placeholder)
+        larger = not covers(placeholder.cost, task.cost)
+        if larger and (blocked := seating.check_limits(task.app, task.cost, "this pod")):
+            return blocked
+        if task.gated:
+            return ""
+        # The room is already the gang's, whatever others have since reserved on that node.
+        slot = nodes.slots.get(placeholder.node)
+        if slot is not None and not larger and state.fleet.fit(task.shape).feasible[slot]:
+            return placeholder.node
+        candidates = seating.open_nodes(task)
+        if isinstance(candidates, Blocked):
+            return candidates
+        if slot is not None and candidates[slot]:
+            return placeholder.node
+        return seating.choose(task, candidates)
+
+
+def _swap(state: State, task: Task, placeholder: Task, node: str) -> None:
+    _delete(state, placeholder)
+    reservation = Reservation(
+        ReservationKind.PLACEHOLDER,
+        state.now,
+        {task: node},
+        task.cost,
+        state.ledger.ceiling_keys(task.app),
+        awaits=[placeholder],
+        within_quota=covers(placeholder.cost, task.cost),
+    )
+    state.set_reservation(filing.single_out(state, task), reservation)
+
+
+def _delete(state: State, placeholder: Task) -> None:
+    state.decisions.append(DeletePlaceholder(placeholder.pod))
+    state.dismiss(placeholder)
+    if placeholder.waiting:
+        filing.file(state, placeholder)
+
+
+def _name(app: Application, group: TaskGroup, seed: str) -> str:
+    suffix = hashlib.sha256(f"{seed} {group.name}".encode()).hexdigest()[:10]
+    return re.sub(r"[^a-z0-9]+", "-", f"tg-{app.name[:28]}-{group.name[:20]}-{suffix}".lower())

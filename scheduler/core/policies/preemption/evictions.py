@@ -1,0 +1,62 @@
+"""Asking for an eviction, and recording who caused it."""
+
+from scheduler.core.decisions import Evict
+from scheduler.core.policies.effort import Effort
+from scheduler.core.policies.preemption.victims import is_overdue
+from scheduler.core.rows import EvictionRow, EvictionRule, Party
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.trial import Trial
+
+_SPARED_AFTER_REFUSAL = 10.0
+
+
+def foresee(state: State, trial: Trial, effort: Effort) -> list[Task]:
+    """Make a trial show the cluster as it will be, so that no room is made twice.
+
+    The leaving pods, which are returned, have left, and those who evicted them have started.
+    """
+    departing = [task for task in state.leaving if not is_overdue(task, effort)]
+    for task in departing:
+        trial.end(task)
+    for claim in state.reservations.values():
+        for task, node in claim.places.items() if claim.firm else ():
+            trial.start(task, "")
+            if state.fleet.nodes.get(node):
+                trial.occupy(task.pod, node)
+    effort.steps += 4 * (len(departing) + len(state.reservations))
+    return departing
+
+
+def evict(state: State, victim: Task, rule: EvictionRule, why: str, asker: Task | None) -> None:
+    victim.eviction = EvictionRow(
+        state.now, rule, why, victim.node, victim.since, _party(victim), asker and _party(asker)
+    )
+    state.dismiss(victim)
+    state.decisions.append(Evict(victim.pod, why))
+
+
+def eviction_refused(state: State, victim: Task, why: str) -> None:
+    if victim.eviction:
+        victim.eviction, victim.dismissed = None, False
+        victim.spared_until = state.now + _SPARED_AFTER_REFUSAL
+        state.leaving.pop(victim, None)
+        state.touch()
+        state.journal.note("warning", f"{victim.pod.full_name} could not be evicted: {why}")
+
+
+def _party(task: Task) -> Party:
+    pod, app = task.pod, task.app
+    return Party(
+        uid=pod.uid,
+        namespace=pod.namespace,
+        name=pod.name,
+        application=app.name,
+        user=app.user,
+        priority=pod.priority,
+        requests=task.cost,
+        queue=app.queue.path,
+        queue_allocated=dict(app.queue.usage.used),
+        queue_guaranteed=app.queue.quota.guaranteed,
+        queue_max=app.queue.quota.max,
+    )

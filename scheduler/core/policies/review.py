@@ -1,0 +1,62 @@
+"""Goes over the parked cohorts when something has changed, to evict or reserve for them."""
+
+from collections import deque
+
+from scheduler.core.policies.effort import Effort
+from scheduler.core.policies.preemption import claims
+from scheduler.core.policies.preemption.over_quota import QuotaEnforcer
+from scheduler.core.policies.reservations import Reserver
+from scheduler.core.state import State
+from scheduler.core.waiting.backlog import Cohort
+from scheduler.core.waiting.pace import Pace
+
+
+class Review:
+    """A long review is spread over many cycles, so it never holds up a pod that fits."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._agenda: deque[Cohort] = deque()
+        self._effort = Effort(state)
+        self._pace = Pace()
+        self._seen = -1
+        self._enforcer = QuotaEnforcer(state, self._effort)
+        self._reserver = Reserver(state, self._effort)
+
+    def run(self) -> None:
+        state, effort = self._state, self._effort
+        idle = not self._agenda and self._seen == state.version and state.now < effort.next_due
+        if idle or state.now < self._pace.resume_at:
+            return
+        effort.steps = 0
+        if not self._agenda:
+            self._begin()
+        with claims.Preemptor(state, effort) as preemptor:
+            examined = []
+            while self._agenda and not (examined and effort.spent):
+                if _wants_room(cohort := self._agenda.popleft()):
+                    preemptor.plan_for(cohort)
+                    examined.append(cohort)
+                    effort.steps += Reserver.USUAL_STEPS
+        for cohort in filter(_wants_room, examined):
+            self._reserver.consider(cohort)
+        self._pace.rest(state.now, effort.steps)
+
+    def _begin(self) -> None:
+        state, effort = self._state, self._effort
+        self._seen = state.version
+        effort.next_due = float("inf")
+        claims.drop_lapsed(state, effort)
+        self._enforcer.run()
+        self._reserver.begin()
+        waiting = filter(_wants_room, state.backlog.cohorts.values())
+        self._agenda.extend(sorted(waiting, key=_urgency))
+        effort.steps += len(state.backlog.cohorts)
+
+
+def _wants_room(cohort: Cohort) -> bool:
+    return bool(cohort.tasks and cohort.blocked and cohort.blocked.wants_room)
+
+
+def _urgency(cohort: Cohort) -> tuple[int, float, tuple[float | str, ...]]:
+    return -cohort.head.pod.priority, cohort.stuck_since, cohort.head.rank[-2:]

@@ -1,0 +1,114 @@
+"""One live queue."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+
+from scheduler.core.config import ANYONE, Limit, QueueSpec, Template
+from scheduler.core.properties import Policy
+from scheduler.core.quota.usage import Usage
+from scheduler.core.resources import Resources, excess, tightest
+from scheduler.core.rows import CauseKind
+
+
+class Standing(Enum):
+    CONFIGURED = auto()
+    DYNAMIC = auto()  # Made by a placement rule.
+    DRAINING = auto()  # Removed from the configuration: takes no new applications.
+    REMEMBERED = auto()  # Known only from running pods' admissions, until a rule makes it again.
+
+
+class Queue:
+    def __init__(self, spec: QueueSpec, parent: "Queue | None", standing: Standing) -> None:
+        self.parent = parent
+        self.path: str = f"{parent.path}.{spec.name}" if parent else spec.name
+        self.lineage: tuple[Queue, ...] = (self, *parent.lineage) if parent else (self,)
+        self.paths: tuple[str, ...] = tuple(queue.path for queue in self.lineage)
+        self.children: dict[str, Queue] = {}
+        self.standing = standing
+        self.usage = Usage()
+        self.pending: dict[str, int] = {}
+        self.residents = 0  # Applications placed here, running or not.
+        self.adopt(spec, spec.properties)
+
+    def adopt(self, spec: QueueSpec, properties: Mapping[str, str]) -> None:
+        """Take new settings, and work out what follows from them and from the ancestors'."""
+        self.spec = spec
+        self.quota = spec.quota
+        self.properties = properties
+        self.policy = Policy.of(properties)
+        self.effective_max = tightest(queue.quota.max for queue in self.lineage)
+        self._yardstick = {
+            **{r: most for q in reversed(self.lineage) for r, most in q.quota.max.items()},
+            **spec.quota.guaranteed,
+        }
+        self._limits = {
+            (kind, name): limit
+            for limit in spec.limits
+            for kind, names in ((CauseKind.USER, limit.users), (CauseKind.GROUP, limit.groups))
+            for name in names
+        }
+
+    @property
+    def is_parent(self) -> bool:
+        return self.spec.is_parent
+
+    @property
+    def draining(self) -> bool:
+        return self.standing in (Standing.DRAINING, Standing.REMEMBERED)
+
+    @property
+    def template(self) -> Template:
+        return next((q.spec.template for q in self.lineage if q.spec.template), Template())
+
+    @property
+    def excess(self) -> dict[str, int]:
+        return excess(self.usage.used, self.quota.max)
+
+    def allows(self, user: str, groups: tuple[str, ...]) -> bool:
+        return any(
+            acl.allows(user, groups)
+            for queue in self.lineage
+            for acl in (queue.spec.submit_acl, queue.spec.admin_acl)
+        )
+
+    def limit(self, kind: CauseKind, name: str) -> Limit | None:
+        """A user's or group's limit at this level. The group `*` is a pool, not a default."""
+        fallback = self._limits.get((kind, ANYONE)) if kind is CauseKind.USER else None
+        return self._limits.get((kind, name), fallback)
+
+    def group_for(self, user: str, groups: tuple[str, ...]) -> str:
+        """The one group that an application here is charged to."""
+        for queue in self.lineage:
+            # The validator keeps `*` behind every named group.
+            for kind, name in queue._limits:
+                if kind is CauseKind.GROUP and (name == ANYONE or name in (groups or (user,))):
+                    return name
+        return groups[0] if groups else ""
+
+    def share(self, cluster: Resources) -> float:
+        """Its dominant use, against its guarantee, else the nearest max, else the cluster."""
+        share = 0.0
+        for resource, used in self.usage.used.items():
+            whole = self._yardstick.get(resource, cluster.get(resource))
+            share = max(share, used / whole if whole else 1.0)
+        return share
+
+    def priority_outside(self, inside: int) -> int:
+        """What a priority within this queue counts for in its parent."""
+        return self.policy.priority_offset + (0 if self.policy.priority_fence else inside)
+
+    def guarantor(self, wanted: Resources) -> "Queue | None":
+        """The nearest level with a guarantee, if its unused guarantee covers `wanted`."""
+        queue = next((queue for queue in self.lineage if queue.quota.guaranteed), None)
+        if queue is None:
+            return None
+        covered = [
+            queue.usage.used.get(resource, 0) + wanted[resource] <= guaranteed
+            for resource, guaranteed in queue.quota.guaranteed.items()
+            if resource in wanted
+        ]
+        return queue if covered and all(covered) else None
+
+    def apart_from(self, other: "Queue") -> tuple["Queue", ...]:
+        """This queue and its ancestors, up to but without the first that `other` shares."""
+        return tuple(queue for queue in self.lineage if queue not in other.lineage)

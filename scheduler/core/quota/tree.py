@@ -1,0 +1,98 @@
+"""The queue tree: it follows the configuration without ever dropping a queue in use."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from scheduler.core.config import ROOT, QueueSpec, Quota
+from scheduler.core.journal import Journal
+from scheduler.core.properties import inherit
+from scheduler.core.quota.queue import Queue, Standing
+
+# An idle dynamic queue stays this long, so that it does not flicker between two jobs.
+LINGER = 60.0
+
+
+class QueueTree:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self.root = Queue(QueueSpec(ROOT, is_parent=True), None, Standing.CONFIGURED)
+        self.by_path = {ROOT: self.root}
+        self._expiries: dict[Queue, float] = {}
+
+    def configure(self, root: QueueSpec) -> None:
+        self._configure(self.root, root)
+        for queue in self.by_path.values():
+            self._journal.queues.add(queue.path)
+            self.note_if_idle(queue)
+
+    def find(self, path: str) -> Queue | None:
+        """A queue as the placement rules see it."""
+        queue = self.by_path.get(path)
+        return queue if queue and queue.standing is not Standing.REMEMBERED else None
+
+    def ensure(self, path: str, standing: Standing) -> Queue:
+        """The queue at a path, with any missing level made as `standing`."""
+        queue = self.root
+        names = path.split(".")[1:]
+        for depth, name in enumerate(names, 1):
+            if name not in queue.children:
+                template = queue.template
+                leaf = QueueSpec(name, quota=template.quota, properties=template.properties)
+                spec = leaf if depth == len(names) else QueueSpec(name, is_parent=True)
+                self._add(spec, queue, standing)
+            queue = queue.children[name]
+            if queue.standing is Standing.REMEMBERED:
+                queue.standing = standing
+        return queue
+
+    def set_quota(self, queue: Queue, quota: Quota) -> None:
+        queue.adopt(replace(queue.spec, quota=quota), queue.properties)
+        self._journal.queues.add(queue.path)
+
+    def note_if_idle(self, queue: Queue) -> None:
+        if _is_idle(queue):
+            linger = 0.0 if queue.draining else LINGER
+            self._expiries[queue] = self._journal.now + linger
+
+    def sweep(self) -> list[Queue]:
+        """Remove the queues that have drained, or stood idle for long enough."""
+        removed = []
+        while due := [queue for queue, at in self._expiries.items() if at <= self._journal.now]:
+            for queue in due:
+                del self._expiries[queue]
+                if queue.parent and _is_idle(queue):
+                    del self.by_path[queue.path], queue.parent.children[queue.spec.name]
+                    self._journal.queue_changed(queue.path, "removed")
+                    self.note_if_idle(queue.parent)
+                    removed.append(queue)
+        return removed
+
+    def below(self, queue: Queue) -> Iterator[Queue]:
+        """A queue and its descendants, parents first."""
+        yield queue
+        for child in queue.children.values():
+            yield from self.below(child)
+
+    def _configure(self, queue: Queue, spec: QueueSpec) -> None:
+        queue.standing = Standing.CONFIGURED
+        queue.adopt(spec, inherit(queue.parent.properties if queue.parent else {}, spec.properties))
+        for child in spec.children:
+            known = queue.children.get(child.name)
+            self._configure(known or self._add(child, queue, Standing.CONFIGURED), child)
+        listed = {child.name for child in spec.children}
+        for unlisted in (child for name, child in queue.children.items() if name not in listed):
+            for each in self.below(unlisted):
+                if each.standing is Standing.CONFIGURED or not spec.is_parent:
+                    each.standing = Standing.DRAINING
+                each.adopt(each.spec, each.properties)
+
+    def _add(self, spec: QueueSpec, parent: Queue, standing: Standing) -> Queue:
+        queue = Queue(spec, parent, standing)
+        parent.children[spec.name] = self.by_path[queue.path] = queue
+        self._journal.queue_changed(queue.path, "added")
+        return queue
+
+
+def _is_idle(queue: Queue) -> bool:
+    return queue.standing is not Standing.CONFIGURED and not queue.residents and not queue.children

@@ -1,0 +1,80 @@
+"""Rebuilds every total from the pods, repairs what differs, and says what did."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from scheduler.core.quota.usage import Tracker, Usage
+from scheduler.core.resources import add, total
+from scheduler.core.state import State
+from scheduler.core.task import Owner
+
+
+def recount(state: State) -> list[str]:
+    differences = [*_applications(state), *_queues(state), *_trackers(state), *_nodes(state)]
+    if differences:
+        journal = state.journal
+        journal.applications.update(state.applications)
+        journal.queues.update(state.queues.by_path)
+        journal.owners.update(state.ledger.trackers)
+        journal.nodes.update(state.fleet.nodes.slots)
+        state.backlog.wake_all()
+    return differences
+
+
+def _applications(state: State) -> Iterator[str]:
+    for app in state.applications.values():
+        used = total(task.cost for task in app.tasks.values() if task.charged)
+        pending = total(task.cost for task in app.tasks.values() if task.counted_pending)
+        if (app.used, app.pending) != (used, pending):
+            yield _differs(f"application {app.name}", (app.used, app.pending), (used, pending))
+            app.used, app.pending = used, pending
+
+
+def _queues(state: State) -> Iterator[str]:
+    usages: defaultdict[str, Usage] = defaultdict(Usage)
+    pending: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for app in state.applications.values():
+        for path in app.queue.paths:
+            add(usages[path].used, app.used)
+            usages[path].applications += app.running
+            add(pending[path], app.pending)
+    for path, queue in state.queues.by_path.items():
+        if (recorded := (queue.usage, queue.pending)) != (counted := (usages[path], pending[path])):
+            yield _differs(f"queue {path}", recorded, counted)
+            queue.usage, queue.pending = counted
+
+
+def _trackers(state: State) -> Iterator[str]:
+    counted: dict[Owner, Tracker] = {}
+    for app in state.applications.values():
+        for owner in app.owners if app.running else ():
+            counted.setdefault(owner, Tracker()).increase(app.queue.paths, app.used, 1)
+    recorded, state.ledger.trackers = state.ledger.trackers, counted
+    for owner in sorted({*recorded, *counted}):
+        if recorded.get(owner) != counted.get(owner):
+            state.journal.owners.add(owner)
+            yield _differs(" ".join(owner), recorded.get(owner), counted.get(owner))
+
+
+def _nodes(state: State) -> Iterator[str]:
+    fleet = state.fleet
+    placed = {(task.node, uid): task.pod for uid, task in state.tasks.items() if task.node}
+    placed |= {(pod.node, uid): pod for uid, pod in state.strangers.items()}
+    recorded = {
+        (node, uid): pod
+        for node, slot in fleet.nodes.slots.items()
+        for uid, pod in fleet.nodes.occupants[slot].items()
+    }
+    for (node, uid), pod in recorded.items():
+        if (node, uid) not in placed:
+            yield f"node {node} records {pod.full_name}, which is not on it"
+            fleet.vacate(pod, node)
+    for (node, uid), pod in placed.items():
+        if (node, uid) not in recorded:
+            yield f"node {node} does not record {pod.full_name}"
+            fleet.occupy(pod, node)
+    yield from fleet.recount()
+
+
+def _differs(what: str, recorded: object, counted: object) -> str:
+    return f"{what} records {recorded}, but its pods add up to {counted}"

@@ -1,0 +1,147 @@
+"""Turns the journal of changes into rows that another thread may keep."""
+
+from scheduler.core.quota.queue import Queue, Standing
+from scheduler.core.quota.usage import Tracker
+from scheduler.core.reservation import Reservation
+from scheduler.core.rows import (
+    ApplicationRow,
+    GangRow,
+    GangState,
+    NodeRow,
+    QueueRow,
+    Report,
+    ReservationRow,
+    TaskRow,
+    TaskState,
+    TrackerLevel,
+    TrackerRow,
+)
+from scheduler.core.state import State
+from scheduler.core.task import Application, Gang, Owner, Task
+
+
+def take_report(state: State) -> Report:
+    journal, queues, trackers = state.journal, state.queues.by_path, state.ledger.trackers
+    held = {each.first.pod.uid: each for each in state.reservations.values()}
+    report = Report(
+        tasks={uid: _task(state, task) for uid, task in journal.tasks.items()},
+        queues={path: (q := queues.get(path)) and _queue(q) for path in sorted(journal.queues)},
+        nodes={name: _node(state, name) for name in journal.nodes},
+        trackers={
+            owner: (tracker := trackers.get(owner)) and _tracker(state, owner, tracker)
+            for owner in journal.owners
+        },
+        applications={
+            key: (app := state.applications.get(key)) and _application(app)
+            for key in journal.applications
+        },
+        reservations={
+            uid: (r := held.get(uid)) and _reservation(r) for uid in journal.reservations
+        },
+        evictions=journal.evictions,
+        log=journal.log,
+    )
+    journal.clear()
+    return report
+
+
+def _task(state: State, task: Task) -> TaskRow:
+    pod, app, wait = task.pod, task.placed_in, task.wait
+    gate_mode = task.gated or not state.is_ours(pod)
+    message = wait.message(pod) if wait else ""
+    if task in state.provisioning:
+        message = f"waiting for its volumes to be bound on node {task.node}"
+    return TaskRow(
+        uid=pod.uid,
+        namespace=pod.namespace,
+        name=pod.name,
+        queue=app.queue.path if app else "",
+        application=app.name if app else "",
+        user=app.user if app else pod.submission.user,
+        group=app.group if app else "",
+        state=task.state,
+        since=task.since,
+        created=task.arrived,
+        node=task.node,
+        priority=pod.priority,
+        requests=task.cost,
+        message=message,
+        cause=wait.cause if wait else None,
+        reasons=wait.reasons if wait and task.state is TaskState.UNSCHEDULABLE else {},
+        placeholder=pod.placeholder,
+        gate_mode=gate_mode,
+        unmetered_devices=pod.claims_devices and gate_mode,
+    )
+
+
+def _queue(queue: Queue) -> QueueRow:
+    return QueueRow(
+        path=queue.path,
+        is_parent=queue.is_parent,
+        dynamic=queue.standing is Standing.DYNAMIC,
+        draining=queue.draining,
+        max=queue.quota.max,
+        effective_max=queue.effective_max,
+        guaranteed=queue.quota.guaranteed,
+        max_applications=queue.quota.max_applications,
+        properties=queue.properties,
+        allocated=dict(queue.usage.used),
+        pending=dict(queue.pending),
+        running_applications=queue.usage.applications,
+        over_quota=bool(queue.excess),
+    )
+
+
+def _node(state: State, name: str) -> NodeRow | None:
+    nodes = state.fleet.nodes
+    node = nodes.get(name)
+    return node and NodeRow(node, dict(nodes.used[nodes.slots[name]]))
+
+
+def _tracker(state: State, owner: Owner, tracker: Tracker) -> TrackerRow:
+    levels = {}
+    for path, usage in tracker.levels.items():
+        limit = state.queues.by_path[path].limit(*owner)
+        most, applications = (limit.max, limit.max_applications) if limit else ({}, 0)
+        levels[path] = TrackerLevel(dict(usage.used), usage.applications, most, applications)
+    return TrackerRow(*owner, levels)
+
+
+def _application(app: Application) -> ApplicationRow:
+    return ApplicationRow(
+        namespace=app.namespace,
+        name=app.name,
+        queue=app.queue.path,
+        user=app.user,
+        group=app.group,
+        submitted=app.submitted,
+        running=app.running,
+        allocated=dict(app.used),
+        pending=dict(app.pending),
+        gang=app.gang and _gang(app, app.gang),
+    )
+
+
+def _gang(app: Application, gang: Gang) -> GangRow:
+    pods = [task.pod for task in app.tasks.values()]
+    members = sum(gang.counts(pod) and not pod.placeholder for pod in pods)
+    fitting = gang.fitting if gang.undecided else min(len(gang.started), gang.size)
+    ticking = gang.state is not GangState.STARTED or gang.placeholders
+    deadline = gang.deadline if ticking else None
+    return GangRow(gang.state, gang.size, members, len(gang.placeholders), fitting, deadline)
+
+
+def _reservation(reservation: Reservation) -> ReservationRow:
+    pod, app = reservation.first.pod, reservation.first.app
+    return ReservationRow(
+        uid=pod.uid,
+        namespace=pod.namespace,
+        name=pod.name,
+        application=app.name,
+        queue=app.queue.path,
+        kind=reservation.kind,
+        since=reservation.since,
+        members=len(reservation.places),
+        requests=reservation.requests,
+        nodes=tuple(sorted(reservation.rooms)),
+    )

@@ -1,0 +1,133 @@
+"""The core's one door: events go in with their time, and decisions come out."""
+
+from collections.abc import Iterable
+from typing import TypeVar, assert_never
+
+from scheduler.core import applications, cache, starts
+from scheduler.core.cycle import Cycle
+from scheduler.core.decisions import Decision
+from scheduler.core.events import ClusterObject, Configured, Event, Gone, Refused, Seen, Write
+from scheduler.core.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
+from scheduler.core.objects.pod import Pod
+from scheduler.core.options import Options
+from scheduler.core.policies import placeholders
+from scheduler.core.policies.preemption.evictions import eviction_refused
+from scheduler.core.recount import recount
+from scheduler.core.report import take_report
+from scheduler.core.rows import LogKind, Report, TaskState
+from scheduler.core.state import State
+
+T = TypeVar("T")
+
+
+class Scheduler:
+    def __init__(self, options: Options) -> None:
+        self.state = State(options)
+        self._cycle = Cycle(self.state)
+        applications.reconfigure(self.state, self.state.config)
+
+    @property
+    def busy(self) -> bool:
+        """Whether another cycle has work to do at once."""
+        return bool(self.state.backlog.awake)
+
+    def restore(self, configured: Configured, objects: Iterable[ClusterObject], now: float) -> None:
+        """Take in a full list of the cluster, in an order that does not depend on the list's."""
+        self.handle([configured, *map(Seen, sorted(objects, key=_replay_order))], now)
+        # What was already so is no news, and would repeat in the log at every restart.
+        journal = self.state.journal
+        journal.log = [entry for entry in journal.log if entry.kind is LogKind.SCHEDULER]
+
+    def handle(self, events: Iterable[Event], now: float) -> None:
+        state = self.state
+        state.journal.now = now
+        for event in events:
+            match event:
+                case Seen(Pod() as pod):
+                    cache.pod_seen(state, pod)
+                case Seen(seen):
+                    self._put(type(seen), seen.key, seen)
+                case Gone(kind, key):
+                    self._put(kind, key, None)
+                case Refused():
+                    self._refused(event)
+                case Configured(config):
+                    applications.reconfigure(state, config)
+                case _:
+                    assert_never(event)
+
+    def cycle(self, now: float) -> list[Decision]:
+        state = self.state
+        state.journal.now = now
+        self._cycle.run()
+        decisions, state.decisions = state.decisions, []
+        return decisions
+
+    def report(self) -> Report:
+        return take_report(self.state)
+
+    def recount(self) -> list[str]:
+        """Check every total against the pods. What differs is repaired and counted as drift."""
+        differences = recount(self.state)
+        self.state.drift += len(differences)
+        for difference in differences:
+            self.state.journal.note("error", f"drift repaired: {difference}")
+        return differences
+
+    def _put(self, kind: type[ClusterObject], key: str, seen: ClusterObject | None) -> None:
+        state, fleet = self.state, self.state.fleet
+        if kind is Pod:
+            cache.pod_gone(state, key)
+        elif kind is Node:
+            if topics := list(fleet.put_node(key, _as(Node, seen))):
+                state.stir(topics)
+                state.journal.nodes.add(key)
+                state.provisioning_changed = True
+        elif kind is Namespace:
+            state.stir(fleet.put_namespace(key, _as(Namespace, seen)))
+            applications.retry_unplaced(state, key)
+        elif kind is DisruptionBudget:
+            _store(state.budgets, key, _as(DisruptionBudget, seen))
+            state.touch()
+        elif kind is PriorityClass:
+            _store(state.priority_classes, key, _as(PriorityClass, seen))
+        else:
+            assert not isinstance(seen, Pod | Node | Namespace | DisruptionBudget | PriorityClass)
+            state.stir(fleet.put_storage(kind, key, seen))
+            state.provisioning_changed = True
+
+    def _refused(self, event: Refused) -> None:
+        state = self.state
+        if not (task := state.tasks.get(event.uid)):
+            return
+        match event.write:
+            case Write.START:
+                # A late answer about a pod that has since been seen to start changes nothing.
+                if task.state is TaskState.ASSUMED or (task.charged and task.gated):
+                    starts.refuse(state, task, event.message)
+            case Write.VOLUMES:
+                if task in state.provisioning:
+                    starts.refuse(state, task, event.message)
+            case Write.EVICTION:
+                eviction_refused(state, task, event.message)
+            case Write.PLACEHOLDER:
+                placeholders.creation_refused(state, task, event.message)
+
+
+def _replay_order(seen: ClusterObject) -> tuple[int, float, str]:
+    """Pods come last; of them, those that have started come first, since they fix their queues."""
+    if not isinstance(seen, Pod):
+        return 0, 0.0, seen.key
+    started = seen.node or (seen.admission and not seen.gates)
+    return 1 if started else 2, seen.created, seen.name
+
+
+def _as(kind: type[T], seen: object) -> T | None:
+    return seen if isinstance(seen, kind) else None
+
+
+def _store(objects: dict[str, T], key: str, value: T | None) -> None:
+    if value is None:
+        objects.pop(key, None)
+    else:
+        objects[key] = value

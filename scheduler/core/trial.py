@@ -1,0 +1,55 @@
+"""Tries decisions out on the real totals and filters, and takes them back."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+from scheduler.core.objects.pod import Pod
+from scheduler.core.state import State
+from scheduler.core.task import Task
+
+
+class Trial:
+    """All is undone on leaving the `with` block. Nothing is woken, recorded or sent meanwhile."""
+
+    def __init__(self, state: State) -> None:
+        self._fleet, self._ledger = state.fleet, state.ledger
+        self._undo: list[Callable[[], object]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.undo()
+
+    def undo(self) -> None:
+        while self._undo:
+            self._undo.pop()()
+
+    def start(self, task: Task, node: str) -> None:
+        """Charge a waiting task, and if a node is named put it there."""
+        self._ledger.charge(task.app, task.cost)
+        self.on_undo(partial(self._ledger.discharge, task.app, task.cost))
+        if node:
+            self.occupy(task.pod, node)
+            if task.pod.constraints.claims:
+                self._fleet.volumes.reserve(task.pod, node)
+                self.on_undo(partial(self._fleet.volumes.release, task.pod.uid))
+
+    def end(self, task: Task) -> None:
+        """Take a started task off its queues and its node."""
+        self._ledger.discharge(task.app, task.cost)
+        self.on_undo(partial(self._ledger.charge, task.app, task.cost))
+        if task.node:
+            self.vacate(task.pod, task.node)
+
+    def occupy(self, pod: Pod, node: str) -> None:
+        self._fleet.occupy(pod, node)
+        self.on_undo(partial(self._fleet.vacate, pod, node))
+
+    def vacate(self, pod: Pod, node: str) -> None:
+        self._fleet.vacate(pod, node)
+        self.on_undo(partial(self._fleet.occupy, pod, node))
+
+    def on_undo(self, undo: Callable[[], object]) -> None:
+        self._undo.append(undo)

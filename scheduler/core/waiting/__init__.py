@@ -1,0 +1,1 @@
+"""Pods that wait: where they are parked, in what order they are tried, and what they are told."""

@@ -1,0 +1,111 @@
+"""Puts a waiting task where it belongs: in a cohort, or aside with the reason."""
+
+from collections.abc import Hashable
+
+from scheduler.core.objects.pod import QUOTA_GATE
+from scheduler.core.rows import GangState
+from scheduler.core.state import State
+from scheduler.core.task import Application, Task
+from scheduler.core.waiting import waits
+from scheduler.core.waiting.backlog import Cohort
+from scheduler.core.waiting.waits import Wait
+
+
+def file(state: State, task: Task) -> None:
+    """File a task that is in a queue. Call it again whenever what it depends on has changed."""
+    unfile(state, task)
+    if wait := _obstacle(task):
+        state.set_aside[task] = wait
+        state.count_pending(task, not wait.silent)
+    else:
+        task.known_shape = state.shaper.shape(task.pod)
+        state.count_pending(task, True)
+        _enter(state, task)
+    state.gang_changed(task.app)
+
+
+def set_aside_unplaced(state: State, task: Task, why: str) -> None:
+    state.unplaced[task] = None
+    state.set_aside[task] = _out_of_our_hands(task) or waits.no_queue(task.pod, why)
+
+
+def unfile(state: State, task: Task) -> None:
+    state.set_aside.pop(task, None)
+    state.unplaced.pop(task, None)
+    if cohort := task.cohort:
+        if (reservation := state.reservations.get(cohort)) and task in reservation.places:
+            state.set_reservation(cohort, None)
+        state.backlog.remove(task)
+    state.count_pending(task, False)
+
+
+def refile(state: State, application: Application) -> None:
+    for task in application.tasks.values():
+        if task.waiting:
+            file(state, task)
+
+
+def single_out(state: State, task: Task) -> Cohort:
+    """The cohort of this task alone, or of its gang: a reservation needs one."""
+    cohort = task.cohort
+    assert cohort
+    if cohort.gang or cohort.key is task:
+        return cohort
+    cohort.stuck_since = state.now
+    state.backlog.remove(task)
+    return state.backlog.add(task, task, state.now)
+
+
+def note_first_run(state: State, application: Application) -> list[Cohort]:
+    """An application that has run is ranked and limited by itself. Returns its own cohorts."""
+    application.has_run = True
+    cohorts: dict[Cohort, None] = {}
+    for task in application.tasks.values():
+        if (cohort := task.cohort) and not cohort.gang and cohort.key is not task:
+            state.backlog.remove(task)
+            cohorts[_enter(state, task)] = None
+    return list(cohorts)
+
+
+def _enter(state: State, task: Task) -> Cohort:
+    app = task.app
+    if app.gang and app.gang.holds_back(task.pod):
+        return state.backlog.add(task, app.gang, state.now, app.gang)
+    return state.backlog.add(task, task if task.refusals else _likeness(task), state.now)
+
+
+def _likeness(task: Task) -> Hashable:
+    app, pod = task.app, task.pod
+    return (
+        task.shape,
+        app if app.has_run else (app.queue, app.owners),
+        pod.priority,
+        task.gated,
+        pod.may_preempt,
+        pod.required_node,
+        app.gang and (pod.task_group, pod.placeholder, app.gang.counts(pod)),
+    )
+
+
+def _out_of_our_hands(task: Task) -> Wait | None:
+    if task.leaving:
+        return waits.LEAVING
+    if any(gate != QUOTA_GATE for gate in task.pod.gates):
+        return waits.gated(task.pod)
+    return None
+
+
+def _obstacle(task: Task) -> Wait | None:
+    app, pod = task.app, task.pod
+    if wait := _out_of_our_hands(task):
+        return wait
+    if pod.problem:
+        return waits.faulty("unreadable pod", pod.problem)
+    if app.gang_problems:
+        problem = next(iter(app.gang_problems.values()))
+        return waits.for_gang("bad gang annotation", problem, needs_a_person=True)
+    if app.gang and app.gang.state is GangState.FAILED:
+        return waits.LEAVING
+    if pod.claims_devices and not task.gated:
+        return waits.DEVICES
+    return None

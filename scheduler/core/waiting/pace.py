@@ -1,0 +1,15 @@
+"""Keeps a pass over the backlog to a small share of the time, without reading a clock."""
+
+from dataclasses import dataclass
+
+# A step is one pod, node or cohort looked at: some microseconds. The rest is ten times that.
+_REST_PER_STEP = 1e-4
+_FREE_STEPS = 500
+
+
+@dataclass(slots=True)
+class Pace:
+    resume_at: float = 0.0
+
+    def rest(self, now: float, steps: int) -> None:
+        self.resume_at = now + max(0, steps - _FREE_STEPS) * _REST_PER_STEP

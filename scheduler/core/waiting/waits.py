@@ -1,0 +1,93 @@
+"""Every reason for which a pod can wait, in the words that its owner reads."""
+
+from collections.abc import Hashable, Mapping
+
+from msgspec import Struct
+
+from scheduler.core.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.quantity import show
+from scheduler.core.quota.ledger import Shortfall
+from scheduler.core.rows import Cause, CauseKind, TaskState
+
+
+class Wait(Struct, frozen=True):
+    state: TaskState
+    cause: Cause
+    detail: str
+    reasons: Mapping[str, int] = {}
+    needs_a_person: bool = False
+    silent: bool = False  # Shown by us, but not written to the pod.
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two waits that differ only in their numbers."""
+        words = self.detail if self.needs_a_person else ""
+        return self.state, self.cause, frozenset(self.reasons), words
+
+    def message(self, pod: Pod) -> str:
+        if self.state is TaskState.UNSCHEDULABLE:
+            return f"All predicates failed for request '{pod.uid}': {self.detail}"
+        return self.detail
+
+
+def over_limit(shortfall: Shortfall, *, asker: str = "this pod", taken: str = "in use") -> Wait:
+    ceiling, resource = shortfall.ceiling, shortfall.resource
+    kind, subject = ceiling.owner or (CauseKind.QUEUE, "")
+    level = f"queue {ceiling.queue.path}"
+    if subject:
+        level = f"{kind} {subject} in {level}"
+    if resource:
+        limit, used, wanted = (
+            show(resource, amount) for amount in (shortfall.limit, shortfall.used, shortfall.wanted)
+        )
+        detail = f"{level} has a {resource} limit of {limit}, with {used} {taken}"
+        detail += f"; {asker} needs {wanted}"
+    else:
+        kind = CauseKind.APPLICATIONS
+        detail = f"{level} has a limit of {shortfall.limit} running applications"
+        detail += f", with {shortfall.used} {taken}"
+    return Wait(TaskState.SKIPPED, Cause(kind, ceiling.queue.path, subject, resource), detail)
+
+
+def no_queue(pod: Pod, why: str) -> Wait:
+    return Wait(TaskState.SKIPPED, Cause(CauseKind.PLACEMENT, pod.submission.queue), why)
+
+
+def no_node(reasons: Mapping[str, int], note: str = "") -> Wait:
+    ranked = sorted(reasons.items(), key=lambda reason: (-reason[1], reason[0]))
+    detail = "; ".join(f"{reason} ({count}x)" for reason, count in ranked)
+    detail = (detail or "no nodes available to schedule pods") + (f"; {note}" if note else "")
+    return Wait(TaskState.UNSCHEDULABLE, Cause(CauseKind.NODES), detail, reasons)
+
+
+def deferred(label: str, detail: str, *, silent: bool = False) -> Wait:
+    return Wait(TaskState.PENDING, Cause(CauseKind.OTHER, subject=label), detail, silent=silent)
+
+
+def for_gang(label: str, detail: str, *, needs_a_person: bool = False) -> Wait:
+    cause = Cause(CauseKind.GANG, subject=label)
+    return Wait(TaskState.PENDING, cause, detail, needs_a_person=needs_a_person)
+
+
+def faulty(label: str, detail: str) -> Wait:
+    return Wait(
+        TaskState.PENDING, Cause(CauseKind.OTHER, subject=label), detail, needs_a_person=True
+    )
+
+
+def refused(why: str) -> Wait:
+    return faulty("refused", f"it could not be started, and will be tried again: {why}")
+
+
+def gated(pod: Pod) -> Wait:
+    gates = ", ".join(gate for gate in pod.gates if gate != QUOTA_GATE)
+    cause = Cause(CauseKind.OTHER, subject="scheduling gates")
+    return Wait(TaskState.GATED, cause, f"waiting for scheduling gates: {gates}", silent=True)
+
+
+LEAVING = deferred("leaving", "the pod is being deleted or failed", silent=True)
+DEVICES = faulty(
+    "device claims",
+    "Berthline does not allocate the devices in spec.resourceClaims. Use gate mode: leave the pod"
+    f" to kube-scheduler and give it the scheduling gate {QUOTA_GATE}",
+)

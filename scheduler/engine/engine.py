@@ -1,0 +1,122 @@
+"""The loop that feeds the core from the cluster, and the cluster and the store from the core."""
+
+import logging
+from threading import Event as Flag
+
+from scheduler.cluster.port import Cluster, News, Term
+from scheduler.core.events import ClusterObject, Configured, Event, Gone, Seen
+from scheduler.core.options import Options
+from scheduler.core.rows import LogKind, Report
+from scheduler.core.scheduler import Scheduler
+from scheduler.engine.ports import Clock, Revision, Status, Store
+
+log = logging.getLogger(__name__)
+
+TICK = 0.1
+REPORT_EVERY = 0.25
+RECOUNT_EVERY = 60.0
+_LEVELS = {"info": logging.INFO, "warning": logging.WARNING, "error": logging.ERROR}
+
+
+class Engine:
+    """Belongs to one thread. It waits for nothing but news from the cluster."""
+
+    def __init__(self, cluster: Cluster, store: Store, clock: Clock, options: Options) -> None:
+        self._cluster = cluster
+        self._store = store
+        self._clock = clock
+        self._options = options
+        self._revision: Revision | None = None
+        self._listed: dict[tuple[type, str], ClusterObject] = {}
+        self._earlier_drift = 0
+        self._report_at = self._recount_at = 0.0
+        self.core: Scheduler | None = None  # Set while we lead and every list is complete.
+        self.last_step = clock()
+
+    def run(self, stop: Flag) -> None:
+        try:
+            while not stop.is_set():
+                self.step(0.0 if self.core and self.core.busy else TICK)
+                if not self._revision:
+                    stop.wait(TICK)
+        finally:
+            self._cluster.stop()
+        if self.core:
+            self._report(self.core)
+        self._end_term()
+
+    def step(self, timeout: float = 0.0) -> None:
+        """One round: take in the news, run a cycle, and pass on what came of it."""
+        self.last_step = self._clock()
+        events: list[Event] = []
+        newest = self._store.revision()
+        if newest and not self._revision:
+            self._cluster.start()
+        if newest and (not self._revision or newest.number != self._revision.number):
+            self._revision = newest
+            events.append(Configured(newest.config))
+        if not self._revision:
+            return
+
+        for news in self._cluster.receive(timeout):
+            if isinstance(news, Term):
+                events.clear()
+                self._enter(news, self._revision)
+            elif self.core:
+                events.append(news)
+            else:
+                self._list(news)
+        if not (core := self.core):
+            return
+
+        now = self._clock()
+        core.handle(events, now)
+        if now >= self._recount_at:
+            self._recount_at = now + RECOUNT_EVERY
+            core.recount()
+        if decisions := core.cycle(now):
+            self._cluster.carry_out(decisions)
+        if now >= self._report_at:
+            self._report_at = now + REPORT_EVERY
+            self._report(core)
+
+    def _enter(self, stage: Term, revision: Revision) -> None:
+        listed, self._listed = self._listed, {}
+        self._end_term()
+        if stage is Term.SYNCED:
+            now = self._clock()
+            self.core = core = Scheduler(self._options)
+            core.restore(Configured(revision.config), listed.values(), now)
+            counts = f"{core.state.fleet.nodes.count} nodes and {len(core.state.tasks)} pods"
+            core.state.journal.note(
+                "info", f"scheduling under revision {revision.number}: {counts}"
+            )
+            self._report_at, self._recount_at = now, now + RECOUNT_EVERY
+            self._store.begin_term()
+
+    def _list(self, news: News) -> None:
+        match news:
+            case Seen(seen):
+                self._listed[type(seen), seen.key] = seen
+            case Gone(kind, key):
+                self._listed.pop((kind, key), None)
+
+    def _end_term(self) -> None:
+        if self.core:
+            self._earlier_drift += self.core.state.drift
+            self.core = None
+            self._store.end_term()
+
+    def _report(self, core: Scheduler) -> None:
+        assert self._revision
+        report = core.report()
+        _log_notes(report)
+        drift = self._earlier_drift + core.state.drift
+        problems = tuple(self._cluster.problems())
+        self._store.write(report, Status(self._clock(), self._revision.number, drift, problems))
+
+
+def _log_notes(report: Report) -> None:
+    for entry in report.log:
+        if entry.kind is LogKind.SCHEDULER:
+            log.log(_LEVELS[entry.change], "%s", entry.message)
