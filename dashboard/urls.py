@@ -1,3 +1,32 @@
-from django.urls import URLPattern
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path, register_converter
 
-urlpatterns: list[URLPattern] = []
+from dashboard.converters import NameConverter, QueueConverter
+from dashboard.views import applications, contention, nodes, overview, pods, queues, usage
+
+register_converter(NameConverter, "name")
+register_converter(QueueConverter, "queue_name")
+
+urlpatterns = [
+    path("", overview.Overview.as_view(), name="overview"),
+    path("queues/", queues.QueueTree.as_view(), name="queues"),
+    path("queues/<queue_name:path>/", queues.QueuePage.as_view(), name="queue"),
+    path("applications/", applications.ApplicationList.as_view(), name="applications"),
+    path(
+        "applications/<name:namespace>/<name:name>/",
+        applications.ApplicationPage.as_view(),
+        name="application",
+    ),
+    path("pods/", pods.PodList.as_view(), name="pods"),
+    path("pods/<name:uid>/", pods.PodPage.as_view(), name="pod"),
+    path("skipped/", contention.Skipped.as_view(), name="skipped"),
+    path("predicate-failures/", contention.Failures.as_view(), name="failures"),
+    path("reservations/", contention.ReservationList.as_view(), name="reservations"),
+    path("evictions/", contention.EvictionList.as_view(), name="evictions"),
+    path("evictions/<int:pk>/", contention.EvictionPage.as_view(), name="eviction"),
+    path("nodes/", nodes.NodeList.as_view(), name="nodes"),
+    path("nodes/<name:name>/", nodes.NodePage.as_view(), name="node"),
+    path("usage/", usage.UsageList.as_view(), name="usage"),
+    path("login/", LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+]

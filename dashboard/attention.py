@@ -1,0 +1,129 @@
+"""What needs an operator's attention, worst first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from dashboard import wording
+from dashboard.wording import counted
+from scheduler.core.resources import excess
+from scheduler.core.rows import CauseKind, GangState, TaskState
+from scheduler.models import Application, Eviction, Queue, Task
+
+UNPLACED_AFTER = timedelta(minutes=5)
+STALLED_GANGS = (GangState.GATHERING, GangState.WAITING)
+_NAMED = 3  # Of each kind; the rest are counted.
+
+
+@dataclass(frozen=True)
+class Finding:
+    tone: str
+    title: str
+    detail: str
+    url: str
+
+
+def shortfall(queue: Queue) -> dict[str, int]:
+    """How far a queue is below its guarantee, in the resources that its waiting pods ask for."""
+    return {
+        resource: missing
+        for resource, guaranteed in queue.guaranteed.items()
+        if queue.pending.get(resource)
+        and (missing := guaranteed - queue.allocated.get(resource, 0)) > 0
+    }
+
+
+def overrun(queue: Queue) -> dict[str, int]:
+    return excess(queue.allocated, queue.effective_max)
+
+
+def unplaced(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    """Admitted long ago and holding quota, but their own scheduler has found them no node."""
+    admitted_by = timezone.now() - UNPLACED_AFTER
+    return tasks.filter(state=TaskState.ADMITTED, node="", since__lte=admitted_by)
+
+
+def is_unplaced(task: Task) -> bool:
+    long_ago = timezone.now() - task.since >= UNPLACED_AFTER
+    return task.state == TaskState.ADMITTED and not task.node and long_ago
+
+
+def findings(queues: Sequence[Queue]) -> list[Finding]:
+    return [*_over_quota(queues), *_starved(queues), *_gangs(), *_pods(), *_evictions()]
+
+
+def _over_quota(queues: Sequence[Queue]) -> Iterator[Finding]:
+    over = [queue for queue in queues if queue.over_quota]
+    for queue in over[:_NAMED]:
+        yield Finding(
+            "bad",
+            f"{queue} is over quota",
+            f"It holds {wording.amounts(overrun(queue))} more than its max.",
+            reverse("queue", args=[queue.path]),
+        )
+    if rest := over[_NAMED:]:
+        url = reverse("queues", query={"show": "over"})
+        yield Finding("bad", f"{counted(len(rest), 'more queue')} over quota", "", url)
+
+
+def _starved(queues: Sequence[Queue]) -> Iterator[Finding]:
+    starved = [queue for queue in queues if shortfall(queue)]
+    for queue in starved[:_NAMED]:
+        yield Finding(
+            "warn",
+            f"{queue} is below its guarantee with work waiting",
+            f"It is short of {wording.amounts(shortfall(queue))}.",
+            reverse("queue", args=[queue.path]),
+        )
+    if rest := starved[_NAMED:]:
+        url = reverse("queues", query={"show": "starved"})
+        yield Finding("warn", f"{counted(len(rest), 'more queue')} below guarantee", "", url)
+
+
+def _gangs() -> Iterator[Finding]:
+    gangs = Application.objects.filter(gang_state__in=STALLED_GANGS).order_by("submitted", "id")
+    for gang in gangs[:_NAMED]:
+        waited = wording.duration(timezone.now() - gang.submitted)
+        yield Finding(
+            "warn",
+            f"Gang {gang}: {wording.gang(gang)}",
+            f"It has waited {waited} in {gang.queue}.",
+            reverse("application", args=[gang.namespace, gang.name]),
+        )
+    if (rest := gangs.count() - _NAMED) > 0:
+        url = reverse("applications", query={"show": "stalled"})
+        yield Finding("warn", f"{counted(rest, 'more gang')} waiting", "", url)
+
+
+def _pods() -> Iterator[Finding]:
+    if count := Task.objects.waiting().filter(cause_kind=CauseKind.PLACEMENT).count():
+        yield Finding(
+            "warn",
+            f"{counted(count, 'pod')} that no queue accepts",
+            "Check the queue that is asked for, its ACL and the placement rules.",
+            reverse("pods", query={"flag": "unaccepted"}),
+        )
+    if count := unplaced(Task.objects.all()).count():
+        yield Finding(
+            "warn",
+            f"{counted(count, 'pod')} admitted but still unplaced",
+            f"Quota has been held for over {wording.duration(UNPLACED_AFTER)} with no node.",
+            reverse("pods", query={"flag": "unplaced"}),
+        )
+    if count := Task.objects.running().filter(unmetered_devices=True).count():
+        yield Finding(
+            "info",
+            f"{counted(count, 'pod')} with unmetered devices",
+            "No quota counts devices that come through resource claims.",
+            reverse("pods", query={"flag": "unmetered", "state": "running"}),
+        )
+
+
+def _evictions() -> Iterator[Finding]:
+    if count := Eviction.objects.filter(at__gte=timezone.now() - timedelta(hours=1)).count():
+        title = f"{counted(count, 'eviction')} in the last hour"
+        yield Finding("info", title, "", reverse("evictions"))

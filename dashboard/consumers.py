@@ -1,0 +1,84 @@
+"""The live feed: which topics have changed, never the data itself."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from importlib import import_module
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.http import HttpRequest
+
+from api import tokens
+from scheduler.runtime.announcer import GROUP
+
+HEARTBEAT_SECONDS = 4.0
+SIGNED_OUT = 4401  # A close code.
+
+log = logging.getLogger(__name__)
+
+
+class LiveFeed(AsyncJsonWebsocketConsumer):
+    heart: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        if not (self.from_our_origin() and await self.is_signed_in()):
+            await self.close()
+            return
+        await self.channel_layer.group_add(GROUP, self.channel_name)
+        await self.accept()
+        self.heart = asyncio.create_task(self.beat())
+
+    async def disconnect(self, code: int) -> None:
+        if self.heart:
+            self.heart.cancel()
+            await self.channel_layer.group_discard(GROUP, self.channel_name)
+
+    async def receive(
+        self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: object
+    ) -> None:
+        """The feed runs one way."""
+
+    async def changed(self, message: Mapping[str, object]) -> None:
+        await self.send_json(message)
+
+    async def heartbeat(self, message: Mapping[str, object]) -> None:
+        await self.send_json(message)
+
+    async def beat(self) -> None:
+        try:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            while await self.is_signed_in():
+                # A membership of the in-memory layer lapses after a day unless it is renewed.
+                await self.channel_layer.group_add(GROUP, self.channel_name)
+                # It travels as changes do, so the feed falls silent when they cannot arrive.
+                await self.channel_layer.send(self.channel_name, {"type": "heartbeat"})
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+        except Exception as error:
+            log.warning("Closing a live feed: %r", error)
+            await self.close()
+        else:
+            await self.close(SIGNED_OUT)
+
+    def header(self, name: bytes) -> str:
+        return dict(self.scope["headers"]).get(name, b"").decode("latin-1")
+
+    def from_our_origin(self) -> bool:
+        # Browsers always name an origin. Channels' own check compares it with ALLOWED_HOSTS,
+        # which lets in every port of a host, and every site when that setting is "*".
+        origin = self.header(b"origin")
+        host = self.header(b"host")
+        return origin in ("", f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS)
+
+    @database_sync_to_async
+    def is_signed_in(self) -> bool:
+        """Asks the database each time, so that a sign-out or a revoked token ends the feed."""
+        scheme, _, secret = self.header(b"authorization").partition(" ")
+        if scheme.lower() == "bearer":
+            return tokens.user_for(secret) is not None
+        request = HttpRequest()
+        key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)
+        request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
+        return get_user(request).is_authenticated

@@ -1,0 +1,163 @@
+"""Each list's filters. A value that is not valid is named on the page and filters nothing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+from django_filters import CharFilter, ChoiceFilter, FilterSet
+
+from dashboard import attention
+from scheduler.core.rows import CauseKind, EvictionRule, ReservationKind, TaskState
+from scheduler.models import Task
+from scheduler.models.base import subtree
+from scheduler.models.workload import RUNNING, WAITING
+
+Rows = QuerySet[Any]
+Narrowing = Q | Callable[[Rows], Rows]
+
+LONGEST = 1000
+HAS_LIMIT = ~Q(max={}) | Q(max_applications__gt=0)
+
+
+def text(label: str, hint: str = "", **options: object) -> CharFilter:
+    box = forms.SearchInput({"placeholder": hint, "autocomplete": "off", "spellcheck": "false"})
+    return CharFilter(label=label, widget=box, max_length=LONGEST, **options)
+
+
+def containing(label: str, field: str = "name") -> CharFilter:
+    return text(label, "Any part of it", field_name=field, lookup_expr="icontains")
+
+
+def queue_filter(*fields: str) -> CharFilter:
+    def narrow(rows: Rows, _: str, path: str) -> Rows:
+        return rows.filter(Q(*(subtree(field, path) for field in fields), _connector=Q.OR))
+
+    return text("Queue", "root.team, and below", method=narrow)
+
+
+def menu(label: str, unset: str, options: Mapping[str, tuple[str, Narrowing]]) -> ChoiceFilter:
+    def narrow(rows: Rows, _: str, chosen: str) -> Rows:
+        narrowing = options[chosen][1]
+        return rows.filter(narrowing) if isinstance(narrowing, Q) else narrowing(rows)
+
+    choices = [(value, caption) for value, (caption, _) in options.items()]
+    return ChoiceFilter(label=label, empty_label=unset, choices=choices, method=narrow)
+
+
+def _starved(queues: Rows) -> Rows:
+    return queues.filter(path__in=[queue.path for queue in queues if attention.shortfall(queue)])
+
+
+class QueueFilters(FilterSet):
+    name = containing("Name", "path")
+    show = menu(
+        "Show",
+        "All queues",
+        {
+            "waiting": ("With work waiting", ~Q(pending={})),
+            "starved": ("Below guarantee", _starved),
+            "over": ("Over quota", Q(over_quota=True)),
+        },
+    )
+
+
+class PodFilters(FilterSet):
+    name = containing("Pod")
+    state = menu(
+        "State",
+        "Not finished",
+        {
+            "waiting": ("All waiting", Q(state__in=WAITING)),
+            "running": ("All running", Q(state__in=RUNNING)),
+            **{state.value: (state.title(), Q(state=state)) for state in TaskState},
+            "any": ("Any state", Q()),
+        },
+    )
+    queue = queue_filter("queue")
+    namespace = text("Namespace")
+    user = text("User")
+    flag = menu(
+        "Only",
+        "Any pod",
+        {
+            "gate": ("In gate mode", Q(gate_mode=True)),
+            "unplaced": ("Admitted, still unplaced", attention.unplaced),
+            "unmetered": ("With unmetered devices", Q(unmetered_devices=True)),
+            "unaccepted": ("Accepted by no queue", Q(cause_kind=CauseKind.PLACEMENT)),
+            "placeholder": ("Placeholders", Q(placeholder=True)),
+        },
+    )
+
+    def filter_queryset(self, queryset: Rows) -> Rows:
+        if not self.form.cleaned_data.get("state"):
+            queryset &= Task.objects.unfinished()
+        rows: Rows = super().filter_queryset(queryset)
+        return rows
+
+
+class WaitingFilters(FilterSet):
+    name = containing("Pod")
+    queue = queue_filter("queue")
+    user = text("User")
+
+
+class ApplicationFilters(FilterSet):
+    name = containing("Application")
+    queue = queue_filter("queue")
+    user = text("User")
+    show = menu(
+        "Show",
+        "All applications",
+        {
+            "running": ("Running", Q(running=True)),
+            "waiting": ("With pods waiting", ~Q(pending={})),
+            "gangs": ("Gangs", ~Q(gang_state="")),
+            "stalled": ("Gangs yet to start", Q(gang_state__in=attention.STALLED_GANGS)),
+        },
+    )
+
+
+class ReservationFilters(FilterSet):
+    name = containing("Pod")
+    queue = queue_filter("queue")
+    kind = menu("Kind", "Any", {k.value: (k.title(), Q(kind=k)) for k in ReservationKind})
+
+
+class EvictionFilters(FilterSet):
+    name = containing("Evicted pod", "victim__name")
+    queue = queue_filter("queue", "asker_queue")
+    rule = menu("Rule", "Any", {r.value: (r.title(), Q(rule=r)) for r in EvictionRule})
+
+
+def _labelled(nodes: Rows, _: str, label: str) -> Rows:
+    key, equals, value = label.partition("=")
+    if not equals:
+        return nodes.filter(labels__has_key=key)
+    return nodes.alias(value=Cast(KeyTextTransform(key, "labels"), TextField())).filter(value=value)
+
+
+class NodeFilters(FilterSet):
+    name = containing("Node")
+    label = text("Label", "key, or key=value", method=_labelled)
+    show = menu(
+        "Show",
+        "All nodes",
+        {"cordoned": ("Cordoned", Q(cordoned=True)), "tainted": ("Tainted", ~Q(taints=[]))},
+    )
+
+
+class UsageFilters(FilterSet):
+    name = containing("Name")
+    queue = queue_filter("queue")
+    show = menu(
+        "Show",
+        "Users and groups",
+        {
+            "users": ("Users", Q(kind=CauseKind.USER)),
+            "groups": ("Groups", Q(kind=CauseKind.GROUP)),
+            "limited": ("With a limit", HAS_LIMIT),
+        },
+    )

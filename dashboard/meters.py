@@ -1,0 +1,105 @@
+"""Bars of use against a guarantee and a limit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from dashboard import wording
+from scheduler.core.quantity import show
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources, total
+from scheduler.models import Node, Queue, Usage
+
+
+@dataclass(frozen=True)
+class Meter:
+    resource: str
+    used: int
+    limit: int | None = None
+    guaranteed: int = 0
+    room: int = 0  # Where the bar ends if there is no limit.
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.used or self.guaranteed) and self.limit is None
+
+    @property
+    def is_over(self) -> bool:
+        return self.limit is not None and self.used > self.limit
+
+    @property
+    def is_full(self) -> bool:
+        return 0 < self.used == self.limit
+
+    @property
+    def used_percent(self) -> float:
+        return self._percent(self.used)
+
+    @property
+    def guaranteed_percent(self) -> float:
+        return self._percent(self.guaranteed)
+
+    @property
+    def used_text(self) -> str:
+        """The unit is left to the limit where both have the same: `2 of 8 cores`."""
+        used = show(self.resource, self.used)
+        number, _, unit = used.partition(" ")
+        if self.limit is not None and (not self.used or self.limit_text.endswith(f" {unit}")):
+            return number
+        return used
+
+    @property
+    def limit_text(self) -> str:
+        return "" if self.limit is None else show(self.resource, self.limit)
+
+    def _percent(self, amount: int) -> float:
+        end = self.room if self.limit is None else self.limit
+        return round(100 * amount / max(end, self.used, self.guaranteed, 1), 1)
+
+
+def columns(used: Iterable[Resources], limits: Iterable[Resources] = ()) -> list[str]:
+    """The resources worth a bar. Everything uses pods, so they get one only where limited."""
+    in_use = {name for amounts in used for name in amounts} - {PODS}
+    return wording.in_order([CPU, MEMORY, *in_use, *(name for each in limits for name in each)])
+
+
+def queue_columns(queues: Sequence[Queue]) -> list[str]:
+    limits = (limit for queue in queues for limit in (queue.max, queue.guaranteed))
+    return columns((queue.allocated for queue in queues), limits)
+
+
+def node_columns(allocatable: Iterable[Resources], allocated: Iterable[Resources]) -> list[str]:
+    # Every node lists disk and huge pages, which few pods ask for; devices matter even when idle.
+    devices = {name: 1 for offer in allocatable for name in offer if "/" in name and offer[name]}
+    return columns([*allocated, devices])
+
+
+def of_queue(queue: Queue, resources: Iterable[str], capacity: Resources) -> list[Meter]:
+    return [
+        Meter(
+            name,
+            queue.allocated.get(name, 0),
+            limit=queue.effective_max.get(name) if name in queue.max else None,
+            guaranteed=queue.guaranteed.get(name, 0),
+            room=queue.effective_max.get(name, capacity.get(name, 0)),
+        )
+        for name in resources
+    ]
+
+
+def of_node(node: Node, resources: Iterable[str]) -> list[Meter]:
+    return [
+        Meter(name, node.allocated.get(name, 0), node.allocatable.get(name) or None)
+        for name in resources
+    ]
+
+
+def of_usage(usage: Usage, resources: Iterable[str]) -> list[Meter]:
+    return [Meter(name, usage.used.get(name, 0), usage.max.get(name)) for name in resources]
+
+
+def whole_cluster() -> Node:
+    """Every node added up, as if they were one."""
+    nodes = Node.objects.values_list("allocatable", "allocated")
+    return Node(
+        allocatable=total(allocatable for allocatable, _ in nodes),
+        allocated=total(allocated for _, allocated in nodes),
+    )

@@ -1,0 +1,101 @@
+"""The filters and tags that the dashboard's pages are written with."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django import template
+from django.http import QueryDict
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.text import capfirst
+from msgspec.structs import asdict
+
+from dashboard import attention, wording
+from scheduler.core.quantity import show
+from scheduler.core.resources import Resources
+from scheduler.core.rows import Cause, GangState, TaskState
+
+register = template.Library()
+
+register.filter("label", wording.label)
+register.filter("amounts", wording.amounts)
+register.filter("counted", wording.counted)
+register.filter("gang", wording.gang)
+register.filter("limit", wording.limit)
+register.filter("meaning", wording.meaning)
+register.filter("why", wording.why)
+register.filter("shortfall", attention.shortfall)
+register.filter("overrun", attention.overrun)
+register.filter("is_unplaced", attention.is_unplaced)
+
+_TONES: dict[str, str] = {
+    TaskState.BOUND: "good",
+    TaskState.ASSUMED: "good",
+    TaskState.ADMITTED: "info",
+    TaskState.PENDING: "info",
+    TaskState.SKIPPED: "warn",
+    TaskState.UNSCHEDULABLE: "bad",
+    GangState.GATHERING: "info",
+    GangState.WAITING: "warn",
+    GangState.STARTED: "good",
+    GangState.FAILED: "bad",
+    "running": "good",
+    "warning": "warn",
+}
+
+
+@register.filter
+def tone(state: str) -> str:
+    return _TONES.get(state, "plain")
+
+
+@register.filter
+def badge(state: str) -> str:
+    return format_html('<span class="badge {}">{}</span>', tone(state), capfirst(state))
+
+
+@register.filter
+def of(amount: int, resource: str) -> str:
+    return show(resource, amount)
+
+
+@register.filter
+def part(amounts: Resources, resource: str) -> str:
+    return show(resource, amounts[resource]) if resource in amounts else ""
+
+
+@register.filter
+def age(moment: datetime, until: datetime | None = None) -> str:
+    return format_html(
+        '<time datetime="{}" title="{} UTC">{}</time>',
+        moment.isoformat(timespec="seconds"),
+        f"{moment:%Y-%m-%d %H:%M:%S}",
+        wording.duration((until or timezone.now()) - moment),
+    )
+
+
+@register.filter
+def queue_link(path: str) -> str:
+    if not path:
+        return "None"
+    return format_html('<a href="{}">{}</a>', reverse("queue", args=[path]), path)
+
+
+@register.filter
+def pairs(mapping: Mapping[str, str]) -> list[tuple[str, str]]:
+    """A template's `.items` would find a label that is called "items" first."""
+    return sorted(mapping.items())
+
+
+@register.filter
+def times(number: int) -> range:
+    return range(number)
+
+
+@register.simple_tag
+def skipped_url(cause: Cause | None, query: QueryDict | None = None) -> str:
+    """The skipped page with one group chosen, or none, under the same filters."""
+    kept = {k: v for k, v in (query or {}).items() if k != "pods" and not k.startswith("limit-")}
+    chosen = {f"limit-{k}": v for k, v in asdict(cause).items() if v} if cause else {}
+    return reverse("skipped", query=kept | chosen)

@@ -1,0 +1,1 @@
+"""One class a page. Each computes its data on demand, so a refetch pays only for its regions."""

@@ -1,0 +1,44 @@
+from functools import cached_property
+
+from dashboard.filters import ApplicationFilters
+from dashboard.tables import FEW_ROWS, Table
+from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
+from scheduler.models import Application, Reservation, Task
+
+
+class ApplicationList(ListPage[Application]):
+    template_name = "dashboard/applications.html"
+    section = "applications"
+    title = "Applications"
+    queryset = Application.objects.order_by("submitted", "id")
+    filterset_class = ApplicationFilters
+
+
+class ApplicationPage(DetailPage[Application]):
+    template_name = "dashboard/application.html"
+    section = "applications"
+    model = Application
+    called = "application"
+    missing = "No such application is known, and none of its pods is still kept."
+
+    @property
+    def members(self) -> dict[str, str]:
+        return {"namespace": self.kwargs["namespace"], "application": self.kwargs["name"]}
+
+    def find(self) -> Application | None:
+        if application := super().find():
+            return application
+        # Its row goes with its last pod, but its finished pods are kept and link here.
+        if pod := Task.objects.filter(**self.members).order_by(*OLDEST_FIRST).first():
+            return Application(**self.kwargs, queue=pod.queue, user=pod.user, submitted=pod.created)
+        return None
+
+    @cached_property
+    def pods(self) -> Table[Task]:
+        pods = Task.objects.filter(**self.members).order_by("-created", "id")
+        return Table(self.request, pods, "pods")
+
+    @cached_property
+    def reservations(self) -> Table[Reservation]:
+        reservations = Reservation.objects.filter(**self.members).order_by("since", "uid")
+        return Table(self.request, reservations, "reservations", FEW_ROWS)

@@ -1,0 +1,75 @@
+"""What every page has in common."""
+
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.contrib.auth.mixins import LoginRequiredMixin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.decorators import method_decorator
+from django.views.decorators.vary import vary_on_headers
+from django.views.generic import TemplateView
+from django_filters import FilterSet
+
+from dashboard.tables import Table
+from dashboard.templatetags.regions import HEADER
+from scheduler import health
+
+Row = TypeVar("Row", bound=Model)
+
+OLDEST_FIRST = ("created", "id")
+
+
+@method_decorator(vary_on_headers(HEADER), name="dispatch")
+class Page(LoginRequiredMixin, TemplateView):
+    section: str  # The sidebar's link to mark.
+    title: str
+
+    @cached_property
+    def health(self) -> health.Health:
+        return health.check()
+
+
+class ListPage(Page, Generic[Row]):
+    queryset: QuerySet[Row]
+    filterset_class: type[FilterSet]
+
+    @cached_property
+    def filters(self) -> FilterSet:
+        return self.filterset_class(self.request.GET, self.queryset.all())
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.filters.is_valid() and any(self.filters.form.cleaned_data.values())
+
+    @property
+    def matching(self) -> QuerySet[Row]:
+        rows: QuerySet[Row] = self.filters.qs
+        return rows
+
+    @cached_property
+    def table(self) -> Table[Row]:
+        return Table(self.request, self.matching)
+
+
+class DetailPage(Page, Generic[Row]):
+    """The page of one row, which its route's arguments look up."""
+
+    model: type[Row]
+    called: str  # Its name in the template.
+    missing: str  # Why there may be no such row.
+    subject: Row
+
+    def find(self) -> Row | None:
+        return self.model._default_manager.filter(**self.kwargs).first()
+
+    def name(self, subject: Row) -> str:
+        return str(subject)
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if (subject := self.find()) is None:
+            self.title = "Not found"
+            return TemplateResponse(request, "dashboard/missing.html", {"view": self}, status=404)
+        self.subject, self.title = subject, self.name(subject)
+        return self.render_to_response({"view": self, self.called: subject})

@@ -1,0 +1,131 @@
+"""Where work competes: pods held by limits or refused by nodes, reservations and evictions."""
+
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.db.models import Count
+
+from dashboard import meters
+from dashboard.filters import EvictionFilters, ReservationFilters, WaitingFilters
+from dashboard.meters import Meter
+from dashboard.tables import FEW_ROWS, Table
+from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
+from scheduler import queries
+from scheduler.core.rows import Cause, CauseKind, TaskState
+from scheduler.models import Eviction, PredicateFailure, Reservation, Task
+from scheduler.models.base import choices
+
+
+class ChosenLimit(forms.Form):
+    """The group that a link has picked. Its fields are those of a `Cause`."""
+
+    prefix = "limit"
+    kind = forms.ChoiceField(choices=choices(CauseKind))
+    queue = forms.CharField(required=False, strip=False)
+    subject = forms.CharField(required=False, strip=False)
+    resource = forms.CharField(required=False, strip=False)
+
+
+class ChosenReason(forms.Form):
+    reason = forms.CharField(strip=False)
+
+
+class Skipped(ListPage[Task]):
+    template_name = "dashboard/skipped.html"
+    section = "skipped"
+    title = "Skipped"
+    queryset = Task.objects.filter(state=TaskState.SKIPPED).order_by(*OLDEST_FIRST)
+    filterset_class = WaitingFilters
+
+    @cached_property
+    def groups(self) -> Table[queries.SkippedGroup]:
+        return Table(self.request, queries.skipped_groups(self.matching), "groups", FEW_ROWS)
+
+    @cached_property
+    def chosen(self) -> Cause | None:
+        form = ChosenLimit(self.request.GET)
+        return Cause(**form.cleaned_data) if form.is_valid() else None
+
+    @cached_property
+    def pods(self) -> Table[Task]:
+        pods = self.matching
+        if cause := self.chosen:
+            pods = pods.filter(
+                cause_kind=cause.kind,
+                cause_queue=cause.queue,
+                cause_subject=cause.subject,
+                cause_resource=cause.resource,
+            )
+        return Table(self.request, pods, "pods")
+
+
+class Failures(ListPage[Task]):
+    template_name = "dashboard/failures.html"
+    section = "failures"
+    title = "Predicate failures"
+    queryset = Task.objects.filter(state=TaskState.UNSCHEDULABLE).order_by(*OLDEST_FIRST)
+    filterset_class = WaitingFilters
+
+    @cached_property
+    def causes(self) -> Table[queries.FailureCause]:
+        failures = PredicateFailure.objects.all()
+        if self.is_filtered:
+            failures = failures.filter(task__in=self.matching.values("uid"))
+        return Table(self.request, queries.failure_causes(failures), "causes", FEW_ROWS)
+
+    @cached_property
+    def chosen(self) -> str:
+        form = ChosenReason(self.request.GET)
+        return str(form.cleaned_data["reason"]) if form.is_valid() else ""
+
+    @cached_property
+    def pods(self) -> Table[Task]:
+        pods = self.filters.qs.refused_for(self.chosen) if self.chosen else self.matching
+        return Table(self.request, pods, "pods")
+
+    @cached_property
+    def worst_hit(self) -> list[tuple[str, int]]:
+        """The queues with the most pods that the chosen reason holds."""
+        queues = self.filters.qs.refused_for(self.chosen).values_list("queue")
+        return list(queues.annotate(pods=Count("id")).order_by("-pods", "queue")[:FEW_ROWS])
+
+
+class ReservationList(ListPage[Reservation]):
+    template_name = "dashboard/reservations.html"
+    section = "reservations"
+    title = "Reservations"
+    queryset = Reservation.objects.order_by("since", "uid")
+    filterset_class = ReservationFilters
+
+
+class EvictionList(ListPage[Eviction]):
+    template_name = "dashboard/evictions.html"
+    section = "evictions"
+    title = "Evictions"
+    queryset = Eviction.objects.order_by("-at", "-id")
+    filterset_class = EvictionFilters
+
+
+class EvictionPage(DetailPage[Eviction]):
+    template_name = "dashboard/eviction.html"
+    section = "evictions"
+    model = Eviction
+    called = "eviction"
+    missing = "No such eviction is known. One is kept only until its retention ends."
+
+    def name(self, subject: Eviction) -> str:
+        return "Eviction of {namespace}/{name}".format_map(subject.victim)
+
+    @cached_property
+    def parties(self) -> list[tuple[str, dict[str, Any], list[Meter]]]:
+        sides = (("Evicted", self.subject.victim), ("To make room for", self.subject.asker))
+        return [(role, party, _queue_at_the_time(party)) for role, party in sides if party]
+
+
+def _queue_at_the_time(party: dict[str, Any]) -> list[Meter]:
+    used, limit, guaranteed = (party[f"queue_{key}"] for key in ("allocated", "max", "guaranteed"))
+    return [
+        Meter(name, used.get(name, 0), limit.get(name), guaranteed.get(name, 0))
+        for name in meters.columns([used], [limit, guaranteed])
+    ]

@@ -1,0 +1,62 @@
+from functools import cached_property
+
+from dashboard import attention, charts, meters
+from dashboard.meters import Meter
+from dashboard.tables import FEW_ROWS, MeteredTable, Table
+from dashboard.views.base import OLDEST_FIRST
+from dashboard.views.queues import QueueBars
+from scheduler import queries
+from scheduler.models import PredicateFailure, Queue, Task
+from scheduler.models.workload import RUNNING, WAITING
+
+TOP_CAUSES = 4
+
+
+class Overview(QueueBars):
+    template_name = "dashboard/overview.html"
+    section = "overview"
+    title = "Overview"
+
+    @cached_property
+    def queues(self) -> list[Queue]:
+        return Queue.objects.all().in_tree_order()
+
+    @cached_property
+    def findings(self) -> list[attention.Finding]:
+        return attention.findings(self.queues)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        counts = queries.state_counts(Task.objects.unfinished())
+        return {
+            **{state.value: count for state, count in counts.items()},
+            "waiting": sum(counts[state] for state in WAITING),
+            "running": sum(counts[state] for state in RUNNING),
+        }
+
+    @cached_property
+    def oldest(self) -> Task | None:
+        return Task.objects.waiting().order_by(*OLDEST_FIRST).first()
+
+    @cached_property
+    def capacity(self) -> list[Meter]:
+        cluster = self.cluster
+        resources = meters.node_columns([cluster.allocatable], [cluster.allocated])
+        return meters.of_node(cluster, resources)
+
+    @cached_property
+    def limits(self) -> list[queries.SkippedGroup]:
+        return queries.skipped_groups(Task.objects.all())[:TOP_CAUSES]
+
+    @cached_property
+    def refusals(self) -> list[queries.FailureCause]:
+        return queries.failure_causes(PredicateFailure.objects.all())[:TOP_CAUSES]
+
+    @cached_property
+    def charts(self) -> list[charts.Chart]:
+        return charts.of_queue(self.queues[0], self.window) if self.queues else []
+
+    @cached_property
+    def teams(self) -> MeteredTable[Queue]:
+        teams = [queue for queue in self.queues if queue.depth == 1]
+        return self.metered(Table(self.request, teams, "teams", FEW_ROWS))

@@ -1,0 +1,72 @@
+from functools import cached_property
+
+from django.db.models import Q
+
+from dashboard import wording
+from dashboard.filters import PodFilters
+from dashboard.meters import Meter
+from dashboard.tables import FEW_ROWS, Table
+from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
+from scheduler.core.rows import Cause, CauseKind, LogKind
+from scheduler.models import Application, Event, Eviction, Node, Reservation, Task
+
+
+class PodList(ListPage[Task]):
+    template_name = "dashboard/pods.html"
+    section = "pods"
+    title = "Pods"
+    queryset = Task.objects.order_by(*OLDEST_FIRST)
+    filterset_class = PodFilters
+
+
+class PodPage(DetailPage[Task]):
+    template_name = "dashboard/pod.html"
+    section = "pods"
+    model = Task
+    called = "pod"
+    missing = "No such pod is known. A finished pod is kept only until its retention ends."
+
+    @property
+    def cause(self) -> Cause:
+        pod = self.subject
+        kind = CauseKind(pod.cause_kind or CauseKind.OTHER)
+        return Cause(kind, pod.cause_queue, pod.cause_subject, pod.cause_resource)
+
+    @cached_property
+    def refusals(self) -> list[tuple[str, Meter]]:
+        reasons = self.subject.reasons
+        nodes = Node.objects.count() if reasons else 0
+        return [
+            (reason, Meter("nodes", count, room=nodes))
+            for reason, count in wording.commonest(reasons)
+        ]
+
+    @cached_property
+    def timeline(self) -> Table[Event]:
+        events = Event.objects.about(LogKind.TASK, self.subject.uid).reverse()
+        return Table(self.request, events, "timeline", 2 * FEW_ROWS)
+
+    @cached_property
+    def gang(self) -> Application | None:
+        pod = self.subject
+        return (
+            Application.objects.gangs()
+            .filter(namespace=pod.namespace, name=pod.application)
+            .first()
+        )
+
+    @cached_property
+    def reservations(self) -> Table[Reservation]:
+        pod = self.subject
+        # A gang's reservation goes by its first member.
+        held_for = (
+            Q(namespace=pod.namespace, application=pod.application) if self.gang else Q(uid=pod.uid)
+        )
+        reservations = Reservation.objects.filter(held_for).order_by("since", "uid")
+        return Table(self.request, reservations, "reservations", FEW_ROWS)
+
+    @cached_property
+    def evictions(self) -> Table[Eviction]:
+        uid = self.subject.uid
+        evictions = Eviction.objects.filter(Q(victim_uid=uid) | Q(asker_uid=uid)).order_by("-id")
+        return Table(self.request, evictions, "evictions", FEW_ROWS)

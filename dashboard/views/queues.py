@@ -1,0 +1,90 @@
+from functools import cached_property
+from itertools import accumulate
+
+from dashboard import charts, meters
+from dashboard.filters import QueueFilters
+from dashboard.meters import Meter
+from dashboard.tables import FEW_ROWS, MeteredTable, Table
+from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage, Page
+from dashboard.views.usage import usage_table
+from scheduler.core.resources import Resources
+from scheduler.models import Node, Queue, Task, Usage
+
+TREE_ROWS = 100
+
+
+class QueueBars(Page):
+    """For pages that draw queues' bars and charts."""
+
+    windows = tuple(charts.WINDOWS)
+
+    @cached_property
+    def cluster(self) -> Node:
+        return meters.whole_cluster()
+
+    @property
+    def window(self) -> str:
+        asked = self.request.GET.get("window", "")
+        return asked if asked in charts.WINDOWS else charts.DEFAULT_WINDOW
+
+    def metered(self, table: Table[Queue]) -> MeteredTable[Queue]:
+        capacity: Resources = self.cluster.allocatable
+        return table.with_meters(
+            meters.queue_columns(table.rows),
+            lambda queue, resources: meters.of_queue(queue, resources, capacity),
+        )
+
+
+class QueueTree(QueueBars, ListPage[Queue]):
+    template_name = "dashboard/queues.html"
+    section = "queues"
+    title = "Queues"
+    queryset = Queue.objects.all()
+    filterset_class = QueueFilters
+
+    @cached_property
+    def tree(self) -> MeteredTable[Queue]:
+        return self.metered(Table(self.request, self.filters.qs.in_tree_order(), size=TREE_ROWS))
+
+
+class QueuePage(QueueBars, DetailPage[Queue]):
+    template_name = "dashboard/queue.html"
+    section = "queues"
+    model = Queue
+    called = "queue"
+    missing = "No such queue is in force. A removed or dynamic queue goes once its last pod ends."
+
+    @property
+    def ancestors(self) -> list[tuple[str, str]]:
+        names = self.subject.path.split(".")[:-1]
+        return list(zip(names, accumulate(names, "{}.{}".format), strict=True))
+
+    @cached_property
+    def bars(self) -> list[Meter]:
+        queue = self.subject
+        resources = meters.columns([queue.allocated, queue.pending], [queue.max, queue.guaranteed])
+        return meters.of_queue(queue, resources, self.cluster.allocatable)
+
+    @cached_property
+    def charts(self) -> list[charts.Chart]:
+        return charts.of_queue(self.subject, self.window)
+
+    @cached_property
+    def children(self) -> MeteredTable[Queue]:
+        children = Queue.objects.filter(parent=self.subject.path).order_by("path")
+        return self.metered(Table(self.request, children, "children", FEW_ROWS))
+
+    @cached_property
+    def users(self) -> MeteredTable[Usage]:
+        levels = Usage.objects.filter(queue=self.subject.path).order_by("-kind", "name")
+        return usage_table(Table(self.request, levels, "users", FEW_ROWS))
+
+    @cached_property
+    def waiting(self) -> Table[Task]:
+        pods = Task.objects.under(self.subject.path).waiting().order_by(*OLDEST_FIRST)
+        return Table(self.request, pods, "waiting", FEW_ROWS)
+
+    @cached_property
+    def running(self) -> Table[Task]:
+        pods = Task.objects.under(self.subject.path).running().order_by("-since", "id")
+        return Table(self.request, pods, "running", FEW_ROWS)

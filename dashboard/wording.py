@@ -1,0 +1,109 @@
+"""Resources, durations, states and causes, as the pages word them."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+
+from scheduler.core.quantity import show
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources
+from scheduler.core.rows import Cause, CauseKind, GangState, TaskState
+from scheduler.models import Application, Task
+
+_LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", "nvidia.com/gpu": "GPU"}
+_MEANINGS: dict[str, str] = {
+    TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
+    TaskState.PENDING: "It waits for its turn, or for something that more nodes would not give.",
+    TaskState.SKIPPED: "A limit holds it back, or no queue accepts it.",
+    TaskState.UNSCHEDULABLE: "It is within its limits, but fits on no node.",
+    TaskState.ASSUMED: "It has been given a node, and its binding is under way.",
+    TaskState.ADMITTED: "It is charged to its queue. Its own scheduler places it.",
+    TaskState.BOUND: "It has a node, and is charged to its queue.",
+    TaskState.FINISHED: "It has ended or been deleted, and holds nothing.",
+}
+
+
+def label(resource: str) -> str:
+    return _LABELS.get(resource, resource)
+
+
+def in_order(resources: Iterable[str]) -> list[str]:
+    return sorted(
+        set(resources), key=lambda name: (name != CPU, name != MEMORY, name == PODS, name)
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def amount(resource: str, quantity: int) -> str:
+    """An amount that says what it is of: `2 cores`, `32 GiB`, `8 GPU`."""
+    if resource == PODS:
+        return counted(quantity, "pod")
+    shown = show(resource, quantity)
+    return shown if resource in (CPU, MEMORY) else f"{shown} {label(resource)}"
+
+
+def amounts(resources: Resources) -> str:
+    """The count of pods is left out, unless it is all there is."""
+    names = in_order(resources.keys() - {PODS} or resources)
+    return " · ".join(amount(name, resources[name]) for name in names)
+
+
+def duration(span: timedelta) -> str:
+    seconds = max(int(span.total_seconds()), 0)
+    minutes, hours = seconds // 60, seconds // 3600
+    if hours >= 24:
+        return f"{hours // 24} d {hours % 24} h"
+    if hours:
+        return f"{hours} h {minutes % 60} min"
+    return f"{minutes} min" if minutes else f"{seconds} s"
+
+
+def gang(application: Application) -> str:
+    size = application.gang_size
+    match GangState(application.gang_state):
+        case GangState.GATHERING:
+            return f"{application.gang_members} of {size} members exist"
+        case GangState.WAITING:
+            return f"{application.gang_fitting} of {size} members fit"
+        case GangState.STARTED:
+            return f"Started as a gang of {size}"
+        case GangState.DISSOLVED:
+            return "Timed out; members are placed singly"
+        case GangState.FAILED:
+            return "Timed out and failed"
+
+
+def limit(cause: Cause) -> str:
+    """What holds a group of skipped pods."""
+    resource = f"{label(cause.resource)} " if cause.resource else ""
+    match cause.kind:
+        case CauseKind.QUEUE if resource:
+            return f"{resource}quota of {cause.queue}"
+        case CauseKind.USER | CauseKind.GROUP:
+            whose = f"{cause.kind} {cause.subject} in {cause.queue}"
+            return f"{resource or 'Application '}limit of {whose}"
+        case CauseKind.APPLICATIONS:
+            whose = f"{cause.subject} in " if cause.subject else ""
+            return f"Application limit of {whose}{cause.queue}"
+        case CauseKind.PLACEMENT:
+            return "No queue accepts them" + (
+                f" (they ask for {cause.queue})" if cause.queue else ""
+            )
+        case _:
+            return ": ".join(filter(None, (cause.queue, cause.subject))) or "Another cause"
+
+
+def meaning(state: str) -> str:
+    return _MEANINGS[state]
+
+
+def why(task: Task) -> str:
+    """A pod's message, cut down to what differs from its neighbours' in a table."""
+    if task.reasons:
+        return "; ".join(f"{reason} ({nodes:,}x)" for reason, nodes in commonest(task.reasons))
+    return task.message or meaning(task.state)
+
+
+def commonest(reasons: Mapping[str, int]) -> list[tuple[str, int]]:
+    return sorted(reasons.items(), key=lambda item: (-item[1], item[0]))

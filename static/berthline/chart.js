@@ -1,0 +1,107 @@
+// <usage-chart data-plot="…"> draws what dashboard/charts.py made, and follows the attribute.
+
+const HEIGHT = 150;
+const FONT = "11px sans-serif";
+// Lines differ in pattern as well as in colour.
+const STYLES = {
+  Used: { stroke: "--fill", fill: "--accent-wash", width: 2 },
+  Waiting: { stroke: "--fill-warn", dash: [2, 3], width: 1.5 },
+  Guaranteed: { stroke: "--text-muted", dash: [7, 4], width: 1 },
+  Max: { stroke: "--fill-bad", dash: [12, 3, 2, 3], width: 1 },
+};
+
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const clock = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
+const SECONDS = clock({ timeStyle: "medium" });
+const MINUTES = clock({ timeStyle: "short" });
+const DAYS = clock({ day: "numeric", month: "short" });
+const MOMENT = clock({ weekday: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+
+class UsageChart extends HTMLElement {
+  static observedAttributes = ["data-plot"];
+  #resizes = new ResizeObserver(() => this.plot?.setSize(this.#size));
+
+  connectedCallback() {
+    this.#resizes.observe(this);
+    this.draw();
+  }
+
+  disconnectedCallback() {
+    this.#resizes.disconnect();
+    this.plot?.destroy();
+    this.plot = null;
+  }
+
+  attributeChangedCallback() {
+    if (this.plot) this.draw();
+  }
+
+  get #size() {
+    return { width: this.clientWidth, height: HEIGHT };
+  }
+
+  // A canvas cannot read a token, so the browser resolves it on an element first.
+  #colour(token) {
+    this.style.outlineColor = `var(${token})`;
+    const colour = getComputedStyle(this).outlineColor;
+    this.removeAttribute("style");
+    return colour;
+  }
+
+  draw() {
+    const { times, series } = JSON.parse(this.dataset.plot);
+    const data = [times, ...Object.values(series)];
+    const ink = this.#colour("--text-muted");
+    const look = `${Object.keys(series)} ${ink}`;
+    if (this.plot && look === this.look) return this.plot.setData(data);
+
+    this.look = look;
+    this.plot?.destroy();
+    const axis = { stroke: ink, font: FONT, ticks: { show: false } };
+    const options = {
+      ...this.#size,
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
+      cursor: { y: false, drag: { x: false } },
+      scales: { y: { range: (_, low, high) => [0, high * 1.1 || 1] } },
+      axes: [
+        { ...axis, size: 26, space: 70, grid: { show: false }, values: timeLabels },
+        {
+          ...axis,
+          size: 42,
+          grid: { stroke: this.#colour("--line"), width: 1 },
+          values: (_, ticks) => ticks.map(short.format),
+        },
+      ],
+      series: [
+        { label: "UTC", value: (_, seconds) => (seconds ? MOMENT.format(seconds * 1000) : "") },
+        ...Object.keys(series).map((label) => this.#line(label)),
+      ],
+      legend: { markers: { dash: (plot, i) => (plot.series[i].dash ? "dashed" : "solid") } },
+    };
+    this.plot = new uPlot(options, data, this);
+  }
+
+  #line(label) {
+    const { stroke, fill, ...pattern } = STYLES[label];
+    return {
+      label,
+      ...pattern,
+      stroke: this.#colour(stroke),
+      fill: fill && this.#colour(fill),
+      points: { show: false },
+      value: (_, amount) => (amount == null ? "" : exact.format(amount)),
+    };
+  }
+}
+
+function timeLabels(plot, ticks, axis, space, step) {
+  const format = step < 60 ? SECONDS : step < 86_400 ? MINUTES : DAYS;
+  return ticks.map((seconds) => format.format(seconds * 1000));
+}
+
+customElements.define("usage-chart", UsageChart);
+
+const redraw = () => document.querySelectorAll("usage-chart").forEach((chart) => chart.draw());
+new MutationObserver(redraw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);

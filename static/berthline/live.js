@@ -1,0 +1,102 @@
+// Keeps a page's regions in step with the feed and with its filters, and says when it cannot.
+
+import { follow } from "./feed.js";
+
+const PAUSE_MS = 600; // Between two fetches, however fast things change.
+const RETRY_MS = 3000;
+const TYPING_MS = 250;
+const SWEEP_MS = 15_000; // Ages grow, and a scheduler can die, with no topic announced.
+
+const regions = [...document.querySelectorAll(".region")];
+const stale = new Set();
+let fetching = false;
+let fetchedAt = Date.now();
+let fetchFailed = false;
+let feedIsUp;
+
+function refresh(some = regions) {
+  some.forEach((region) => stale.add(region.id));
+  if (!fetching) fetchStale();
+}
+
+// One request at a time, so that an answer for old filters never lands on top of a newer one.
+async function fetchStale() {
+  fetching = true;
+  while (stale.size && !document.hidden) {
+    const names = [...stale];
+    stale.clear();
+    fetchFailed = !(await fetchRegions(names));
+    if (fetchFailed) names.forEach((name) => stale.add(name));
+    else fetchedAt = Date.now();
+    showStatus();
+    await new Promise((resume) => setTimeout(resume, fetchFailed ? RETRY_MS : PAUSE_MS));
+  }
+  fetching = false;
+}
+
+async function fetchRegions(names) {
+  try {
+    const response = await fetch(location.href, {
+      headers: { "X-Regions": names.join(" ") },
+      redirect: "manual",
+      signal: AbortSignal.timeout(SWEEP_MS),
+    });
+    // The login has ended, or the page's subject has gone: a full load says which.
+    if (response.type === "opaqueredirect" || response.status === 404) location.reload();
+    if (!response.ok) return false;
+    const text = await response.text();
+    await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function showStatus() {
+  const dropped = feedIsUp === false || fetchFailed;
+  const seconds = Math.round((Date.now() - fetchedAt) / 1000);
+  const age = seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`;
+  const badge = document.getElementById("feed");
+  badge.textContent = badge.dataset.state = dropped ? "Not live" : feedIsUp ? "Live" : "Connecting";
+  document.getElementById("feed-notice").hidden = !dropped;
+  document.getElementById("data-age").textContent = age;
+}
+
+function applyFilters(form) {
+  const filled = [...new FormData(form)].filter(([, value]) => value);
+  const url = new URL(location.pathname, location.origin);
+  url.search = new URLSearchParams(filled);
+  history.replaceState(null, "", url);
+  refresh();
+}
+
+for (const form of document.querySelectorAll("form.filters")) {
+  let typing;
+  form.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(applyFilters, TYPING_MS, form);
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    applyFilters(form);
+  });
+}
+
+follow({
+  changed(topics) {
+    const follows = (region) => region.dataset.topics.split(" ").some((t) => topics.includes(t));
+    refresh(regions.filter(follows));
+  },
+  missed: refresh,
+  connected(up) {
+    feedIsUp = up;
+    showStatus();
+  },
+});
+document.addEventListener("visibilitychange", () => refresh());
+setInterval(refresh, SWEEP_MS);
+setInterval(showStatus, 1000);
+
+// On a phone the navigation scrolls sideways.
+const current = document.querySelector(".sidebar [aria-current]");
+current?.parentElement.scrollTo({ left: current.offsetLeft - innerWidth / 3 });

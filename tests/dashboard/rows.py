@@ -1,0 +1,92 @@
+"""Stored rows for the pages to show. A test names only the fields that matter to it."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from scheduler import models
+
+GI = 2**30
+GPU = "nvidia.com/gpu"
+
+
+def ago(**span):
+    return timezone.now() - timedelta(**span)
+
+
+def queue(path, **fields):
+    fields.setdefault("effective_max", fields.get("max", {}))
+    return models.Queue.objects.create(path=path, parent=path.rpartition(".")[0], **fields)
+
+
+def node(name, **fields):
+    fields.setdefault("allocatable", {"cpu": 8000, "memory": 32 * GI, "pods": 110})
+    return models.Node.objects.create(name=name, **fields)
+
+
+def pod(name, state="bound", **fields):
+    usual = {
+        "uid": f"uid-{name}",
+        "namespace": "team",
+        "queue": "root.a",
+        "since": ago(seconds=30),
+        "created": ago(minutes=1),
+        "requests": {"cpu": 1000, "pods": 1},
+    }
+    return models.Task.objects.create(name=name, state=state, **(usual | fields))
+
+
+def skipped(name, kind="queue", level="root.a", subject="", resource="cpu", amount=1000, **fields):
+    cause = {"kind": kind, "queue": level, "subject": subject, "resource": resource}
+    fields |= {f"cause_{key}": value for key, value in cause.items()}
+    return pod(name, "skipped", cause_amount=amount, **fields)
+
+
+def unschedulable(name, reasons, **fields):
+    task = pod(name, "unschedulable", reasons=reasons, cause_kind="nodes", **fields)
+    for reason, nodes in reasons.items():
+        task.failures.create(reason=reason, nodes=nodes, queue=task.queue, since=task.since)
+    return task
+
+
+def application(name, **fields):
+    usual = {"namespace": "team", "queue": "root.a", "submitted": ago(minutes=2)}
+    return models.Application.objects.create(name=name, **(usual | fields))
+
+
+def reservation(name, **fields):
+    usual = {"uid": f"uid-{name}", "namespace": "team", "queue": "root.a", "kind": "starvation"}
+    return models.Reservation.objects.create(name=name, since=ago(minutes=1), **(usual | fields))
+
+
+def usage(name, kind="user", **fields):
+    return models.Usage.objects.create(name=name, kind=kind, **({"queue": "root.a"} | fields))
+
+
+def party(name, **fields):
+    usual = {"uid": f"uid-{name}", "namespace": "team", "name": name, "queue": "root.a"}
+    usual |= {"application": "", "user": "", "priority": 0, "requests": {"cpu": 1000}}
+    return usual | {"queue_allocated": {}, "queue_guaranteed": {}, "queue_max": {}} | fields
+
+
+def eviction(victim, asker=None, **fields):
+    usual = {"at": ago(minutes=1), "victim_started": ago(minutes=91), "rule": "guarantee"}
+    usual |= {"queue": victim["queue"], "victim_uid": victim["uid"]}
+    if asker:
+        usual |= {"asker_queue": asker["queue"], "asker_uid": asker["uid"]}
+    return models.Eviction.objects.create(victim=victim, asker=asker, **(usual | fields))
+
+
+def event(task, change, message="", **span):
+    return models.Event.objects.create(
+        at=ago(**span), kind="task", subject=task.uid, change=change, message=message
+    )
+
+
+def sample(path, at, **fields):
+    return models.UsageSample.objects.create(queue=path, at=at, **fields)
+
+
+def leader(**fields):
+    usual = {"active": True, "heartbeat": timezone.now(), "revision": 3}
+    return models.Leader.objects.update_or_create(defaults=usual | fields)[0]
