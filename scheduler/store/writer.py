@@ -1,11 +1,12 @@
 """Writes one term's batches, each in a transaction that is fenced by the term's epoch."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from django.db import DataError, IntegrityError, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import F, JSONField, Value
 from msgspec import Struct
 
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
+
+FROZEN_AFTER = "10s"
 
 # What a row's content can raise. Any other error is the database's, and worth waiting out.
 _BAD_ROW = (DataError, IntegrityError, TypeError, ValueError, OverflowError)
@@ -36,7 +39,7 @@ class Heartbeat(Struct, frozen=True):
 class Writer:
     def __init__(self, now: float) -> None:
         """Take the next epoch, which deposes every earlier writer."""
-        with transaction.atomic():
+        with _transaction():
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
             leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
             leader.save()
@@ -63,7 +66,7 @@ class Writer:
             return
         number = self._committed + 1
         ours = models.Leader.objects.filter(epoch=self.epoch)
-        with transaction.atomic():
+        with _transaction():
             # This holds the row's lock, so no successor can begin until we have committed.
             if ours.filter(batch__lt=number).update(
                 batch=number,
@@ -164,6 +167,16 @@ class Writer:
             models.Reservation,
         ):
             table.objects.filter(epoch__lt=self.epoch).delete()
+
+
+@contextmanager
+def _transaction() -> Iterator[None]:
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            # A leader that freezes in here would otherwise hold its successor's lock for ever.
+            with connection.cursor() as cursor:
+                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_AFTER}'")
+        yield
 
 
 def _write_history(batch: Batch) -> None:

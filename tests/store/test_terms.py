@@ -1,6 +1,9 @@
 """Epochs, reconciliation and the heartbeat."""
 
+import threading
 import time
+
+import pytest
 
 from scheduler import health, models
 from scheduler.core.rows import Report
@@ -28,6 +31,28 @@ def test_a_deposed_leader_writes_nothing(lead):
     assert list(models.Task.objects.values_list("state", "node")) == [("bound", "new")]
     assert not any(table.objects.exists() for table in (*STATE, models.Event, models.Eviction))
     assert (health.check().scheduling, health.check().revision) == (True, 2)
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_leader_frozen_in_a_transaction_does_not_block_its_successor(lead, monkeypatch):
+    frozen, thawed = threading.Event(), threading.Event()
+
+    def freeze_once(batch):
+        if not frozen.is_set():
+            frozen.set()
+            thawed.wait()
+
+    monkeypatch.setattr("scheduler.store.writer.FROZEN_AFTER", "500ms")
+    monkeypatch.setattr("scheduler.store.writer._write_history", freeze_once)
+    old = lead()
+    old.send(tasks=tasks(task("stale")))
+    until(frozen.is_set)
+    try:
+        lead().write(tasks=tasks(task("fresh")))
+    finally:
+        thawed.set()
+    old.store.stop()
+    assert models.Task.objects.get().uid == "fresh"
 
 
 def test_a_new_term_ends_whatever_its_first_report_lacks(lead):
