@@ -9,9 +9,9 @@ from scheduler.models import ConfigRevision
 
 
 class ConfigRevisionAdmin(admin.ModelAdmin[ConfigRevision]):
-    list_display = ["number", "created", "author", "reason", "warning_count"]
+    list_display = ["number", "when", "author", "reason", "warning_count"]
     search_fields = ["author", "reason"]
-    fields = ["created", "author", "reason", "warning_list", "file"]
+    fields = ["when", "author", "reason", "warning_list", "file"]
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ConfigRevision]:
@@ -25,6 +25,10 @@ class ConfigRevisionAdmin(admin.ModelAdmin[ConfigRevision]):
 
     def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return False
+
+    @admin.display(description="created")
+    def when(self, revision: ConfigRevision) -> str:
+        return f"{revision.created:%Y-%m-%d %H:%M:%S} UTC"
 
     @admin.display(description="warnings")
     def warning_count(self, revision: ConfigRevision) -> int:

@@ -1,13 +1,16 @@
 """The admin's pages that belong to no model."""
 
+from collections.abc import Callable
+
 from django.contrib.admin import AdminSite
+from django.http import HttpResponseBase
 from django.urls import URLPattern, path
 
 from scheduler.admin import pages, rules, whole
 
 
 def patterns(site: AdminSite) -> list[URLPattern]:
-    routes = {
+    routes: dict[str, tuple[str, Callable[..., HttpResponseBase]]] = {
         "rules": ("rules/", rules.RuleList.as_view()),
         "rule_add": ("rules/add/", rules.AddRule.as_view()),
         "rule_change": ("rules/<int:position>/change/", rules.ChangeRule.as_view()),

@@ -1,9 +1,9 @@
 """What the forms share: keeping what was not touched, and saving as a revision."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django import forms
 from django.contrib.admin.helpers import Fieldset
@@ -32,6 +32,10 @@ class Part(forms.Form):
         """The place for a problem whose dotted field starts here."""
         name = field.partition(".")[0]
         return self, name if name in self.fields else None
+
+    def fieldset(self, fields: Iterable[str] = ()) -> Fieldset:
+        """These fields, or all, for the admin's fieldset template, which takes any form."""
+        return Fieldset(cast("forms.ModelForm[Any]", self), fields=list(fields or self.fields))
 
 
 Row = TypeVar("Row", bound=Part)
@@ -84,7 +88,7 @@ class RevisionForm(Part):
 
     @property
     def fieldsets(self) -> dict[str, Fieldset]:
-        return {name: Fieldset(self, fields=fields) for name, fields in self.layout.items()}
+        return {name: self.fieldset(fields) for name, fields in self.layout.items()}
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), *(part.is_valid() for part in self.parts)])

@@ -5,7 +5,6 @@ from functools import reduce
 from typing import cast
 
 from django import forms
-from django.contrib.admin.helpers import Fieldset
 from msgspec.structs import asdict, replace
 
 from scheduler.admin.forms.base import EditForm, Part, Posted, Rows, Spot
@@ -43,10 +42,6 @@ class PropertiesForm(Part):
             self.fields[key] = PropertyField(known, own.get(key, ""), inherited.get(key))
         for key in sorted(own.keys() - PROPERTIES.keys()):
             self.fields[key] = LineField(key, help_text="Has no effect. Empty it to remove it.")
-
-    @property
-    def fieldset(self) -> Fieldset:
-        return Fieldset(self, fields=list(self.fields))
 
     def properties(self) -> dict[str, str]:
         return {key: value for key in self.fields if (value := self.cleaned_data[key])}
