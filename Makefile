@@ -15,6 +15,7 @@ install: $(INSTALLED) ## Set up .venv with Berthline and the development tools
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q api berthline dashboard scheduler
 	touch $@
 
 demo: install ## Run Berthline on a simulated cluster

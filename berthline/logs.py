@@ -4,20 +4,12 @@ import logging
 import math
 import warnings
 
-import redis
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
-from kombu.exceptions import KombuError
 
-_NOT_OUR_FAULT = (
-    ConnectionError,
-    InterfaceError,
-    KombuError,
-    OperationalError,
-    SuspiciousOperation,
-    redis.ConnectionError,
-    redis.TimeoutError,
-)
+_NOT_OUR_FAULT = (ConnectionError, InterfaceError, OperationalError, SuspiciousOperation)
+# Known by name, so that start-up need not wait for these libraries to load.
+_BROKER_ERRORS = ("kombu.exceptions", "redis.exceptions")
 _REPEAT_AFTER = 30.0
 
 
@@ -30,7 +22,7 @@ class Outages(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         error = record.exc_info[1] if record.exc_info else None
-        if not isinstance(error, _NOT_OUR_FAULT):
+        if not (isinstance(error, _NOT_OUR_FAULT) or type(error).__module__ in _BROKER_ERRORS):
             return True
         source = record.pathname, record.lineno
         if record.created - self._last_told.get(source, -math.inf) < _REPEAT_AFTER:

@@ -8,17 +8,16 @@ import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
-from typing import Any
 
+from asgiref.typing import ASGIReceiveCallable as Receive
+from asgiref.typing import ASGISendCallable as Send
+from asgiref.typing import Scope
 from django.db import Error, connection
 
 from scheduler.health import redis_problem
 from scheduler.models import ConfigRevision
 
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Mapping[str, Any]]]
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
-Application = Callable[[Message, Receive, Send], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 Faults = Callable[[], Sequence[str]]
 
 _TIMEOUT = 2.0
@@ -52,8 +51,17 @@ def _database_problem() -> str | None:
 
 async def _answer(send: Send, status: HTTPStatus, body: Mapping[str, object]) -> None:
     headers = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
-    await send({"type": "http.response.start", "status": status.value, "headers": headers})
-    await send({"type": "http.response.body", "body": json.dumps(body).encode()})
+    await send(
+        {
+            "type": "http.response.start",
+            "status": status.value,
+            "headers": headers,
+            "trailers": False,
+        }
+    )
+    await send(
+        {"type": "http.response.body", "body": json.dumps(body).encode(), "more_body": False}
+    )
 
 
 async def _verdict(send: Send, fatal: Sequence[str], tolerable: Sequence[str] = ()) -> None:
@@ -61,12 +69,12 @@ async def _verdict(send: Send, fatal: Sequence[str], tolerable: Sequence[str] = 
     await _answer(send, status, {"ok": not fatal, "problems": [*fatal, *tolerable]})
 
 
-async def no_site(scope: Message, receive: Receive, send: Send) -> None:
+async def no_site(scope: Scope, receive: Receive, send: Send) -> None:
     """Stands behind the probes of a role that serves nothing else."""
     if scope["type"] == "http":
         await _answer(send, HTTPStatus.NOT_FOUND, {"detail": "Not found."})
     else:
-        await send({"type": "websocket.close"})
+        await send({"type": "websocket.close", "code": 1000, "reason": None})
 
 
 def with_probes(site: Application, faults: Faults = list) -> Application:
@@ -74,11 +82,11 @@ def with_probes(site: Application, faults: Faults = list) -> Application:
     database = _Dependency("The database", _database_problem)
     broker = _Dependency("Redis", redis_problem)
 
-    async def application(scope: Message, receive: Receive, send: Send) -> None:
-        match scope["type"], scope.get("path", "").rstrip("/"):
-            case "http", "/healthz":
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        match scope["type"] == "http" and scope["path"].rstrip("/"):
+            case "/healthz":
                 await _verdict(send, faults())
-            case "http", "/readyz":
+            case "/readyz":
                 # Pages, the API and scheduling all go on without Redis.
                 fatal, tolerable = await asyncio.gather(database.problems(), broker.problems())
                 await _verdict(send, [*faults(), *fatal], tolerable)

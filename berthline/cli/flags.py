@@ -53,9 +53,9 @@ class _Name(click.ParamType[str]):
 
 class _Number(click.FloatRange):
     def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+        self, value: float, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        number: float = super().convert(value, param, ctx)
+        number = super().convert(value, param, ctx)
         if math.isnan(number):  # It compares as within every range.
             self.fail("nan is not a number.", param, ctx)
         return number

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from typing import Any
 
 from celery import beat
 from celery.worker import WorkController, state
@@ -19,8 +20,10 @@ class Worker(threading.Thread):
 
     def __init__(self, queue: str, **options: object) -> None:
         super().__init__(name="Celery worker", daemon=True)
-        self._controller = WorkController(
+        # Any, since the stubs lack the attributes that are read below.
+        self._controller: Any = WorkController(
             app=app,
+            hostname=None,
             queues=[queue],
             pool_cls="threads",
             concurrency=2,
@@ -42,7 +45,8 @@ class Worker(threading.Thread):
 
     def stop(self) -> None:
         if self._controller.use_eventloop:
-            state.should_stop = 0  # What Celery's own SIGTERM handler does.
+            # What Celery's own SIGTERM handler does.
+            state.should_stop = 0  # type: ignore[assignment]
             self.join(_GRACE)
         else:
             # The in-memory broker's loop is slow to see that flag, but can be stopped from here.

@@ -18,5 +18,8 @@ class EngineStep(bootsteps.StartStopStep):
     def __init__(self, parent: WorkController, engine: EngineThread, **options: object) -> None:
         self._engine = engine
 
-    def create(self, parent: WorkController) -> EngineThread:
-        return self._engine
+    def start(self, parent: WorkController) -> None:
+        self._engine.start()
+
+    def stop(self, parent: WorkController) -> None:
+        self._engine.stop()
