@@ -76,7 +76,7 @@ def _starved(queues: Sequence[Queue]) -> Iterator[Finding]:
         yield Finding(
             "warn",
             f"{queue} is below its guarantee with work waiting",
-            f"It is short of {wording.amounts(shortfall(queue))}.",
+            f"It is {wording.amounts(shortfall(queue))} short.",
             reverse("queue", args=[queue.path]),
         )
     if rest := starved[_NAMED:]:

@@ -33,7 +33,7 @@ def containing(label: str, field: str = "name") -> CharFilter:
 
 def queue_filter(*fields: str) -> CharFilter:
     def narrow(rows: Rows, _: str, path: str) -> Rows:
-        return rows.filter(Q(*(subtree(field, path) for field in fields), _connector=Q.OR))
+        return rows.filter(Q(*(subtree(field, path.lower()) for field in fields), _connector=Q.OR))
 
     return text("Queue", "root.team, and below", method=narrow)
 
@@ -142,6 +142,7 @@ def _labelled(nodes: Rows, _: str, label: str) -> Rows:
 class NodeFilters(FilterSet):
     name = containing("Node")
     label = text("Label", "key, or key=value", method=_labelled)
+    offers = text("Offers", "nvidia.com/gpu", field_name="allocatable", lookup_expr="has_key")
     show = menu(
         "Show",
         "All nodes",

@@ -13,7 +13,7 @@ _MEANINGS: dict[str, str] = {
     TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
     TaskState.PENDING: "It waits for its turn, or for something that more nodes would not give.",
     TaskState.SKIPPED: "A limit holds it back, or no queue accepts it.",
-    TaskState.UNSCHEDULABLE: "It is within its limits, but fits on no node.",
+    TaskState.UNSCHEDULABLE: "It is within its limits, but the nodes cannot take it.",
     TaskState.ASSUMED: "It has been given a node, and its binding is under way.",
     TaskState.ADMITTED: "It is charged to its queue. Its own scheduler places it.",
     TaskState.BOUND: "It has a node, and is charged to its queue.",

@@ -41,7 +41,8 @@ class ListPage(Page, Generic[Row]):
 
     @property
     def is_filtered(self) -> bool:
-        return self.filters.is_valid() and any(self.filters.form.cleaned_data.values())
+        form = self.filters.form
+        return any(name not in form.errors for name in form.changed_data)
 
     @property
     def matching(self) -> QuerySet[Row]:

@@ -1,13 +1,13 @@
 // <usage-chart data-plot="…"> draws what dashboard/charts.py made, and follows the attribute.
 
-const HEIGHT = 150;
+const HEIGHT = 160;
 const FONT = "11px sans-serif";
-// Lines differ in pattern as well as in colour.
+// Lines differ in pattern or fill as well as in colour.
 const STYLES = {
   Used: { stroke: "--fill", fill: "--accent-wash", width: 2 },
-  Waiting: { stroke: "--fill-warn", dash: [2, 3], width: 1.5 },
-  Guaranteed: { stroke: "--text-muted", dash: [7, 4], width: 1 },
-  Max: { stroke: "--fill-bad", dash: [12, 3, 2, 3], width: 1 },
+  Waiting: { stroke: "--fill-warn", dash: [2, 3], width: 1.5, marker: "dotted" },
+  Guaranteed: { stroke: "--text-muted", dash: [7, 4], width: 1, marker: "dashed" },
+  Max: { stroke: "--fill-bad", width: 1 },
 };
 
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -62,6 +62,7 @@ class UsageChart extends HTMLElement {
     const options = {
       ...this.#size,
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
+      padding: [12, 12, 0, 0],
       cursor: { y: false, drag: { x: false } },
       scales: { y: { range: (_, low, high) => [0, high * 1.1 || 1] } },
       axes: [
@@ -77,7 +78,7 @@ class UsageChart extends HTMLElement {
         { label: "UTC", value: (_, seconds) => (seconds ? MOMENT.format(seconds * 1000) : "") },
         ...Object.keys(series).map((label) => this.#line(label)),
       ],
-      legend: { markers: { dash: (plot, i) => (plot.series[i].dash ? "dashed" : "solid") } },
+      legend: { markers: { dash: (plot, i) => plot.series[i].marker ?? "solid" } },
     };
     this.plot = new uPlot(options, data, this);
   }

@@ -1,0 +1,143 @@
+"""What holds for every route, including one added later."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from dashboard.urls import urlpatterns
+from dashboard.views.base import DetailPage, ListPage, Page
+from scheduler.models import Eviction
+from tests.dashboard import rows
+
+PAGES = {p.name: p for p in urlpatterns if issubclass(p.callback.view_class, Page)}
+AWKWARD = "\"'><img src=x>/?#%2F\né"
+
+pytestmark = pytest.mark.django_db
+
+
+def pages_of(kind):
+    return [name for name, page in PAGES.items() if issubclass(page.callback.view_class, kind)]
+
+
+def populate(name, count):
+    """Rows of every kind, with `name` in each text. Returns the URL of every page."""
+    path, some = f"root.{name}", {"cpu": 1000, name: 2, "pods": 1}
+    place = {"queue": path, "namespace": name}
+    quota = {"allocated": some, "pending": some, "max": {name: 1}, "guaranteed": {"cpu": 9000}}
+    first = rows.queue(path, **quota, over_quota=True, properties={name: name})
+    rows.node(name, labels={name: name}, taints=[{"key": name, "value": name, "effect": name}])
+    rows.application(name, **place, user=name, gang_state="waiting", gang_size=2)
+    owned = {**place, "application": name, "user": name, "group": name, "message": name}
+    stuck = rows.unschedulable(name, {name: 3}, **owned, uid=name, requests=some)
+    for each in (f"{name}-{number}" for number in range(count)):
+        rows.queue(f"{path}.{each}", **quota, over_quota=True)
+        rows.node(each, allocatable=some, allocated=some)
+        rows.pod(each, **owned, node=name, requests=some)
+        rows.skipped(f"s{each}", "user", path, each, name, **owned)
+        rows.unschedulable(f"u{each}", {each: 1, name: 1}, **owned)
+        rows.application(each, **place, pending=some, gang_state="gathering", gang_size=2)
+        rows.reservation(each, **place, application=name, nodes=[name, each], requests=some)
+        rows.usage(each, queue=path, used=some, max=some)
+        rows.eviction(rows.party(each, **place), rows.party(name, uid=name), message=name)
+        rows.event(stuck, name, name, seconds=1)
+    rows.sample(first.path, rows.ago(minutes=1), allocated=some)
+    known = {"path": path, "pk": Eviction.objects.latest("id").pk}
+    return {
+        route: reverse(route, kwargs={key: known.get(key, name) for key in page.pattern.converters})
+        for route, page in PAGES.items()
+    }
+
+
+def test_only_the_login_is_open_to_strangers(client):
+    for url in populate("a", 1).values():
+        response = client.get(url)
+        assert (response.status_code, response.url) == (302, f"/login/?next={url}")
+    assert client.get("/login/").status_code == 200
+
+
+def test_hostile_names_stay_text_and_their_links_work(visit):
+    rows.queue("root")
+    pages = {route: visit(url) for route, url in populate(AWKWARD, 1).items()}
+    for route, page in pages.items():
+        assert not page.html.select("main img"), route
+        assert "<img src=x>" in page.text(), route
+
+    for url in {a["href"] for page in pages.values() for a in page.html.select("main a")}:
+        if url.startswith("/") and "img" in url and not url.startswith("/admin/"):
+            assert not visit(url).html.select("main img"), url
+
+
+def test_pages_need_nothing_inline_and_nothing_from_another_site(visit):
+    for route, url in populate("a", 1).items():
+        page = visit(url).html
+        assert not page.select("script:not([src]), style, [style]"), route
+        assert not [key for tag in page() for key in tag.attrs if key.startswith(("on", "hx-on"))]
+        for asset in page.select("script, link, img"):
+            assert (asset.get("src") or asset["href"]).startswith("/static/"), route
+
+
+def test_queries_do_not_grow_with_rows(visit):
+    def queries(urls):
+        counts = {}
+        for route, url in urls.items():
+            with CaptureQueriesContext(connection) as captured:
+                visit(url)
+            counts[route] = len(captured)
+        return counts
+
+    few = queries(populate("few", 1))
+    many = queries(populate("many", 60))
+
+    assert many == few
+    assert max(many.values()) <= 20
+
+
+def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
+    urls = populate("a", 1)
+    for route in set(PAGES) - set(pages_of(DetailPage)):
+        with CaptureQueriesContext(connection) as captured:
+            visit(urls[route], regions="")
+        assert not [query for query in captured if "scheduler_" in query["sql"]], route
+
+
+def test_a_refetch_holds_only_the_regions_asked_for(visit):
+    populate("a", 1)
+    swapped = visit("/", regions="causes teams").html.select("[hx-swap-oob]")
+    assert [region["id"] for region in swapped] == ["causes", "teams"]
+
+
+@pytest.mark.parametrize("route", ["overview", *pages_of(ListPage)])
+def test_an_empty_page_says_what_would_fill_it(visit, route):
+    assert visit(reverse(route)).texts(".empty p")
+
+
+@pytest.mark.parametrize("route", pages_of(DetailPage))
+def test_a_missing_subject_is_explained(visit, route):
+    url = reverse(route, kwargs=dict.fromkeys(PAGES[route].pattern.converters, "9" * 30))
+    assert "No such" in visit(url, 404).text()
+
+
+@pytest.mark.parametrize("value", ["\0", "x" * 2000, '"\\', "-1", "9" * 30, "=", "%_", "²"])
+def test_no_value_in_a_query_breaks_a_page(visit, value):
+    common = ["page", "pods", "groups", "waiting", "window", "reason", "limit-kind", "limit-queue"]
+    for route, url in populate("a", 1).items():
+        filters = getattr(PAGES[route].callback.view_class, "filterset_class", None)
+        visit(url, **dict.fromkeys([*common, *(filters.base_filters if filters else ())], value))
+
+
+def test_a_nul_in_an_address_is_not_found(visit):
+    for url in ("/nodes/%00/", "/nodes/%2500/"):
+        assert "Nothing is at this address" in visit(url, 404).text()
+
+
+def test_every_page_says_when_the_scheduler_has_stopped(visit):
+    urls = populate("a", 1).values()
+    leader = rows.leader()
+    assert visit("/").text("#health") == ""
+
+    rows.leader(heartbeat=leader.heartbeat - timedelta(hours=1))
+    for url in urls:
+        assert "The scheduler has been silent" in visit(url).text("#health")

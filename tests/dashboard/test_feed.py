@@ -1,0 +1,115 @@
+import json
+from contextlib import asynccontextmanager
+from functools import wraps
+
+import pytest
+from asgiref.sync import async_to_sync, sync_to_async
+from asgiref.testing import ApplicationCommunicator
+from channels.layers import get_channel_layer
+
+from api import tokens
+from api.models import Token
+from dashboard import consumers, routing
+from scheduler.runtime.announcer import GROUP
+
+SITE = "http://localhost:9080"
+CHANGE = {"type": "changed", "topics": ["tasks"], "sequence": 7}
+SIGNED_OUT = {"type": "websocket.close", "code": consumers.SIGNED_OUT}
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def in_a_loop(test):
+    return wraps(test)(lambda **fixtures: async_to_sync(test)(**fixtures))
+
+
+@asynccontextmanager
+async def socket(path="/ws/live/", **headers):
+    """Gives a function that waits for whatever the server does next."""
+    sent = [(key.encode(), value.encode()) for key, value in headers.items()]
+    scope = {"type": "websocket", "path": path, "headers": [(b"host", b"localhost:9080"), *sent]}
+    client = ApplicationCommunicator(routing.application, scope)
+    await client.send_input({"type": "websocket.connect"})
+    yield lambda: client.receive_output(20)
+    await client.send_input({"type": "websocket.disconnect", "code": 1000})
+    await client.wait(20)
+
+
+async def ending(heard):
+    while (output := await heard())["type"] != "websocket.close":
+        pass
+    return output
+
+
+@pytest.fixture
+def credentials(admin_client, admin_user, settings):
+    name, secret = settings.SESSION_COOKIE_NAME, tokens.new_secret()
+    tokens.provision(admin_user, secret)
+    return {
+        "session": {"cookie": f"{name}={admin_client.cookies[name].value}"},
+        "token": {"authorization": f"Bearer {secret}"},
+        "stale session": {"cookie": f"{name}={'x' * 32}"},
+        "wrong token": {"authorization": "Bearer wrong"},
+        "none": {},
+    }
+
+
+@pytest.fixture
+def quick_heart(monkeypatch):
+    monkeypatch.setattr(consumers, "HEARTBEAT_SECONDS", 0.01)
+
+
+@pytest.mark.parametrize(
+    ("who", "origin", "answer"),
+    [
+        ("session", SITE, "accept"),
+        ("session", "https://queues.example.org", "accept"),
+        ("token", SITE, "accept"),
+        ("token", None, "accept"),
+        ("none", SITE, "close"),
+        ("stale session", SITE, "close"),
+        ("wrong token", SITE, "close"),
+        ("session", "http://localhost:3000", "close"),
+        ("session", "https://other.example.org", "close"),
+        ("session", "null", "close"),
+        ("token", "https://other.example.org", "close"),
+    ],
+)
+@in_a_loop
+async def test_who_is_let_in(credentials, settings, who, origin, answer):
+    settings.ALLOWED_HOSTS = ["*"]
+    settings.CSRF_TRUSTED_ORIGINS = ["https://queues.example.org"]
+    async with socket(**credentials[who], **({"origin": origin} if origin else {})) as heard:
+        assert (await heard())["type"] == f"websocket.{answer}"
+
+
+@in_a_loop
+async def test_another_path_is_refused(credentials):
+    async with socket("/ws/other/", **credentials["token"]) as heard:
+        assert (await heard())["type"] == "websocket.close"
+
+
+@in_a_loop
+async def test_changes_are_forwarded_until_the_socket_closes(credentials):
+    async with socket(**credentials["session"]) as heard:
+        await heard()
+        await get_channel_layer().group_send(GROUP, CHANGE)
+        assert json.loads((await heard())["text"]) == CHANGE
+    assert not get_channel_layer().groups.get(GROUP)
+
+
+@in_a_loop
+async def test_a_quiet_feed_beats_until_its_user_signs_out(credentials, admin_client, quick_heart):
+    async with socket(**credentials["session"]) as heard:
+        await heard()
+        assert json.loads((await heard())["text"]) == {"type": "heartbeat"}
+        await sync_to_async(admin_client.logout)()
+        assert await ending(heard) == SIGNED_OUT
+
+
+@in_a_loop
+async def test_revoking_a_token_ends_its_feed(credentials, quick_heart):
+    async with socket(**credentials["token"]) as heard:
+        assert (await heard())["type"] == "websocket.accept"
+        await Token.objects.all().adelete()
+        assert await ending(heard) == SIGNED_OUT
