@@ -73,7 +73,9 @@ def _add_volume(wishes: _Wishes, volume: PodVolume, metadata: Metadata) -> None:
     if volume.persistent_volume_claim:
         wishes.claims.append(ClaimUse(volume.persistent_volume_claim.claim_name))
     elif volume.ephemeral:
-        wishes.claims.append(ClaimUse(f"{metadata.name}-{volume.name}", owner=metadata.uid))
+        wishes.claims.append(
+            ClaimUse(f"{metadata.name}-{volume.name}", metadata.uid, metadata.name)
+        )
     else:
         wishes.disks.extend(exclusive_disks(volume))
         if attachable := migrated(volume):

@@ -6,7 +6,7 @@ from msgspec import field
 
 from scheduler.cluster.decode.wire import Wire
 from scheduler.core.objects.constraints import Disk
-from scheduler.core.objects.storage import Attachable
+from scheduler.core.objects.storage import SUCCESSORS, Attachable
 
 
 class _ById(Wire, frozen=True):
@@ -60,17 +60,21 @@ def migrated(source: DiskSource, zone: str = "") -> Attachable | None:
     """The volume as the CSI driver that took over its plugin knows it."""
     if ebs := source.aws_elastic_block_store:
         handle = ebs.id.rpartition("/")[2]  # It may be written aws://zone/vol-1.
-        return Attachable("ebs.csi.aws.com", handle, "kubernetes.io/aws-ebs")
+        return _taken_over("kubernetes.io/aws-ebs", handle)
     if gce := source.gce_persistent_disk:
         handle = f"projects/UNSPECIFIED/{_gce_location(zone)}/disks/{gce.pd_name}"
-        return Attachable("pd.csi.storage.gke.io", handle, "kubernetes.io/gce-pd")
+        return _taken_over("kubernetes.io/gce-pd", handle)
     if azure := source.azure_disk:
-        return Attachable("disk.csi.azure.com", azure.uri, "kubernetes.io/azure-disk")
+        return _taken_over("kubernetes.io/azure-disk", azure.uri)
     if cinder := source.cinder:
-        return Attachable("cinder.csi.openstack.org", cinder.id, "kubernetes.io/cinder")
+        return _taken_over("kubernetes.io/cinder", cinder.id)
     if portworx := source.portworx_volume:
-        return Attachable("pxd.portworx.com", portworx.id, "kubernetes.io/portworx-volume")
+        return _taken_over("kubernetes.io/portworx-volume", portworx.id)
     return None
+
+
+def _taken_over(plugin: str, handle: str) -> Attachable:
+    return Attachable(SUCCESSORS[plugin], handle, plugin)
 
 
 def _gce_location(zone: str) -> str:

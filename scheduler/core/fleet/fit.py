@@ -12,9 +12,15 @@ from scheduler.core.fleet.nodes import Mask
 class Fit:
     """Holds until the fleet next changes."""
 
-    def __init__(self, present: Mask, stages: Sequence[Sequence[Refusal]]) -> None:
+    def __init__(
+        self,
+        present: Mask,
+        stages: Sequence[Sequence[Refusal]],
+        rejection: Refusal | None = None,
+    ) -> None:
+        self.rejection = rejection  # Of the pod as a whole: it holds even if there are no nodes.
         self._present = present
-        self._stages = stages
+        self._stages = stages = [[rejection]] if rejection else stages
         refused = ~present
         for stage in stages:
             for refusal in stage:
@@ -28,7 +34,8 @@ class Fit:
         remaining = self._present
         for stage in self._stages:
             for refusal in stage:
-                if count := int(np.count_nonzero(remaining & refusal.nodes)):
+                count = int(np.count_nonzero(remaining & refusal.nodes))
+                if count or self.rejection:
                     counts[refusal.reason] += count
                     topics.update(refusal.lifted_by)
             for refusal in stage:
@@ -45,8 +52,10 @@ class Fit:
 
     def topics(self) -> set[Topic]:
         """What might lift any refusal, also one that another hides."""
-        lifting = (each.lifted_by for each in self._refusals() if each.nodes.any())
-        return {NODES}.union(*lifting)
+        standing = (
+            r for r in self._refusals() if self.rejection or (r.nodes & self._present).any()
+        )
+        return {NODES}.union(*(refusal.lifted_by for refusal in standing))
 
     def _refusals(self) -> Iterator[Refusal]:
         return (refusal for stage in self._stages for refusal in stage)

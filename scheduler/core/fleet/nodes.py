@@ -1,39 +1,34 @@
 """Nodes as NumPy columns, so that one operation asks a question of all of them."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Generic, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scheduler.core.config import NodeSort
+from scheduler.core.fleet.columns import Column, Domains, Grouping, Mask, Scores, clamp
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.selectors import NodeTerm, Requirement, Selector
-from scheduler.core.resources import add
+from scheduler.core.resources import add, total
 
-Mask = NDArray[np.bool_]
-Column = NDArray[np.int64]
+__all__ = ["Column", "Mask", "NodeTable"]
+
 T = TypeVar("T", bound=Hashable)
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Sums are exact in `used`; a column holds them clamped, which changes no comparison.
-_EDGE = 2**63 - 1
 _CACHED_MASKS = 1024
 
 
-class Grouping(Generic[T]):
-    """Slots numbered by some value of their node. Zero is for no value, or no node."""
+class _Ranking:
+    """The usage column in the order of the nodes' names, where `argmin` breaks ties for free."""
 
-    def __init__(self, values: list[T | None]) -> None:
-        self.numbers: dict[T | None, int] = {None: 0}
-        numbers = (self.numbers.setdefault(value, len(self.numbers)) for value in values)
-        self.column: Column = np.fromiter(numbers, np.int64, len(values))
-
-    def where(self, holds: Callable[[T | None], bool]) -> Mask:
-        return np.fromiter(map(holds, self.numbers), np.bool_, len(self.numbers))[self.column]
+    def __init__(self, names: list[str], usage: Scores, present: Mask) -> None:
+        self.slots = np.array(sorted(np.flatnonzero(present).tolist(), key=names.__getitem__))
+        self.places = {slot: place for place, slot in enumerate(self.slots.tolist())}
+        self.usage = usage[self.slots]
 
 
 class NodeTable:
@@ -51,15 +46,16 @@ class NodeTable:
         self.capacity: dict[str, int] = {}
         self.present: Mask = np.zeros(0, np.bool_)
         self.count = 0
-        self.usage = np.zeros(0)
+        self.usage: Scores = np.zeros(0)
         self._sort = NodeSort()
         self._allocatable: dict[str, Column] = {}
         self._free: dict[str, Column] = {}
+        self._ranking: _Ranking | None = None
         self._vacant: list[int] = []
         self._clears: list[Callable[[], None]] = []
         self.domains = self.cached(self._domains)
         self.matching = self.cached(self._matching)
-        self.name_ranks = self.cached(self._name_ranks)
+        self.by_taints = self.cached(lambda: self.grouped(lambda node: node.taints))
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -73,10 +69,9 @@ class NodeTable:
     def free(self, resource: str) -> Column:
         return self._free[resource] if resource in self._free else self._zeros()
 
-    def only(self, name: str) -> Mask:
+    def only(self, *names: str) -> Mask:
         mask = np.zeros(len(self), np.bool_)
-        if name in self.slots:
-            mask[self.slots[name]] = True
+        mask[[self.slots[name] for name in names if name in self.slots]] = True
         return mask
 
     def cached(self, compute: Callable[P, R]) -> Callable[P, R]:
@@ -96,11 +91,10 @@ class NodeTable:
         before, after = (each.allocatable if each else {} for each in (old, node))
         add(self.capacity, before, -1)
         add(self.capacity, after)
-        for resource in {*before, *after}:
+        for resource in after:
             if resource not in self._free:
                 self._add_columns(resource)
-            self._allocatable[resource][slot] = min(after.get(resource, 0), _EDGE)
-        self.refresh(slot, self._free)
+        self._fill(slot)
         self._forget_masks()
         self._free_if_unused(slot)
 
@@ -127,9 +121,42 @@ class NodeTable:
 
     def first(self, candidates: Mask) -> int:
         """The candidate that the node sort policy prefers; of equals, the first by name."""
-        cost = np.where(candidates, self.usage, np.inf)
-        ties = np.flatnonzero(cost == cost.min())
-        return int(ties[self.name_ranks()[ties].argmin()])
+        if self._ranking is None:
+            self._ranking = _Ranking(self.names, self.usage, self.present)
+        slots, usage = self._ranking.slots, self._ranking.usage
+        if not candidates[best := slots[usage.argmin()]]:
+            places = candidates.take(slots).nonzero()[0]
+            best = slots[places[usage.take(places).argmin()]]
+        return int(best)
+
+    def slots_matching(self, rule: Selector | tuple[NodeTerm, ...]) -> Sequence[int]:
+        """As `matching`, at the cost of the matches alone if the rule lists one label's values."""
+        match rule:
+            case Selector((only,)) | (NodeTerm((only,), ()),) if only.operator == "In":
+                members = self.domains(only.key).members
+                return [slot for value in set(only.values) for slot in members.get(value, ())]
+        return self.matching(rule).nonzero()[0].tolist()
+
+    def placed(self) -> Iterator[tuple[Pod, int]]:
+        """Every occupant, with its slot."""
+        return ((pod, slot) for slot, pods in enumerate(self.occupants) for pod in pods.values())
+
+    def recount(self) -> Iterator[str]:
+        """Rebuild every total and column from the nodes and occupants, and name what differed."""
+        capacity = total(node.allocatable for node in self.nodes if node)
+        if capacity != self.capacity:
+            yield f"the cluster records a capacity of {self.capacity}, its nodes have {capacity}"
+            self.capacity = capacity
+        before = {name: column.copy() for name, column in self._columns()}
+        for name, slot in self.slots.items():
+            held = total(pod.requests for pod in self.occupants[slot].values())
+            if self.used[slot] != held:
+                yield f"node {name} records {self.used[slot]}, its pods hold {held}"
+                self.used[slot] = held
+            self._fill(slot)
+        for name, column in self._columns():
+            for slot in np.flatnonzero(before[name] != column):
+                yield f"node {self.names[slot]} had the wrong {name}"
 
     def refresh(self, slot: int, resources: Iterable[str]) -> None:
         """Bring a slot's columns in line with its node and `used`."""
@@ -137,17 +164,31 @@ class NodeTable:
         room = node.allocatable if node else {}
         for resource in resources:
             if (column := self._free.get(resource)) is not None:
-                column[slot] = max(-_EDGE, min(room.get(resource, 0) - used.get(resource, 0), _EDGE))
+                column[slot] = clamp(room.get(resource, 0) - used.get(resource, 0))
         share = weights = 0.0
         for resource, weight in self._sort.weights.items():
             if size := room.get(resource):
                 share += weight * used.get(resource, 0) / size
                 weights += weight
         usage = share / weights if weights else 0.0
-        self.usage[slot] = -usage if self._sort.binpacking else usage
+        self.usage[slot] = usage = -usage if self._sort.binpacking else usage
+        if (ranking := self._ranking) and slot in ranking.places:
+            ranking.usage[ranking.places[slot]] = usage
 
-    def _domains(self, key: str) -> Grouping[str]:
-        return self.grouped(lambda node: node.labels.get(key))
+    def _fill(self, slot: int) -> None:
+        node = self.nodes[slot]
+        for resource, column in self._allocatable.items():
+            column[slot] = clamp(node.allocatable.get(resource, 0)) if node else 0
+        self.refresh(slot, self._free)
+
+    def _columns(self) -> Iterator[tuple[str, Column | Scores]]:
+        yield "usage", self.usage
+        for resource, column in self._free.items():
+            yield f"free {resource}", column
+            yield f"allocatable {resource}", self._allocatable[resource]
+
+    def _domains(self, key: str) -> Domains:
+        return Domains([node and node.labels.get(key) for node in self.nodes])
 
     def _matching(self, rule: Selector | tuple[NodeTerm, ...]) -> Mask:
         """The nodes that a selector matches, or that any of some terms does."""
@@ -166,11 +207,8 @@ class NodeTable:
     def _meeting(self, requirements: tuple[Requirement, ...]) -> Mask:
         mask = self.present.copy()
         for each in requirements:
-            mask &= self.domains(each.key).where(each.accepts)
+            mask &= self.domains(each.key).meeting(each)
         return mask
-
-    def _name_ranks(self) -> Column:
-        return np.argsort(sorted(range(len(self)), key=self.names.__getitem__))
 
     def _slot(self, name: str) -> int:
         if name not in self.slots:
@@ -210,5 +248,6 @@ class NodeTable:
         return np.zeros(len(self), np.int64)
 
     def _forget_masks(self) -> None:
+        self._ranking = None
         for clear in self._clears:
             clear()

@@ -43,6 +43,7 @@ class Spread(Struct, frozen=True):
 class ClaimUse(Struct, frozen=True):
     name: str
     owner: str = ""  # The pod's UID, for the claim of a generic ephemeral volume.
+    owner_name: str = ""  # That pod's name.
 
 
 class Disk(Struct, frozen=True):

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from scheduler.core.objects.selectors import Labels, NodeTerm, Selector
+from scheduler.core.objects.selectors import EVERYTHING, Labels, NodeTerm, Selector
+
+# The CSI drivers that have taken over in-tree plugins.
+SUCCESSORS = {
+    "kubernetes.io/aws-ebs": "ebs.csi.aws.com",
+    "kubernetes.io/azure-disk": "disk.csi.azure.com",
+    "kubernetes.io/cinder": "cinder.csi.openstack.org",
+    "kubernetes.io/gce-pd": "pd.csi.storage.gke.io",
+    "kubernetes.io/portworx-volume": "pxd.portworx.com",
+}
 
 
 class Attachable(Struct, frozen=True):
@@ -12,7 +21,7 @@ class Attachable(Struct, frozen=True):
 
     driver: str
     handle: str
-    in_tree_plugin: str = ""  # Set if it counts only where the node has migrated that plugin.
+    in_tree_plugin: str = ""  # Set if the volume is written for a plugin that the driver took over.
 
 
 class Claim(Struct, frozen=True):
@@ -37,6 +46,10 @@ class Claim(Struct, frozen=True):
     def key(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    @property
+    def bound(self) -> bool:
+        return bool(self.volume) and self.bind_completed
+
 
 class Volume(Struct, frozen=True):
     name: str
@@ -58,6 +71,15 @@ class Volume(Struct, frozen=True):
     def key(self) -> str:
         return self.name
 
+    @property
+    def on_offer(self) -> bool:
+        return self.available and not self.claim and not self.terminating
+
+    @property
+    def reach(self) -> Selector | tuple[NodeTerm, ...]:
+        """The nodes that can use it."""
+        return EVERYTHING if self.node_affinity is None else self.node_affinity
+
 
 class StorageClass(Struct, frozen=True):
     name: str
@@ -68,6 +90,10 @@ class StorageClass(Struct, frozen=True):
     @property
     def key(self) -> str:
         return self.name
+
+    @property
+    def driver(self) -> str:
+        return SUCCESSORS.get(self.provisioner, self.provisioner)
 
 
 class CsiDriver(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """What a filter is."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from scheduler.core.objects.pod import Pod
 Topic = Hashable
 NODES: Topic = "a node came, went or changed"
 ROOM: Topic = "a pod left a node or shrank"
+NAMESPACES: Topic = "a namespace's labels changed"
 
 
 class Refusal(Struct, frozen=True):
@@ -21,8 +23,22 @@ class Refusal(Struct, frozen=True):
     by_occupants: bool = False  # Whether removing pods from such a node might lift it.
 
 
+class Ledger(Protocol):
+    """Counts that follow the occupants. `vacate` undoes `occupy` exactly: trials depend on it."""
+
+    def occupy(self, pod: Pod, slot: int) -> Iterable[Topic]: ...
+
+    def vacate(self, pod: Pod, slot: int) -> Iterable[Topic]: ...
+
+    def recount(self) -> Iterable[str]:
+        """Rebuild the counts from the nodes' occupants, and name what differed."""
+
+
 class Filter:
-    """One rule. `occupy` and `vacate` must undo each other exactly: trials depend on it."""
+    """One rule."""
+
+    ledgers: tuple[Ledger, ...] = ()  # Those that the fleet is to keep up to date for it.
+    reports_all = False  # Whether a node counts under each of its refusals, or only the first.
 
     def __init__(self, nodes: NodeTable) -> None:
         self.nodes = nodes
@@ -32,15 +48,5 @@ class Filter:
         return None
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        """The nodes that this rule refuses. A node may stand under several reasons."""
+        """The nodes that this rule refuses. Asked only if no rule has a rejection."""
         raise NotImplementedError
-
-    def occupy(self, pod: Pod, slot: int) -> Iterable[Topic]:
-        return ()
-
-    def vacate(self, pod: Pod, slot: int) -> Iterable[Topic]:
-        return ()
-
-    def recount(self) -> Iterable[str]:
-        """Rebuild this filter's counts from the nodes' occupants, and name what differed."""
-        return ()

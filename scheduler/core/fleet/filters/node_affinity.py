@@ -5,20 +5,47 @@ from collections.abc import Sequence
 from scheduler.core.fleet.filters.base import Filter, Refusal
 from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
-from scheduler.core.objects.constraints import Constraints
+from scheduler.core.objects.selectors import NodeTerm, Selector
 
 
-def selected_nodes(nodes: NodeTable, constraints: Constraints) -> Mask:
-    selected = nodes.matching(constraints.node_selector)
-    if constraints.node_affinity is None:
-        return selected
-    return selected & nodes.matching(constraints.node_affinity)
+def selected_nodes(
+    nodes: NodeTable, selector: Selector, affinity: tuple[NodeTerm, ...] | None
+) -> Mask:
+    selected = nodes.matching(selector)
+    return selected if affinity is None else selected & nodes.matching(affinity)
+
+
+class PinnedNodes(Filter):
+    """If every term names its nodes, as a DaemonSet's does, no other node is even tried."""
+
+    def rejection(self, shape: Shape) -> Refusal | None:
+        terms = shape.constraints.node_affinity
+        if terms and _pinned_names(terms) == set():
+            return Refusal("pod affinity terms conflict", self.nodes.present)
+        return None
+
+    def refusals(self, shape: Shape) -> Sequence[Refusal]:
+        terms = shape.constraints.node_affinity
+        if not terms or not (names := _pinned_names(terms)):
+            return ()
+        reason = "node(s) didn't satisfy plugin(s) [NodeAffinity]"
+        return (Refusal(reason, ~self.nodes.only(*names)),)
 
 
 class NodeAffinity(Filter):
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        constraints = shape.constraints
-        if constraints.node_affinity is None and not constraints.node_selector.requirements:
+        selector, affinity = shape.constraints.node_selector, shape.constraints.node_affinity
+        if affinity is None and not selector.requirements:
             return ()
         reason = "node(s) didn't match Pod's node affinity/selector"
-        return (Refusal(reason, ~selected_nodes(self.nodes, constraints)),)
+        return (Refusal(reason, ~selected_nodes(self.nodes, selector, affinity)),)
+
+
+def _pinned_names(terms: tuple[NodeTerm, ...]) -> set[str] | None:
+    names: set[str] = set()
+    for term in terms:
+        pins = [set(each.values) for each in term.names if each.operator == "In"]
+        if not pins:
+            return None
+        names |= set.intersection(*pins)
+    return names

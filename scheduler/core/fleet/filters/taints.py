@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scheduler.core.fleet.filters.base import Filter, Refusal
-from scheduler.core.fleet.nodes import NodeTable
+from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.objects.cluster import Taint
 from scheduler.core.objects.constraints import Toleration
@@ -17,6 +17,15 @@ def tolerates(tolerations: tuple[Toleration, ...], taint: Taint) -> bool:
         and each.key in ("", taint.key)
         and (each.operator == "Exists" or (each.operator == "Equal" and each.value == taint.value))
         for each in tolerations
+    )
+
+
+def tainted_nodes(nodes: NodeTable, tolerations: tuple[Toleration, ...]) -> Mask:
+    return nodes.by_taints().where(
+        lambda taints: any(
+            taint.effect in ("NoSchedule", "NoExecute") and not tolerates(tolerations, taint)
+            for taint in taints or ()
+        )
     )
 
 
@@ -38,18 +47,12 @@ class Cordon(Filter):
 class Taints(Filter):
     def __init__(self, nodes: NodeTable) -> None:
         super().__init__(nodes)
-        self.by_taints = nodes.cached(lambda: nodes.grouped(lambda node: node.taints))
         self._refusals = nodes.cached(self._find)
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         return self._refusals(shape.constraints.tolerations)
 
     def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
-        tainted = self.by_taints().where(
-            lambda taints: any(
-                taint.effect in ("NoSchedule", "NoExecute") and not tolerates(tolerations, taint)
-                for taint in taints or ()
-            )
-        )
+        tainted = tainted_nodes(self.nodes, tolerations)
         reason = "node(s) had taints that the pod didn't tolerate"
         return (Refusal(reason, tainted),) if tainted.any() else ()

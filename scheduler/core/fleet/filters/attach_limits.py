@@ -1,0 +1,43 @@
+"""How many volumes a CSI driver can attach to a node."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scheduler.core.fleet.filters.base import Filter, Refusal
+from scheduler.core.fleet.nodes import NodeTable
+from scheduler.core.fleet.shape import Shape
+from scheduler.core.fleet.volumes.attachments import Attachments, loosened, mounted
+from scheduler.core.fleet.volumes.storage import Storage, changed
+from scheduler.core.objects.storage import Claim, StorageClass, Volume
+
+
+class AttachLimits(Filter):
+    def __init__(self, nodes: NodeTable, storage: Storage, attachments: Attachments) -> None:
+        super().__init__(nodes)
+        self._storage = storage
+        self._attachments = attachments
+
+    def refusals(self, shape: Shape) -> Sequence[Refusal]:
+        constraints = shape.constraints
+        if not constraints.claims and not constraints.inline_volumes:
+            return ()
+        volumes = sorted(self._attachments.volumes(shape.namespace, constraints))
+        redefined = [
+            topic
+            for claim in self._storage.claims(shape.namespace, constraints.claims)
+            for topic in (
+                changed(Claim, claim.key),
+                changed(Volume, claim.volume),
+                changed(StorageClass, claim.storage_class),
+            )
+        ]
+        refusals = []
+        for driver in dict(volumes):
+            own = [volume for volume in volumes if volume[0] == driver]
+            new = np.sum([~self._attachments.mounting(volume) for volume in own], axis=0)
+            over = (new > 0) & (new > self._attachments.spare(driver))
+            topics = (loosened(driver), *map(mounted, own), *redefined)
+            reason = "node(s) exceed max volume count"
+            refusals.append(Refusal(reason, over, topics, by_occupants=True))
+        return refusals

@@ -1,0 +1,42 @@
+"""Host ports."""
+
+from collections.abc import Sequence
+
+from scheduler.core.fleet.filters.base import Filter, Refusal
+from scheduler.core.fleet.holdings import Holdings
+from scheduler.core.fleet.nodes import NodeTable
+from scheduler.core.fleet.shape import Shape
+from scheduler.core.objects.constraints import HostPort
+from scheduler.core.objects.pod import Pod
+
+_EVERY_ADDRESS = "0.0.0.0"
+_SOME_ADDRESS = ""  # Each port is also held under this, to be found whatever its address.
+
+
+class HostPorts(Filter):
+    def __init__(self, nodes: NodeTable) -> None:
+        super().__init__(nodes)
+        self._ports = Holdings(nodes, "host port", _held)
+        self.ledgers = (self._ports,)
+
+    def refusals(self, shape: Shape) -> Sequence[Refusal]:
+        if not shape.constraints.host_ports:
+            return ()
+        rivals = [rival for port in shape.constraints.host_ports for rival in _rivals(port)]
+        reason = "node(s) didn't have free ports for the requested pod ports"
+        return (self._ports.refusal(reason, rivals),)
+
+
+def _held(pod: Pod) -> Sequence[HostPort]:
+    ports = pod.constraints.host_ports
+    return ports and (*ports, *(_on(_SOME_ADDRESS, port) for port in ports))
+
+
+def _rivals(port: HostPort) -> tuple[HostPort, ...]:
+    if port.ip == _EVERY_ADDRESS:
+        return (_on(_SOME_ADDRESS, port),)
+    return (port, _on(_EVERY_ADDRESS, port))
+
+
+def _on(address: str, port: HostPort) -> HostPort:
+    return HostPort(port.port, port.protocol, address)

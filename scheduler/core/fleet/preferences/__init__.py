@@ -1,0 +1,1 @@
+"""Soft preferences, scored as kube-scheduler scores them."""
