@@ -1,0 +1,1 @@
+"""Random clusters and pods, put to Berthline's filters and to a real kube-scheduler."""

@@ -1,0 +1,144 @@
+"""Each scheduler's answer for a cluster's waiting pods: the feasible nodes, and why no more."""
+
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from scheduler.cluster.decode import KINDS
+from scheduler.core.fleet.fleet import Fleet
+from scheduler.core.fleet.shape import Shaper
+from scheduler.core.objects.cluster import Namespace, Node
+from scheduler.core.objects.pod import Pod
+from scheduler.core.objects.storage import StorageObject
+
+_FEASIBLE = "feasible"
+_OUR_WORDING = {
+    "node(s) had untolerated taint(s)": "node(s) had taints that the pod didn't tolerate"
+}
+
+
+class Answer(NamedTuple):
+    feasible: frozenset[str]
+    reasons: dict[str, int]
+
+
+def build(kube, case):
+    uids = {}
+    for manifest in case:
+        kind, metadata = manifest["kind"], dict(manifest["metadata"])
+        doomed = metadata.pop("deletionTimestamp", False)
+        owners = metadata.get("ownerReferences", ())
+        metadata["ownerReferences"] = [{**owner, "uid": uids[owner["name"]]} for owner in owners]
+        created = kube.create({**manifest, "metadata": metadata})
+        uids[metadata["name"]] = created["metadata"]["uid"]
+        if doomed:
+            kube.delete(kind, metadata["name"], metadata.get("namespace"), grace=3600)
+
+
+def berthline_answers(kube):
+    fleet, shaper, waiting = Fleet(), Shaper(), []
+    for kind in KINDS:
+        for item in kube.request("GET", kind.path)["items"]:
+            match found := kind.decode(json.dumps(item).encode()):
+                case Node():
+                    fleet.put_node(found.key, found)
+                case Namespace():
+                    fleet.put_namespace(found.key, found)
+                case Pod():
+                    assert not found.problem
+                    shaper.learn(found)
+                    if found.node:
+                        fleet.occupy(found, found.node)
+                    else:
+                        waiting.append(found)
+                case _ if isinstance(found, StorageObject):
+                    fleet.put_storage(kind.type, found.key, found)
+    answers = {}
+    for pod in waiting:
+        fit = fleet.fit(shaper.shape(pod))
+        feasible = frozenset(fleet.nodes.names[slot] for slot in fit.feasible.nonzero()[0])
+        answers[pod.name] = Answer(feasible, fit.reasons()[0])
+    assert not list(fleet.recount())
+    return answers
+
+
+def kube_scheduler_answers(control_plane, folder):
+    """Ask a new kube-scheduler, which lists the finished cluster before it tries any pod.
+
+    An extender is handed each pod's feasible nodes and refuses them all. So no pod is bound, every
+    question meets the same cluster, and the pod's condition gives the other nodes' reasons.
+    """
+    kube = control_plane.kube
+    for kind in KINDS:
+        # kube-scheduler lists from the server's cache. A consistent list brings that up to date.
+        kube.request("GET", f"{kind.path}?limit=1")
+    node_count = len(kube.list("Node"))
+
+    def messages():
+        waiting = kube.request("GET", "/api/v1/pods?fieldSelector=spec.nodeName%3D")["items"]
+        found = {pod["metadata"]["name"]: pod["status"].get("conditions") for pod in waiting}
+        return all(found.values()) and {name: found[name][0]["message"] for name in found}
+
+    with _extender() as (url, feasible):
+        config = folder / "kube-scheduler.json"
+        config.write_text(json.dumps(_configuration(kube.kubeconfig, url)))
+        with control_plane.scheduler(f"--config={config}") as process:
+            told = process.until(messages, "kube-scheduler to try every pod", timeout=120)
+    return {
+        name: Answer(frozenset(feasible.get(name, ())), _reasons(message, node_count))
+        for name, message in told.items()
+    }
+
+
+def _reasons(message, node_count):
+    text = message.partition(" nodes are available: ")[2].removesuffix(".") or message
+    if not text[0].isdigit():
+        return {text: node_count}
+    counted = re.findall(r"(\d+) (.+?)(?:, |$)", text)
+    return {_OUR_WORDING.get(why, why): int(count) for count, why in counted if why != _FEASIBLE}
+
+
+def _configuration(kubeconfig, extender_url):
+    return {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": str(kubeconfig), "qps": 5000, "burst": 5000},
+        "leaderElection": {"leaderElect": False},
+        "percentageOfNodesToScore": 100,
+        "profiles": [{"plugins": {"postFilter": {"disabled": [{"name": "*"}]}}}],
+        "extenders": [
+            {
+                "urlPrefix": extender_url,
+                "filterVerb": "filter",
+                "nodeCacheCapable": True,
+                "httpTimeout": "60s",
+            }
+        ],
+    }
+
+
+@contextmanager
+def _extender():
+    feasible = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            feasible[asked["Pod"]["metadata"]["name"]] = asked["NodeNames"]
+            refused = dict.fromkeys(asked["NodeNames"], _FEASIBLE)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"NodeNames": [], "FailedNodes": refused}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", feasible
+        finally:
+            server.shutdown()
