@@ -1,0 +1,130 @@
+"""Short ways to say what matters in a test of the fleet."""
+
+import itertools
+
+from scheduler.core.fleet.fleet import Fleet
+from scheduler.core.fleet.shape import Shaper
+from scheduler.core.objects.cluster import Namespace, Node
+from scheduler.core.objects.constraints import ClaimUse, Constraints, PodTerm, Spread
+from scheduler.core.objects.pod import Pod
+from scheduler.core.objects.selectors import NodeTerm, Requirement, Selector
+from scheduler.core.objects.storage import Claim, Volume
+
+_serial = itertools.count()
+
+
+def node(name, cpu=8, taints=(), cordoned=False, **labels):
+    return Node(name, {"cpu": cpu, "pods": 110}, {"host": name, **labels}, tuple(taints), cordoned)
+
+
+def zones():
+    """Two nodes in zone a, one in zone b, and one in none."""
+    return [node("a1", zone="a"), node("a2", zone="a"), node("b1", zone="b"), node("bare")]
+
+
+def pod(app="", on="", *, namespace="default", cpu=0, terminating=False, **constraints):
+    name = f"pod{next(_serial)}"
+    if "claims" in constraints:
+        constraints["claims"] = [
+            ClaimUse(use) if isinstance(use, str) else use for use in constraints["claims"]
+        ]
+    frozen = {key: tuple(v) if isinstance(v, list) else v for key, v in constraints.items()}
+    return Pod(
+        name,
+        namespace,
+        name,
+        {"pods": 1, "cpu": cpu} if cpu else {"pods": 1},
+        labels={"app": app} if app else {},
+        node=on,
+        terminating=terminating,
+        constraints=Constraints(**frozen),
+    )
+
+
+def selector(key, operator, *values):
+    return Selector((Requirement(key, operator, values),))
+
+
+def where(key, operator, *values):
+    return NodeTerm((Requirement(key, operator, values),))
+
+
+def term(app, key, namespaces=("default",), namespace_selector=None):
+    """About the pods of an app, or those of a selector."""
+    chosen = Selector.of({"app": app}) if isinstance(app, str) else app
+    return PodTerm(chosen, key, frozenset(namespaces), namespace_selector)
+
+
+def spread(app, key, **options):
+    return Spread(Selector.of({"app": app}) if isinstance(app, str) else app, key, **options)
+
+
+def claim(name, storage_class="local", size=1, **fields):
+    return Claim("default", name, f"uid-{name}", storage_class=storage_class, size=size, **fields)
+
+
+def volume(name, storage_class="local", size=1, *, host="", **fields):
+    fields = {"available": True, **fields}
+    affinity = (where("host", "In", *host.split()),) if host else None
+    return Volume(name, storage_class=storage_class, size=size, node_affinity=affinity, **fields)
+
+
+def bound(name, **fields):
+    """A claim and its volume, which has the same name and the given fields."""
+    modes = fields.pop("access_modes", frozenset())
+    held = claim(name, volume=name, bind_completed=True, access_modes=modes)
+    return [held, volume(name, claim=held.key, claim_uid=held.uid, available=False, **fields)]
+
+
+class Cluster:
+    """A fleet, with the shapes that the core would give it."""
+
+    def __init__(self, *objects):
+        self.fleet, self._shaper = Fleet(), Shaper()
+        self.put(*objects)
+
+    def put(self, *objects):
+        return {topic for each in objects for topic in self._put(each, each)}
+
+    def remove(self, *objects):
+        return {topic for each in objects for topic in self._put(each, None)}
+
+    def shape(self, pod):
+        self._shaper.learn(pod)
+        return self._shaper.shape(pod)
+
+    def fit(self, pod):
+        return self.fleet.fit(self.shape(pod))
+
+    def names(self, mask):
+        return " ".join(sorted(self.fleet.nodes.names[slot] for slot in mask.nonzero()[0]))
+
+    def answer(self, pod):
+        """The feasible nodes in one string, and how many of the others fail for each reason."""
+        fit = self.fit(pod)
+        assert list(self.fleet.recount()) == []
+        return self.names(fit.feasible), fit.reasons()[0]
+
+    def wakes_on(self, pod):
+        return self.fit(pod).reasons()[1]
+
+    def choice(self, pod):
+        return self.fleet.choose(self.shape(pod), self.fit(pod).feasible)
+
+    def place(self, pod, node):
+        """Assume a pod on a node, and return the writes for its volumes by name."""
+        self.shape(pod)
+        self.fleet.occupy(pod, node)
+        writes = self.fleet.volumes.reserve(pod, node)
+        return {claim.name: volume and volume.name for claim, volume in writes}
+
+    def _put(self, obj, new):
+        match obj:
+            case Node():
+                return self.fleet.put_node(obj.key, new)
+            case Namespace():
+                return self.fleet.put_namespace(obj.key, new)
+            case Pod():
+                self.shape(obj)
+                return (self.fleet.occupy if new else self.fleet.vacate)(obj, obj.node)
+        return self.fleet.put_storage(type(obj), obj.key, new)
