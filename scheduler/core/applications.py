@@ -3,7 +3,13 @@
 from scheduler.core.config import Config, Quota
 from scheduler.core.decisions import Announce
 from scheduler.core.objects.pod import Admission, Pod
-from scheduler.core.placement import RECOVERY_QUEUE, Unplaced, place
+from scheduler.core.placement import (
+    NAMESPACE_TAG,
+    PARENT_QUEUE_TAG,
+    RECOVERY_QUEUE,
+    Unplaced,
+    place,
+)
 from scheduler.core.quota.queue import Queue, Standing
 from scheduler.core.rows import GangState
 from scheduler.core.state import State
@@ -67,7 +73,7 @@ def leave(state: State, task: Task) -> None:
 
 def reconfigure(state: State, config: Config) -> None:
     """Applications stay in their queues. All else that follows from the file is redone."""
-    orders = {queue: queue.policy.by_priority for queue in state.queues.by_path.values()}
+    orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
     state.config = config
     state.queues.configure(config.root)
     state.ledger.limits_changed()
@@ -75,7 +81,7 @@ def reconfigure(state: State, config: Config) -> None:
     state.journal.owners.update(state.ledger.trackers)
     for app in state.applications.values():
         group = app.group if app.running else app.queue.group_for(app.user, app.groups)
-        if group != app.group or orders[app.queue] != app.queue.policy.by_priority:
+        if group != app.group or orders[app.queue] != app.queue.ranks_priority_first:
             app.charge_to(group)
             filing.refile(state, app)
             state.journal.applications.add(app.key)
@@ -95,13 +101,18 @@ def _application_for(state: State, task: Task) -> Application | Unplaced:
     pod = task.pod
     if known := state.applications.get((pod.namespace, pod.submission.application)):
         return known
-    namespace = state.fleet.namespaces.get(pod.namespace)
-    parent = namespace.parent_queue if namespace else ""
-    tags = {"namespace": pod.namespace, "namespace.parentqueue": parent}
-    path = place(state.config.rules, pod.submission, tags, state.queues.find)
-    if isinstance(path, Unplaced):
+    if isinstance(path := _place(state, pod), Unplaced):
         return path
     return _in_queue(state, task, state.queues.ensure(path, Standing.DYNAMIC))
+
+
+def _place(state: State, pod: Pod) -> str | Unplaced:
+    namespace = state.fleet.namespaces.get(pod.namespace)
+    tags = {
+        NAMESPACE_TAG: pod.namespace,
+        PARENT_QUEUE_TAG: namespace.parent_queue if namespace else "",
+    }
+    return place(state.config.rules, pod.submission, tags, state.queues.find)
 
 
 def _in_queue(state: State, task: Task, queue: Queue) -> Application:
@@ -115,11 +126,10 @@ def _in_queue(state: State, task: Task, queue: Queue) -> Application:
 def _admitted_application(state: State, task: Task, admission: Admission) -> Application:
     pod, name = task.pod, admission.application
     # The rules are asked only so that a dynamic queue is not mistaken for a removed one.
-    if not state.queues.find(admission.queue) and (pod.namespace, name) not in state.applications:
-        tags = {"namespace": pod.namespace}
-        if place(state.config.rules, pod.submission, tags, state.queues.find) == admission.queue:
-            state.queues.ensure(admission.queue, Standing.DYNAMIC)
-    queue = state.queues.ensure(admission.queue, Standing.REMEMBERED)
+    dynamic = not state.queues.find(admission.queue) and _place(state, pod) == admission.queue
+    queue = state.queues.ensure(
+        admission.queue, Standing.DYNAMIC if dynamic else Standing.REMEMBERED
+    )
     known = state.applications.get((pod.namespace, name))
     if known and (known.queue, known.user) != (queue, admission.user):
         # The id has since been given to another queue or user, but an admission is for life.

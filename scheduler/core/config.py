@@ -21,6 +21,12 @@ GROUP_NAME = re.compile(r"[_a-zA-Z][a-zA-Z0-9:_.-]*")
 RuleName = Literal["provided", "user", "fixed", "tag"]
 
 
+def is_queue_path(path: str) -> bool:
+    top, *below = path.split(".")
+    well_named = path == path.lower() and all(map(QUEUE_NAME.fullmatch, below))
+    return top == ROOT and len(below) < MAX_DEPTH and well_named
+
+
 class Acl(Struct, frozen=True):
     users: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()

@@ -1,7 +1,9 @@
 """Turns the journal of changes into rows that another thread may keep."""
 
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
 from scheduler.core.quota.queue import Queue, Standing
-from scheduler.core.quota.usage import Tracker
 from scheduler.core.reservation import Reservation
 from scheduler.core.rows import (
     ApplicationRow,
@@ -19,30 +21,30 @@ from scheduler.core.rows import (
 from scheduler.core.state import State
 from scheduler.core.task import Application, Gang, Owner, Task
 
+K = TypeVar("K")
+V = TypeVar("V")
+R = TypeVar("R")
+
 
 def take_report(state: State) -> Report:
-    journal, queues, trackers = state.journal, state.queues.by_path, state.ledger.trackers
+    journal = state.journal
     held = {each.first.pod.uid: each for each in state.reservations.values()}
     report = Report(
         tasks={uid: _task(state, task) for uid, task in journal.tasks.items()},
-        queues={path: (q := queues.get(path)) and _queue(q) for path in sorted(journal.queues)},
+        queues=_rows(journal.queues, state.queues.by_path, _queue),
         nodes={name: _node(state, name) for name in journal.nodes},
-        trackers={
-            owner: (tracker := trackers.get(owner)) and _tracker(state, owner, tracker)
-            for owner in journal.owners
-        },
-        applications={
-            key: (app := state.applications.get(key)) and _application(app)
-            for key in journal.applications
-        },
-        reservations={
-            uid: (r := held.get(uid)) and _reservation(r) for uid in journal.reservations
-        },
+        trackers={owner: _tracker(state, owner) for owner in journal.owners},
+        applications=_rows(journal.applications, state.applications, _application),
+        reservations=_rows(journal.reservations, held, _reservation),
         evictions=journal.evictions,
         log=journal.log,
     )
     journal.clear()
     return report
+
+
+def _rows(changed: set[K], live: Mapping[K, V], row: Callable[[V], R]) -> dict[K, R | None]:
+    return {key: row(live[key]) if key in live else None for key in changed}
 
 
 def _task(state: State, task: Task) -> TaskRow:
@@ -95,10 +97,12 @@ def _queue(queue: Queue) -> QueueRow:
 def _node(state: State, name: str) -> NodeRow | None:
     nodes = state.fleet.nodes
     node = nodes.get(name)
-    return node and NodeRow(node, dict(nodes.used[nodes.slots[name]]))
+    return NodeRow(node, dict(nodes.used[nodes.slots[name]])) if node else None
 
 
-def _tracker(state: State, owner: Owner, tracker: Tracker) -> TrackerRow:
+def _tracker(state: State, owner: Owner) -> TrackerRow | None:
+    if not (tracker := state.ledger.trackers.get(owner)):
+        return None
     levels = {}
     for path, usage in tracker.levels.items():
         limit = state.queues.by_path[path].limit(*owner)
@@ -118,7 +122,7 @@ def _application(app: Application) -> ApplicationRow:
         running=app.running,
         allocated=dict(app.used),
         pending=dict(app.pending),
-        gang=app.gang and _gang(app, app.gang),
+        gang=_gang(app, app.gang) if app.gang else None,
     )
 
 

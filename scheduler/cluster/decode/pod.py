@@ -67,6 +67,7 @@ def pod(raw: Json) -> Pod:
         running=status.phase != "Pending",
         ready=conditions.get("Ready", _ABSENT).status == "True",
         terminating=metadata.deletion_timestamp is not None,
+        gone_by=_seconds(metadata.deletion_timestamp) if metadata.deletion_timestamp else 0.0,
         condition=_condition(scheduled) if scheduled.status == "False" else None,
         problem=joined(wire_problem, request_problem, constraint_problem, submission_problem),
         gang_problem=gang_problem,

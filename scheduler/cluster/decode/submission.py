@@ -13,6 +13,7 @@ from scheduler.cluster.decode.problems import (
     quoted,
 )
 from scheduler.cluster.decode.wire import Metadata
+from scheduler.core.config import is_queue_path
 from scheduler.core.objects.pod import ANONYMOUS, Admission, Submission
 from scheduler.core.objects.selectors import Labels
 
@@ -72,7 +73,7 @@ def admission(annotation: str) -> Admission | None:
             checked_name(name)
     except (UnreadableError, msgspec.DecodeError):
         return None
-    return found if found.queue and found.application and found.user else None
+    return found if is_queue_path(found.queue) and found.application and found.user else None
 
 
 def _values(sources: _Sources, metadata: Metadata) -> _Values:

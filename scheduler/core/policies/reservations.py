@@ -142,12 +142,13 @@ class Reserver:
         places: dict[Task, str] = {}
         with Trial(state) as trial:
             for task in hardest_first(state, cohort.next_to_start):
-                node = "" if task.gated else self._nearest_to_free(task, aside, places, avoid)
-                if node is None:
+                if task.gated:
+                    places[task] = ""
+                elif nearest := self._nearest_to_free(task, aside, places, avoid):
+                    places[task] = nearest
+                    trial.occupy(task.pod, nearest)
+                else:
                     return None
-                places[task] = node
-                if node:
-                    trial.occupy(task.pod, node)
         return places
 
     def _nearest_to_free(
@@ -168,10 +169,11 @@ class Reserver:
                     free[nodes.slots[name]] -= room.get(resource, 0)
             lacking += np.maximum(amount - free, 0) / amount
         self._effort.steps += 10 + len(aside) + len(nodes) // 100
-        slots = np.flatnonzero(candidates)
-        for slot in slots[np.lexsort((nodes.name_ranks()[slots], lacking[slots]))]:
+        while candidates.any():
+            slot = nodes.first(candidates & (lacking == lacking[candidates].min()))
+            candidates[slot] = False
             name, node = nodes.names[slot], nodes.nodes[slot]
-            self._effort.steps += 1
+            self._effort.steps += 5
             # Of what is there, only daemons and the gang's own members will never end.
             lasting = [
                 pod.requests

@@ -32,7 +32,7 @@ class Review:
         if not self._agenda:
             self._begin()
         with claims.Preemptor(state, effort) as preemptor:
-            examined = []
+            examined: list[Cohort] = []
             while self._agenda and not (examined and effort.spent):
                 if _wants_room(cohort := self._agenda.popleft()):
                     preemptor.plan_for(cohort)

@@ -57,6 +57,11 @@ class Queue:
         return self.standing in (Standing.DRAINING, Standing.REMEMBERED)
 
     @property
+    def ranks_priority_first(self) -> bool:
+        """Whether priority comes before age. Only FIFO can put age first."""
+        return self.policy.by_priority or self.policy.fair
+
+    @property
     def template(self) -> Template:
         return next((q.spec.template for q in self.lineage if q.spec.template), Template())
 

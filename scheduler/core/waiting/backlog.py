@@ -83,7 +83,7 @@ class Backlog:
             self.awake[cohort] = None
         app = task.app
         priority, turn = (-task.pod.priority,), (app.submitted, app.namespace, app.name)
-        order = priority + turn if app.queue.policy.by_priority else turn + priority
+        order = priority + turn if app.queue.ranks_priority_first else turn + priority
         task.rank = (*order, task.pod.created, task.arrived, task.pod.name, task.pod.uid)
         task.cohort = cohort
         cohort.tasks.add(task)

@@ -40,6 +40,7 @@ def unfile(state: State, task: Task) -> None:
 
 
 def refile(state: State, application: Application) -> None:
+    state.gang_changed(application)
     for task in application.tasks.values():
         if task.waiting:
             file(state, task)

@@ -29,9 +29,8 @@ def foresee(state: State, trial: Trial, effort: Effort) -> list[Task]:
 
 
 def evict(state: State, victim: Task, rule: EvictionRule, why: str, asker: Task | None) -> None:
-    victim.eviction = EvictionRow(
-        state.now, rule, why, victim.node, victim.since, _party(victim), asker and _party(asker)
-    )
+    parties = _party(victim), _party(asker) if asker else None
+    victim.eviction = EvictionRow(state.now, rule, why, victim.node, victim.since, *parties)
     state.dismiss(victim)
     state.decisions.append(Evict(victim.pod, why))
 

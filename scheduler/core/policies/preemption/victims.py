@@ -110,7 +110,8 @@ class Victims:
             trial.end(task)
         self._taken.update(tasks)
         self._spent.update(keys)
-        trial.on_undo(lambda: (self._taken.difference_update(tasks), self._spent.subtract(keys)))
+        trial.on_undo(lambda: self._taken.difference_update(tasks))
+        trial.on_undo(lambda: self._spent.subtract(keys))
         self._effort.steps += 4 * len(tasks)
 
     def _charged_to(self, task: Task) -> list[DisruptionBudget]:
