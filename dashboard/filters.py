@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import Q, QuerySet, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 
 from dashboard import attention
@@ -22,7 +23,7 @@ LONGEST = 1000
 HAS_LIMIT = ~Q(max={}) | Q(max_applications__gt=0)
 
 
-def text(label: str, hint: str = "", **options: object) -> CharFilter:
+def text(label: str, hint: str = "", **options: Any) -> CharFilter:
     box = forms.SearchInput({"placeholder": hint, "autocomplete": "off", "spellcheck": "false"})
     return CharFilter(label=label, widget=box, max_length=LONGEST, **options)
 
@@ -35,7 +36,7 @@ def queue_filter(*fields: str) -> CharFilter:
     def narrow(rows: Rows, _: str, path: str) -> Rows:
         return rows.filter(Q(*(subtree(field, path.lower()) for field in fields), _connector=Q.OR))
 
-    return text("Queue", "root.team, and below", method=narrow)
+    return text("Queue", "root.team", method=narrow)
 
 
 def menu(label: str, unset: str, options: Mapping[str, tuple[str, Narrowing]]) -> ChoiceFilter:
@@ -94,8 +95,7 @@ class PodFilters(FilterSet):
     def filter_queryset(self, queryset: Rows) -> Rows:
         if not self.form.cleaned_data.get("state"):
             queryset &= Task.objects.unfinished()
-        rows: Rows = super().filter_queryset(queryset)
-        return rows
+        return super().filter_queryset(queryset)
 
 
 class WaitingFilters(FilterSet):
@@ -136,7 +136,7 @@ def _labelled(nodes: Rows, _: str, label: str) -> Rows:
     key, equals, value = label.partition("=")
     if not equals:
         return nodes.filter(labels__has_key=key)
-    return nodes.alias(value=Cast(KeyTextTransform(key, "labels"), TextField())).filter(value=value)
+    return nodes.filter(Exact(Cast(KeyTextTransform(key, "labels"), TextField()), value))
 
 
 class NodeFilters(FilterSet):

@@ -5,6 +5,9 @@ from django.urls import path, re_path
 
 from dashboard.consumers import LiveFeed
 
-application = CookieMiddleware(
-    URLRouter([path("ws/live/", LiveFeed.as_asgi()), re_path("", WebsocketDenier.as_asgi())])
-)
+# Channels routes with Django's `path`, whose stubs know only of HTTP views.
+_routes = [
+    path("ws/live/", LiveFeed.as_asgi()),  # type: ignore[arg-type]
+    re_path("", WebsocketDenier.as_asgi()),  # type: ignore[arg-type]
+]
+application = CookieMiddleware(URLRouter(_routes))  # type: ignore[arg-type]

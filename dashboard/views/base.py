@@ -46,8 +46,7 @@ class ListPage(Page, Generic[Row]):
 
     @property
     def matching(self) -> QuerySet[Row]:
-        rows: QuerySet[Row] = self.filters.qs
-        return rows
+        return self.filters.qs
 
     @cached_property
     def table(self) -> Table[Row]:

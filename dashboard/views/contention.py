@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from dashboard import meters
 from dashboard.filters import EvictionFilters, ReservationFilters, WaitingFilters
@@ -79,16 +79,19 @@ class Failures(ListPage[Task]):
         form = ChosenReason(self.request.GET)
         return str(form.cleaned_data["reason"]) if form.is_valid() else ""
 
+    @property
+    def refused(self) -> QuerySet[Task]:
+        return self.matching.filter(failures__reason=self.chosen)
+
     @cached_property
     def pods(self) -> Table[Task]:
-        pods = self.filters.qs.refused_for(self.chosen) if self.chosen else self.matching
-        return Table(self.request, pods, "pods")
+        return Table(self.request, self.refused if self.chosen else self.matching, "pods")
 
     @cached_property
     def worst_hit(self) -> list[tuple[str, int]]:
         """The queues with the most pods that the chosen reason holds."""
-        queues = self.filters.qs.refused_for(self.chosen).values_list("queue")
-        return list(queues.annotate(pods=Count("id")).order_by("-pods", "queue")[:FEW_ROWS])
+        queues = self.refused.values_list("queue").annotate(pods=Count("id"))
+        return list(queues.order_by("-pods", "queue")[:FEW_ROWS])
 
 
 class ReservationList(ListPage[Reservation]):

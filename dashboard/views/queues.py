@@ -44,7 +44,8 @@ class QueueTree(QueueBars, ListPage[Queue]):
 
     @cached_property
     def tree(self) -> MeteredTable[Queue]:
-        return self.metered(Table(self.request, self.filters.qs.in_tree_order(), size=TREE_ROWS))
+        queues = (Queue.objects.all() & self.matching).in_tree_order()
+        return self.metered(Table(self.request, queues, size=TREE_ROWS))
 
 
 class QueuePage(QueueBars, DetailPage[Queue]):

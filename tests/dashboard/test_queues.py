@@ -133,6 +133,6 @@ def test_users_and_groups_are_shown_against_their_limits(visit):
     rows.usage("interns", "group", queue="root", used={"cpu": 3000}, max={"cpu": 9000})
 
     assert visit("/usage/").texts("tbody tr") == [
-        "ana Over limit root.a 3 of 2 cores over – 1 of 4",
-        "interns Group root 3 of 9 cores – 0",
+        "ana Over limit root.a 3 of 2 cores over \N{EN DASH} 1 of 4",
+        "interns Group root 3 of 9 cores \N{EN DASH} 0",
     ]
