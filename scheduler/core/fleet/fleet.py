@@ -1,8 +1,10 @@
 """The one door to the nodes, the filters and the preferences."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from scheduler.core.fleet.census import Census
 from scheduler.core.fleet.filters.attach_limits import AttachLimits
@@ -36,8 +38,18 @@ from scheduler.core.fleet.volumes.binder import VolumeBinder
 from scheduler.core.fleet.volumes.storage import Storage
 from scheduler.core.fleet.volumes.supply import Supply
 from scheduler.core.objects.cluster import Namespace, Node
+from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.storage import StorageObject
+
+_REMEMBERED_RULES = 4096
+
+
+class _Rules(Struct):
+    """What concerns the pods with some constraints. They pay nothing for the rest."""
+
+    filters: list[Filter]
+    ledgers: list[Ledger]
 
 
 class Fleet:
@@ -74,16 +86,16 @@ class Fleet:
             EvenSpread(nodes, topology),
             PreferredPods(nodes, census),
         )
-        self._ledgers: list[Ledger] = [census, attachments.users, attachments]
-        self._ledgers += [ledger for rule in self._filters for ledger in rule.ledgers]
-        self._ledgers += [ledger for rule in self._preferences for ledger in rule.ledgers]
+        self._common_ledgers = [census, *(each for p in self._preferences for each in p.ledgers)]
+        self._rules = lru_cache(_REMEMBERED_RULES)(self._find_rules)
 
     def fit(self, shape: Shape) -> Fit:
-        for rule in self._filters:
+        filters = self._rules(shape.constraints).filters
+        for rule in filters:
             if rejection := rule.rejection(shape):
                 return Fit(self.nodes.present, (), rejection)
         stages: list[Sequence[Refusal]] = []
-        for rule in self._filters:
+        for rule in filters:
             if refusals := rule.refusals(shape):
                 stages += [refusals] if rule.reports_all else zip(refusals)
         return Fit(self.nodes.present, stages)
@@ -102,12 +114,18 @@ class Fleet:
 
     def occupy(self, pod: Pod, node: str) -> list[Topic]:
         slot = self.nodes.occupy(pod, node)
-        return [topic for ledger in self._ledgers for topic in ledger.occupy(pod, slot)]
+        topics = self.volumes.choosing(pod) if pod.constraints.claims else []
+        for ledger in self._rules(pod.constraints).ledgers:
+            topics += ledger.occupy(pod, slot)
+        return topics
 
     def vacate(self, pod: Pod, node: str) -> list[Topic]:
         """Undo `occupy`, given the same pod."""
         slot = self.nodes.vacate(pod, node)
-        return [ROOM, *(topic for ledger in self._ledgers for topic in ledger.vacate(pod, slot))]
+        topics = [ROOM]
+        for ledger in self._rules(pod.constraints).ledgers:
+            topics += ledger.vacate(pod, slot)
+        return topics
 
     def put_node(self, name: str, node: Node | None) -> Iterable[Topic]:
         if node == self.nodes.get(name):
@@ -133,5 +151,12 @@ class Fleet:
     def recount(self) -> Iterator[str]:
         """Rebuild every total from the occupants, and name what differed."""
         yield from self.nodes.recount()
-        for ledger in self._ledgers:
+        for ledger in self._ledgers_of(self._filters):
             yield from ledger.recount()
+
+    def _find_rules(self, constraints: Constraints) -> _Rules:
+        filters = [rule for rule in self._filters if rule.concerns(constraints)]
+        return _Rules(filters, self._ledgers_of(filters))
+
+    def _ledgers_of(self, filters: Iterable[Filter]) -> list[Ledger]:
+        return [*self._common_ledgers, *(ledger for rule in filters for ledger in rule.ledgers)]

@@ -81,7 +81,7 @@ class NodeTable:
         return cast(Callable[P, R], remembered)
 
     def grouped(self, value: Callable[[Node], T | None]) -> Grouping[T]:
-        return Grouping([node and value(node) for node in self.nodes])
+        return Grouping([value(node) if node else None for node in self.nodes])
 
     def put(self, name: str, node: Node | None) -> None:
         slot = self._slot(name)
@@ -155,7 +155,7 @@ class NodeTable:
                 self.used[slot] = held
             self._fill(slot)
         for name, column in self._columns():
-            for slot in np.flatnonzero(before[name] != column):
+            for slot in np.flatnonzero(before[name] != column).tolist():
                 yield f"node {self.names[slot]} had the wrong {name}"
 
     def refresh(self, slot: int, resources: Iterable[str]) -> None:
@@ -188,7 +188,7 @@ class NodeTable:
             yield f"allocatable {resource}", self._allocatable[resource]
 
     def _domains(self, key: str) -> Domains:
-        return Domains([node and node.labels.get(key) for node in self.nodes])
+        return Domains([node.labels.get(key) if node else None for node in self.nodes])
 
     def _matching(self, rule: Selector | tuple[NodeTerm, ...]) -> Mask:
         """The nodes that a selector matches, or that any of some terms does."""

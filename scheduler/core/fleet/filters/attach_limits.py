@@ -9,6 +9,7 @@ from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.volumes.attachments import Attachments, loosened, mounted
 from scheduler.core.fleet.volumes.storage import Storage, changed
+from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.storage import Claim, StorageClass, Volume
 
 
@@ -17,11 +18,13 @@ class AttachLimits(Filter):
         super().__init__(nodes)
         self._storage = storage
         self._attachments = attachments
+        self.ledgers = (attachments,)
+
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.claims or constraints.inline_volumes)
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         constraints = shape.constraints
-        if not constraints.claims and not constraints.inline_volumes:
-            return ()
         volumes = sorted(self._attachments.volumes(shape.namespace, constraints))
         redefined = [
             topic

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
+from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import Pod
 
 # A name for a kind of change. Parked pods wait on topics, and changes stir them.
@@ -42,6 +43,10 @@ class Filter:
 
     def __init__(self, nodes: NodeTable) -> None:
         self.nodes = nodes
+
+    def concerns(self, constraints: Constraints) -> bool:
+        """If not, a pod is neither put to this rule nor entered in its ledgers."""
+        return True
 
     def rejection(self, shape: Shape) -> Refusal | None:
         """A reason against every node, which comes before all other reasons."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scheduler.core.fleet.filters.base import Filter, Refusal
 from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
+from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.selectors import NodeTerm, Selector
 
 
@@ -18,32 +19,34 @@ def selected_nodes(
 class PinnedNodes(Filter):
     """If every term names its nodes, as a DaemonSet's does, no other node is even tried."""
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return any(term.names for term in constraints.node_affinity or ())
+
     def rejection(self, shape: Shape) -> Refusal | None:
-        terms = shape.constraints.node_affinity
-        if terms and _pinned_names(terms) == set():
+        if _pinned_names(shape.constraints) == set():
             return Refusal("pod affinity terms conflict", self.nodes.present)
         return None
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        terms = shape.constraints.node_affinity
-        if not terms or not (names := _pinned_names(terms)):
+        if not (names := _pinned_names(shape.constraints)):
             return ()
         reason = "node(s) didn't satisfy plugin(s) [NodeAffinity]"
         return (Refusal(reason, ~self.nodes.only(*names)),)
 
 
 class NodeAffinity(Filter):
+    def concerns(self, constraints: Constraints) -> bool:
+        return constraints.node_affinity is not None or bool(constraints.node_selector.requirements)
+
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         selector, affinity = shape.constraints.node_selector, shape.constraints.node_affinity
-        if affinity is None and not selector.requirements:
-            return ()
         reason = "node(s) didn't match Pod's node affinity/selector"
         return (Refusal(reason, ~selected_nodes(self.nodes, selector, affinity)),)
 
 
-def _pinned_names(terms: tuple[NodeTerm, ...]) -> set[str] | None:
+def _pinned_names(constraints: Constraints) -> set[str] | None:
     names: set[str] = set()
-    for term in terms:
+    for term in constraints.node_affinity or ():
         pins = [set(each.values) for each in term.names if each.operator == "In"]
         if not pins:
             return None

@@ -6,7 +6,7 @@ from scheduler.core.fleet.filters.base import Filter, Refusal
 from scheduler.core.fleet.holdings import Holdings
 from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
-from scheduler.core.objects.constraints import HostPort
+from scheduler.core.objects.constraints import Constraints, HostPort
 from scheduler.core.objects.pod import Pod
 
 _EVERY_ADDRESS = "0.0.0.0"
@@ -19,9 +19,10 @@ class HostPorts(Filter):
         self._ports = Holdings(nodes, "host port", _held)
         self.ledgers = (self._ports,)
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.host_ports)
+
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        if not shape.constraints.host_ports:
-            return ()
         rivals = [rival for port in shape.constraints.host_ports for rival in _rivals(port)]
         reason = "node(s) didn't have free ports for the requested pod ports"
         return (self._ports.refusal(reason, rivals),)
@@ -29,7 +30,7 @@ class HostPorts(Filter):
 
 def _held(pod: Pod) -> Sequence[HostPort]:
     ports = pod.constraints.host_ports
-    return ports and (*ports, *(_on(_SOME_ADDRESS, port) for port in ports))
+    return (*ports, *(_on(_SOME_ADDRESS, port) for port in ports))
 
 
 def _rivals(port: HostPort) -> tuple[HostPort, ...]:

@@ -6,6 +6,7 @@ from scheduler.core.fleet.filters.base import Filter, Refusal
 from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.topology import Topology
+from scheduler.core.objects.constraints import Constraints
 
 _SKEWED = "node(s) didn't match pod topology spread constraints"
 _UNLABELLED = f"{_SKEWED} (missing required label)"
@@ -16,9 +17,10 @@ class TopologySpread(Filter):
         super().__init__(nodes)
         self._topology = topology
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return any(spread.required for spread in constraints.spread)
+
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        if not shape.constraints.spread:
-            return ()
         refusals = []
         for survey in self._topology.surveys(shape, required=True):
             spread, domains, count = survey.spread, survey.domains, survey.count

@@ -7,7 +7,7 @@ from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.volumes.storage import Storage, changed, claim_key, supplied
 from scheduler.core.fleet.volumes.supply import Supply
-from scheduler.core.objects.constraints import ClaimUse
+from scheduler.core.objects.constraints import ClaimUse, Constraints
 from scheduler.core.objects.storage import Claim, CsiDriver, StorageClass, Volume
 
 _IMMEDIATE = "pod has unbound immediate PersistentVolumeClaims"
@@ -25,10 +25,11 @@ class VolumeBinding(Filter):
         self._storage = storage
         self._supply = supply
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.claims)
+
     def rejection(self, shape: Shape) -> Refusal | None:
         uses = shape.constraints.claims
-        if not uses:
-            return None
         found = [(use, claim_key(shape.namespace, use.name)) for use in uses]
         # kube-scheduler looks for missing claims in an earlier plugin, but for ephemeral ones.
         found.sort(key=lambda each: bool(each[0].owner or self._storage.get(Claim, each[1])))
@@ -42,8 +43,6 @@ class VolumeBinding(Filter):
         return None
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        if not shape.constraints.claims:
-            return ()
         claims = self._storage.claims(shape.namespace, shape.constraints.claims)
         classes = {c.key: late for c in claims if not c.bound and (late := self._late_class(c))}
         return [

@@ -7,7 +7,7 @@ from scheduler.core.fleet.holdings import Holdings
 from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.volumes.storage import Storage, changed, claim_key
-from scheduler.core.objects.constraints import Disk
+from scheduler.core.objects.constraints import Constraints, Disk
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.storage import Claim
 
@@ -23,10 +23,11 @@ class InlineDisks(Filter):
         self._disks = Holdings(nodes, "disk", lambda pod: pod.constraints.disks)
         self.ledgers = (self._disks,)
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.disks)
+
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         disks = shape.constraints.disks
-        if not disks:
-            return ()
         rivals = [Disk(disk.identity, shareable=False) for disk in disks]
         rivals += [Disk(disk.identity, shareable=True) for disk in disks if not disk.shareable]
         return (self._disks.refusal("node(s) had no available disk", rivals),)
@@ -41,9 +42,10 @@ class SinglePodClaims(Filter):
         self._claims = Holdings(nodes, "claim", _named_claims)
         self.ledgers = (self._claims,)
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.claims)
+
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        if not shape.constraints.claims:
-            return ()
         named = (use for use in shape.constraints.claims if not use.owner)
         present = self.nodes.present
         return [
@@ -61,4 +63,4 @@ class SinglePodClaims(Filter):
 
 def _named_claims(pod: Pod) -> Sequence[str]:
     uses = pod.constraints.claims
-    return [claim_key(pod.namespace, use.name) for use in uses if not use.owner] if uses else ()
+    return [claim_key(pod.namespace, use.name) for use in uses if not use.owner]

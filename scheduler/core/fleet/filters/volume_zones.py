@@ -6,6 +6,7 @@ from scheduler.core.fleet.filters.base import Filter, Refusal, Topic
 from scheduler.core.fleet.nodes import Mask, NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.volumes.storage import Storage, changed
+from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.storage import Claim, Volume
 
 # Each label, and the one that stands in for it on a node that lacks it.
@@ -22,9 +23,10 @@ class VolumeZones(Filter):
         self._storage = storage
         self._outside = nodes.cached(self._find_outside)
 
+    def concerns(self, constraints: Constraints) -> bool:
+        return bool(constraints.claims)
+
     def rejection(self, shape: Shape) -> Refusal | None:
-        if not shape.constraints.claims:
-            return None
         for claim, volume in self._volumes(shape):
             if volume is None:
                 reason = f'persistentvolume "{claim.volume}" not found'
@@ -32,8 +34,6 @@ class VolumeZones(Filter):
         return None
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        if not shape.constraints.claims:
-            return ()
         reason = "node(s) had no available volume zone"
         return [
             Refusal(reason, self._outside(key, volume.labels[key]), _topics(claim))

@@ -23,7 +23,8 @@ class FewTaints(Preference):
         counts = self._untolerated(shape.constraints.tolerations)
         if counts is None or not (most := counts[candidates].max()):
             return None
-        return BEST - np.floor(BEST * counts / most)
+        scores: Scores = BEST - np.floor(BEST * counts / most)
+        return scores
 
     def _count(self, tolerations: tuple[Toleration, ...]) -> Scores | None:
         groups = self.nodes.by_taints()

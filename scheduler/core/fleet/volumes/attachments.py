@@ -1,7 +1,7 @@
 """The volumes that each node has attached, against its CSI drivers' limits."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from msgspec import Struct
@@ -10,7 +10,7 @@ from scheduler.core.fleet.columns import INT64_MAX, Column, Mask
 from scheduler.core.fleet.filters.base import Topic
 from scheduler.core.fleet.holdings import Holdings
 from scheduler.core.fleet.nodes import NodeTable
-from scheduler.core.fleet.volumes.storage import Storage, changed, claim_key
+from scheduler.core.fleet.volumes.storage import Storage, claim_key
 from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.storage import (
@@ -46,12 +46,12 @@ class Attachments:
     """A node's load is worked out afresh whenever something that it rests on changes."""
 
     def __init__(self, nodes: NodeTable, storage: Storage) -> None:
-        self.users = Holdings(nodes, "claim in use", _claim_keys)
+        self._users = Holdings(nodes, "claim in use", _claim_keys)
         self._nodes = nodes
         self._storage = storage
         self._loads: dict[str, _Load] = {}
         self._mounts: dict[VolumeId, set[str]] = {}
-        self._spare: Callable[[], dict[str, Column]] = nodes.cached(lambda: {})  # noqa: PIE807
+        self._spare = nodes.cached(dict[str, Column])
 
     def volumes(self, namespace: str, constraints: Constraints) -> set[VolumeId]:
         claims = self._storage.claims(namespace, constraints.claims)
@@ -76,20 +76,15 @@ class Attachments:
         return [topic for name in names for topic in self._settle(name)]
 
     def occupy(self, pod: Pod, slot: int) -> Iterable[Topic]:
-        constraints = pod.constraints
-        if not constraints.claims and not constraints.inline_volumes:
-            return ()
-        # The volumes about to be chosen for this pod are also chosen for all who share its claims.
-        claims = self._storage.claims(pod.namespace, constraints.claims)
-        choosing = [changed(Claim, claim.key) for claim in claims if not claim.bound]
-        return choosing + self._settle(self._nodes.names[slot])
+        self._users.occupy(pod, slot)
+        return self._settle(self._nodes.names[slot])
 
     def vacate(self, pod: Pod, slot: int) -> Iterable[Topic]:
-        if not pod.constraints.claims and not pod.constraints.inline_volumes:
-            return ()
+        self._users.vacate(pod, slot)
         return self._settle(self._nodes.names[slot])
 
     def recount(self) -> Iterator[str]:
+        yield from self._users.recount()
         recorded, self._loads, self._mounts = self._loads, {}, {}
         self._spare().clear()
         for name in {*recorded, *self._nodes.slots}:
@@ -122,7 +117,7 @@ class Attachments:
         return []
 
     def _using(self, claims: list[Claim]) -> list[str]:
-        tallies = (tally for claim in claims if (tally := self.users.tallies.get(claim.key)))
+        tallies = (tally for claim in claims if (tally := self._users.tallies.get(claim.key)))
         return [self._nodes.names[slot] for tally in tallies for slot in tally.slots]
 
     def _settle(self, name: str) -> list[Topic]:
@@ -170,6 +165,5 @@ class Attachments:
                 yield attachment.driver, volume.attachable.handle
 
 
-def _claim_keys(pod: Pod) -> list[str] | tuple[()]:
-    uses = pod.constraints.claims
-    return [claim_key(pod.namespace, use.name) for use in uses] if uses else ()
+def _claim_keys(pod: Pod) -> list[str]:
+    return [claim_key(pod.namespace, use.name) for use in pod.constraints.claims]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from scheduler.core.fleet.filters.base import Topic
 from scheduler.core.fleet.nodes import NodeTable
-from scheduler.core.fleet.volumes.storage import Storage, claim_key
+from scheduler.core.fleet.volumes.storage import Storage, changed, claim_key
 from scheduler.core.fleet.volumes.supply import Supply
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.storage import Claim, StorageObject, Volume
@@ -53,7 +53,7 @@ class VolumeBinder:
         writes: list[tuple[Claim, Volume | None]] = []
         for match in self._supply.matches(claim for claim in claims if not claim.bound):
             claim = match.claim
-            volume = self._storage.get(Volume, match.names(slot)) if match.nodes[slot] else None
+            volume = self._storage.get(Volume, match.name_on(slot)) if match.nodes[slot] else None
             if volume and (volume.claim, volume.claim_uid) != (claim.key, claim.uid):
                 self._assume(pod, volume, replace(volume, claim=claim.key, claim_uid=claim.uid))
                 writes.append((claim, volume))
@@ -61,6 +61,11 @@ class VolumeBinder:
                 self._assume(pod, claim, replace(claim, selected_node=node))
                 writes.append((claim, None))
         return tuple(writes)
+
+    def choosing(self, pod: Pod) -> list[Topic]:
+        """What `reserve` will stir: it also chooses for every pod that shares a claim."""
+        claims = self._storage.claims(pod.namespace, pod.constraints.claims)
+        return [changed(Claim, claim.key) for claim in claims if not claim.bound]
 
     def release(self, uid: str) -> Iterable[Topic]:
         """Undo those of a pod's choices that the cluster has not answered."""

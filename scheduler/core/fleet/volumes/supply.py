@@ -25,8 +25,8 @@ class Match(Struct):
     """The existing volume that a claim would take on each node."""
 
     claim: Claim
-    nodes: Mask
-    names: Callable[[int], str]  # Of the volume, given the slot of one of those nodes.
+    nodes: Mask  # Those where there is one.
+    name_on: Callable[[int], str] = lambda _: ""  # Its name, given the slot of such a node.
 
 
 class Supply:
@@ -34,17 +34,17 @@ class Supply:
         self._nodes = nodes
         self._storage = storage
         # By class, built on first use and dropped when a node changes.
-        self._stocks: Callable[[], dict[str, Stock]] = nodes.cached(lambda: {})  # noqa: PIE807
-        self._capacities: Callable[[], dict[str, Column]] = nodes.cached(lambda: {})  # noqa: PIE807
+        self._stocks = nodes.cached(dict[str, Stock])
+        self._capacities = nodes.cached(dict[str, Column])
 
     def follow(self, old: StorageObject | None, new: StorageObject | None) -> None:
         stocks = self._stocks()
         for each in (old, new):
             if isinstance(each, StorageCapacity):
                 self._capacities().pop(each.storage_class, None)
-            elif isinstance(each, Volume) and (stock := stocks.get(each.storage_class)):
-                now = each if each is new else None
-                if not stock.follow(each.name, now):
+            elif isinstance(each, Volume) and each.storage_class in stocks:
+                stock = stocks[each.storage_class]
+                if not stock.follow(each.name, each if each is new else None):
                     del stocks[each.storage_class]
 
     def matches(self, claims: Iterable[Claim]) -> list[Match]:
@@ -53,7 +53,7 @@ class Supply:
         taken: dict[str, list[Column]] = {}
         for claim in sorted(claims, key=lambda claim: (not claim.selected_node, claim.size)):
             if claim.selected_node:
-                matches.append(Match(claim, self._nodes.only(), str))
+                matches.append(Match(claim, self._nodes.only()))
             elif volume := self.set_aside_for(claim):
                 matches.append(self._match_one(claim, volume))
             else:
