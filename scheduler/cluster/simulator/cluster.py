@@ -1,0 +1,147 @@
+"""The cluster port over an API server in memory, with the levers that tests pull."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.port import News, Term
+from scheduler.cluster.simulator.foreign import ForeignScheduler
+from scheduler.cluster.simulator.kubelet import Kubelet
+from scheduler.cluster.simulator.manifests import Manifest
+from scheduler.cluster.simulator.replicas import Replicas
+from scheduler.cluster.simulator.server import ApiServer, Stored
+from scheduler.cluster.simulator.timeline import Timeline
+from scheduler.cluster.simulator.volumes import Volumes
+from scheduler.cluster.simulator.writes import Writes
+from scheduler.core.decisions import Announce, Decision
+from scheduler.core.events import ClusterObject, Gone, Seen, Write
+from scheduler.core.objects.pod import Pod
+
+T = TypeVar("T", bound=ClusterObject)
+
+
+class SimulatedCluster:
+    """Belongs to one thread. Controllers and timers act only within `receive`.
+
+    Objects are named by `name`, or by `namespace/name` outside the namespace `default`.
+    """
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self.timeline = Timeline(clock)
+        self.write_delay = 0.0  # Seconds between a decision and its landing.
+        self.server = server = ApiServer(self.timeline)
+        self.kubelet = Kubelet(server)
+        self._replicas = Replicas(server, self.kubelet)
+        self._writes = Writes(server, self.kubelet, self._tell)
+        ForeignScheduler(server, self.kubelet)
+        Volumes(server)
+        self._news: list[News] = []
+        self._leading = False
+        self._term = 0
+        for kind in KINDS:
+            server.watch(kind.type, self._changed)
+
+    def start(self) -> None:
+        self._leading = True
+        self._news.append(Term.ELECTED)
+        self._news.extend(Seen(each) for kind in KINDS for each in self.server.listed(kind.type))
+        self._news.append(Term.SYNCED)
+
+    def receive(self, timeout: float) -> Sequence[News]:
+        self.timeline.catch_up()
+        if not self._news and timeout > 0:
+            time.sleep(min(timeout, self.timeline.until_next()))
+            self.timeline.catch_up()
+        news, self._news = self._news, []
+        return news
+
+    def carry_out(self, decisions: Sequence[Decision]) -> None:
+        if self.write_delay:
+            self.timeline.after(self.write_delay, partial(self._land, decisions, self._term))
+        else:
+            self._land(decisions, self._term)
+
+    def problems(self) -> Sequence[str]:
+        return ()
+
+    def stop(self) -> None:
+        self._leading = False
+        self._term += 1
+
+    def restart(self) -> None:
+        """Begin a new term as after a crash: unread news and delayed writes are lost."""
+        self.stop()
+        self._news = [Term.DEPOSED]
+        self.start()
+
+    def refuse(
+        self, times: int = 1, write: Write = Write.START, message: str = "denied by a webhook"
+    ) -> None:
+        """Refuse the next binds, or the next writes of another kind."""
+        self._writes.planned_refusals[write].extend([message] * times)
+
+    def create(self, *manifests: Manifest) -> None:
+        for manifest in manifests:
+            self.server.create(manifest)
+
+    def keep_alive(self, template: Manifest, count: int) -> None:
+        """Keep this many copies of a pod, named `<name>-0`, `<name>-1` and so on."""
+        self._replicas.keep(template, count)
+
+    def patch(self, name: str, patch: Manifest, kind: type[ClusterObject] = Pod) -> None:
+        self.server.patch(self._find(kind, name), patch)
+
+    def delete(self, name: str, kind: type[ClusterObject] = Pod, grace: float | None = 0) -> None:
+        """With a `grace` of None, a pod takes its own grace period."""
+        stored = self._find(kind, name)
+        if isinstance(stored.object, Pod):
+            self.kubelet.delete(stored.object, grace)
+        else:
+            self.server.remove(stored)
+
+    def resize(self, name: str, **requests: str) -> None:
+        self.kubelet.resize(self._find(Pod, name), requests)
+
+    def finish(self, name: str, phase: str = "Succeeded") -> None:
+        self.kubelet.finish(self.pod(name), phase)
+
+    def manifest(self, name: str, kind: type[ClusterObject] = Pod) -> Manifest:
+        return self._find(kind, name).manifest
+
+    def pod(self, name: str) -> Pod:
+        return self._find(Pod, name).object
+
+    def pods(self) -> list[Pod]:
+        """Those that have not finished."""
+        return self.server.listed(Pod)
+
+    def placed(self) -> dict[str, str]:
+        """The node of each unfinished pod that has one, by the pod's name."""
+        return {pod.name: pod.node for pod in self.pods() if pod.node}
+
+    @property
+    def events(self) -> Sequence[Announce]:
+        """The latest Kubernetes events, oldest first."""
+        return self._writes.events
+
+    def _find(self, kind: type[T], name: str) -> Stored[T]:
+        if stored := self.server.get(kind, name) or self.server.get(kind, f"default/{name}"):
+            return stored
+        raise LookupError(f"there is no {kind.__name__} named {name}")
+
+    def _land(self, decisions: Sequence[Decision], term: int) -> None:
+        if self._leading and term == self._term:
+            for decision in decisions:
+                self._writes.carry_out(decision)
+
+    def _changed(self, before: ClusterObject | None, after: ClusterObject | None) -> None:
+        if after:
+            self._tell(Seen(after))
+        elif before:
+            self._tell(Gone(type(before), before.key))
+
+    def _tell(self, news: News) -> None:
+        if self._leading:
+            self._news.append(news)

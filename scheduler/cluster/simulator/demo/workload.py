@@ -1,0 +1,99 @@
+"""Who submits what in the demo, and how often."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from scheduler.cluster import names
+from scheduler.cluster.decode.podspec import REQUIRED
+from scheduler.cluster.simulator import foreign, manifests
+from scheduler.cluster.simulator.cluster import SimulatedCluster
+from scheduler.cluster.simulator.demo import jobs
+from scheduler.cluster.simulator.demo.jobs import Job, Team
+from scheduler.cluster.simulator.demo.machines import POOL
+
+ETL = Team("analytics", "root.analytics.etl", "data-eng", ("airflow", "dagster"))
+ADHOC = Team("analytics", "root.analytics.adhoc", "analysts", ("ana", "raj", "mei"))
+INTERNS = Team("analytics", "root.analytics.adhoc", "interns", ("tom", "ines"))
+REPORTS = Team("analytics", "root.analytics.reports", "finance", ("reporter",))
+RAY = Team("ml", "root.ml.ray", "ml-eng", ("sofia", "kwame", "yuki"))
+FEATURES = Team("ml", "root.ml.features", "ml-eng", ("feature-store",))
+VISION = Team("research", "root.research.vision", "vision", ("lena", "omar"))
+SWEEPS = Team("research", "root.research.sweeps", "automl", ("noor",))
+LLM = Team("research", "root.research.llm", "language", ("ivan", "priya"))
+SERVICES = Team("platform", "root.platform.services", "sre", ("deployer",))
+CI = Team("platform", "root.platform.ci", "sre", ("ci",))
+NOTEBOOKS = Team("notebooks", "", "analysts", ("ana", "mei", "sofia", "omar"))
+_TEAMS = (ETL, RAY, VISION, SERVICES, NOTEBOOKS)
+
+
+class Stream(NamedTuple):
+    """Jobs that recur. Each is removed after `kept`, done or not, so that nothing piles up."""
+
+    name: str
+    team: Team
+    submit: Callable[[Job], None]
+    size: tuple[int, int]
+    seconds: tuple[int, int]
+    every: float
+    kept: float
+    first: float = 0.0
+    at_once: int = 1  # How many come the first time, so that the cluster starts out busy.
+
+
+STREAMS = (
+    Stream("etl", ETL, jobs.spark, (12, 28), (40, 90), every=8, kept=120, at_once=7),
+    Stream("query", ADHOC, jobs.batch, (12, 24), (20, 40), every=16, kept=90, at_once=3),
+    Stream("explore", INTERNS, jobs.batch, (7, 10), (25, 35), every=40, kept=80, at_once=2),
+    Stream("report", REPORTS, jobs.batch, (4, 8), (30, 40), every=16, kept=90, at_once=4),
+    Stream("tune", RAY, jobs.ray, (8, 18), (50, 100), every=12, kept=120, at_once=6),
+    Stream("backfill", FEATURES, jobs.batch, (24, 32), (30, 45), every=24, kept=90, at_once=2),
+    Stream("build", CI, jobs.build, (3, 5), (12, 20), every=10, kept=60, at_once=2),
+    Stream("notebook", NOTEBOOKS, jobs.notebook, (1, 1), (60, 120), every=25, kept=130, at_once=4),
+    # The sweep fills the A100s, so that each of these must take its team's guarantee back.
+    Stream("detector", VISION, jobs.training("a100", 4), (8, 12), (25, 30), 60, kept=55, first=6),
+    # Three of the eight H100 nodes are busy when the eight ranks come, so they wait and reserve.
+    Stream("evaluate", LLM, jobs.training("h100", 8), (3, 3), (85, 85), every=120, kept=100),
+    Stream("pretrain", LLM, jobs.training("h100", 8), (8, 8), (30, 30), 120, kept=116, first=2),
+)
+
+
+def begin(cluster: SimulatedCluster, random: Random) -> None:
+    cluster.create(*(manifests.namespace(team.namespace) for team in _TEAMS))
+    _keep_standing_work(cluster)
+    for stream in STREAMS:
+        submit = partial(_submit, cluster, stream, random, itertools.count(1), stream.at_once)
+        cluster.timeline.after(stream.first, submit)
+
+
+def _submit(
+    cluster: SimulatedCluster, stream: Stream, random: Random, serials: Iterator[int], count: int
+) -> None:
+    for serial in itertools.islice(serials, count):
+        user = random.choice(stream.team.users)
+        size, seconds = random.randint(*stream.size), random.randint(*stream.seconds)
+        job = Job(cluster, f"{stream.name}-{serial}", stream.team, user, size, seconds)
+        stream.submit(job)
+        cluster.timeline.after(stream.kept, job.remove)
+    cluster.timeline.after(stream.every, partial(_submit, cluster, stream, random, serials, 1))
+
+
+def _keep_standing_work(cluster: SimulatedCluster) -> None:
+    """Long-lived pods, and a few that are stuck, each in one of the usual ways."""
+
+    def keep(team: Team, name: str, count: int, cores: int, **fields: object) -> None:
+        job = Job(cluster, name, team, team.users[0], count, 0)
+        cluster.keep_alive(job.template("pod", cores, lifetime=None, **fields), count)
+
+    apart = {"topologyKey": names.ZONE, "labelSelector": {"matchLabels": {names.APP_ID: "broker"}}}
+    missing_claim = {"name": "data", "persistentVolumeClaim": {"claimName": "embeddings"}}
+    keep(SWEEPS, "sweep", 48, 16, **jobs.on_gpus("a100", 4))
+    keep(SERVICES, "gateway", 24, 2)
+    keep(SERVICES, "ingress", 6, 2, schedulerName=foreign.NAME)
+    keep(SERVICES, "broker", 4, 4, affinity={"podAntiAffinity": {REQUIRED: [apart]}})
+    keep(SERVICES, "transcoder", 3, 4, nodeSelector={POOL: "arm64"})
+    keep(ETL, "graph-join", 2, 8, memory="300Gi")
+    keep(RAY, "indexer", 1, 4, volumes=[missing_claim])
+    keep(VISION, "labeller", 1, 4, schedulingGates=[{"name": "example.com/dataset-ready"}])

@@ -1,0 +1,78 @@
+"""A pod's life on its node: binding, running, resizing, finishing and being deleted."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from scheduler.cluster.simulator.manifests import LIFETIME
+from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
+from scheduler.core.objects.pod import Pod
+from scheduler.core.objects.selectors import Labels
+
+
+class Kubelet:
+    """One stands in for those of all nodes, and for the garbage collector."""
+
+    def __init__(self, server: ApiServer) -> None:
+        self._server = server
+        self._dependents: dict[str, dict[str, Pod]] = {}  # By the owning pod's UID, then their own.
+        server.watch(Pod, self._changed)
+
+    def bind(self, stored: Stored[Pod], node: str, annotations: Labels) -> None:
+        """Like the real call, this checks neither that the node exists nor that the pod fits."""
+        pod = stored.object
+        if pod.terminating:
+            raise RefusalError(f"pod {pod.name} is being deleted, cannot be assigned to a host")
+        if pod.node:
+            raise RefusalError(f'pod {pod.name} is already assigned to node "{pod.node}"')
+        if pod.gates:
+            raise RefusalError(f"pod {pod.name} has non-empty .spec.schedulingGates")
+        scheduled = {"type": "PodScheduled", "status": "True"}
+        self._server.patch(
+            stored,
+            {
+                "metadata": {"annotations": dict(annotations)},
+                "spec": {"nodeName": node},
+                "status": {"conditions": self._server.with_conditions(stored, scheduled)},
+            },
+        )
+
+    def resize(self, stored: Stored[Pod], requests: Mapping[str, str]) -> None:
+        first, *others = stored.manifest["spec"]["containers"]
+        resources = first["resources"] | {"requests": first["resources"]["requests"] | requests}
+        containers = [first | {"resources": resources}, *others]
+        self._server.patch(stored, {"spec": {"containers": containers}})
+
+    def finish(self, pod: Pod, phase: str = "Succeeded", **status: str) -> None:
+        if (stored := self._server.current(pod)) and not stored.finished:
+            self._server.patch(stored, {"status": {"phase": phase, **status}})
+
+    def delete(self, pod: Pod, grace: float | None = None) -> None:
+        """A pod on a node takes its whole grace period to stop. Others go at once."""
+        if not (stored := self._server.current(pod)):
+            return
+        if grace is None:
+            grace = stored.manifest["spec"]["terminationGracePeriodSeconds"]
+        if not grace or not stored.object.node or stored.finished:
+            self._server.remove(stored)
+            for dependent in self._dependents.pop(pod.uid, {}).values():
+                self.delete(dependent)
+        elif not stored.object.terminating:
+            timeline = self._server.timeline
+            self._server.patch(stored, {"metadata": {"deletionTimestamp": timeline.timestamp()}})
+            timeline.after(grace, partial(self.delete, pod, 0))
+
+    def _changed(self, before: Pod | None, after: Pod | None) -> None:
+        if after and after.node and not (before and before.node):
+            self._server.timeline.after(0, partial(self._run, after))
+        if after and not before and (stored := self._server.current(after)):
+            for owner in stored.manifest["metadata"].get("ownerReferences", ()):
+                if owner["kind"] == "Pod":
+                    self._dependents.setdefault(owner["uid"], {})[after.uid] = after
+
+    def _run(self, pod: Pod) -> None:
+        if not (stored := self._server.current(pod)) or stored.finished:
+            return
+        conditions = self._server.with_conditions(stored, {"type": "Ready", "status": "True"})
+        self._server.patch(stored, {"status": {"phase": "Running", "conditions": conditions}})
+        if lifetime := stored.manifest["metadata"].get("annotations", {}).get(LIFETIME):
+            self._server.timeline.after(float(lifetime), partial(self.finish, pod))

@@ -1,0 +1,142 @@
+"""The API server: it stores manifests, and tells watchers what they decode to."""
+
+import itertools
+import uuid
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import Generic, NamedTuple, TypeVar, cast
+
+import msgspec
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.simulator.manifests import Manifest
+from scheduler.cluster.simulator.timeline import Timeline
+from scheduler.core.events import ClusterObject
+from scheduler.core.objects.cluster import PriorityClass
+from scheduler.core.objects.pod import Pod
+
+T = TypeVar("T", bound=ClusterObject)
+
+_KINDS = {kind.name: kind for kind in KINDS}
+
+
+class RefusalError(Exception):
+    """The server did not carry out a request."""
+
+
+class Stored(NamedTuple, Generic[T]):
+    manifest: Manifest  # Never changed in place.
+    object: T
+
+    @property
+    def finished(self) -> bool:
+        return self.manifest.get("status", {}).get("phase") in ("Succeeded", "Failed")
+
+
+Watcher = Callable[[T | None, T | None], None]  # Given the object before and after a change.
+
+
+class ApiServer:
+    """Objects are addressed by their type and `namespace/name`, or their name alone."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self._stored: dict[type, dict[str, Stored[ClusterObject]]] = {k.type: {} for k in KINDS}
+        self._watchers: dict[type, list[Watcher[ClusterObject]]] = {k.type: [] for k in KINDS}
+        self._versions = itertools.count(1)
+        self._random = Random(0)
+
+    def watch(self, kind: type[T], watcher: Watcher[T]) -> None:
+        """A finished pod counts as gone. Watchers write through the timeline, never at once."""
+        self._watchers[kind].append(cast(Watcher[ClusterObject], watcher))
+
+    def get(self, kind: type[T], address: str) -> Stored[T] | None:
+        return cast(Stored[T] | None, self._stored[kind].get(address))
+
+    def current(self, pod: Pod) -> Stored[Pod] | None:
+        """This very pod as it is now, rather than another that has taken its name."""
+        found = self.get(Pod, pod.full_name)
+        return found if found and found.object.uid == pod.uid else None
+
+    def all(self, kind: type[T]) -> Iterator[Stored[T]]:
+        return cast(Iterator[Stored[T]], iter(tuple(self._stored[kind].values())))
+
+    def listed(self, kind: type[T]) -> list[T]:
+        return [stored.object for stored in self.all(kind) if not stored.finished]
+
+    def create(self, manifest: Manifest) -> Manifest:
+        kind, address = _KINDS[manifest["kind"]].type, address_of(manifest)
+        if address in self._stored[kind]:
+            raise RefusalError(f"{manifest['kind']} {address} already exists")
+        assigned = {
+            "uid": str(uuid.UUID(int=self._random.getrandbits(128), version=4)),
+            "creationTimestamp": self.timeline.timestamp(),
+        }
+        defaults = self._pod_defaults(manifest) if kind is Pod else {}
+        own_copy = msgspec.json.decode(msgspec.json.encode(manifest))
+        return self._put(_merged(_merged(defaults, own_copy), {"metadata": assigned}))
+
+    def patch(self, stored: Stored[T], patch: Manifest) -> None:
+        """Apply a JSON merge patch, in which None removes a key."""
+        if (patched := _merged(stored.manifest, patch)) != stored.manifest:
+            self._put(patched)
+
+    def remove(self, stored: Stored[T]) -> None:
+        kind = type(stored.object)
+        del self._stored[kind][address_of(stored.manifest)]
+        self._tell(kind, stored, None)
+
+    def with_conditions(self, stored: Stored[Pod], *conditions: dict[str, str]) -> list[Manifest]:
+        """The pod's conditions with these merged in by type."""
+        merged = {each["type"]: each for each in stored.manifest["status"].get("conditions", ())}
+        for condition in conditions:
+            earlier = merged.get(condition["type"], {})
+            unmoved = earlier.get("status") == condition["status"]
+            since = earlier.get("lastTransitionTime") if unmoved else self.timeline.timestamp()
+            merged[condition["type"]] = {**condition, "lastTransitionTime": since}
+        return list(merged.values())
+
+    def _pod_defaults(self, manifest: Manifest) -> Manifest:
+        spec: Manifest = {"terminationGracePeriodSeconds": 30}
+        status: Manifest = {"phase": "Pending"}
+        if class_name := manifest["spec"].get("priorityClassName"):
+            if not (priority_class := self.get(PriorityClass, class_name)):
+                raise RefusalError(f"no PriorityClass with name {class_name} was found")
+            spec["priority"] = priority_class.manifest["value"]
+            spec["preemptionPolicy"] = priority_class.manifest.get("preemptionPolicy")
+        if manifest["spec"].get("schedulingGates"):
+            gated = {"type": "PodScheduled", "status": "False", "reason": "SchedulingGated"}
+            status["conditions"] = [gated]
+        return _merged({}, {"spec": spec, "status": status})
+
+    def _put(self, manifest: Manifest) -> Manifest:
+        kind, address = _KINDS[manifest["kind"]], address_of(manifest)
+        manifest = _merged(manifest, {"metadata": {"resourceVersion": str(next(self._versions))}})
+        after = Stored(manifest, kind.decode(msgspec.json.encode(manifest)))
+        before = self._stored[kind.type].get(address)
+        self._stored[kind.type][address] = after
+        self._tell(kind.type, before, after)
+        return manifest
+
+    def _tell(self, kind: type, before: Stored[T] | None, after: Stored[T] | None) -> None:
+        old, new = (s.object if s and not s.finished else None for s in (before, after))
+        if old or new:
+            for watcher in self._watchers[kind]:
+                watcher(old, new)
+
+
+def address_of(manifest: Manifest) -> str:
+    metadata = manifest["metadata"]
+    return "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
+
+
+def _merged(target: Manifest, patch: Manifest) -> Manifest:
+    result = dict(target)
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            result[key] = _merged(result.get(key) or {}, value)
+        else:
+            result[key] = value
+    return result

@@ -1,0 +1,29 @@
+"""Things that are to happen later, on a clock that someone else moves."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+
+class Timeline:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._due: list[tuple[float, int, Callable[[], object]]] = []
+        self._order = itertools.count()
+
+    def timestamp(self) -> str:
+        """The time in whole seconds, as Kubernetes writes it."""
+        return f"{datetime.fromtimestamp(self._clock(), UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+    def after(self, seconds: float, action: Callable[[], object]) -> None:
+        heapq.heappush(self._due, (self._clock() + seconds, next(self._order), action))
+
+    def until_next(self) -> float:
+        return max(self._due[0][0] - self._clock(), 0.0) if self._due else math.inf
+
+    def catch_up(self) -> None:
+        """Run what is due, in order, along with whatever that makes due at once."""
+        while not self.until_next():
+            heapq.heappop(self._due)[-1]()

@@ -1,0 +1,108 @@
+"""Each of the core's decisions, carried out as a real cluster would."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import assert_never
+
+from scheduler.cluster import names, placeholders
+from scheduler.cluster.decode import admission_annotation
+from scheduler.cluster.simulator.budgets import Budgets
+from scheduler.cluster.simulator.kubelet import Kubelet
+from scheduler.cluster.simulator.manifests import Manifest
+from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
+from scheduler.cluster.simulator.volumes import reference_to
+from scheduler.core import decisions
+from scheduler.core.decisions import Announce, Decision
+from scheduler.core.events import Refused, Write
+from scheduler.core.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.objects.storage import Claim, Volume
+
+EVENTS_KEPT = 10_000
+_REFUSALS: dict[type, Write] = {
+    decisions.Bind: Write.START,
+    decisions.Admit: Write.START,
+    decisions.BindVolumes: Write.VOLUMES,
+    decisions.Evict: Write.EVICTION,
+    decisions.CreatePlaceholder: Write.PLACEHOLDER,
+}
+
+
+class Writes:
+    def __init__(
+        self, server: ApiServer, kubelet: Kubelet, tell: Callable[[Refused], None]
+    ) -> None:
+        self._server = server
+        self._kubelet = kubelet
+        self._budgets = Budgets(server)
+        self._tell = tell
+        self.events: deque[Announce] = deque(maxlen=EVENTS_KEPT)
+        self.planned_refusals: dict[Write, deque[str]] = {write: deque() for write in Write}
+
+    def carry_out(self, decision: Decision) -> None:
+        pod = decision.owner if isinstance(decision, decisions.CreatePlaceholder) else decision.pod
+        stored = self._server.current(pod)
+        if not stored or stored.finished:
+            return  # The watch has already told of that.
+        write = _REFUSALS.get(type(decision))
+        try:
+            if write and self.planned_refusals[write]:
+                raise RefusalError(self.planned_refusals[write].popleft())
+            self._apply(decision, stored)
+        except RefusalError as refusal:
+            assert write
+            self._tell(Refused(write, pod.uid, str(refusal)))
+
+    def _apply(self, decision: Decision, stored: Stored[Pod]) -> None:
+        pod = stored.object
+        match decision:
+            case decisions.Bind(_, node, admission):
+                if not pod.node:  # Otherwise the watch has told where it is.
+                    recorded = {names.ADMISSION: admission_annotation(admission)}
+                    self._kubelet.bind(stored, node, recorded)
+                    note = f"Successfully assigned {pod.full_name} to {node}"
+                    self.events.append(Announce(pod, "Scheduled", note))
+            case decisions.Admit(_, admission):
+                gates = [{"name": gate} for gate in pod.gates if gate != QUOTA_GATE]
+                metadata = {"annotations": {names.ADMISSION: admission_annotation(admission)}}
+                self._server.patch(
+                    stored, {"metadata": metadata, "spec": {"schedulingGates": gates}}
+                )
+            case decisions.BindVolumes(_, node, claims):
+                for claim, volume in claims:
+                    self._bind_claim(claim, volume, node)
+            case decisions.SetCondition(_, reason, message):
+                if not pod.node:
+                    condition = {"type": "PodScheduled", "status": "False"}
+                    condition |= {"reason": reason, "message": message}
+                    conditions = self._server.with_conditions(stored, condition)
+                    self._server.patch(stored, {"status": {"conditions": conditions}})
+            case decisions.Announce():
+                self.events.append(decision)
+            case decisions.Evict(_, message):
+                self._budgets.spend(pod)
+                self._kubelet.delete(pod)
+                self.events.append(Announce(pod, "Preempted", message))
+            case decisions.CreatePlaceholder(name):
+                if not self._server.get(Pod, f"{pod.namespace}/{name}"):
+                    self._server.create(placeholders.manifest(decision, "pause"))
+            case decisions.DeletePlaceholder():
+                self._kubelet.delete(pod)
+            case decisions.Fail(_, reason, message):
+                if not pod.node:
+                    self._kubelet.finish(pod, "Failed", reason=reason, message=message)
+            case _:
+                assert_never(decision)
+
+    def _bind_claim(self, claim: Claim, volume: Volume | None, node: str) -> None:
+        if volume is None:
+            self._patch_if_unchanged(
+                claim, {"metadata": {"annotations": {names.SELECTED_NODE: node}}}
+            )
+        else:
+            self._patch_if_unchanged(volume, {"spec": {"claimRef": reference_to(claim)}})
+
+    def _patch_if_unchanged(self, seen: Claim | Volume, patch: Manifest) -> None:
+        stored = self._server.get(type(seen), seen.key)
+        if not stored or stored.object.version != seen.version:
+            raise RefusalError(f"{seen.key} has been modified or deleted")
+        self._server.patch(stored, patch)
