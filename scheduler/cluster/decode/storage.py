@@ -202,8 +202,7 @@ def csi_node(raw: Json) -> CsiNode:
         for driver in wire.spec.drivers or ()
         if driver.allocatable.count is not None
     }
-    plugins = wire.metadata.annotations.get(names.MIGRATED_PLUGINS, "").split(",")
-    return CsiNode(wire.metadata.name, limits, frozenset(filter(None, plugins)))
+    return CsiNode(wire.metadata.name, limits)
 
 
 class _Capacity(Wire, frozen=True):

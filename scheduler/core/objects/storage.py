@@ -108,7 +108,6 @@ class CsiDriver(Struct, frozen=True):
 class CsiNode(Struct, frozen=True):
     name: str
     attach_limits: Mapping[str, int] = {}
-    migrated_plugins: frozenset[str] = frozenset()
 
     @property
     def key(self) -> str:

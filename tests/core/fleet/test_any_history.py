@@ -56,7 +56,7 @@ PODS = [
     ),
     pod("db", spread=[spread("db", "zone", min_domains=2, honours_taints=True)]),
     pod("db", preferred_pods=[(-5, term("web", "host"))], inline_volumes=[Attachable("disk", "i")]),
-    *(pod(claims=list(names)) for names in ("a", "b", "c", "d", "e", "ab", "cd")),
+    *(pod(claims=list(names)) for names in ("a", "b", "c", "d", "e", "f", "ab", "cd")),
 ]
 # The first of each key is there at the start.
 OBJECTS = [
@@ -69,13 +69,14 @@ OBJECTS = [
     StorageClass("cloud", "disk"),
     StorageClass("cloud", "other", True, (where("zone", "In", "b"),)),
     *(CsiDriver("disk", tracked) for tracked in (True, False)),
-    *(StorageCapacity("csi", "all", "cloud", EVERYTHING, size) for size in (1, 0)),
+    *(StorageCapacity("csi", "all", "cloud", EVERYTHING, size) for size in (1, 2)),
     *(CsiNode(host, {"disk": limit}) for limit in (1, 0, 2) for host in HOSTS),
     *(Attachment("held", host, "disk", "d") for host in HOSTS),
     claim("a"),
     claim("a", size=3),
     claim("b", size=2, selector=Selector.of(FAST)),
     claim("c", "cloud"),
+    claim("f", "cloud", size=2),
     claim("c", "cloud", selected_node="n3"),
     *bound("d", attachable=Attachable("disk", "d")),
     *bound("d", host="n3", attachable=Attachable("other", "d")),
@@ -177,4 +178,27 @@ class AnyHistory(RuleBasedStateMachine):
 
 
 TestAnyHistory = AnyHistory.TestCase
-TestAnyHistory.settings = settings(max_examples=60, stateful_step_count=40)
+TestAnyHistory.settings = settings(max_examples=35, stateful_step_count=40)
+
+
+def test_undoing_any_one_change_wakes_the_pods_that_it_held_up():
+    """Chance seldom leaves a rare cause as a pod's only one. This meets each of them."""
+    history = AnyHistory()
+    history.start()
+    at_start = dict(history.objects)
+
+    def do(step, *arguments):
+        step(*arguments)
+        history.parked_pods_still_fit_nowhere()
+
+    for obj in OBJECTS:
+        do(history.put, obj)
+        do(history.put, at_start[type(obj), obj.key])
+        do(history.remove, obj)
+        do(history.put, at_start[type(obj), obj.key])
+    for kind in PODS:
+        for host in HOSTS:
+            do(history.others_place, [kind], host)
+        for _ in HOSTS:
+            do(history.end, 0)
+    history.teardown()
