@@ -1,0 +1,102 @@
+"""The admin site in Chromium, beside a scheduler on a real API server."""
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+from scheduler.cluster.simulator.manifests import node, pod
+
+from tests.e2e.scenes import TWO_CORES
+from tests.support.product import Product, printed_link
+
+
+@pytest.fixture
+def product(tmp_path):
+    return Product(tmp_path / "berthline")
+
+
+def sign_in(page, product, path):
+    page.goto(product.url + path)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(product.password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page).to_have_url(product.url + path)
+
+
+def reloads(page):
+    """A list that gains an entry whenever the page is loaded again."""
+    page.wait_for_load_state()
+    loads = []
+    page.on("load", lambda _: loads.append(page.url))
+    return loads
+
+
+def test_a_quota_raised_in_the_admin_drains_the_skipped_page(product, kube, blank_page):
+    names = [f"job-{n}" for n in range(5)]
+    kube.create_all(node("n1", cpu="8"), *(pod(name, cpu="1", queue="root.a") for name in names))
+    flags = ["--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(TWO_CORES)]
+
+    with product.scheduling("up", *flags) as up:
+        skipped = blank_page
+        sign_in(skipped, product, "/skipped/")
+        expect(skipped.locator("#pods tbody tr")).to_have_count(3)
+        expect(skipped.locator("#feed")).to_have_text("Live")
+        loads = reloads(skipped)
+
+        admin = skipped.context.new_page()
+        admin.goto(f"{product.url}/queues/root.a/")
+        admin.get_by_role("link", name="Edit quota").click()
+        cpu = admin.locator("#quota-group tr:has([value=cpu])")
+        expect(cpu.locator(".number")).to_have_text(["2 cores", "3 cores"])
+        cpu.get_by_label("Max").fill("5")
+        admin.get_by_role("button", name="Save").click()
+
+        expect(admin.locator("#rollout")).to_have_text("Revision 2 has been applied")
+        expect(skipped.get_by_text("No pod is skipped")).to_be_visible()
+        assert loads == []
+        up.until(lambda: all(kube.node_of(name) == "n1" for name in names))
+
+
+def test_a_queue_added_with_no_scheduler_shows_as_applied_once_one_starts(
+    product, kube, redis_url, blank_page
+):
+    product.variables["REDIS_URL"] = redis_url
+    assert product.run("migrate").returncode == 0
+    page = blank_page
+
+    with product.start("web") as web:
+        printed_link(web)
+        sign_in(page, product, "/admin/scheduler/queue/add/")
+        page.get_by_label("Name").fill("etl")
+        quota, limits = page.locator("#quota-group"), page.locator("#limits-group")
+        quota.get_by_role("button", name="Add a resource").click()
+        quota.get_by_role("textbox", name="Resource").last.fill("nvidia.com/gpu")
+        quota.get_by_role("textbox", name="Max").last.fill("4")
+        for user in ("mistake", "ana"):
+            limits.get_by_role("button", name="Add a limit").click()
+            limits.get_by_role("textbox", name="Users").last.fill(user)
+            limits.get_by_role("textbox", name="Max resources").last.fill("memory=10Gb")
+        limits.get_by_role("button", name="Remove").first.click()
+        page.get_by_role("button", name="Save").click()
+
+        amounts = limits.get_by_role("textbox", name="Max resources")
+        expect(amounts).to_have_accessible_description(
+            "'10Gb' is not an amount. Write 10Gi for powers of 1024, or 10G for powers of 1000."
+        )
+        amounts.fill("memory=10Gi")
+        page.get_by_role("button", name="Save").click()
+        rollout = page.locator("#rollout")
+        expect(rollout).to_have_text("No scheduler is running: revision 1 waits for one")
+        loads = reloads(page)
+
+        with product.start("scheduler", "--kubeconfig", kube.kubeconfig):
+            expect(rollout).to_have_text("Revision 1 has been applied", timeout=60_000)
+        assert (loads, page.errors) == ([], [])
+
+        [root] = yaml.safe_load(product.request("GET", "config/").text)["partitions"][0]["queues"]
+        assert root["queues"] == [
+            {
+                "name": "etl",
+                "resources": {"max": {"nvidia.com/gpu": 4}},
+                "limits": [{"users": ["ana"], "maxresources": {"memory": "10Gi"}}],
+            }
+        ]
