@@ -126,6 +126,11 @@ class Kube:
         events = [e for e in self.list("Event", namespace) if e["regarding"].get("name") == name]
         return sorted(events, key=lambda event: int(event["metadata"]["resourceVersion"]))
 
+    def bind(self, name, node, namespace="default"):
+        """Play another scheduler."""
+        binding = {"metadata": {"name": name}, "target": {"name": node}}
+        self.request("POST", f"{self.path('Pod', name, namespace)}/binding", binding)
+
     def set_phase(self, name, phase, namespace="default"):
         """Play the kubelet: a `Running` pod is also ready."""
         ready = {"type": "Ready", "status": str(phase == "Running")}

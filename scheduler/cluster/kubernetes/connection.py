@@ -21,6 +21,8 @@ PROBE_SECONDS = 5.0
 class Connection:
     """Shared by threads. Reloading may run a slow plugin, so no caller ever waits for it."""
 
+    _credentials: Credentials
+
     def __init__(self, kubeconfig: Path | None) -> None:
         self._kubeconfig = kubeconfig
         self._lock = threading.Lock()
@@ -69,7 +71,14 @@ def connect(kubeconfig: Path | None) -> Connection:
     """Raises `ClusterError` unless the API server answers and knows who we are."""
     connection = Connection(kubeconfig)
     with ThreadPoolExecutor() as pool:  # The calling thread may have an event loop of its own.
-        answer = pool.submit(asyncio.run, _probe(connection)).result()
+        probe = pool.submit(asyncio.run, _probe(connection))
+    try:
+        answer = probe.result()
+    except ValueError as error:
+        raise ClusterError(
+            f"The kubeconfig's server or token cannot be used ({error}). "
+            "Check them with `kubectl config view`."
+        ) from error
     server = f"The Kubernetes API server at {connection.credentials().server}"
     if answer.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         raise ClusterError(

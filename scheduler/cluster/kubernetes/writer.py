@@ -62,7 +62,7 @@ class Writer:
             self._dispatch()
 
     async def finish(self, seconds: float) -> bool:
-        """Go on for half the time, then start nothing more. Returns whether no pod may yet start."""
+        """Start nothing after half the time. Returns whether no bind or admission may yet land."""
         await _while(lambda: self._lanes or self._in_flight, seconds / 2)
         self._closed = True
         await _while(lambda: self._in_flight, seconds / 2)
@@ -124,7 +124,7 @@ class Writer:
         await _while(lambda: self._tenure.left <= 0)
         try:
             request = None if errand.withdrawn else errand.request(self._current(errand.pod))
-        except (ValueError, TypeError) as error:  # A task group's template is the user's text.
+        except ValueError as error:  # A placeholder is built from its owner's own text.
             log.exception("Cannot %s pod %s", errand.purpose, errand.pod.full_name)
             self._refuse(errand, str(error))
             return

@@ -1,0 +1,56 @@
+"""Every adapter here acts as the service account of deploy/rbac.yaml, which proves it enough."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import yaml
+
+from scheduler.cluster.kubernetes import KubernetesCluster, LeaseTimings, connect
+from scheduler.cluster.kubernetes.pacing import Pacing
+from tests.kubernetes.driver import Driver
+from tests.kubernetes.proxy import Proxy
+
+RBAC = Path(__file__).parents[2] / "deploy" / "rbac.yaml"
+PATIENT = LeaseTimings(duration=60, renew_deadline=50, retry_period=0.5)
+
+
+@pytest.fixture
+def token(kube):
+    kube.create_all(*yaml.safe_load_all(RBAC.read_bytes()))
+    return kube.token_for("berthline", "berthline")
+
+
+@pytest.fixture
+def proxy(kube):
+    with Proxy(kube).serving() as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def start(kube, token, proxy):
+    """Starts an adapter, through the proxy unless it is given a `kubeconfig`."""
+
+    def start(kubeconfig=None, timings=PATIENT, **pacing):
+        kubeconfig = kubeconfig or kube.write_kubeconfig(
+            {"token": token}, cluster={"server": proxy.url}
+        )
+        cluster = KubernetesCluster(
+            connect(kubeconfig),
+            name="berthline",
+            namespace="berthline",
+            timings=timings,
+            placeholder_image="pause",
+            pacing=Pacing(**pacing),
+        )
+        cluster.start()
+        running.callback(cluster.stop)
+        return Driver(cluster, kube)
+
+    with ExitStack() as running:
+        yield start
+
+
+@pytest.fixture
+def leader(start):
+    return start().synced()

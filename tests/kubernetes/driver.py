@@ -1,0 +1,73 @@
+"""Stands in for the engine, and makes the objects that these tests need."""
+
+from scheduler.cluster.port import Term
+from scheduler.core.decisions import Announce, Bind
+from scheduler.core.events import Gone, Refused, Seen
+from scheduler.core.objects.pod import Admission, Pod
+from tests.support.waiting import until
+
+ADMISSION = Admission("root.ml", "training", "ada")
+
+
+def pod(name, *, metadata=None, **spec):
+    containers = [{"name": "main", "image": "pause"}]
+    return {
+        "kind": "Pod",
+        "metadata": {"name": name, **(metadata or {})},
+        "spec": {"schedulerName": "berthline", "containers": containers, **spec},
+    }
+
+
+def bind(pod, node="n1"):
+    return Bind(pod, node, ADMISSION)
+
+
+class Driver:
+    def __init__(self, cluster, kube):
+        self.cluster, self._kube = cluster, kube
+        self._news = []
+
+    @property
+    def news(self):
+        self._news += self.cluster.receive(0)
+        return self._news
+
+    @property
+    def terms(self):
+        return [each for each in self.news if isinstance(each, Term)]
+
+    @property
+    def refusals(self):
+        return [each for each in self.news if isinstance(each, Refused)]
+
+    def known(self, kind):
+        """The objects of a kind by name, as the present term's news has left them."""
+        objects = {}
+        for each in self.news:
+            if each is Term.ELECTED:
+                objects.clear()
+            elif isinstance(each, Seen) and isinstance(each.object, kind):
+                objects[each.object.key] = each.object
+            elif isinstance(each, Gone) and each.kind is kind:
+                del objects[each.key]
+        return {each.name: each for each in objects.values()}
+
+    def synced(self):
+        until(lambda: self.terms[-1:] == [Term.SYNCED], "the lists")
+        return self
+
+    def create(self, manifest, kind=Pod):
+        """Create an object, and return it as the watch brings it."""
+        name = self._kube.create(manifest)["metadata"]["name"]
+        return until(lambda: self.known(kind).get(name), name)
+
+    def carry_out(self, *decisions):
+        self.cluster.carry_out(decisions)
+
+    def problem(self, words):
+        return until(lambda: [p for p in self.cluster.problems() if words in p], words)[0]
+
+    def flush(self, pod):
+        """Return once every write so far has been sent: events go last."""
+        self.carry_out(Announce(pod, "Flushed", ""))
+        until(lambda: "Flushed" in [event["reason"] for event in self._kube.events(pod.name)])

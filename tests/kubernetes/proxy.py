@@ -1,0 +1,125 @@
+"""A proxy before the real API server, for the failures that it will not produce on demand."""
+
+import asyncio
+import re
+import ssl
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import aiohttp
+from aiohttp import web
+from yarl import URL
+
+from scheduler.cluster.kubernetes.background import Background
+from tests.support.processes import free_port
+
+
+@dataclass
+class Rule:
+    pattern: str
+    action: object
+    times: float
+    hits: int = 0
+
+    def lift(self):
+        self.times = 0
+
+
+class Proxy:
+    """Patterns are searched for in lines such as `GET /api/v1/pods?limit=500`."""
+
+    def __init__(self, kube):
+        self._kube, self._port = kube, free_port()
+        self.url = f"http://127.0.0.1:{self._port}"
+        self._lines, self._rules, self._watches = [], [], set()
+        self._listening = threading.Event()
+        self._thread = Background("proxy", self._serve)
+
+    def intercept(self, pattern, action, times=float("inf")):
+        """Have `action(request, forward)` answer. The earliest rule that has turns left wins."""
+        self._rules.append(rule := Rule(pattern, action, times))
+        return rule
+
+    def seen(self, pattern):
+        return [line for line in self._lines if re.search(pattern, line)]
+
+    def cut_watches(self):
+        self._thread.call(lambda: [watch.abort() for watch in self._watches])
+
+    @contextmanager
+    def serving(self):
+        self._thread.start()
+        assert self._listening.wait(10)
+        try:
+            yield self
+        finally:
+            self._thread.stop(10)
+
+    async def _serve(self, stopping):
+        tls = ssl.create_default_context(cafile=self._kube.ca_file)
+        connector = aiohttp.TCPConnector(ssl=tls, limit=0)
+        async with aiohttp.ClientSession(connector=connector) as self._session:
+            server = web.Server(self._handle, handler_cancellation=True, access_log=None)
+            runner = web.ServerRunner(server, shutdown_timeout=0.01)
+            await runner.setup()
+            await web.TCPSite(runner, "127.0.0.1", self._port).start()
+            self._listening.set()
+            await stopping.wait()
+            await runner.cleanup()
+
+    async def _handle(self, request):
+        await request.read()
+        self._lines.append(line := f"{request.method} {request.raw_path}")
+        for rule in self._rules:
+            if rule.hits < rule.times and re.search(rule.pattern, line):
+                rule.hits += 1
+                return await rule.action(request, self._forward)
+        return await self._forward(request)
+
+    async def _forward(self, request):
+        url = URL(self._kube.url + request.raw_path, encoded=True)
+        options = {"data": await request.read(), "headers": request.headers}
+        async with self._session.request(request.method, url, **options) as upstream:
+            head = {"status": upstream.status, "headers": {"Content-Type": upstream.content_type}}
+            if "watch" not in request.query:
+                return web.Response(body=await upstream.read(), **head)
+            self._watches.add(request.transport)
+            response = web.StreamResponse(**head)
+            await response.prepare(request)
+            async for chunk in upstream.content.iter_any():
+                await response.write(chunk)
+            return response
+
+
+def answer(status, text="", **headers):
+    async def action(request, forward):
+        return web.Response(status=status, text=text, headers=headers)
+
+    return action
+
+
+async def lose_request(request, forward):
+    request.transport.abort()
+    return web.Response()
+
+
+async def lose_answer(request, forward):
+    await forward(request)
+    return await lose_request(request, forward)
+
+
+class Hold:
+    """Keeps requests from the server until it is released."""
+
+    def __init__(self):
+        self._released = threading.Event()
+        self.release = self._released.set
+        self.statuses = []
+
+    async def __call__(self, request, forward):
+        while not self._released.is_set():
+            await asyncio.sleep(0.01)
+        response = await forward(request)
+        self.statuses.append(response.status)
+        return response

@@ -1,0 +1,31 @@
+from types import SimpleNamespace
+
+import pytest
+
+from scheduler.cluster.kubernetes.errands import Lane
+from scheduler.cluster.kubernetes.lanes import Lanes
+from scheduler.cluster.kubernetes.pacing import Pacing
+
+
+def filled(*lanes, **pacing):
+    queue = Lanes(Pacing(**pacing))
+    for lane in lanes * 50:
+        queue.add(SimpleNamespace(lane=lane))
+    return queue
+
+
+@pytest.mark.parametrize(
+    ("lane", "width"), [(Lane.ACTION, 32), (Lane.CONDITION, 16), (Lane.EVENT, 8)]
+)
+def test_later_lanes_leave_slots_free(lane, width):
+    lanes = filled(lane, writes_in_flight=32)
+
+    assert lanes.take(in_flight=width - 1).lane is lane
+    assert lanes.take(in_flight=width) is None
+
+
+@pytest.mark.parametrize(("patience", "events"), [(1000, 0), (0, 3)], ids=["fresh", "overdue"])
+def test_only_overdue_events_take_turns_from_binds(patience, events):
+    lanes = filled(Lane.EVENT, Lane.ACTION, event_patience=patience)
+
+    assert [lanes.take(in_flight=0).lane for _ in range(30)].count(Lane.EVENT) == events

@@ -1,0 +1,167 @@
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.kubernetes.watcher import whole_lines
+from scheduler.cluster.port import Term
+from scheduler.core.events import Gone, Seen
+from scheduler.core.objects.cluster import Node
+from scheduler.core.objects.pod import Pod
+from tests.kubernetes.driver import pod
+from tests.kubernetes.proxy import Hold, answer
+from tests.support.waiting import until
+
+LIST_PODS = r"GET /api/v1/pods\?limit"
+WATCH_PODS = r"GET /api/v1/pods\?watch"
+
+
+def stream(*changes, tail=""):
+    lines = [json.dumps({"type": kind, "object": body}) + "\n" for kind, body in changes]
+    return answer(200, "".join(lines) + tail)
+
+
+def test_every_page_of_every_kind_comes_before_the_sync(kube, proxy, start):
+    kube.create_all(*(pod(f"p{n}") for n in range(7)))
+    leader = start(page_size=3).synced()
+
+    first, *seen, last = leader.news
+    assert (first, last) == (Term.ELECTED, Term.SYNCED)
+    assert sum(isinstance(each.object, Pod) for each in seen) == 7
+    assert len(proxy.seen(LIST_PODS)) == 3
+    until(lambda: len(proxy.seen("watch=true")) == len(KINDS))
+
+
+def test_a_kind_that_cannot_be_listed_is_named_and_holds_back_the_sync(proxy, start):
+    forbidden = proxy.intercept("/csinodes", answer(403, "not for you"))
+    leader = start()
+
+    assert "not for you" in leader.problem("csinodes")
+    assert leader.terms == [Term.ELECTED]
+    forbidden.lift()
+    leader.synced()
+    until(lambda: not leader.cluster.problems())
+
+
+def test_changes_follow_and_a_finished_pod_is_gone(kube, leader):
+    made = leader.create(pod("a", metadata={"annotations": {"filler": "\x01" * 250_000}}))
+    kube.patch("Pod", "a", {"metadata": {"labels": {"tier": "gold"}}})
+    until(lambda: leader.known(Pod)["a"].labels == {"tier": "gold"})
+
+    kube.set_phase("a", "Succeeded")
+    until(lambda: Gone(Pod, made.uid) in leader.news)
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [answer(429, "busy"), stream(), stream(tail='{"type":"ADDED","obj')],
+    ids=["throttled", "ended-at-once", "cut-in-a-line"],
+)
+def test_a_broken_watch_resumes_without_a_list(kube, proxy, leader, failure):
+    leader.create(pod("before"))
+    failing = proxy.intercept(WATCH_PODS, failure)
+    proxy.cut_watches()
+    leader.problem("pods")
+    kube.create(pod("during"))
+    failing.lift()
+
+    until(lambda: "during" in leader.known(Pod))
+    assert len(proxy.seen(LIST_PODS)) == 1
+    until(lambda: not [p for p in leader.cluster.problems() if "pods" in p])
+
+
+@pytest.mark.parametrize(
+    "expiry",
+    [answer(410), stream(("ERROR", {"code": 410, "reason": "Expired"})), answer(200, "<html>\n")],
+    ids=["as-a-status", "in-the-stream", "garbled"],
+)
+def test_a_relist_tells_just_what_was_missed(kube, proxy, leader, expiry):
+    old = {name: leader.create(pod(name)) for name in ("same", "deleted", "replaced")}
+    node = {"kind": "Node", "metadata": {"name": "n1"}}
+    leader.create(node, Node)
+    failing = proxy.intercept("/(pods|nodes).watch", expiry)
+    proxy.intercept("/(pods|nodes).limit", lists := Hold())
+    proxy.cut_watches()
+    until(lambda: failing.hits == 2)
+    failing.lift()
+    told = len(leader.news)
+
+    kube.delete("Pod", "deleted")
+    kube.delete("Pod", "replaced")
+    kube.delete("Node", "n1")
+    kube.create_all(pod("replaced"), pod("added"), node)
+    lists.release()
+
+    until(lambda: len(leader.news) >= told + 6)
+    now, missed = leader.known(Pod), leader.news[told:]
+    about_nodes = [Gone(Node, "n1"), Seen(leader.known(Node)["n1"])]
+    assert [each for each in missed if each in about_nodes] == about_nodes
+    assert [each for each in missed if each not in about_nodes] == [
+        Seen(now["added"]),
+        Gone(Pod, old["replaced"].uid),
+        Seen(now["replaced"]),
+        Gone(Pod, old["deleted"].uid),
+    ]
+    assert leader.terms == [Term.ELECTED, Term.SYNCED]
+
+
+def test_an_expired_page_token_starts_the_list_again(kube, proxy, start):
+    kube.create_all(*(pod(f"p{n}") for n in range(4)))
+    proxy.intercept("/pods.*continue=", answer(410), times=1)
+    leader = start(page_size=3).synced()
+
+    assert len(leader.known(Pod)) == 4
+    assert ["continue" in line for line in proxy.seen(LIST_PODS)] == [False, True, False, True]
+
+
+def test_a_watch_resumes_from_its_last_bookmark(kube, proxy, start):
+    bookmark = ("BOOKMARK", {"metadata": {"resourceVersion": "7"}})
+    proxy.intercept(WATCH_PODS, stream(bookmark), times=1)
+    start().synced()
+
+    until(lambda: proxy.seen(f"{WATCH_PODS}.*resourceVersion=7&"))
+    assert len(proxy.seen(LIST_PODS)) == 1
+
+
+def test_a_dead_connection_is_given_up(proxy, start):
+    proxy.intercept(WATCH_PODS, Hold(), times=1)
+    leader = start(watch_seconds=1).synced()
+
+    assert leader.create(pod("a")).name == "a"
+    assert len(proxy.seen(LIST_PODS)) == 1
+
+
+def test_an_unreadable_object_is_named_until_it_goes_and_stops_nothing(kube, proxy, start):
+    good = kube.create(pod("good"))
+    version = good["metadata"]["resourceVersion"]
+    metadata = {"namespace": "default", "name": "odd", "resourceVersion": version}
+    odd = {"metadata": metadata}  # It has no UID.
+    following = {**good, "metadata": {**metadata, "name": "next", "uid": "2"}}
+    proxy.intercept(WATCH_PODS, stream(("ADDED", odd), ("ADDED", following)), times=1)
+    proxy.intercept(WATCH_PODS, resumed := Hold(), times=1)
+    leader = start().synced()
+
+    assert leader.problem("cannot be read").startswith("Pod default/odd ")
+    until(lambda: set(leader.known(Pod)) == {"good", "next"})
+
+    resumed.release()
+    leader.create(pod("odd"))
+    assert not leader.cluster.problems()
+
+
+@given(st.lists(st.text("ab\n", max_size=6).map(str.encode)))
+def test_lines_do_not_depend_on_where_chunks_end(chunks):
+    async def arriving():
+        for chunk in chunks:
+            yield chunk
+
+    async def collect():
+        return [line async for lines in whole_lines(arriving()) for line in lines]
+
+    with ThreadPoolExecutor() as pool:  # A browser test may have left a loop on this thread.
+        lines = pool.submit(asyncio.run, collect()).result()
+    assert lines == b"".join(chunks).split(b"\n")[:-1]
