@@ -39,7 +39,8 @@ def test_each_node_counts_under_its_first_refusal_by_count_then_text():
         *(node(f"small{i}", 0.5, labels={"disk": "ssd"}) for i in range(2)),
         pod("p", constraints=on(disk="ssd")),
     )
-    message = f"All predicates failed for request 'p': {TAINTS} (3x); Insufficient cpu (2x); {SELECTOR} (2x)"
+    counts = f"{TAINTS} (3x); Insufficient cpu (2x); {SELECTOR} (2x)"
+    message = f"All predicates failed for request 'p': {counts}"
     assert world.pod("p").condition.message == world.events("p")[0].message == message
     assert told(world, "p") == [("FailedScheduling", True)]
 

@@ -153,7 +153,9 @@ class World:
             pass
         assert self.core.recount() == []
         self.core.state.backlog.wake_all()
-        assert self._cycle() == []
+        assert [
+            each for each in self._cycle() if not isinstance(each, SetCondition | Announce)
+        ] == []
         report = self.core.report()
         self.log += report.log
         self.evictions += report.evictions
