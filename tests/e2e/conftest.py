@@ -1,0 +1,12 @@
+import pytest
+
+from tests.support.product import Product
+
+
+@pytest.fixture
+def product(tmp_path):
+    """An installation whose roles must, by the end of the test, have logged no traceback."""
+    product = Product(tmp_path / "berthline")
+    yield product
+    for log in product.folder.glob("*.log"):
+        assert "Traceback" not in log.read_text(), log.read_text()

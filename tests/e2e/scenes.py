@@ -1,0 +1,34 @@
+"""What several end-to-end tests set up or look at."""
+
+import json
+import time
+from contextlib import contextmanager
+
+from websockets.sync.client import connect
+
+TWO_CORES = """
+partitions:
+  - name: default
+    queues:
+      - name: root
+        submitacl: "*"
+        queues:
+          - {name: a, resources: {max: {vcore: 2}}}
+"""
+
+
+def holder(kube):
+    """Who holds the scheduler's Lease, if anyone does."""
+    lease = kube.get("Lease", "berthline")
+    return lease and lease["spec"].get("holderIdentity")
+
+
+@contextmanager
+def told(product, topic):
+    """Fails unless the live feed announces `topic` after the block has begun."""
+    headers = {"Authorization": f"Bearer {product.token}"}
+    with connect(f"ws://127.0.0.1:{product.port}/ws/live/", additional_headers=headers) as feed:
+        yield
+        deadline = time.monotonic() + 30
+        while topic not in json.loads(feed.recv(deadline - time.monotonic())).get("topics", ()):
+            pass
