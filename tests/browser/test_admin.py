@@ -3,8 +3,8 @@
 import pytest
 import yaml
 from playwright.sync_api import expect
-from scheduler.cluster.simulator.manifests import node, pod
 
+from scheduler.cluster.simulator.manifests import node, pod
 from tests.e2e.scenes import TWO_CORES
 from tests.support.product import Product, printed_link
 
