@@ -13,6 +13,7 @@ from scheduler.cluster.decode.constraints import constraints
 from scheduler.cluster.decode.handwritten import read_handwritten
 from scheduler.cluster.decode.podspec import Placement, PodSpec
 from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name, quoted
+from scheduler.cluster.decode.selectors import node_term
 from scheduler.cluster.decode.syntax import CONTAINER_RESOURCE, check_label
 from scheduler.cluster.decode.wire import Metadata, Quantities
 from scheduler.core.objects.pod import GangSpec, TaskGroup
@@ -39,6 +40,14 @@ def gang(annotations: Labels) -> tuple[GangSpec | None, str, str]:
     if not size and not groups:
         return None, "", ""
     return _gang(size, groups, annotations.get(names.GANG_PARAMETERS, ""))
+
+
+def membership(annotations: Labels) -> tuple[str, str]:
+    """The pod's task group, and what is wrong with its name."""
+    try:
+        return checked_name(annotations.get(names.TASK_GROUP_NAME, "")), ""
+    except UnreadableError as error:
+        return "", f"{names.TASK_GROUP_NAME}: {error}"
 
 
 @lru_cache(maxsize=256)
@@ -107,6 +116,11 @@ def _task_group(wire: _Group, path: str) -> TaskGroup:
     with _within(f"{path}.annotations"):
         for key in wire.annotations:
             check_label(key.lower())
+    # A pod may get by with a broken node term, but the API server would refuse a new one.
+    if required := wire.affinity.node_affinity.required:
+        with _within(f"{path}.affinity.nodeAffinity"):
+            for term in required.node_selector_terms:
+                node_term(term)
 
     template = msgspec.json.decode(msgspec.json.encode(wire), type=dict[str, object])
     for field in ("name", "minMember", "minResource"):

@@ -6,7 +6,7 @@ import msgspec
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.constraints import constraints
-from scheduler.cluster.decode.gangs import gang
+from scheduler.cluster.decode.gangs import gang, membership
 from scheduler.cluster.decode.podspec import PodCondition, WirePod
 from scheduler.cluster.decode.problems import Problems, joined
 from scheduler.cluster.decode.request import request
@@ -34,6 +34,7 @@ def pod(raw: Json) -> Pod:
     limits, constraint_problem = constraints(spec, metadata)
     asked, submission_problem, submission_warning = submission(metadata)
     gang_spec, gang_problem, gang_warning = gang(annotations)
+    task_group, membership_problem = membership(annotations)
     owners = [owner.kind for owner in metadata.owner_references]
     conditions = {condition.type: condition for condition in status.conditions}
     scheduled = conditions.get("PodScheduled", _ABSENT)
@@ -60,7 +61,7 @@ def pod(raw: Json) -> Pod:
         may_preempt=spec.preemption_policy != "Never",
         allows_preemption=allows_preemption(annotations),
         gang=gang_spec,
-        task_group=annotations.get(names.TASK_GROUP_NAME, ""),
+        task_group=task_group,
         placeholder=annotations.get(names.PLACEHOLDER) == "true",
         pull_secrets=tuple([secret.name for secret in spec.image_pull_secrets]),
         bound_at=_seconds(scheduled.last_transition_time) if scheduled.status == "True" else 0.0,
@@ -69,7 +70,13 @@ def pod(raw: Json) -> Pod:
         terminating=metadata.deletion_timestamp is not None,
         gone_by=_seconds(metadata.deletion_timestamp) if metadata.deletion_timestamp else 0.0,
         condition=_condition(scheduled) if scheduled.status == "False" else None,
-        problem=joined(wire_problem, request_problem, constraint_problem, submission_problem),
+        problem=joined(
+            wire_problem,
+            request_problem,
+            constraint_problem,
+            submission_problem,
+            membership_problem,
+        ),
         gang_problem=gang_problem,
         warning=joined(submission_warning, gang_warning),
     )

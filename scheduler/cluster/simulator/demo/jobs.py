@@ -35,7 +35,7 @@ class Job:
     _addresses: list[str] = field(default_factory=list)
 
     def template(self, role: str, cores: int, **fields: Any) -> Manifest:
-        usual = {"memory": f"{cores * 4}Gi", "lifetime": self.seconds}
+        usual: dict[str, Any] = {"memory": f"{cores * 4}Gi", "lifetime": self.seconds}
         return manifests.pod(
             f"{self.name}-{role}",
             str(cores),

@@ -12,46 +12,46 @@ partitions:
         queues:
           - name: analytics
             resources:
-              guaranteed: {cpu: 800, memory: 3200Gi}
-              max: {cpu: 1800, memory: 7200Gi}
+              guaranteed: {vcore: 800, memory: 3200Gi}
+              max: {vcore: 1800, memory: 7200Gi}
             queues:
               - name: etl
                 resources:
-                  guaranteed: {cpu: 600, memory: 2400Gi}
-                  max: {cpu: 1400, memory: 5600Gi}
+                  guaranteed: {vcore: 600, memory: 2400Gi}
+                  max: {vcore: 1400, memory: 5600Gi}
               - name: adhoc
                 properties:
                   application.sort.policy: fair
                   reservation.delay: 5m
                 resources:
-                  guaranteed: {cpu: 100, memory: 400Gi}
-                  max: {cpu: 320, memory: 1280Gi}
+                  guaranteed: {vcore: 100, memory: 400Gi}
+                  max: {vcore: 320, memory: 1280Gi}
                 limits:
                   - limit: Interns share one allowance
                     groups: [interns]
-                    maxresources: {cpu: 24}
+                    maxresources: {vcore: 24}
                   - limit: No analyst takes the whole queue
                     users: ["*"]
-                    maxresources: {cpu: 64}
+                    maxresources: {vcore: 64}
               - name: reports
                 maxapplications: 2
                 resources:
-                  max: {cpu: 160, memory: 640Gi}
+                  max: {vcore: 160, memory: 640Gi}
           - name: ml
             resources:
-              guaranteed: {cpu: 600, memory: 2400Gi}
-              max: {cpu: 1600, memory: 6400Gi}
+              guaranteed: {vcore: 600, memory: 2400Gi}
+              max: {vcore: 1600, memory: 6400Gi}
             queues:
               - name: ray
                 resources:
-                  guaranteed: {cpu: 300, memory: 1200Gi}
-                  max: {cpu: 1200, memory: 4800Gi}
+                  guaranteed: {vcore: 300, memory: 1200Gi}
+                  max: {vcore: 1200, memory: 4800Gi}
               - name: features
                 properties:
                   reservation.delay: 5m
                 resources:
-                  guaranteed: {cpu: 100, memory: 400Gi}
-                  max: {cpu: 160, memory: 640Gi}
+                  guaranteed: {vcore: 100, memory: 400Gi}
+                  max: {vcore: 160, memory: 640Gi}
           - name: research
             properties:
               preemption.delay: 5s
@@ -75,18 +75,18 @@ partitions:
                   max: {nvidia.com/gpu: 96}
           - name: platform
             resources:
-              guaranteed: {cpu: 200, memory: 800Gi}
+              guaranteed: {vcore: 200, memory: 800Gi}
             queues:
               - name: services
                 properties:
                   preemption.policy: disabled
               - name: ci
                 resources:
-                  max: {cpu: 24, memory: 96Gi}
+                  max: {vcore: 24, memory: 96Gi}
           - name: notebooks
             parent: true
             resources:
-              max: {cpu: 128, memory: 512Gi}
+              max: {vcore: 128, memory: 512Gi}
             childtemplate:
               resources:
-                max: {cpu: 16, memory: 64Gi}
+                max: {vcore: 16, memory: 64Gi}

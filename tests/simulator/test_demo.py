@@ -1,0 +1,110 @@
+"""The real engine on the demo's cluster: all that the demo promises must really happen."""
+
+import pytest
+
+from scheduler.cluster.simulator.demo import QUEUES, demo_cluster
+from scheduler.config import read
+from scheduler.core.objects.pod import Pod
+from scheduler.core.options import Options
+from scheduler.core.rows import CauseKind, GangState, TaskState
+from scheduler.engine.engine import Engine
+from scheduler.engine.ports import Revision
+
+
+class Recorder:
+    """A store that keeps every report."""
+
+    def __init__(self):
+        self.reports = []
+        self._revision = Revision(1, read(QUEUES).config)
+
+    def revision(self):
+        return self._revision
+
+    def begin_term(self):
+        pass
+
+    def end_term(self):
+        pass
+
+    def write(self, report, status):
+        self.reports.append(report)
+
+
+class Demo:
+    def __init__(self, clock):
+        self.cluster, self._store, self._clock = demo_cluster(clock), Recorder(), clock
+        self._engine = Engine(self.cluster, self._store, clock, Options())
+
+    def run(self, seconds):
+        self._store.reports.clear()
+        for _ in range(seconds * 2):
+            self._engine.step()
+            self._clock.now += 0.5
+        self._engine.core.recount()
+        assert self._engine.core.state.drift == 0
+
+    def rows(self, table):
+        tables = [getattr(report, table) for report in self._store.reports]
+        return [row for each in tables for row in each.values() if row]
+
+    def evictions(self):
+        return [row for report in self._store.reports for row in report.evictions]
+
+
+def assert_lively(demo):
+    tasks = demo.rows("tasks")
+    gangs = [row.gang for row in demo.rows("applications") if row.gang]
+    assert {task.cause.kind for task in tasks if task.state is TaskState.SKIPPED} >= {
+        CauseKind.QUEUE,
+        CauseKind.USER,
+        CauseKind.GROUP,
+        CauseKind.APPLICATIONS,
+    }
+    assert any("5 of 8" in task.message for task in tasks)
+    assert any(gang.state is GangState.STARTED for gang in gangs)
+    assert any(task.placeholder and task.state is TaskState.BOUND for task in tasks)
+    assert {TaskState.SKIPPED, TaskState.BOUND} <= {task.state for task in tasks if task.gate_mode}
+    assert any(row.nodes for row in demo.rows("reservations"))
+    assert {(row.victim.queue, row.asker.queue) for row in demo.evictions()} >= {
+        ("root.research.sweeps", "root.research.vision")
+    }
+
+
+def test_the_queue_file_has_no_warnings():
+    assert not read(QUEUES).warnings
+
+
+def test_every_page_has_something_within_twenty_seconds(clock):
+    demo = Demo(clock)
+
+    demo.run(20)
+
+    assert_lively(demo)
+    tasks, queues = demo.rows("tasks"), {row.path: row for row in demo.rows("queues")}
+    assert len({reason for task in tasks for reason in task.reasons}) >= 6
+    assert any(task.state is TaskState.GATED for task in tasks)
+    assert any(queue.dynamic for queue in queues.values())
+    assert queues["root.ml.ray"].allocated["cpu"] > queues["root.ml.ray"].guaranteed["cpu"]
+
+
+def test_two_runs_are_alike(clock):
+    first, second = Demo(clock), Demo(type(clock)())
+    first.run(3)
+    second.run(3)
+
+    assert first.cluster.placed() == second.cluster.placed() != {}
+
+
+@pytest.mark.slow
+def test_the_story_repeats_and_nothing_piles_up(clock):
+    demo = Demo(clock)
+    stored = []
+    for _ in range(3):
+        demo.run(120)
+        assert_lively(demo)
+        started = {row.name.split("-")[0] for row in demo.rows("applications") if row.running}
+        assert {"pretrain", "detector"} <= started
+        stored.append(len(list(demo.cluster.server.all(Pod))))
+
+    assert max(stored) < 1.25 * stored[0]
