@@ -15,6 +15,7 @@ from scheduler.core.quantity import LARGEST
 T = TypeVar("T")
 N = TypeVar("N", Text, Items, Pairs)
 
+_LONGEST_FIELD = 320  # Room for any valid resource name.
 _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "on"], True),
     **dict.fromkeys(["false", "no", "n", "off"], False),
@@ -37,7 +38,7 @@ class Cursor:
     key: str = "the file"  # What a message calls this value.
 
     def __bool__(self) -> bool:
-        return not is_empty(self.node)
+        return self.node is not None and not is_empty(self.node)
 
     @property
     def is_mapping(self) -> bool:
@@ -69,7 +70,7 @@ class Cursor:
         return f"Write {guess}" if guess else otherwise
 
     def text(self) -> str:
-        return text_of(self._as(Text))
+        return text.value if (text := self._as(Text)) else ""
 
     def parsed(self, parse: Callable[[str], T]) -> T | None:
         if not (text := self.text()):
@@ -96,10 +97,11 @@ class Cursor:
             self.refuse(f"{self.key} cannot be {quoted(text)}", _one_of(choices))
         return None
 
-    def items(self) -> list["Cursor"]:
+    def items(self, each: str = "") -> list["Cursor"]:
+        """A list's entries. `each` is what a message calls one."""
         items = self._as(Items)
         given = [n for n in items.items if not isinstance(n, Text) or n.value] if items else []
-        key = f"an entry of {self.key}"
+        key = each or f"an entry of {self.key}"
         return [self._below(node, node.line, str(index), key) for index, node in enumerate(given)]
 
     def texts(self) -> tuple[str, ...]:
@@ -108,7 +110,7 @@ class Cursor:
     def entries(self, name_of: Callable[[str], str] = str) -> dict[str, "Cursor"]:
         """A mapping whose keys are free. Keys that `name_of` makes equal are the same key."""
         return {
-            name: self._below(node, key.line, name, key.value)
+            name: self._below(node, key.line, clipped(name, _LONGEST_FIELD), clipped(key.value))
             for name, (key, node) in self._unique(name_of).items()
         }
 
@@ -125,8 +127,9 @@ class Cursor:
             if guess:  # Read on as if it were mended, to find the errors below it too.
                 given.setdefault(guess, (key, node))
         found = {}
+        absent = Text(self.line, ""), None
         for name, field in known.items():
-            key, value = given.get(name, (self, None))
+            key, value = given.get(name, absent)
             found[name] = self._below(value, key.line, field, name)
         return found
 
@@ -147,10 +150,10 @@ class Cursor:
         return found
 
     def _below(self, node: Node | None, line: int, field: str, key: str) -> "Cursor":
-        field = f"{self.field}.{clipped(field, 320)}".strip(".")
+        field = f"{self.field}.{field}" if self.field and field else self.field or field
         if node is not None:
             self.places.lines.setdefault((self.queue, field), line)
-        return Cursor(node, line, self.report, self.places, self.queue, field, clipped(key))
+        return Cursor(node, line, self.report, self.places, self.queue, field, key)
 
     def _as(self, kind: type[N]) -> N | None:
         if isinstance(self.node, kind):

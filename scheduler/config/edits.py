@@ -61,7 +61,7 @@ def dynamic_spec(config: Config, path: str, *, is_parent: bool = False) -> Queue
     ceiling = tightest(queue.quota.max for queue in ancestors)
     maximum = _within(template.quota.max, ceiling)
     guaranteed = _within(template.quota.guaranteed, {**ceiling, **maximum})
-    counts = [source.quota.max_applications for source in (*ancestors, template)]
+    counts = [template.quota.max_applications, *(up.quota.max_applications for up in ancestors)]
     quota = Quota(maximum, guaranteed, min(filter(None, counts), default=0))
 
     # A dynamic queue inherits no properties, so those that it would now inherit are set back.

@@ -17,8 +17,13 @@ MAX_BYTES = 4 * 2**20
 # Each level of queues is a list and a mapping. The rest is room for its settings and a wrapper.
 _MAX_NESTING = 2 * MAX_DEPTH + 32
 _NULLS = frozenset(["~", "null", "Null", "NULL"])
+_PASTING_HINTS = {
+    "\N{NO-BREAK SPACE}": "The file has no-break spaces (U+00A0): replace them with plain ones",
+    "```": "Remove the ``` lines around the YAML",
+}
 _SYNTAX_HINTS = {
     "alias": 'Put a lone * in quotes: "*"',
+    "nesting depth": f"Keep queues to {MAX_DEPTH} levels",
     "tab character": "Indent with spaces",
     "cannot start any token": "Indent with spaces, and quote a value that starts with @ or %",
 }
@@ -86,14 +91,17 @@ def decode(data: bytes) -> str:
 
 def parse(text: str) -> list[Node]:
     """The documents that hold anything."""
+    # The text is kept, and read again, as UTF-8, which can be longer than it came.
+    if len(data := text.encode()) > MAX_BYTES:
+        raise too_large("the file is")
     builder = _Builder()
     try:
-        for event in yaml.parse(text, yaml.CSafeLoader):
+        for event in yaml.parse(data, yaml.CSafeLoader):
             builder.take(event)
     except ReaderError as error:
         raise _refusal(f"this is not text: {error.reason}", "Remove them", None) from None
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error) from None
+        raise _syntax_error(error, text) from None
     return builder.documents
 
 
@@ -197,10 +205,11 @@ def _pairs(line: int, children: list[Node]) -> Pairs:
     return node
 
 
-def _syntax_error(error: yaml.MarkedYAMLError) -> ConfigError:
+def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> ConfigError:
     cause = " ".join(filter(None, [error.problem, error.context]))
-    hint = next(
-        (hint for symptom, hint in _SYNTAX_HINTS.items() if symptom in cause),
+    hint, *_ = (
+        *(hint for leftover, hint in _PASTING_HINTS.items() if leftover in text),
+        *(hint for symptom, hint in _SYNTAX_HINTS.items() if symptom in cause),
         "Check the indentation, quotes and brackets here and just above",
     )
     line = error.problem_mark.line + 1 if error.problem_mark else None

@@ -32,14 +32,14 @@ def read_document(document: Node, report: Report) -> Config:
     for item in at.items():
         written = item.peek("name")
         name = written.lower() or PARTITION
+        partition = Cursor(item.node, item.line, report, Places(), key="a partition")
         if name in configs:
-            item.refuse(f"two partitions are named {quoted(name)}", "Merge them into one")
+            partition.refuse(f"two partitions are named {quoted(name)}", "Merge them into one")
         if name != PARTITION:
-            item.warn(
+            partition.warn(
                 f"the partition {quoted(written)} has no effect: every pod uses {PARTITION}",
                 "Remove it",
             )
-        partition = Cursor(item.node, item.line, report, Places(), key="a partition")
         configs[name] = _partition(partition)
 
     if PARTITION not in configs and (configs or not report.errors):

@@ -15,7 +15,7 @@ class Problem(Struct, frozen=True):
     field: str = ""
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.line and f"line {self.line}", self.queue]))
+        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.queue]))
         return f"{place}: {self.advice}" if place else self.advice
 
     @property

@@ -21,7 +21,7 @@ _QUEUE_KEYS = {
 
 def read_tree(at: Cursor) -> QueueSpec:
     """The tree under a partition's `queues`, with a root put around it if it has none."""
-    items = at.items()
+    items = at.items("a queue")
     tops = [item for item in items if item.peek("name").lower() == ROOT]
     if len(items) == 1 and tops:
         return _queue(items[0].for_queue(ROOT), depth=1, capitals=False)
@@ -44,7 +44,7 @@ def _queue(at: Cursor, depth: int, capitals: bool) -> QueueSpec:
             "these limits apply; YuniKorn loses them when the queue's path has capitals",
             "Check that they are still wanted",
         )
-    children = _children(at, fields["queues"].items(), depth, capitals)
+    children = _children(at, fields["queues"].items("a queue"), depth, capitals)
     return QueueSpec(
         name=_segment(at),
         is_parent=fields["parent"].flag() or bool(children) or depth == 1,
@@ -61,11 +61,12 @@ def _queue(at: Cursor, depth: int, capitals: bool) -> QueueSpec:
 def _children(
     parent: Cursor, items: list[Cursor], depth: int, capitals: bool
 ) -> tuple[QueueSpec, ...]:
+    if items:
+        _check_size(parent, depth + 1, len(items))
     children: dict[str, QueueSpec] = {}
     for item in items:
         name = _segment(item)
         at = item.for_queue(f"{parent.queue}.{name}")
-        _check_size(at, depth + 1)
         if name in children and item.peek("name"):
             at.for_queue(at.queue, "name").refuse(
                 f"{parent.queue} has two queues named {quoted(name)}, ignoring case",
@@ -91,12 +92,12 @@ def _name(at: Cursor, depth: int) -> str:
     return name
 
 
-def _check_size(at: Cursor, depth: int) -> None:
+def _check_size(at: Cursor, depth: int, count: int) -> None:
     if depth > MAX_DEPTH:
         raise at.report.failure(
             at.problem(f"queues are more than {MAX_DEPTH} levels deep", "Flatten the tree")
         )
-    if at.report.count("queues") > MAX_QUEUES:
+    if at.report.count("queues", count) > MAX_QUEUES:
         raise at.report.failure(
             at.problem(
                 f"there are more than {MAX_QUEUES:,} queues",

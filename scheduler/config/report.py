@@ -39,9 +39,9 @@ class Report:
         rest = Problem(f"there are {self._unlisted:,} more warnings", "Mend these to see them")
         return _by_line(self._warnings) + ([rest] if self._unlisted else [])
 
-    def count(self, what: str) -> int:
-        """How many of these the file has had, this one included."""
-        self._counts[what] += 1
+    def count(self, what: str, more: int = 1) -> int:
+        """Count some more of these, and return how many the file has had."""
+        self._counts[what] += more
         return self._counts[what]
 
     def failure(self, *last: Problem) -> ConfigError:

@@ -31,7 +31,7 @@ _TAGS = (NAMESPACE_TAG, PARENT_QUEUE_TAG)
 
 
 def read_rules(at: Cursor) -> tuple[Rule, ...]:
-    return tuple(_rule(item) for item in at.items())
+    return tuple(_rule(item) for item in at.items("a rule"))
 
 
 def _rule(at: Cursor) -> Rule:

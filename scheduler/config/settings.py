@@ -45,7 +45,7 @@ def template(at: Cursor) -> Template | None:
 
 
 def limits(at: Cursor) -> tuple[Limit, ...]:
-    return tuple(_limit(item.fields(_LIMIT_KEYS)) for item in at.items())
+    return tuple(_limit(item.fields(_LIMIT_KEYS)) for item in at.items("a limit"))
 
 
 def acl(at: Cursor) -> Acl:

@@ -13,7 +13,7 @@ def root_has_no_amounts(level: Level) -> Iterator[Problem]:
     for field, amounts in (("max", quota.max), ("guaranteed", quota.guaranteed)):
         if amounts and not level.ancestors:
             yield Problem(
-                f"root cannot have a {field}: it always holds the whole cluster",
+                f"root cannot set {field}: it always holds the whole cluster",
                 "Set it on a queue below root",
                 field=field,
             )
