@@ -50,7 +50,7 @@ def configure(level: str) -> None:
     if level == "debug":
         logging.getLogger("celery").setLevel(logging.INFO)  # A line for each job.
     # Django warns of every 4xx answer, which amounts to an access log.
-    logging.getLogger("django").setLevel(logging.ERROR)
+    logging.getLogger("django.request").setLevel(logging.ERROR)
 
     logging.captureWarnings(True)
     # WhiteNoise's files are small enough to be read whole.

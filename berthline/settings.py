@@ -174,6 +174,7 @@ STATICFILES_DIRS: list[Path | tuple[str, Path]] = [
 WHITENOISE_USE_FINDERS = True
 
 USE_I18N = False
+LOGGING_CONFIG = None  # The roles set up their own log, which Django would reset.
 
 # The admin's largest forms: a pasted 4 MiB queue file, and a queue with 2,000 limits.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20

@@ -1,5 +1,7 @@
 """Keeps a process's threads running together, and ends them together."""
 
+import logging
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -9,6 +11,9 @@ from typing import Protocol, Self
 from berthline.errors import Failure
 
 _POLL = 0.1
+_STOP_WITHIN = 25  # Kubernetes kills a pod 30 s after asking it to stop.
+
+log = logging.getLogger(__name__)
 
 
 class Part(Protocol):
@@ -35,7 +40,7 @@ class Supervisor:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stopping = True
+        self._begin_stopping()
         for part in self._parts:
             part.stop()
 
@@ -72,6 +77,18 @@ class Supervisor:
         self.pause(float("inf"))
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        self._begin_stopping()
+
+    def _begin_stopping(self) -> None:
         # A plain flag, since a handler that takes a lock can meet its own thread holding it.
-        self._stopping = True
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.
+        if not self._stopping:
+            self._stopping = True
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C does not wait.
+            signal.signal(signal.SIGALRM, _give_up)
+            signal.alarm(_STOP_WITHIN)
+
+
+def _give_up(number: int, frame: FrameType | None) -> None:
+    """A thread that is stuck, as on a frozen database, would keep the process for ever."""
+    log.error("Leaving work unfinished, as it did not stop within %d s.", _STOP_WITHIN)
+    os._exit(1)

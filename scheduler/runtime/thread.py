@@ -1,6 +1,5 @@
 """The thread that the engine runs on, with the store that it writes to."""
 
-import logging
 import threading
 from collections.abc import Callable
 
@@ -11,9 +10,6 @@ from scheduler.engine.ports import Clock
 from scheduler.store import DatabaseStore
 
 STALLED_AFTER = 60.0
-_STOP_TIMEOUT = 25.0  # Kubernetes kills a pod 30 s after asking it to stop.
-
-log = logging.getLogger(__name__)
 
 
 class EngineThread(threading.Thread):
@@ -39,12 +35,9 @@ class EngineThread(threading.Thread):
 
     def stop(self) -> None:
         """Return once the writes in flight are done and the lead is given up."""
-        if self._stopping.is_set():
-            return
         self._stopping.set()
-        self.join(_STOP_TIMEOUT)
         if self.is_alive():
-            log.error("The scheduling loop did not stop; its Lease is left to expire.")
+            self.join()
 
     def faults(self) -> list[str]:
         silence = self._clock() - self._engine.last_step

@@ -29,4 +29,5 @@ def test_the_printed_link_signs_in_to_a_lively_demo_that_leaves_nothing_behind(p
         assert product.get("health/")["problems"] == []
 
     assert demo.returncode == 0
+    assert "Not Found" not in demo.output()
     assert list((product.folder / "data").iterdir()) == []

@@ -59,7 +59,7 @@ class Product:
         log = self.folder / f"{role}-{len(list(self.folder.glob('*.log')))}.log"
         log.touch()
         command = [self.command, role, *flags]
-        return running(command, log, env=self.environment(), cwd=self.folder)
+        return running(command, log, grace=30, env=self.environment(), cwd=self.folder)
 
     @contextmanager
     def scheduling(self, role, *flags):
