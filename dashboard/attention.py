@@ -16,6 +16,7 @@ from scheduler.models import Application, Eviction, Queue, Task
 
 UNPLACED_AFTER = timedelta(minutes=5)
 STALLED_GANGS = (GangState.GATHERING, GangState.WAITING)
+_GANG_GRACE = timedelta(seconds=30)  # Any gang takes a moment to gather.
 _NAMED = 3  # Of each kind; the rest are counted.
 
 
@@ -76,7 +77,7 @@ def _starved(queues: Sequence[Queue]) -> Iterator[Finding]:
         yield Finding(
             "warn",
             f"{queue} is below its guarantee with work waiting",
-            f"It is {wording.amounts(shortfall(queue))} short.",
+            f"Short by {wording.amounts(shortfall(queue))}.",
             reverse("queue", args=[queue.path]),
         )
     if rest := starved[_NAMED:]:
@@ -85,7 +86,9 @@ def _starved(queues: Sequence[Queue]) -> Iterator[Finding]:
 
 
 def _gangs() -> Iterator[Finding]:
-    gangs = Application.objects.filter(gang_state__in=STALLED_GANGS).order_by("submitted", "id")
+    gangs = Application.objects.filter(
+        gang_state__in=STALLED_GANGS, submitted__lte=timezone.now() - _GANG_GRACE
+    ).order_by("submitted", "id")
     for gang in gangs[:_NAMED]:
         waited = wording.duration(timezone.now() - gang.submitted)
         yield Finding(

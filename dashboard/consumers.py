@@ -15,7 +15,9 @@ from api import tokens
 from scheduler.runtime.announcer import GROUP
 
 HEARTBEAT_SECONDS = 4.0
-SIGNED_OUT = 4401  # A close code.
+# Close codes.
+SERVER_ERROR = 1011
+SIGNED_OUT = 4401
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
                 await asyncio.sleep(HEARTBEAT_SECONDS)
         except Exception as error:
             log.warning("Closing a live feed: %r", error)
-            await self.close()
+            await self.close(SERVER_ERROR)
         else:
             await self.close(SIGNED_OUT)
 

@@ -1,6 +1,6 @@
 """Resources, durations, states and causes, as the pages word them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import timedelta
 
 from scheduler.core.quantity import show
@@ -81,8 +81,7 @@ def limit(cause: Cause) -> str:
         case CauseKind.QUEUE if resource:
             return f"{resource}quota of {cause.queue}"
         case CauseKind.USER | CauseKind.GROUP:
-            whose = f"{cause.kind} {cause.subject} in {cause.queue}"
-            return f"{resource or 'Application '}limit of {whose}"
+            return f"{resource}limit of {cause.kind} {cause.subject} in {cause.queue}"
         case CauseKind.APPLICATIONS:
             whose = f"{cause.subject} in " if cause.subject else ""
             return f"Application limit of {whose}{cause.queue}"
@@ -99,11 +98,5 @@ def meaning(state: str) -> str:
 
 
 def why(task: Task) -> str:
-    """A pod's message, cut down to what differs from its neighbours' in a table."""
-    if task.reasons:
-        return "; ".join(f"{reason} ({nodes:,}x)" for reason, nodes in commonest(task.reasons))
-    return task.message or meaning(task.state)
-
-
-def commonest(reasons: Mapping[str, int]) -> list[tuple[str, int]]:
-    return sorted(reasons.items(), key=lambda item: (-item[1], item[0]))
+    """A pod's message, less the opening that would fill a table's cell with its UID."""
+    return task.message.rpartition(f"'{task.uid}': ")[2] or meaning(task.state)

@@ -2,7 +2,6 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from dashboard import wording
 from dashboard.filters import PodFilters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, Table
@@ -34,12 +33,9 @@ class PodPage(DetailPage[Task]):
 
     @cached_property
     def refusals(self) -> list[tuple[str, Meter]]:
-        reasons = self.subject.reasons
+        reasons = sorted(self.subject.reasons.items(), key=lambda item: (-item[1], item[0]))
         nodes = Node.objects.count() if reasons else 0
-        return [
-            (reason, Meter("nodes", count, room=nodes))
-            for reason, count in wording.commonest(reasons)
-        ]
+        return [(reason, Meter("nodes", count, room=nodes)) for reason, count in reasons]
 
     @cached_property
     def timeline(self) -> Table[Event]:

@@ -57,7 +57,7 @@ def test_a_queue_is_below_its_guarantee_only_in_what_its_pods_wait_for(visit):
 
     assert visit("/queues/", show="starved").names("page") == ["root.wants-gpus"]
     assert visit("/").texts(".findings li") == [
-        "root.wants-gpus is below its guarantee with work waiting It is 6 GPU short."
+        "root.wants-gpus is below its guarantee with work waiting Short by 6 GPU."
     ]
 
 
@@ -83,7 +83,7 @@ def test_the_overview_adds_up_the_cluster_and_finds_the_oldest_wait(visit):
     tiles = visit("/").texts(".tile")
 
     assert "Scheduler Healthy Revision 3 in force" in tiles
-    assert "Waiting pods 2 2 skipped, 0 unschedulable" in tiles
+    assert "Waiting pods 2 2 skipped 0 unschedulable" in tiles
     assert "Oldest wait 1 h 35 min team/old" in tiles
     assert "GPU 25% 4 of 16" in tiles
 

@@ -75,13 +75,15 @@ def test_a_pod_admitted_long_ago_and_unmetered_devices_are_flagged(visit):
 
 
 def test_a_pods_page_says_why_it_waits_and_what_happened(visit):
-    pod = rows.unschedulable("big", {TAINT: 5, SELECTOR: 20}, message="All predicates failed")
+    message = "All predicates failed for request 'uid-big': no room"
+    pod = rows.unschedulable("big", {TAINT: 5, SELECTOR: 20}, message=message)
     rows.event(pod, "skipped", "root.a is full", minutes=2)
     rows.event(pod, "unschedulable", minutes=1)
     rows.event(rows.pod("other"), "bound", minutes=1)
     page = visit("/pods/uid-big/")
 
-    assert "All predicates failed" in page.text("#summary")
+    assert message in page.text("#summary")
+    assert visit("/pods/", name="big").texts(".prose") == ["no room"]
     assert page.texts("#refusals tbody tr") == [f"{SELECTOR} 20", f"{TAINT} 5"]
     assert page.texts("#timeline .badge") == ["Unschedulable", "Skipped"]
 
