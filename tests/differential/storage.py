@@ -64,7 +64,10 @@ def ephemeral_claims(draw, pod):
     for volume in pod["spec"].get("volumes", ()):
         if "ephemeral" in volume and draw.chance(0.85):
             owner = {"apiVersion": "v1", "kind": "Pod", "name": name, "controller": True}
-            metadata = draw.fields(0.85, ownerReferences=[owner])
+            # A running pod always owns its claim. If not, kube-scheduler has no verdict to compare:
+            # it ends with an error for every other pod that has a volume.
+            owned = draw.chance(0.85) or "nodeName" in pod["spec"]
+            metadata = {"ownerReferences": [owner]} if owned else {}
             spec = volume["ephemeral"]["volumeClaimTemplate"]["spec"]
             claim = f"{name}-{volume['name']}"
             if draw.chance(0.15):

@@ -205,6 +205,12 @@ def test_attach_limits(objects, claims, passes):
     assert cluster.answer(pod(claims=claims)) == expected
 
 
+def test_a_running_pod_that_does_not_own_its_claim_holds_nobody_up():
+    stray = pod(on="n", claims=[EPHEMERAL])
+    cluster = Cluster(node("n"), CsiNode("n", {"disk": 2}), *on_disk("c"), *on_disk("new"), stray)
+    assert cluster.answer(pod(claims=["new"])) == ("n", {})
+
+
 def test_matching_follows_changes_to_volumes_and_nodes():
     small, asker = volume("v", host="a1 late"), pod(claims=["c"])
     cluster = Cluster(*zones(), *CLASSES, claim("c", size=2), small)
