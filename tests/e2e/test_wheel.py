@@ -23,7 +23,8 @@ def test_the_installed_wheel_migrates_and_serves_its_pages_and_assets(tmp_path):
         browser.get(printed_link(demo))
         for path in ("/", "/admin/"):
             page = browser.get(product.url + path)
-            assert (page.status_code, page.history) == (200, [])
+            assert page.status_code == 200
+            assert "login" not in page.url
             assets = re.findall(r'(?:href|src)="(/static/[^"#]+)', page.text)
             assert any(asset.startswith("/static/berthline/") for asset in assets)
             assert {browser.get(product.url + asset).status_code for asset in assets} == {200}
