@@ -1,5 +1,7 @@
 """Which application a task joins, and so which queue, user and group it is charged to."""
 
+import hashlib
+
 from scheduler.core.config import Config, Quota
 from scheduler.core.decisions import Announce
 from scheduler.core.objects.pod import Admission, Pod
@@ -15,6 +17,8 @@ from scheduler.core.rows import GangState
 from scheduler.core.state import State
 from scheduler.core.task import Application, Gang, Task
 from scheduler.core.waiting import filing
+
+_LONGEST_READABLE_NAME = 200
 
 
 def enqueue(state: State, task: Task) -> None:
@@ -139,9 +143,10 @@ def _admitted_application(state: State, task: Task, admission: Admission) -> App
 
 
 def _generated_name(pod: Pod, queue: Queue) -> str:
-    if not (pod.gang or pod.gang_problem):
-        return f"auto-{queue.path}-{pod.submission.user}"
-    return f"gang-{pod.controller or f'{queue.path}-{pod.submission.user}'}"
+    peers = f"{queue.path}-{pod.submission.user}"
+    if len(peers) > _LONGEST_READABLE_NAME:
+        peers = hashlib.sha256(peers.encode()).hexdigest()
+    return f"gang-{pod.controller or peers}" if pod.gang or pod.gang_problem else f"auto-{peers}"
 
 
 def _create(

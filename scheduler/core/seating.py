@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from scheduler.core.fleet.friction import may_repel
 from scheduler.core.fleet.nodes import Mask
 from scheduler.core.quota.ledger import CeilingKey
 from scheduler.core.reservation import Reservation
@@ -91,7 +92,7 @@ class Seating:
             for other in self._others
             if other.firm
             for member, node in other.places.items()
-            if node in nodes.slots and (_repels(member) or _repels(task))
+            if node in nodes.slots and may_repel(member.pod, task.pod)
         ]
         if expected and candidates.any():
             with Trial(self._state) as trial:
@@ -136,11 +137,6 @@ def _priority_beside(task: Task, rival: Task) -> int:
 def _is_owed(task: Task, cost: Resources, rival: Task) -> bool:
     guarantor = task.app.queue.guarantor(cost)
     return guarantor is not None and guarantor not in rival.app.queue.lineage
-
-
-def _repels(task: Task) -> bool:
-    wants = task.pod.constraints
-    return any((wants.host_ports, wants.anti_affinity, wants.spread, wants.claims, wants.disks))
 
 
 def _reserved(what: str, holder: Reservation) -> Blocked:

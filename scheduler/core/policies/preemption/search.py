@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from scheduler.core.fleet.fit import Fit
+from scheduler.core.fleet.friction import may_repel
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.policies.effort import Effort
 from scheduler.core.policies.preemption.cover import cover
@@ -118,8 +119,13 @@ class Search:
                 self._victims.take(units, trial)
                 return bool(self._fit(task).but_for_room()[slot])
 
-        going = [unit for unit in self._by_node[node] if self._allowed([unit])]
-        if not suits_without(going):
+        going = [
+            unit
+            for unit in self._by_node[node]
+            if any(may_repel(each.pod, task.pod) for each in unit.tasks) and self._allowed([unit])
+        ]
+        self._effort.steps += len(self._by_node[node])
+        if not going or not suits_without(going):
             return None
         for unit in reversed(going.copy()):
             if suits_without([each for each in going if each is not unit]):
