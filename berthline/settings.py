@@ -77,7 +77,9 @@ else:
             # A deferred transaction that reads and then writes fails at once, whatever the timeout.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            # UIDs fall all over their indexes, which the default cache of 2 MB cannot hold.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            " PRAGMA cache_size=-24000; PRAGMA wal_autocheckpoint=8000",
         },
     }
 

@@ -1,5 +1,6 @@
 """Loads Django under the command's flags."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ def throwaway_folder(parent: Path | None) -> TemporaryDirectory[str]:
 def load_django(
     data_dir: Path | None, log_level: str, *, host: str = "", module: str = "berthline.settings"
 ) -> None:
+    # Imports and listed pods are long-lived, and by default the collector walks them over and over.
+    gc.set_threshold(50_000, 20, 20)
+
     import django
     from django.core.exceptions import ImproperlyConfigured
 

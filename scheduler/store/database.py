@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2.0
 STOP_SECONDS = 5.0
-REST_SHARE = 0.2
+LONGEST_REST = 0.5
 # An epoch is taken only this soon after a sign of leading. Otherwise a process that was frozen,
 # or cut off from the database, could come back and depose its successor.
 CLAIM_SECONDS = 3.0
@@ -134,8 +134,8 @@ class DatabaseStore:
             began = time.monotonic()
             if (batch := writer.write_next(heartbeat)) is not None:
                 self._announce_changes(batch, heartbeat)
-            # SQLite's write lock has no queue, so an edit or a login needs a pause to get in.
-            self._stopping.wait((time.monotonic() - began) * REST_SHARE)
+            # A rest lets changes to a row coalesce, and an edit get SQLite's lock, which has no queue.
+            self._stopping.wait(min(4 * (time.monotonic() - began), LONGEST_REST))
 
     def _current_writer(self) -> Writer | None:
         with self._lock:

@@ -9,9 +9,9 @@ class Pacing(Struct, frozen=True):
     page_size: int = 500
     watch_seconds: int = 45  # At least; a dead connection passes for a quiet one until the end.
     write_seconds: int = 30
-    writes_in_flight: int = 32
+    writes_in_flight: int = 64
     event_backlog: int = 100_000
-    event_patience: float = 30.0  # After this wait, events get a share of the turns.
+    event_patience: float = 60.0  # After this wait, events get a share of the turns.
 
 
 def back_off(failures: int) -> float:

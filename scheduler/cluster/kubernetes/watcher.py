@@ -18,6 +18,9 @@ from scheduler.cluster.port import News
 PAGE_SECONDS = 70.0  # The server itself gives up after 60.
 ITEMS_PER_TURN = 100
 SHORTEST_HEALTHY_WATCH = 0.9
+# Changes that follow one another this closely are taken together. One by one, each would cost a
+# switch of threads and a scheduling cycle.
+GATHER_SECONDS = 0.02
 
 
 class _Position(Struct):
@@ -139,6 +142,7 @@ class Watcher:
             async for lines in whole_lines(chunks):
                 self._take_lines(lines)
                 self._is_well()
+                await asyncio.sleep(GATHER_SECONDS)
         finally:
             lasted.cancel()
 

@@ -27,6 +27,7 @@ ATTEMPTS_WORTH_NAMING = 3
 EVENT_ATTEMPTS = 10
 REST_SECONDS = 0.2
 POLL_SECONDS = 0.01
+BUNCH_SECONDS = 0.015
 
 
 class Writer:
@@ -53,6 +54,7 @@ class Writer:
         self._after_gate: dict[str, list[decisions.Bind]] = {}  # By UID of a pod being admitted.
         self._starting: set[Errand] = set()  # Binds and admissions that may yet land.
         self._dropped_events = 0
+        self._refill: asyncio.TimerHandle | None = None
         self._closed = False
 
     def submit(self, decided: Iterable[Decision]) -> None:
@@ -117,6 +119,12 @@ class Writer:
 
     def _free_slot(self, task: asyncio.Task[None]) -> None:
         self._in_flight.discard(task)
+        # Requests that are sent in a bunch cost both ends less than those that trickle.
+        if not self._refill:
+            self._refill = asyncio.get_running_loop().call_later(BUNCH_SECONDS, self._refill_slots)
+
+    def _refill_slots(self) -> None:
+        self._refill = None
         self._dispatch()
 
     async def _run(self, errand: Errand) -> None:
