@@ -134,7 +134,7 @@ class DatabaseStore:
             began = time.monotonic()
             if (batch := writer.write_next(heartbeat)) is not None:
                 self._announce_changes(batch, heartbeat)
-            # A rest lets changes to a row coalesce, and an edit get SQLite's lock, which has no queue.
+            # A rest lets changes coalesce, and an edit get SQLite's lock, which has no queue.
             self._stopping.wait(min(4 * (time.monotonic() - began), LONGEST_REST))
 
     def _current_writer(self) -> Writer | None:

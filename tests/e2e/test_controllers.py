@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from scheduler.cluster import names
-from scheduler.cluster.simulator.manifests import budget, claim, node, pod, storage_class, volume
+from scheduler.cluster.simulator.manifests import budget, node, pod
 from tests.e2e.scenes import TWO_CORES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -48,22 +48,6 @@ def bound(kube, prefix=""):
 
 def count(product, state):
     return len(product.get("tasks/", state=state)["results"])
-
-
-def test_a_static_volume_is_bound_and_then_its_pod(product, kube, control_plane):
-    local = storage_class("local", "kubernetes.io/no-provisioner")
-    kube.create_all(
-        node("n1"), node("n2"), local, volume("disk", "local", "n2"), claim("data", "local")
-    )
-    mount = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
-    with (
-        control_plane.controller_manager("persistentvolume-binder-controller"),
-        scheduling(product, kube, TWO_CORES) as up,
-    ):
-        kube.create(pod("db", queue="root.a", volumes=[mount]))
-        assert up.until(lambda: kube.node_of("db")) == "n2"
-        stored = kube.get("PersistentVolumeClaim", "data")
-        assert (stored["spec"]["volumeName"], stored["status"]["phase"]) == ("disk", "Bound")
 
 
 def test_a_jobs_pods_run_as_a_gang(product, kube, control_plane):

@@ -88,7 +88,8 @@ def test_a_leader_whose_lease_thread_stalls_stops_writing(kube, proxy, start):
     waiting = leader.create(pod("a"))
     resume = threading.Event()
     leader.cluster._election.call(resume.wait)
-    until(lambda: leader.cluster._candidate._tenure.left <= 0)
+    # Long enough for a renewal that was under way to have run out too.
+    until(lambda: leader.cluster._candidate._tenure.left < -1)
     leader.carry_out(bind(waiting))
     leader.create(pod("b"))  # The rest of the adapter is still at work.
     resume.set()

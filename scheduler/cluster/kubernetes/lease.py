@@ -90,7 +90,7 @@ class Candidate:
                 await asyncio.sleep(timings.retry_period * random.uniform(1, JITTER))
             else:
                 await asyncio.sleep(min(timings.retry_period, self._tenure.left))
-            if self._tenure and self._tenure.left <= 0:
+            if self._is_overdue():
                 self._step_down()
 
     async def release(self, api: Api) -> None:
@@ -126,7 +126,7 @@ class Candidate:
             self._complain(answer)
             return
 
-        if lease.spec.holder_identity != self._identity:
+        if lease.spec.holder_identity != self._identity or self._is_overdue():
             self._step_down()
             if self._is_taken():
                 self.problems.clear("lease")
@@ -139,6 +139,9 @@ class Candidate:
             self._lead_until(sent + self._timings.renew_deadline)
         elif answer.status != HTTPStatus.CONFLICT:
             self._complain(answer)
+
+    def _is_overdue(self) -> bool:
+        return self._tenure is not None and self._tenure.left <= 0
 
     def _is_taken(self) -> bool:
         # The holder's clock may be wrong, so only how long the record has stood still counts.
