@@ -10,8 +10,14 @@ from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import QUOTA_GATE, Admission, Pod
 from scheduler.core.objects.storage import Claim, Volume
 from tests.decode.reading import group, task_groups
+from tests.support.stepping import FakeClock
 
 ADMISSION = Admission("root.a", "app", "ana")
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
 
 
 @pytest.fixture
@@ -140,12 +146,13 @@ def test_admitted_pods_are_placed_by_their_own_scheduler_as_room_allows(cluster,
     assert (cluster.placed(), cluster.pod("b").admission) == ({"b": "n1"}, ADMISSION)
 
 
-def test_a_victim_takes_its_grace_period_and_its_controller_replaces_it(cluster, after):
+def test_a_victim_takes_its_grace_period_and_its_controller_replaces_it(cluster, clock, after):
     cluster.keep_alive(pod("web", terminationGracePeriodSeconds=5), 1)
     bind(cluster, "web-0")
 
     cluster.carry_out([decisions.Evict(cluster.pod("web-0"), "for another")])
 
+    assert cluster.pod("web-0").gone_by == clock.now + 5
     after(4)
     assert {each.name: each.terminating for each in cluster.pods()} == {
         "web-0": True,

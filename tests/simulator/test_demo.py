@@ -8,33 +8,14 @@ from scheduler.core.objects.pod import Pod
 from scheduler.core.options import Options
 from scheduler.core.rows import CauseKind, GangState, TaskState
 from scheduler.engine.engine import Engine
-from scheduler.engine.ports import Revision
-
-
-class Recorder:
-    """A store that keeps every report."""
-
-    def __init__(self):
-        self.reports = []
-        self._revision = Revision(1, read(QUEUES).config)
-
-    def revision(self):
-        return self._revision
-
-    def begin_term(self):
-        pass
-
-    def end_term(self):
-        pass
-
-    def write(self, report, status):
-        self.reports.append(report)
+from tests.support.stepping import FakeClock, MemoryStore
 
 
 class Demo:
-    def __init__(self, clock):
-        self.cluster, self._store, self._clock = demo_cluster(clock), Recorder(), clock
-        self._engine = Engine(self.cluster, self._store, clock, Options())
+    def __init__(self):
+        self._clock, self._store = FakeClock(), MemoryStore(QUEUES)
+        self.cluster = demo_cluster(self._clock)
+        self._engine = Engine(self.cluster, self._store, self._clock, Options())
 
     def run(self, seconds):
         self._store.reports.clear()
@@ -75,8 +56,8 @@ def test_the_queue_file_has_no_warnings():
     assert not read(QUEUES).warnings
 
 
-def test_every_page_has_something_within_twenty_seconds(clock):
-    demo = Demo(clock)
+def test_every_page_has_something_within_twenty_seconds():
+    demo = Demo()
 
     demo.run(20)
 
@@ -88,8 +69,8 @@ def test_every_page_has_something_within_twenty_seconds(clock):
     assert queues["root.ml.ray"].allocated["cpu"] > queues["root.ml.ray"].guaranteed["cpu"]
 
 
-def test_two_runs_are_alike(clock):
-    first, second = Demo(clock), Demo(type(clock)())
+def test_two_runs_are_alike():
+    first, second = Demo(), Demo()
     first.run(3)
     second.run(3)
 
@@ -97,8 +78,8 @@ def test_two_runs_are_alike(clock):
 
 
 @pytest.mark.slow
-def test_the_story_repeats_and_nothing_piles_up(clock):
-    demo = Demo(clock)
+def test_the_story_repeats_and_nothing_piles_up():
+    demo = Demo()
     stored = []
     for _ in range(3):
         demo.run(120)

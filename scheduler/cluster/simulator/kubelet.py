@@ -58,7 +58,8 @@ class Kubelet:
                 self.delete(dependent)
         elif not stored.object.terminating:
             timeline = self._server.timeline
-            self._server.patch(stored, {"metadata": {"deletionTimestamp": timeline.timestamp()}})
+            deadline = timeline.timestamp(later=grace)
+            self._server.patch(stored, {"metadata": {"deletionTimestamp": deadline}})
             timeline.after(grace, partial(self.delete, pod, 0))
 
     def _changed(self, before: Pod | None, after: Pod | None) -> None:

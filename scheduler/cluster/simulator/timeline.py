@@ -13,9 +13,9 @@ class Timeline:
         self._due: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
 
-    def timestamp(self) -> str:
+    def timestamp(self, later: float = 0) -> str:
         """The time in whole seconds, as Kubernetes writes it."""
-        return f"{datetime.fromtimestamp(self._clock(), UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return f"{datetime.fromtimestamp(self._clock() + later, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
     def after(self, seconds: float, action: Callable[[], object]) -> None:
         heapq.heappush(self._due, (self._clock() + seconds, next(self._order), action))
