@@ -38,6 +38,14 @@ def test_task_groups_are_read_in_any_case_and_unknown_fields_are_warned_of():
     assert "$[0].tolerations[0].efect is unknown" in pod.warning
 
 
+def test_a_ray_cluster_whose_workers_may_scale_to_nothing_is_a_gang_of_the_rest():
+    head, optional = group(name="headgroup", minMember=1, minResource={}), group(minMember=0)
+    pod = read_pod(annotations=task_groups(head, optional))
+
+    assert pod.gang.groups == (TaskGroup("headgroup", 1, {"pods": 1}),)
+    assert (pod.gang_problem, pod.warning) == ("", "")
+
+
 def test_an_empty_list_is_no_gang():
     pod = read_pod(annotations=task_groups())
     assert (pod.gang, pod.gang_problem) == (None, "")
@@ -58,6 +66,7 @@ def test_an_empty_list_is_no_gang():
         (task_groups(*(group(name=f"g{i}") for i in range(101))), "100 groups"),
         (task_groups(group(minMember="2")), "$[0].minMember"),
         (task_groups(group(minMember=0)), "$[0].minMember"),
+        (task_groups(group(), group(name="b", minMember=-1)), "$[1].minMember"),
         (task_groups(group(minMember=9999), group(name="b")), "10,000"),
         (task_groups(group(minResource={"memory": "4GB"})), "minResource: memory: '4GB'"),
         (task_groups(group(minResource={"cpu": -1})), "negative"),

@@ -60,6 +60,16 @@ def test_the_user_and_groups():
 
 
 @pytest.mark.parametrize(
+    ("info", "groups"),
+    [('{"User": "ana", "GROUPS": ["a"], "uid": 7}', ("a",)), ('{"user":"ana","groups":null}', ())],
+)
+def test_the_user_is_read_as_go_reads_json(info, groups):
+    pod = read_pod(annotations={names.USER_INFO: info})
+
+    assert (pod.submission, pod.warning) == (Submission("", "", "ana", groups), "")
+
+
+@pytest.mark.parametrize(
     "info", ["ana", '{"user": ""}', '{"user": "a", "groups": "b"}', r'{"user": "a\u0000"}', "[]"]
 )
 def test_a_bad_user_is_nobody(info):

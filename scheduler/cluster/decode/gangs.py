@@ -23,6 +23,7 @@ from scheduler.core.resources import PODS, Resources
 
 MOST_MEMBERS = 10_000
 MOST_TASK_GROUPS = 100
+LARGEST_BYTES = 64 * 1024  # Each placeholder repeats the definition.
 _COUNT = re.compile(r"[0-9]{1,9}")
 
 
@@ -89,12 +90,17 @@ def _with_parameter(spec: GangSpec, parameter: str) -> GangSpec:
 
 
 def _task_groups(definition: str, warnings: Problems) -> tuple[TaskGroup, ...]:
+    if len(definition.encode()) > LARGEST_BYTES:
+        raise UnreadableError(f"is larger than {LARGEST_BYTES // 1024} KiB")
     wires, unknown = read_handwritten(definition, list[_Group])
     warnings.extend(f"{names.TASK_GROUPS}: {field} is unknown and ignored" for field in unknown)
     if len(wires) > MOST_TASK_GROUPS:
         raise UnreadableError(f"has more than {MOST_TASK_GROUPS} groups")
     groups: dict[str, TaskGroup] = {}
+    has_members = any(wire.min_member for wire in wires)
     for index, wire in enumerate(wires):
+        if has_members and not wire.min_member:
+            continue  # KubeRay writes this for each worker group that may scale down to nothing.
         with _within(f"$[{index}].name"):
             if not checked_name(wire.name) or wire.name in groups:
                 raise UnreadableError("each group needs a name of its own")

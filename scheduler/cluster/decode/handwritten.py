@@ -7,7 +7,6 @@ from msgspec import inspect
 
 from scheduler.cluster.decode.problems import UnreadableError, from_json
 
-LARGEST_BYTES = 64 * 1024
 DEEPEST = 16
 
 T = TypeVar("T")
@@ -15,8 +14,6 @@ T = TypeVar("T")
 
 def read_handwritten(text: str, shape: type[T]) -> tuple[T, list[str]]:
     """Field names match in any case and null is absent. Also gives the unknown fields' paths."""
-    if len(text.encode()) > LARGEST_BYTES:
-        raise UnreadableError(f"is larger than {LARGEST_BYTES // 1024} KiB")
     document = from_json(text, object)
     _check_depth(document, DEEPEST)
     unknown: list[str] = []

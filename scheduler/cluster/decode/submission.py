@@ -5,6 +5,7 @@ from functools import lru_cache
 import msgspec
 
 from scheduler.cluster import names
+from scheduler.cluster.decode.handwritten import read_handwritten
 from scheduler.cluster.decode.problems import (
     Problems,
     UnreadableError,
@@ -41,7 +42,7 @@ _Values = tuple[str | None, ...]
 
 class _UserInfo(msgspec.Struct):
     user: str = ""
-    groups: tuple[str, ...] | None = None
+    groups: tuple[str, ...] = ()
 
 
 def submission(metadata: Metadata) -> tuple[Submission, str, str]:
@@ -106,11 +107,11 @@ def _submission(queues: _Values, ids: _Values, user_info: str) -> tuple[Submissi
     return asked, str(problems), str(warnings)
 
 
+@lru_cache(maxsize=1024)
 def _user(annotation: str) -> tuple[str, tuple[str, ...]]:
-    info = from_json(annotation, _UserInfo)
-    groups = info.groups or ()
+    info, _ = read_handwritten(annotation, _UserInfo)
     if not info.user:
         raise UnreadableError("it names no user")
-    if len(groups) > MOST_GROUPS:
+    if len(info.groups) > MOST_GROUPS:
         raise UnreadableError(f"it has more than {MOST_GROUPS:,} groups")
-    return checked_name(info.user), tuple(checked_name(group) for group in groups if group)
+    return checked_name(info.user), tuple(checked_name(group) for group in info.groups if group)
