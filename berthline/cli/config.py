@@ -86,7 +86,7 @@ def _rule(rule: Rule) -> str:
     if rule.create:
         parts.append("created if missing")
     if only := rule.filter:
-        who = _who(only.users, only.groups) or "everybody"
+        who = _who(only.users, only.groups) or ("anybody" if only.deny else "everybody")
         parts.append(f"{'not for' if only.deny else 'for'} {who}")
     if rule.parent:
         parts.append(f"under ({_rule(rule.parent)})")

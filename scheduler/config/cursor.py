@@ -3,9 +3,13 @@
 A value of the wrong kind is reported and read as absent, so one pass finds every error.
 """
 
+import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from decimal import Decimal
 from typing import TypeVar
+
+from msgspec import Struct
 
 from scheduler.config.nodes import Items, Node, Pairs, Text, is_empty, text_of
 from scheduler.config.problems import BadValueError, Problem, clipped, closest, listed, quoted
@@ -16,6 +20,7 @@ T = TypeVar("T")
 N = TypeVar("N", Text, Items, Pairs)
 
 _LONGEST_FIELD = 320  # Room for any valid resource name.
+_OCTAL_OR_DECIMAL = re.compile(r"\+?0+[1-7][0-7]+")
 _FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "on"], True),
     **dict.fromkeys(["false", "no", "n", "off"], False),
@@ -27,8 +32,7 @@ _KINDS = {
 }
 
 
-@dataclass(slots=True)
-class Cursor:
+class Cursor(Struct, gc=False):
     node: Node | None
     line: int
     report: Report
@@ -72,13 +76,15 @@ class Cursor:
     def text(self) -> str:
         return text.value if (text := self._as(Text)) else ""
 
-    def parsed(self, parse: Callable[[str], T]) -> T | None:
+    def parsed(self, parse: Callable[[str], T], *, unused: bool = False) -> T | None:
+        """A bad value is refused or, if it is `unused` anyway, left out with a warning."""
         if not (text := self.text()):
             return None
         try:
             return parse(text)
         except BadValueError as error:
-            self.refuse(f"{self.key}: {error.message}", error.suggestion)
+            complain = self.warn if unused else self.refuse
+            complain(f"{self.key}: {error.message}", error.suggestion)
             return None
 
     def flag(self, default: bool = False) -> bool:
@@ -176,13 +182,15 @@ def _flag(text: str) -> bool:
 
 
 def _count(text: str) -> int:
-    try:
-        # Base 0 takes YAML's 0x10 and 1_000, and refuses 010, which could be eight or ten.
-        if 0 <= (count := int(text, 0)) <= LARGEST:
-            return count
-    except ValueError:
-        pass
+    """An unsigned 64-bit number, in any of YAML's spellings: 16, 16.0, 0x10, 1_000, 1e3."""
+    if _OCTAL_OR_DECIMAL.fullmatch(text):
+        raise BadValueError(
+            f"{quoted(text)} could be octal or decimal", "Write it with no leading zero"
+        )
+    with suppress(ValueError, ArithmeticError):
+        number = int(text, 0) if text.startswith(("0x", "0o", "0b")) else Decimal(text)
+        if 0 <= number < 2**64 and number == int(number):
+            return min(int(number), LARGEST)
     raise BadValueError(
-        f"{quoted(text)} is not a count",
-        "Write a whole number with no leading zero, or leave it out for no limit",
+        f"{quoted(text)} is not a count", "Write a whole number, or leave it out for no limit"
     )

@@ -4,19 +4,25 @@ The tree is built from the parser's events, because the library's own composer r
 where deep nesting is a crash, and does not count what aliases expand to.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import yaml
+from msgspec import Struct
 from yaml.reader import Reader, ReaderError
 
 from scheduler.config.problems import ConfigError, Problem, quoted
-from scheduler.core.config import MAX_DEPTH
+from scheduler.core.config import MAX_DEPTH, MAX_QUEUES
 
 MAX_BYTES = 4 * 2**20
 # Each level of queues is a list and a mapping. The rest is room for its settings and a wrapper.
 _MAX_NESTING = 2 * MAX_DEPTH + 32
+# Enough to stop early. The exact count, which leaves out each partition's root, comes later.
+_MAX_QUEUE_ENTRIES = MAX_QUEUES + 100
+_COMMENT = re.compile("#.*")
 _NULLS = frozenset(["~", "null", "Null", "NULL"])
+_SHRINKING_HINT = "Let placement rules and a childtemplate create queues that are alike"
 _PASTING_HINTS = {
     "\N{NO-BREAK SPACE}": "The file has no-break spaces (U+00A0): replace them with plain ones",
     "```": "Remove the ``` lines around the YAML",
@@ -29,27 +35,25 @@ _SYNTAX_HINTS = {
 }
 
 
-@dataclass(slots=True)
-class Text:
+# Nodes form no cycles, and tracking a million of them would double the time to parse.
+class Text(Struct, gc=False):
     line: int
     value: str  # As written, and empty for a null: 010 and `on` are not ours to retype.
     plain: bool = True
     literal: bool = False  # A `|` block, whose lines are the file's own.
 
 
-@dataclass(slots=True)
-class Items:
+class Items(Struct, gc=False):
     line: int
-    items: list["Node"]
+    items: tuple["Node", ...]
 
 
-@dataclass(slots=True)
-class Pairs:
+class Pairs(Struct, gc=False):
     line: int
-    own: list[tuple[Text, "Node"]]  # A key may repeat: that matters only where it is read.
-    merged: list["Pairs"]  # From `<<`, the strongest first.
+    own: tuple[tuple[Text, "Node"], ...]  # A key may repeat: that matters only where it is read.
+    merged: tuple["Pairs", ...]  # From `<<`, the strongest first.
 
-    def layers(self) -> Iterator[list[tuple[Text, "Node"]]]:
+    def layers(self) -> Iterator[tuple[tuple[Text, "Node"], ...]]:
         yield self.own
         for base in self.merged:
             yield from base.layers()
@@ -84,8 +88,7 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode(Reader(data).encoding or "utf-8")
     except ReaderError as error:
-        line = data.count(b"\n", 0, error.position) + 1
-        raise _refusal(f"this is not text: {error.reason}", "Save it as UTF-8", line) from None
+        raise _not_text(error, data) from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
@@ -99,18 +102,18 @@ def parse(text: str) -> list[Node]:
         for event in yaml.parse(data, yaml.CSafeLoader):
             builder.take(event)
     except ReaderError as error:
-        raise _refusal(f"this is not text: {error.reason}", "Remove them", None) from None
+        raise _not_text(error, data) from None
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
     return builder.documents
 
 
 def too_large(subject: str, line: int | None = None) -> ConfigError:
-    return _refusal(
-        f"{subject} larger than {MAX_BYTES // 2**20} MiB",
-        "Let placement rules and a childtemplate create queues that are alike",
-        line,
-    )
+    return _refusal(f"{subject} larger than {MAX_BYTES // 2**20} MiB", _SHRINKING_HINT, line)
+
+
+def too_many_queues(line: int) -> Problem:
+    return Problem(f"there are more than {MAX_QUEUES:,} queues", _SHRINKING_HINT, line)
 
 
 @dataclass(slots=True)
@@ -120,6 +123,7 @@ class _Open:
     line: int
     anchor: str | None
     size_before: int
+    lists_queues: bool
     children: list[Node] = field(default_factory=list)
     height: int = 0
 
@@ -130,25 +134,37 @@ class _Builder:
         self._open: list[_Open] = []
         self._anchors: dict[str, tuple[Node, int, int]] = {}  # Node, size and height.
         self._size = 0  # Characters so far, had each alias been written out.
+        self._queues = 0
 
     def take(self, event: yaml.Event) -> None:
         line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.ScalarEvent):
             self._add(_text(event, line), event.anchor, self._grow(len(event.value) + 1, line), 0)
         elif isinstance(event, yaml.CollectionStartEvent):
-            self._nest(1, line)
-            self._anchors.pop(event.anchor or "", None)
-            self._open.append(_Open(line, event.anchor, self._size))
-            self._grow(2, line)
+            self._begin(event.anchor, line)
         elif isinstance(event, yaml.CollectionEndEvent):
             ended = self._open.pop()
             kind = _pairs if isinstance(event, yaml.MappingEndEvent) else Items
+            node: Node = kind(ended.line, tuple(ended.children))
             size = self._size - ended.size_before
-            self._add(kind(ended.line, ended.children), ended.anchor, size, ended.height + 1)
+            self._add(node, ended.anchor, size, ended.height + 1)
         elif isinstance(event, yaml.AliasEvent):
             node, size, height = self._anchored(event.anchor or "", line)
             self._nest(height, line)
             self._add(node, None, self._grow(size, line), height)
+
+    def _begin(self, anchor: str | None, line: int) -> None:
+        self._nest(1, line)
+        self._anchors.pop(anchor or "", None)
+        key = ""
+        if self._open:
+            parent = self._open[-1]
+            key = text_of(parent.children[-1]) if parent.children else ""
+            self._queues += parent.lists_queues
+            if self._queues > _MAX_QUEUE_ENTRIES:
+                raise ConfigError(too_many_queues(line))
+        self._open.append(_Open(line, anchor, self._size, key.lower() == "queues"))
+        self._grow(2, line)
 
     def _add(self, node: Node, anchor: str | None, size: int, height: int) -> None:
         if anchor:
@@ -188,27 +204,40 @@ def _text(event: yaml.ScalarEvent, line: int) -> Text:
     return Text(line, value, plain, literal=event.style == "|")
 
 
-def _pairs(line: int, children: list[Node]) -> Pairs:
-    node = Pairs(line, [], [])
+def _pairs(line: int, children: tuple[Node, ...]) -> Pairs:
+    own, merged = [], []
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key, Text):
             raise _refusal(
                 "a key is a list or a mapping", "If this is a template, render it first", key.line
             )
         if not (key.plain and key.value == "<<"):
-            node.own.append((key, value))
+            own.append((key, value))
             continue
         for base in value.items if isinstance(value, Items) else [value]:
             if not isinstance(base, Pairs):
                 raise _refusal("<< merges only mappings", "Write <<: *anchor", key.line)
-            node.merged.append(base)
-    return node
+            merged.append(base)
+    return Pairs(line, tuple(own), tuple(merged))
+
+
+def _not_text(error: ReaderError, data: bytes) -> ConfigError:
+    if error.encoding == "unicode":  # It was decoded, so the position counts characters.
+        line = data.decode(errors="replace").count("\n", 0, error.position) + 1
+        return _refusal(
+            f"U+{error.character:04X} is not a character of text",
+            "Remove it, and save as UTF-8",
+            line,
+        )
+    line = data.count(b"\n", 0, error.position) + 1
+    return _refusal(f"this is not text: {error.reason}", "Save it as UTF-8", line)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> ConfigError:
     cause = " ".join(filter(None, [error.problem, error.context]))
+    content = _COMMENT.sub("", text)
     hint, *_ = (
-        *(hint for leftover, hint in _PASTING_HINTS.items() if leftover in text),
+        *(hint for leftover, hint in _PASTING_HINTS.items() if leftover in content),
         *(hint for symptom, hint in _SYNTAX_HINTS.items() if symptom in cause),
         "Check the indentation, quotes and brackets here and just above",
     )

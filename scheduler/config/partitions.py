@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from scheduler.config import checks, settings
 from scheduler.config.cursor import Cursor
 from scheduler.config.nodes import Items, Node
-from scheduler.config.problems import BadValueError, listed, quoted
+from scheduler.config.problems import BadValueError, quoted
 from scheduler.config.queues import read_tree
 from scheduler.config.report import Places, Report
 from scheduler.config.rules import read_rules
@@ -42,15 +42,14 @@ def read_document(document: Node, report: Report) -> Config:
             )
         configs[name] = _partition(partition)
 
-    if PARTITION not in configs and (configs or not report.errors):
-        found = f"only {listed(map(quoted, configs))}" if configs else "no partitions"
-        at.refuse(
-            f"the file has {found}, so no queue would take a pod",
-            f"Put the queues in a partition named {PARTITION}",
-        )
+    advice = f"Put the queues in a partition named {PARTITION}"
+    if not configs and not report.errors:
+        at.refuse("the file has no partitions", advice)
     if report.errors:
         raise report.failure()
-    return configs[PARTITION]
+    if PARTITION not in configs:
+        at.warn(f"there is no partition named {PARTITION}, so no queue takes a pod", advice)
+    return configs.get(PARTITION, Config(QueueSpec(ROOT, is_parent=True)))
 
 
 def _partition(at: Cursor) -> Config:
@@ -70,7 +69,7 @@ def _partition(at: Cursor) -> Config:
         preemption=preemption["enabled"].flag(default=True),
         quota_preemption=preemption["quotapreemptionenabled"].flag(),
     )
-    for problem in checks.errors(config):
+    for problem in checks.errors(config, at.places.declared_parents):
         if not at.places.spoiled(problem):
             at.report.refuse(at.places.locate(problem))
     for problem in checks.warnings(config):

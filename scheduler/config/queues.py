@@ -2,9 +2,10 @@
 
 from scheduler.config import settings
 from scheduler.config.cursor import Cursor
+from scheduler.config.nodes import too_many_queues
 from scheduler.config.problems import clipped, quoted
 from scheduler.core.config import MAX_DEPTH, MAX_QUEUES, QUEUE_NAME, ROOT, QueueSpec
-from scheduler.core.placement import is_reserved
+from scheduler.core.placement import RECOVERY_QUEUE
 
 _QUEUE_KEYS = {
     "name": "name",
@@ -45,15 +46,18 @@ def _queue(at: Cursor, depth: int, capitals: bool) -> QueueSpec:
             "Check that they are still wanted",
         )
     children = _children(at, fields["queues"].items("a queue"), depth, capitals)
+    if declared := fields["parent"].flag():
+        at.places.declared_parents.add(at.queue)
+    is_parent = declared or bool(children) or depth == 1
     return QueueSpec(
         name=_segment(at),
-        is_parent=fields["parent"].flag() or bool(children) or depth == 1,
+        is_parent=is_parent,
         quota=settings.quota(fields),
         submit_acl=settings.acl(fields["submitacl"]),
         admin_acl=settings.acl(fields["adminacl"]),
         properties=settings.properties(fields["properties"]),
         limits=settings.limits(fields["limits"]),
-        template=settings.template(fields["childtemplate"]),
+        template=settings.template(fields["childtemplate"], on_leaf=not is_parent),
         children=children,
     )
 
@@ -87,8 +91,8 @@ def _name(at: Cursor, depth: int) -> str:
         )
     elif depth == 1 and name != ROOT:
         at.refuse(f"the top queue is spelled {quoted(name)}", f"Write {ROOT}")
-    elif is_reserved(at.queue):
-        at.refuse(f"{at.queue} is kept for pods that already run", "Choose another name")
+    elif at.queue == RECOVERY_QUEUE:
+        at.warn(f"{at.queue} is kept for pods that already run", "For new pods, rename it")
     return name
 
 
@@ -98,12 +102,7 @@ def _check_size(at: Cursor, depth: int, count: int) -> None:
             at.problem(f"queues are more than {MAX_DEPTH} levels deep", "Flatten the tree")
         )
     if at.report.count("queues", count) > MAX_QUEUES:
-        raise at.report.failure(
-            at.problem(
-                f"there are more than {MAX_QUEUES:,} queues",
-                "Let placement rules and a childtemplate create queues that are alike",
-            )
-        )
+        raise at.report.failure(too_many_queues(at.line))
 
 
 def _segment(at: Cursor) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from scheduler.config.problems import ConfigError, Problem
+from scheduler.core.config import ROOT
 
 MAX_ERRORS = 500
 MAX_WARNINGS = 200
@@ -53,6 +54,7 @@ class Places:
 
     def __init__(self) -> None:
         self.lines: dict[tuple[str, str], int] = {}
+        self.declared_parents = {ROOT}  # Not those that are parents only by having children.
         self._unread: set[tuple[str, str]] = set()
 
     def locate(self, problem: Problem) -> Problem:

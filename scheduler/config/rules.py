@@ -22,7 +22,7 @@ from scheduler.core.placement import (
     searcher,
 )
 
-MAX_RULES = 1000
+MAX_EXPRESSIONS = 1000  # Each takes time to compile, and memory for as long as it is in force.
 
 _RULE_NAMES: tuple[RuleName, ...] = get_args(RuleName)
 _RULE_KEYS = {key: key for key in ("name", "value", "create", "parent", "filter")}
@@ -35,10 +35,6 @@ def read_rules(at: Cursor) -> tuple[Rule, ...]:
 
 
 def _rule(at: Cursor) -> Rule:
-    if at.report.count("rules") > MAX_RULES:
-        raise at.report.failure(
-            at.problem(f"there are more than {MAX_RULES:,} rules", "Let one rule serve many queues")
-        )
     fields = at.fields(_RULE_KEYS)
     if not fields["name"] and at.is_mapping:
         fields["name"].refuse("a rule has no name", f"Use one of: {listed(_RULE_NAMES)}")
@@ -103,6 +99,9 @@ def _names(at: Cursor, valid: Pattern[str]) -> tuple[str, ...]:
     names = at.texts()
     invalid = listed(quoted(name) for name in names if not valid.fullmatch(name))
     if is_regex(names):
+        if at.report.count("expressions") > MAX_EXPRESSIONS:
+            too_many = f"there are more than {MAX_EXPRESSIONS:,} regular expressions"
+            raise at.report.failure(at.problem(too_many, "List names in place of some"))
         try:
             searcher(names[0])
         except ValueError as error:

@@ -25,22 +25,23 @@ _BUILT_IN_RESOURCES = (VCORE, CPU, MEMORY, PODS, "ephemeral-storage")
 _SUSPICIOUSLY_FEW_BYTES = 64 * 2**20
 
 
-def quota(fields: dict[str, Cursor]) -> Quota:
+def quota(fields: dict[str, Cursor], *, unused: bool = False) -> Quota:
     resources = fields["resources"].fields(_RESOURCES_KEYS)
-    maximum = _amounts(resources["max"])
+    maximum = _amounts(resources["max"], unused=unused)
     if maximum and not any(maximum.values()):
         resources["max"].warn(
             f"this max allows no {listed(maximum)} at all; YuniKorn ignores a max of only zeros",
             "For no limit, leave it out",
         )
-    return Quota(maximum, _amounts(resources["guaranteed"]), fields["maxapplications"].count())
+    guaranteed = _amounts(resources["guaranteed"], unused=unused)
+    return Quota(maximum, guaranteed, fields["maxapplications"].count())
 
 
-def template(at: Cursor) -> Template | None:
+def template(at: Cursor, *, on_leaf: bool) -> Template | None:
     if not at:
         return None
     fields = at.fields(_TEMPLATE_KEYS)
-    found = Template(quota(fields), properties(fields["properties"]))
+    found = Template(quota(fields, unused=on_leaf), properties(fields["properties"]))
     return None if found == Template() else found
 
 
@@ -105,10 +106,10 @@ def _limit(fields: dict[str, Cursor]) -> Limit:
     )
 
 
-def _amounts(at: Cursor) -> Resources:
+def _amounts(at: Cursor, *, unused: bool = False) -> Resources:
     found = {}
     for resource, entry in by_resource(at).items():
-        if (amount := entry.parsed(partial(read_amount, resource))) is None:
+        if (amount := entry.parsed(partial(read_amount, resource), unused=unused)) is None:
             continue
         found[resource] = amount
         if resource == MEMORY and 0 < amount < _SUSPICIOUSLY_FEW_BYTES and entry.text().isdigit():

@@ -13,9 +13,11 @@ from msgspec.structs import replace
 from scheduler.config import nodes
 from scheduler.config.nodes import Items, Node, Pairs, Text, is_empty, text_of
 from scheduler.config.problems import ConfigError, Problem, clipped, closest, listed, quoted
+from scheduler.core.config import PARTITION
 
 _PLAIN, _ZIPPED, _OLD_CHART = "queues.yaml", "queues.yaml.gz", "configuration"
 _CONFIGS, _DEFAULTS = "yunikorn-configs", "yunikorn-defaults"
+_HAS_PARTITIONS = re.compile(r"""(?<![\w.-])partitions["']? *:""", re.IGNORECASE)
 _SETTING = re.compile(r"(admissionController|event|health|kubernetes|log|service)\.[\w.]+")
 
 
@@ -54,7 +56,7 @@ class Embedded:
 
 
 def is_queue_file(document: Node) -> bool:
-    return isinstance(document, Pairs) and document.get("partitions") is not None
+    return isinstance(document, Pairs) and not is_empty(document.get("partitions"))
 
 
 def unwrap(documents: list[Node]) -> tuple[Embedded, list[Problem]]:
@@ -64,7 +66,7 @@ def unwrap(documents: list[Node]) -> tuple[Embedded, list[Problem]]:
         key = entry.key.value
         if key == _PLAIN or (entry.zipped and holder == "binaryData"):
             current.append(entry)
-        elif key == _OLD_CHART and "partitions" in text_of(entry.value).lower():
+        elif key == _OLD_CHART and _HAS_PARTITIONS.search(text_of(entry.value)):
             old.append(entry)
         elif _SETTING.fullmatch(key):
             settings.append(entry.key)
@@ -138,12 +140,11 @@ def _nothing_in(documents: list[Node]) -> ConfigError:
     keys = [key for top in documents if isinstance(top, Pairs) for key, _ in top.pairs()]
     found = listed(dict.fromkeys(quoted(key.value) for key in keys)) or "no keys"
     slip = next((key for key in keys[:100] if closest(key.value, ["partitions"])), None)
-    return ConfigError(
-        Problem(
-            f"the file has no 'partitions' and holds no {_PLAIN}; at its top it has {found}",
-            f"Write partitions for {quoted(slip.value)}"
-            if slip
-            else f"Give a queue file, or a ConfigMap or Helm values with a {_PLAIN} key",
-            (slip or documents[0]).line,
-        )
-    )
+    if not slip:
+        suggestion = f"Give a queue file, or a ConfigMap or Helm values with a {_PLAIN} key"
+    elif slip.value.lower() == "partitions":
+        suggestion = f"Put a partition named {PARTITION} below it"
+    else:
+        suggestion = f"Write partitions for {quoted(slip.value)}"
+    message = f"the file has no partitions and holds no {_PLAIN}; at its top it has {found}"
+    return ConfigError(Problem(message, suggestion, (slip or documents[0]).line))

@@ -1,9 +1,12 @@
 """A configuration as a queue file, spelled so that YuniKorn reads it too."""
 
+from collections.abc import Collection
+
 import yaml
 
 from scheduler.config.acls import acl_text
 from scheduler.config.amounts import VCORE
+from scheduler.config.checks.targets import fixed_targets
 from scheduler.config.nodes import MAX_BYTES
 from scheduler.core.config import PARTITION, Config, Limit, NodeSort, QueueSpec, Quota, Rule
 from scheduler.core.quantity import to_text
@@ -32,12 +35,13 @@ def _yaml(document: object, *, flow: bool) -> str:
 
 def _partition(config: Config) -> _Fields:
     preemption = {"enabled": config.preemption, "quotapreemptionenabled": config.quota_preemption}
+    ends = {target.path for target in fixed_targets(config.rules) if not target.levels_below}
     return _set(
         name=PARTITION,
         nodesortpolicy=_node_sort(config.node_sort),
         preemption=(config.quota_preemption or not config.preemption) and preemption,
         placementrules=[_rule(rule) for rule in config.rules],
-        queues=[_queue(config.root)],
+        queues=[_queue(config.root, config.root.name, ends)],
     )
 
 
@@ -63,11 +67,12 @@ def _rule(rule: Rule) -> _Fields:
     )
 
 
-def _queue(queue: QueueSpec) -> _Fields:
+def _queue(queue: QueueSpec, path: str, rule_ends: Collection[str]) -> _Fields:
     template = queue.template
     return _set(
         name=queue.name,
-        parent=queue.is_parent,
+        # A rule may end on a queue with children only while that does not say `parent: true`.
+        parent=queue.is_parent and not (queue.children and path in rule_ends),
         submitacl=acl_text(queue.submit_acl),
         adminacl=acl_text(queue.admin_acl),
         **_quota(queue.quota),
@@ -75,7 +80,7 @@ def _queue(queue: QueueSpec) -> _Fields:
         limits=[_limit(limit) for limit in queue.limits],
         childtemplate=template
         and _set(**_quota(template.quota), properties=dict(template.properties)),
-        queues=[_queue(child) for child in queue.children],
+        queues=[_queue(child, f"{path}.{child.name}", rule_ends) for child in queue.children],
     )
 
 

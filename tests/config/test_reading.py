@@ -8,9 +8,9 @@ from textwrap import indent
 import pytest
 import yaml
 
-from scheduler.config import MAX_BYTES, find_queue, read_amount, resource_name
+from scheduler.config import MAX_BYTES, dump, find_queue, read_amount, resource_name
 from scheduler.core.config import MAX_DEPTH, MAX_QUEUES, Acl, Config, Limit, QueueSpec, Quota
-from tests.config.files import errors, file, queue_a, reading
+from tests.config.files import errors, file, queue_a, reading, rule
 
 PLAIN = """\
 partitions:
@@ -53,6 +53,13 @@ FORMS = {
     "data alone": yaml.dump({"queues.yaml": PLAIN}),
     "helm": yaml.dump({"configuration": OTHER, "yunikornDefaults": {"queues.yaml": PLAIN}}),
     "old helm": "a: 1\na: 2\n" + yaml.dump({"yunikorn": {"configuration": PLAIN}}),
+    "another chart's keys": yaml.dump(
+        {
+            "partitions": None,
+            "kafka": {"configuration": "num.partitions: 3"},
+            "configuration": PLAIN,
+        }
+    ),
     "gzip over data": config_map(OTHER) + zipped(PLAIN.encode()),
     "configs over defaults": f"{config_map(OTHER, 'yunikorn-defaults')}---\n{config_map(PLAIN)}",
 }
@@ -93,6 +100,14 @@ def test_scalars_are_read_as_written():
     config = reading(file("{name: 2024, resources: {max: {vcore: 010}}}, {name: on}")).config
     assert [child.name for child in config.root.children] == ["2024", "on"]
     assert find_queue(config, "root.2024").quota.max == {"cpu": 10_000}
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("007", 7), ("09", 9), ("16.0", 16), ("0x10", 16), ("1_000", 1000), (2**64 - 1, 2**63 - 1)],
+)
+def test_counts(text, count):
+    assert queue_a(f"maxapplications: {text}").quota.max_applications == count
 
 
 def test_merge_keys_yield_to_own_keys_and_to_earlier_merges():
@@ -169,8 +184,8 @@ def test_resource_names():
         resource_name("two words")
 
 
-def chain(levels):
-    return file("{name: q, queues: [" * (levels - 1) + "]}" * (levels - 1))
+def chain(levels, last="{name: q}"):
+    return file("{name: q, queues: [" * (levels - 2) + last + "]}" * (levels - 2))
 
 
 def siblings(count, settings=""):
@@ -192,6 +207,8 @@ UNREADABLE = {
     "no-break spaces": lambda: PLAIN.replace("name: default", "name:\xa0default"),
     "Remove the ``` lines": lambda: f"```yaml\n{PLAIN}```",
     "Save it as UTF-8": lambda: f"# café\n{PLAIN}".encode("latin-1"),
+    "line 3: U+001A is not": lambda: f"# {'é' * 40}\n\n\x1a",
+    "Check the indentation": lambda: f"# no\xa0break\n{PLAIN}- stray",
     "NUL": lambda: file(r'{name: a, properties: {note: "\0"}}'),
     "render it first": lambda: "partitions: {{ .Values.queues }}",
     "Write partitions for 'partition'": lambda: PLAIN.replace("partitions", "partition"),
@@ -210,7 +227,9 @@ UNREADABLE = {
     ),
     "more than 32 levels": lambda: chain(MAX_DEPTH + 1),
     "more than 20,000 queues": lambda: siblings(MAX_QUEUES + 1),
-    "more than 1,000 rules": lambda: file(partition=f"placementrules: [{'{name: user},' * 1001}]"),
+    # Reading stops long before the fault at the end.
+    "are more than 20,000 queues": lambda: siblings(2 * MAX_QUEUES) + "]",
+    "1,000 regular expressions": lambda: rule("{name: user, filter: {users: [a+]}}," * 1001),
 }
 
 
@@ -223,6 +242,15 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(words):
 def test_files_at_the_limits_are_read():
     assert len(list(reading(config_map(chain(MAX_DEPTH))).config.root.walk())) == MAX_DEPTH
     assert len(reading(siblings(MAX_QUEUES)).config.root.children) == MAX_QUEUES
+
+
+def test_an_export_that_indentation_would_make_too_large_can_still_be_read():
+    users = ", ".join(f"{'u' * 350}{i}" for i in range(10_000))
+    last = f"{{name: q, limits: [{{users: [{users}], maxapplications: 1}}]}}"
+    config = reading(chain(MAX_DEPTH, last)).config
+    export = dump(config)
+    assert export.startswith("{partitions: ")
+    assert reading(export).config == config
 
 
 def test_long_lists_of_problems_say_that_they_are_cut_short():

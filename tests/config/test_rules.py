@@ -2,6 +2,7 @@
 
 import pytest
 
+from scheduler.config import dump
 from tests.config.files import errors, file, queue, reading, rule
 
 ANA_2 = "limits: [{users: [ana], maxresources: {vcore: 2}}]"
@@ -30,11 +31,14 @@ REFUSED = [
     (queue("max: {vcore: 1}"), "root.a", "", "Use one of: name, parent, resources"),
     (queue("maxapplications: -1"), "root.a", "max_applications", "not a count"),
     (queue("maxapplications: 010"), "root.a", "max_applications", "no leading zero"),
+    (queue("maxapplications: 2.5"), "root.a", "max_applications", "not a count"),
+    (queue("maxapplications: nan"), "root.a", "max_applications", "not a count"),
     (queue("parent: maybe"), "root.a", "is_parent", "neither true nor false"),
     (queue("parent: true, Parent: false"), "root.a", "", "given twice"),
     (queue("resources: {max: {cpu: 1, vcore: 1}}"), "root.a", "max", "once as 'cpu'"),
     (queue("resources: {max: {memory: 4GB}}"), "root.a", "max.memory", "4Gi for powers of 1024"),
-    (queue("childtemplate: {resources: {max: {vcore: x}}}"),
+    (queue("childtemplate: {resorces: {}}"), "root.a", "template", "Write resources"),
+    (queue("parent: true, childtemplate: {resources: {max: {vcore: x}}}"),
      "root.a", "template.max.cpu", "amount"),
     (file(partition="nodesortpolicy: fair"), "", "node_sort", "must be a mapping, not 'fair'"),
     (file(partition="nodesortpolicy: {type: Fair}"), "", "node_sort.binpacking", "binpacking"),
@@ -44,8 +48,8 @@ REFUSED = [
      "", "node_sort.weights.cpu", "not a weight"),
     ("partitions: [{queues: []}, {name: DEFAULT, queues: []}]", "", "", "two partitions"),
     ("partitions: [{name: default}]", "", "", "has no queues"),
-    ("partitions: [{name: gpu, queues: []}]", "", "", "only 'gpu'"),
-    ("partitions: []", "", "", "no partitions"),
+    ("partitions: []", "", "", "Put a partition named default below it"),
+    ("partitions: [~]", "", "", "no partitions"),
     ("partitions: [{queues: [{name: Root}]}]", "root", "name", "spelled 'Root'"),
     (file(root=cores("max", 9)), "root", "max", "root cannot set max"),
     (file(root=cores("guaranteed", 9)), "root", "guaranteed", "root cannot set guaranteed"),
@@ -57,7 +61,6 @@ REFUSED = [
     (file("{parent: true}"), "root.(unnamed)", "name", "has no name"),
     (file("etl"), "root.(unnamed)", "", "must be a mapping, not 'etl'"),
     (file("{name: etl}, {name: ETL}"), "root.etl", "name", "two queues named 'etl'"),
-    (file("{name: '@recovery@'}"), "root.@recovery@", "name", "kept for pods"),
     (queue("resources: {guaranteed: {vcore: 5001m}, max: {vcore: 5}}"),
      "root.a", "guaranteed.cpu", "5.001 cores, above the 5 cores"),
     (nested(cores("max", 5), f"queues: [{{name: d, {cores('max', 6)}}}]"),
@@ -94,11 +97,14 @@ REFUSED = [
     (rule("{name: fixed}"), "", "rules.0.value", "no value"),
     (rule("{name: fixed, value: 'a b', create: true}"), "", "rules.0.value", "not a queue path"),
     (rule("{name: fixed, value: root.leaf, parent: {name: user}}"), "", "rules.0.value", "whole"),
-    (rule("{name: fixed, value: root.teams}"), "", "rules.0.value", "is a parent"),
+    (rule("{name: fixed, value: root}"), "", "rules.0.value", "is a parent"),
+    (rule("{name: fixed, value: root.teams}").replace("name: teams", "name: teams, parent: true"),
+     "", "rules.0.value", "is a parent"),
+    (rule("{name: fixed, value: root.leaf, parent: {name: fixed, value: teams}}"),
+     "", "rules.0.value", "is a whole path"),
     (rule("{name: user, parent: {name: fixed, value: leaf}}"), "", "rules.0.parent.value", "leaf"),
     (rule("{name: fixed, value: root.nowhere}"), "", "rules.0.value", "does not exist"),
     (rule("{name: fixed, value: leaf.x, create: true}"), "", "rules.0.value", "leaf is a leaf"),
-    (rule("{name: fixed, value: '@recovery@', create: true}"), "", "rules.0.value", "kept for"),
     (rule("{name: user, filter: {type: block}}"), "", "rules.0.filter.deny", "allow, deny"),
     (rule("{name: user, filter: {users: ['*']}}"), "", "rules.0.filter.users", "not a regular"),
     (rule("{name: user, filter: {users: [a b]}}"), "", "rules.0.filter.users", "not a valid name"),
@@ -115,6 +121,10 @@ WARNED = [
     (queue("properties: {application.unschedasks.backoff: 3}"), "has no effect"),
     (queue("properties: {quota.preemption.delay: 5s}"), "quota preemption is off"),
     (queue("childtemplate: {maxapplications: 1}"), "no effect on a leaf"),
+    (queue("childtemplate: {resources: {max: {vcore: x}}}"), "'x' is not an amount"),
+    (file("{name: '@recovery@'}"), "kept for pods"),
+    (rule("{name: fixed, value: '@recovery@', create: true}"), "already run, so it never matches"),
+    (rule("{name: fixed, value: root.teams}"), "has children, so it never matches"),
     (queue("submitacl: 'ana,*'"), "leaves out '*'"),
     (queue("submitacl: 'ana, raj'"), "reads raj as a group"),
     (queue("submitacl: ' system:authenticated'"), "YuniKorn drops names with a colon"),
@@ -142,6 +152,7 @@ ACCEPTED = [
     queue(f"parent: true, {cores('max', 1)}, childtemplate: {{{cores('max', 2)}}}"),
     limit("{users: [ana, '*'], groups: [ops, '*'], maxapplications: 1}"),
     file(root=ANA_2, partition=ANA_2),
+    rule("{name: user}, " * 1001),
     "checksum: 0A1B\n" + file(),
     rule("{name: USER, parent: {name: fixed, value: root.Teams}}"),
     rule("{name: fixed, value: ml, parent: {name: fixed, value: teams}}"),
@@ -161,9 +172,17 @@ def test_refused(text, path, field, words):
 
 @pytest.mark.parametrize(("text", "words"), WARNED, ids=[words for _, words in WARNED])
 def test_accepted_with_a_warning(text, words):
-    (warning,) = reading(text).warnings
+    found = reading(text)
+    (warning,) = found.warnings
     assert words in str(warning)
     assert warning.line
+    assert reading(dump(found.config)).config == found.config
+
+
+def test_with_no_default_partition_there_are_no_queues():
+    found = reading("partitions: [{name: gpu, queues: [{name: a, submitacl: '*'}]}]")
+    assert found.config.root.children == ()
+    assert "no partition named default" in str(found.warnings[-1])
 
 
 @pytest.mark.parametrize("text", ACCEPTED, ids=range(len(ACCEPTED)))

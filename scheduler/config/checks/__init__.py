@@ -1,6 +1,6 @@
 """The rules that a whole configuration must keep, once each value in it has been read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -24,16 +24,15 @@ _QUEUE_RULES: tuple[Callable[[Level], Iterator[Problem]], ...] = (
 )
 
 
-def errors(config: Config) -> Iterator[Problem]:
-    queues = {}
+def errors(config: Config, declared_parents: Collection[str]) -> Iterator[Problem]:
     for level in levels(config.root):
-        queues[level.path] = level.queue
         for rule in _QUEUE_RULES:
             yield from (replace(problem, queue=level.path) for problem in rule(level))
-    yield from targets.rules_lead_somewhere(config.rules, queues)
+    yield from targets.rules_lead_somewhere(config, declared_parents)
 
 
 def warnings(config: Config) -> Iterator[Problem]:
     yield from effects.someone_may_submit(config)
     yield from effects.templates_are_on_parents(config)
     yield from effects.quota_preemption_is_on(config)
+    yield from targets.rules_can_match(config)

@@ -1,55 +1,73 @@
 """Where `fixed` rules settle a path in advance, it must be one that can take pods."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from scheduler.config.problems import Problem, clipped
-from scheduler.core.config import MAX_DEPTH, ROOT, QueueSpec, Rule
+from scheduler.core.config import MAX_DEPTH, ROOT, Config, Rule
 from scheduler.core.placement import is_qualified, is_reserved
 
 
-def rules_lead_somewhere(
-    rules: Sequence[Rule], queues: Mapping[str, QueueSpec]
-) -> Iterator[Problem]:
-    for index, rule in enumerate(rules):
+class Target(NamedTuple):
+    """The path that a rule's innermost run of `fixed` rules gives."""
+
+    number: int  # Of the rule, from 1.
+    path: str
+    levels_below: int  # How many more the pod decides.
+    create: bool
+
+    def problem(self, fault: str, suggestion: str) -> Problem:
+        return Problem(
+            f"rule {self.number} leads to {clipped(self.path)}, {fault}",
+            suggestion,
+            field=f"rules.{self.number - 1}{'.parent' * self.levels_below}.value",
+        )
+
+
+def fixed_targets(rules: Sequence[Rule]) -> Iterator[Target]:
+    for number, rule in enumerate(rules, 1):
         chain = _innermost_first(rule)
         fixed = list(takewhile(lambda link: link.name == "fixed", chain))
-        if not fixed or not all(link.value for link in fixed):
+        if fixed and all(link.value for link in fixed):
+            path = ROOT
+            for link in fixed:
+                path = link.value if is_qualified(link.value) else f"{path}.{link.value}"
+            yield Target(number, path.lower(), len(chain) - len(fixed), rule.create)
+
+
+def rules_lead_somewhere(config: Config, declared_parents: Collection[str]) -> Iterator[Problem]:
+    is_parent = {path: queue.is_parent for path, queue in config.root.walk()}
+    for target in fixed_targets(config.rules):
+        nearest = path = target.path
+        if path.count(".") + target.levels_below >= MAX_DEPTH:
+            yield target.problem(f"and so past {MAX_DEPTH} levels", "Shorten the path")
             continue
-        path = ROOT
-        for link in fixed:
-            path = (link.value if is_qualified(link.value) else f"{path}.{link.value}").lower()
-        levels_below = len(chain) - len(fixed)
-        if fault := _fault(path, levels_below, rule.create, queues):
-            message, suggestion = fault
-            yield Problem(
-                f"rule {index + 1} leads to {clipped(path)}, {message}",
-                suggestion,
-                field=f"rules.{index}{'.parent' * levels_below}.value",
+        while nearest not in is_parent:
+            nearest = nearest.rpartition(".")[0]
+        mend_leaf = f"Set 'parent: true' on {nearest}"
+        if nearest != path and not is_parent[nearest]:
+            yield target.problem(f"but {nearest} is a leaf", mend_leaf)
+        elif nearest != path and not target.create:
+            yield target.problem(
+                "which does not exist", "Add that queue, or set 'create: true' on the rule"
             )
+        elif nearest == path and target.levels_below and not is_parent[path]:
+            yield target.problem("which is a leaf, so no queue can go below it", mend_leaf)
+        elif path in declared_parents and not target.levels_below:
+            yield target.problem("which is a parent, and only leaves take pods", "Name a leaf")
 
 
-def _fault(
-    path: str, levels_below: int, create: bool, queues: Mapping[str, QueueSpec]
-) -> tuple[str, str] | None:
-    if path.count(".") + levels_below >= MAX_DEPTH:
-        return f"and so past {MAX_DEPTH} levels", "Shorten the path"
-    if is_reserved(path):
-        return "which is kept for pods that already run", "Choose another queue"
-    nearest = path
-    while nearest not in queues:
-        nearest = nearest.rpartition(".")[0]
-    is_parent, exists = queues[nearest].is_parent, nearest == path
-
-    if exists and is_parent and not levels_below:
-        return "which is a parent, and only leaves take pods", "Name a leaf below it"
-    if exists and not is_parent and levels_below:
-        return "which is a leaf, so no queue can go below it", f"Set 'parent: true' on {path}"
-    if not exists and not is_parent:
-        return f"but {nearest} is a leaf", f"Set 'parent: true' on {nearest}"
-    if not exists and not create:
-        return "which does not exist", "Add that queue, or set 'create: true' on the rule"
-    return None
+def rules_can_match(config: Config) -> Iterator[Problem]:
+    """YuniKorn accepts these rules, and passes them over for every pod."""
+    with_children = {path for path, queue in config.root.walk() if queue.children}
+    for target in fixed_targets(config.rules):
+        if is_reserved(target.path):
+            yield target.problem(
+                "which is kept for pods that already run, so it never matches", "Name another queue"
+            )
+        elif target.path in with_children and not target.levels_below:
+            yield target.problem("which has children, so it never matches", "Name a leaf")
 
 
 def _innermost_first(rule: Rule) -> list[Rule]:
