@@ -163,6 +163,12 @@ def test_a_young_pod_goes_once_it_is_old_enough():
     assert world.names(Evict) == ["b"]
 
 
+def test_a_guarantee_of_only_zeros_does_not_hide_the_parents():
+    team = queue("team", queue("a", guaranteed={"cpu": 0}), guaranteed=2)
+    objects = node("n1", 1), borrowed("b0"), pod("asker", queue="team.a")
+    assert evicted(tree(team, queue("b")), *objects) == ["b0"]
+
+
 def test_siblings_under_one_guarantee_do_not_evict_each_other():
     shared = tree(queue("org", queue("x"), queue("y"), guaranteed=8))
     assert (

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from scheduler.core.config import ANYONE, Limit, QueueSpec, Template
 from scheduler.core.properties import Policy
 from scheduler.core.quota.usage import Usage
@@ -28,18 +30,21 @@ class Queue:
         self.usage = Usage()
         self.pending: dict[str, int] = {}
         self.residents = 0  # Applications placed here, running or not.
+        self.expires = 0.0  # When it goes, if it is not configured and is still idle then.
         self.adopt(spec, spec.properties)
 
     def adopt(self, spec: QueueSpec, properties: Mapping[str, str]) -> None:
         """Take new settings, and work out what follows from them and from the ancestors'."""
         self.spec = spec
-        self.quota = spec.quota
+        # A guarantee of only zeros is none, and so does not hide an ancestor's.
+        promises = any(spec.quota.guaranteed.values())
+        self.quota = spec.quota if promises else replace(spec.quota, guaranteed={})
         self.properties = properties
         self.policy = Policy.of(properties)
         self.effective_max = tightest(queue.quota.max for queue in self.lineage)
         self._yardstick = {
             **{r: most for q in reversed(self.lineage) for r, most in q.quota.max.items()},
-            **spec.quota.guaranteed,
+            **self.quota.guaranteed,
         }
         self._limits = {
             (kind, name): limit
