@@ -4,6 +4,7 @@ import hashlib
 
 from scheduler.core.config import Config, Quota
 from scheduler.core.decisions import Announce
+from scheduler.core.objects.cluster import Namespace
 from scheduler.core.objects.pod import Admission, Pod
 from scheduler.core.placement import (
     NAMESPACE_TAG,
@@ -33,6 +34,7 @@ def enqueue(state: State, task: Task) -> None:
         if len(found.gang_problems) == 1:
             filing.refile(state, found)
     filing.file(state, task)
+    _enqueue_unplaced(state, found.key)  # They follow the first pod that a queue accepts.
 
 
 def adopt(state: State, task: Task) -> None:
@@ -48,6 +50,7 @@ def adopt(state: State, task: Task) -> None:
     _join(state, task, application)
     if not application.has_run:
         filing.note_first_run(state, application)
+    _enqueue_unplaced(state, application.key)
     if not (gang := application.gang) or not gang.undecided:
         return
     if pod.admission.gang_started if pod.admission else gang.counts(pod):
@@ -66,7 +69,8 @@ def leave(state: State, task: Task) -> None:
     if application.gang:
         application.gang.placeholders.pop(uid, None)
         state.gang_changed(application)
-    if application.gang_problems.pop(uid, None) and not application.gang_problems:
+    problems = application.gang_problems
+    if (problem := problems.pop(uid, None)) and problem != next(iter(problems.values()), None):
         filing.refile(state, application)
     if not application.tasks:
         del state.applications[application.key]
@@ -95,17 +99,31 @@ def reconfigure(state: State, config: Config) -> None:
     retry_unplaced(state)
 
 
+def namespace_seen(state: State, old: Namespace | None, new: Namespace) -> None:
+    if new.parent_queue != (old.parent_queue if old else ""):
+        retry_unplaced(state, new.name)
+    # Pods come by another watch, which may be ahead of their namespace's.
+    if not old and (new.quota != Quota() or new.problem):
+        for app in state.applications.values():
+            if app.namespace == new.name:
+                _apply_namespace_quota(state, next(iter(app.tasks.values())).pod, app.queue)
+
+
 def retry_unplaced(state: State, namespace: str = "") -> None:
-    for task in list(state.unplaced):
-        if namespace in ("", task.pod.namespace):
-            enqueue(state, task)
+    keys = [key for key in state.unplaced if namespace in ("", key[0])]
+    for key in keys:
+        _enqueue_unplaced(state, key)
+
+
+def _enqueue_unplaced(state: State, key: tuple[str, str]) -> None:
+    for task in state.unplaced.pop(key, ()):
+        enqueue(state, task)
 
 
 def _application_for(state: State, task: Task) -> Application | Unplaced:
-    pod = task.pod
-    if known := state.applications.get((pod.namespace, pod.submission.application)):
+    if known := state.applications.get(task.named_application):
         return known
-    if isinstance(path := _place(state, pod), Unplaced):
+    if isinstance(path := _place(state, task.pod), Unplaced):
         return path
     return _in_queue(state, task, state.queues.ensure(path, Standing.DYNAMIC))
 
@@ -159,13 +177,13 @@ def _create(
     application.charge_to(group)
     state.applications[application.key] = application
     queue.residents += 1
-    if queue.standing is Standing.DYNAMIC and queue.path != RECOVERY_QUEUE:
-        _apply_namespace_quota(state, pod, queue)
+    _apply_namespace_quota(state, pod, queue)
     return application
 
 
 def _apply_namespace_quota(state: State, pod: Pod, queue: Queue) -> None:
-    if not (namespace := state.fleet.namespaces.get(pod.namespace)):
+    namespace = state.fleet.namespaces.get(pod.namespace)
+    if not namespace or queue.standing is not Standing.DYNAMIC or queue.path == RECOVERY_QUEUE:
         return
     if namespace.problem and not pod.node:
         state.decisions.append(Announce(pod, "InvalidAnnotation", namespace.problem, warning=True))

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 
 from scheduler.core import applications, starts
+from scheduler.core.fleet.shape import Shape
 from scheduler.core.policies import gangs, placeholders
 from scheduler.core.policies.review import Review
+from scheduler.core.rows import TaskState
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
 from scheduler.core.task import Task
-from scheduler.core.waiting import filing, waits
-from scheduler.core.waiting.backlog import Blocked, Cohort
+from scheduler.core.waiting import filing, lines, waits
+from scheduler.core.waiting.cohort import Blocked, Cohort
 from scheduler.core.waiting.labels import Labeller
+from scheduler.core.waiting.lines import Offer, Refresher
 from scheduler.core.waiting.order import Order
 from scheduler.core.waiting.telling import Teller
 
@@ -24,6 +27,8 @@ class Cycle:
         self._review = Review(state)
         self._labeller = Labeller(state)
         self._teller = Teller(state)
+        self._refresher = Refresher(state)
+        self._homeless: dict[Shape, Blocked] = {}  # What no node has taken since the last start.
 
     def run(self) -> None:
         state = self._state
@@ -36,45 +41,48 @@ class Cycle:
             applications.retry_unplaced(state)
 
         # 2. Start what fits: first those to whom room was promised, then everyone in order.
-        self._take_turns(self._is_promised)
-        all_tried = self._take_turns(lambda cohort: True)
+        self._homeless.clear()
+        self._take_turns(self._is_promised, [])
+        if self._take_turns(lambda cohort: True, lines.offers(state)):
+            state.backlog.eased.clear()
+            state.backlog.freed_nodes.clear()
 
-        # 3. Make room for those who have waited too long, by evicting or by reserving.
-        if all_tried:
+            # 3. Make room for those who have waited too long, by evicting or by reserving.
             self._review.run()
 
         # 4. Tell the rest why they wait.
         self._labeller.run()
         self._teller.run()
+        self._refresher.run()
 
-    def _take_turns(self, takes_part: Callable[[Cohort], bool]) -> bool:
-        """Returns whether every cohort had its turn."""
+    def _take_turns(self, takes_part: Callable[[Cohort], bool], offers: list[Offer]) -> bool:
+        """Returns whether everyone had a turn."""
         state = self._state
-        if not (cohorts := list(filter(takes_part, state.backlog.awake))):
-            return True
-        # Ranking costs a step for each cohort, so with many of them a batch is longer.
-        budget = max(_BATCH, len(cohorts) // 4)
-        order = Order(cohorts, _head_if_awake, state.fleet.nodes.capacity)
-        for cohort in order:
-            app = cohort.head.app
-            outcome = self._try(cohort)
-            if isinstance(outcome, Blocked):
-                state.backlog.park(cohort, outcome)
+        awake = [cohort for cohort in state.backlog.awake if takes_part(cohort)]
+        contenders: list[Cohort | Offer] = [*awake, *offers]
+        # Ranking costs a step for each contender, so with many of them a batch is longer.
+        budget = max(_BATCH, len(contenders) // 4)
+        order = Order(contenders, _head, state.fleet.nodes.capacity)
+        for cohort, head in order:
+            if isinstance(cohort, Offer):
+                order.add([cohort.call(head)])
                 continue
-            for task, node in outcome.items():
-                starts.assume(state, task, node)
-            cohort.stuck_since = state.now
+            outcome = self._try(cohort, head)
+            if isinstance(outcome, Blocked):
+                state.backlog.park(cohort, outcome, lines.lack_of(state, cohort, outcome))
+                continue
+            self._start(cohort, outcome)
             if cohort.gang and not cohort.gang.undecided:
-                filing.refile(state, app)
-            if app.running and not app.has_run:
-                order.add(filter(takes_part, filing.note_first_run(state, app)))
+                filing.refile(state, head.app)
+            if head.app.running and not head.app.has_run:
+                order.add(filter(takes_part, filing.note_first_run(state, head.app)))
             if (budget := budget - len(outcome)) <= 0:
                 return False
         return True
 
-    def _try(self, cohort: Cohort) -> dict[Task, str] | Blocked:
+    def _try(self, cohort: Cohort, task: Task) -> dict[Task, str] | Blocked:
         """The tasks to start now, each with its node; in gate mode, with none."""
-        state, task = self._state, cohort.head
+        state = self._state
         seating = Seating(state, cohort)
         if cohort.gang:
             return gangs.decide(state, cohort, seating)
@@ -87,15 +95,25 @@ class Cycle:
             return seating.explain(blocked)
         if task.gated:
             return {task: ""}
-        nodes = seating.open_nodes(task)
+        nodes = self._homeless.get(task.shape) or seating.open_nodes(task)
         if isinstance(nodes, Blocked):
+            if nodes.wait.state is TaskState.UNSCHEDULABLE:
+                self._homeless[task.shape] = nodes
             return seating.explain(nodes)
         return {task: seating.choose(task, nodes)}
+
+    def _start(self, cohort: Cohort, places: dict[Task, str]) -> None:
+        for task, node in places.items():
+            starts.assume(self._state, task, node)
+        cohort.stuck_since, cohort.lacks_nodes = self._state.now, False
+        self._homeless.clear()
 
     def _is_promised(self, cohort: Cohort) -> bool:
         reservation, gang = self._state.reservations.get(cohort), cohort.head.app.gang
         return bool((reservation and reservation.firm) or (gang and gang.incomplete))
 
 
-def _head_if_awake(cohort: Cohort) -> Task | None:
-    return cohort.head if cohort.tasks and not cohort.blocked else None
+def _head(contender: Cohort | Offer) -> Task | None:
+    if isinstance(contender, Offer):
+        return contender.head()
+    return contender.head if contender.tasks and not contender.blocked else None

@@ -1,16 +1,18 @@
 """Rebuilds every total from the pods, repairs what differs, and says what did."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from scheduler.core.quota.usage import Tracker, Usage
 from scheduler.core.resources import add, total
 from scheduler.core.state import State
 from scheduler.core.task import Owner
 
+Check = Callable[[State], Iterator[str]]
 
-def recount(state: State) -> list[str]:
-    differences = [*_applications(state), *_queues(state), *_trackers(state), *_nodes(state)]
+
+def recount(state: State, checks: Iterable[Check]) -> list[str]:
+    differences = [difference for check in checks for difference in check(state)]
     if differences:
         journal = state.journal
         journal.applications.update(state.applications)
@@ -56,7 +58,7 @@ def _trackers(state: State) -> Iterator[str]:
             yield _differs(" ".join(owner), recorded.get(owner), counted.get(owner))
 
 
-def _nodes(state: State) -> Iterator[str]:
+def _occupants(state: State) -> Iterator[str]:
     fleet = state.fleet
     placed = {(task.node, uid): task.pod for uid, task in state.tasks.items() if task.node}
     placed |= {(pod.node, uid): pod for uid, pod in state.strangers.items()}
@@ -73,8 +75,15 @@ def _nodes(state: State) -> Iterator[str]:
         if (node, uid) not in recorded:
             yield f"node {node} does not record {pod.full_name}"
             fleet.occupy(pod, node)
-    yield from fleet.recount()
+
+
+def _fleet(state: State) -> Iterator[str]:
+    return state.fleet.recount()
 
 
 def _differs(what: str, recorded: object, counted: object) -> str:
     return f"{what} records {recorded}, but its pods add up to {counted}"
+
+
+# Each builds on those before it, but the state may move on between one and the next.
+CHECKS: tuple[Check, ...] = (_applications, _queues, _trackers, _occupants, _fleet)

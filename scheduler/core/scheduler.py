@@ -12,7 +12,7 @@ from scheduler.core.objects.pod import Pod
 from scheduler.core.options import Options
 from scheduler.core.policies import placeholders
 from scheduler.core.policies.preemption.evictions import eviction_refused
-from scheduler.core.recount import recount
+from scheduler.core.recount import CHECKS, Check, recount
 from scheduler.core.report import take_report
 from scheduler.core.rows import LogKind, Report, TaskState
 from scheduler.core.state import State
@@ -29,7 +29,7 @@ class Scheduler:
     @property
     def busy(self) -> bool:
         """Whether another cycle has work to do at once."""
-        return bool(self.state.backlog.awake)
+        return bool(self.state.backlog.awake or self.state.backlog.eased)
 
     def restore(self, configured: Configured, objects: Iterable[ClusterObject], now: float) -> None:
         """Take in a full list of the cluster, in an order that does not depend on the list's."""
@@ -66,9 +66,9 @@ class Scheduler:
     def report(self) -> Report:
         return take_report(self.state)
 
-    def recount(self) -> list[str]:
-        """Check every total against the pods. What differs is repaired and counted as drift."""
-        differences = recount(self.state)
+    def recount(self, checks: Iterable[Check] = CHECKS) -> list[str]:
+        """Check totals against the pods. What differs is repaired and counted as drift."""
+        differences = recount(self.state, checks)
         self.state.drift += len(differences)
         for difference in differences:
             self.state.journal.note("error", f"drift repaired: {difference}")
@@ -84,8 +84,11 @@ class Scheduler:
                 state.journal.nodes.add(key)
                 state.provisioning_changed = True
         elif kind is Namespace:
-            state.stir(fleet.put_namespace(key, _as(Namespace, seen)))
-            applications.retry_unplaced(state, key)
+            old, new = fleet.namespaces.get(key), _as(Namespace, seen)
+            if topics := list(fleet.put_namespace(key, new)):
+                state.stir(topics)
+            if new:
+                applications.namespace_seen(state, old, new)
         elif kind is DisruptionBudget:
             _store(state.budgets, key, _as(DisruptionBudget, seen))
             state.touch()

@@ -31,8 +31,11 @@ def assume(state: State, task: Task, node: str) -> None:
         return
     if claims := state.fleet.volumes.reserve(pod, node):
         state.decisions.append(BindVolumes(pod, node, claims))
-    state.provisioning[task] = state.now + state.options.volume_timeout
-    _check_volumes(state, task)
+    if state.fleet.volumes.progress(pod, node) is True:
+        _bind(state, task)
+    else:
+        state.provisioning[task] = state.now + state.options.volume_timeout
+        state.provisioning_changed = True
 
 
 def check_provisioning(state: State) -> None:

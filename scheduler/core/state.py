@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from scheduler.core.config import DEFAULT_CONFIG
 from scheduler.core.decisions import Decision
-from scheduler.core.fleet.filters.base import Topic
+from scheduler.core.fleet.filters.base import ROOM, Topic
 from scheduler.core.fleet.fleet import Fleet
 from scheduler.core.fleet.shape import Shaper
 from scheduler.core.journal import Journal
@@ -42,7 +42,8 @@ class State:
 
         self.backlog = Backlog()
         self.set_aside: dict[Task, Wait] = {}  # Newly out of the running, and yet to be told.
-        self.unplaced: dict[Task, None] = {}  # No queue accepts them.
+        # Those that no queue accepts, by the application that they name.
+        self.unplaced: dict[tuple[str, str], dict[Task, None]] = {}
         self.provisioning: dict[Task, float] = {}  # Assumed; waiting for volumes until then.
         self.leaving: dict[Task, None] = {}  # Charged, but on their way out.
         self.reservations: dict[Cohort, Reservation] = {}
@@ -80,6 +81,7 @@ class State:
 
     def vacate(self, pod: Pod, node: str) -> None:
         self.stir(self.fleet.vacate(pod, node))
+        self.backlog.note_freed(node)
         self.journal.nodes.add(node)
 
     def charge(self, task: Task) -> None:
@@ -142,6 +144,8 @@ class State:
         if rise:
             self.journal.usage_changed(task.app, "increase", rise)
             self.stir((task.app,))
+            if self.backlog.lines:
+                self.backlog.note_taken((ROOM, *self.ledger.ceiling_keys(task.app)))
         if fall:
             self.journal.usage_changed(task.app, "decrease", fall)
             self.stir(self.ledger.ceiling_keys(task.app))

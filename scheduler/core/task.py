@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,11 @@ if TYPE_CHECKING:
     from scheduler.core.fleet.shape import Shape
     from scheduler.core.quota.queue import Queue
     from scheduler.core.resources import Resources
-    from scheduler.core.waiting.backlog import Cohort
+    from scheduler.core.waiting.cohort import Cohort
     from scheduler.core.waiting.waits import Wait
 
 Owner = tuple[CauseKind, str]  # A user or a group.
+Rank = tuple[float | str, ...]  # A task's place in its queue: the lowest goes first.
 
 
 @dataclass(slots=True, eq=False)
@@ -30,7 +32,7 @@ class Task:
     # While it waits.
     counted_pending: bool = False
     cohort: Cohort | None = None
-    rank: tuple[float | str, ...] = ()
+    rank: Rank = ()
     wait: Wait | None = None
     refusals: int = 0
     refusal: str = ""
@@ -58,6 +60,10 @@ class Task:
     def shape(self) -> Shape:
         assert self.known_shape, f"{self.pod.full_name} is not in the backlog"
         return self.known_shape
+
+    @property
+    def named_application(self) -> tuple[str, str]:
+        return self.pod.namespace, self.pod.submission.application
 
     @property
     def gated(self) -> bool:
@@ -98,6 +104,11 @@ class Application:
     @property
     def running(self) -> bool:
         return bool(self.used)
+
+    @property
+    def lane(self) -> Hashable:
+        """Its tasks go by rank alone among those of one lane: its own, once it has run."""
+        return self if self.has_run else (self.queue, "new applications")
 
     def charge_to(self, group: str) -> None:
         self.group = group

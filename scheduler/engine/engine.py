@@ -1,11 +1,13 @@
 """The loop that feeds the core from the cluster, and the cluster and the store from the core."""
 
 import logging
+from itertools import cycle
 from threading import Event as Flag
 
 from scheduler.cluster.port import Cluster, News, Term
 from scheduler.core.events import ClusterObject, Configured, Event, Gone, Seen
 from scheduler.core.options import Options
+from scheduler.core.recount import CHECKS
 from scheduler.core.rows import LogKind, Report
 from scheduler.core.scheduler import Scheduler
 from scheduler.engine.ports import Clock, Revision, Status, Store
@@ -15,6 +17,7 @@ log = logging.getLogger(__name__)
 TICK = 0.1
 REPORT_EVERY = 0.25
 RECOUNT_EVERY = 60.0
+_CHECK_EVERY = RECOUNT_EVERY / len(CHECKS)
 _LEVELS = {"info": logging.INFO, "warning": logging.WARNING, "error": logging.ERROR}
 
 
@@ -30,6 +33,7 @@ class Engine:
         self._listed: dict[tuple[type, str], ClusterObject] = {}
         self._earlier_drift = 0
         self._report_at = self._recount_at = 0.0
+        self._checks = cycle(CHECKS)
         self.core: Scheduler | None = None  # Set while we lead and every list is complete.
         self.last_step = clock()
 
@@ -72,8 +76,9 @@ class Engine:
         now = self._clock()
         core.handle(events, now)
         if now >= self._recount_at:
-            self._recount_at = now + RECOUNT_EVERY
-            core.recount()
+            # One check at a time, since the whole recount would hold the loop for too long.
+            self._recount_at = now + _CHECK_EVERY
+            core.recount([next(self._checks)])
         if decisions := core.cycle(now):
             self._cluster.carry_out(decisions)
         if now >= self._report_at:
@@ -91,7 +96,7 @@ class Engine:
             core.state.journal.note(
                 "info", f"scheduling under revision {revision.number}: {counts}"
             )
-            self._report_at, self._recount_at = now, now + RECOUNT_EVERY
+            self._report_at, self._recount_at = now, now + _CHECK_EVERY
             self._store.begin_term()
 
     def _list(self, news: News) -> None:

@@ -87,6 +87,13 @@ def test_the_first_pod_fixes_an_applications_queue_and_user_within_its_namespace
     assert world.task("twin").queue == "root.a"
 
 
+@pytest.mark.parametrize("driver", [{}, {"node": "n1"}], ids=["waiting", "running"])
+def test_pods_that_no_queue_accepts_follow_their_application_once_it_has_one(driver):
+    world = World(None, ROOMY, *pods("executor", 2, app="etl", queue=""))
+    world.add(pod("driver", app="etl", queue="b", **driver))
+    assert (world.cores("root.b"), world.core.state.unplaced) == (3, {})
+
+
 def test_pods_with_no_id_are_grouped_by_queue_and_user():
     world = World(None, ROOMY, *pods("p", 2, app=""), pod("q", app="", queue="b"))
     world.add(pod("r", app="", user="raj"))
@@ -145,6 +152,23 @@ def test_namespace_annotations_set_a_dynamic_queues_quota_but_not_a_configured_o
     for name in ("fixed", "loose"):
         world.add(Namespace(name, quota=quota), *pods(name, 2, namespace=name))
     assert (world.cores("root.fixed"), world.cores("root.loose")) == (2, 1)
+
+
+def test_a_namespace_seen_after_its_pods_still_limits_their_queue():
+    world = World(config(rules=BY_NAMESPACE), *pods("p", 2, namespace="ml"))
+    world.add(Namespace("ml", quota=Quota(max=amounts(cpu=1))), ROOMY)
+    assert world.states() == ["bound", "skipped"]
+
+
+def test_a_dynamic_queue_that_is_used_again_lingers_from_its_last_pod():
+    world = World(config(rules=BY_NAMESPACE), ROOMY)
+    for name in ("first", "second"):
+        world.add(pod(name))
+        world.remove(name)
+        world.wait(40)
+    assert "root.default" in world.rows["queues"]
+    world.wait(20)
+    assert "root.default" not in world.rows["queues"]
 
 
 def test_a_removed_queue_drains_and_can_come_back():

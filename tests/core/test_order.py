@@ -75,6 +75,11 @@ def test_a_stuck_pod_blocks_nobody_and_lends_its_priority_to_nobody():
     assert order_of(None, *waiting) == ["keen", "meek"]
 
 
+def test_without_priority_sorting_priority_still_orders_applications_of_one_age():
+    waiting = pod("abe", created=1.0), pod("zed", created=1.0, priority=1)
+    assert order_of(config(queue("a", properties=NO_PRIORITY)), *waiting) == ["zed", "abe"]
+
+
 def test_ties_fall_the_same_way_whatever_the_order_of_arrival():
     waiting = [pod(f"p{i}", queue="ab"[i % 2], created=1.0) for i in range(8)]
     assert order_of(None, *waiting) == order_of(None, *reversed(waiting))

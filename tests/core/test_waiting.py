@@ -2,7 +2,7 @@ import pytest
 
 from scheduler.core.decisions import SetCondition
 from scheduler.core.events import Gone, Seen
-from scheduler.core.objects.cluster import Taint
+from scheduler.core.objects.cluster import Node, Taint
 from scheduler.core.objects.constraints import Constraints, PodTerm
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.selectors import Selector
@@ -109,30 +109,43 @@ def test_what_we_cannot_honour_holds_that_pod_alone_with_a_warning(fields, words
     assert told(world, "odd") == [("SchedulingDeferred", True)]
 
 
-def woken(world, event):
-    world.core.handle([event], world.now)
-    return sorted(cohort.head.pod.name for cohort in world.core.state.backlog.awake)
+def test_a_long_backlog_under_a_limit_does_not_delay_anothers_verdict():
+    world = World(config(queue("a", max=2000), queue("b")), *pods("p", 2001))
+    world.follow(Seen(pod("other", queue="b")))
+    assert world.task("other").state == "unschedulable"
 
 
-@pytest.mark.parametrize(
-    ("event", "expected"),
-    [
-        (Gone(Pod, "in-a"), ["no-room", "over-quota"]),
-        (Gone(Pod, "in-b"), ["no-room"]),
-        (Seen(node("n2")), ["no-label", "no-room"]),
-        (Seen(node("n1", 3)), []),
-        (Seen(pod("theirs", 0, scheduler_name="other", node="n1")), []),
-    ],
-    ids=["quota-freed", "room-freed", "node-added", "node-unchanged", "room-taken"],
-)
-def test_parked_pods_wake_only_on_what_could_help(event, expected):
-    world = World(TWO_CORES, node("n1", 3), pod("in-a", 2), pod("in-b", queue="b"))
-    world.add(
-        pod("over-quota"),
-        pod("no-room", queue="b"),
-        pod("no-label", queue="b", constraints=on(disk="ssd")),
-    )
-    assert woken(world, event) == expected
+def test_a_label_does_not_flicker_while_those_ahead_wait_for_their_turn():
+    world = World(TWO_CORES, node("n1", 1, pods=1000), pod("first", 2))
+    world.add(pod("second", constraints=on(disk="ssd")))
+    rush = [pod(f"rush{i}", "1m", queue="b", priority=9) for i in range(300)]
+    world.core.state.backlog.wake(world.core.state.tasks["first"].cohort)
+    world.follow(*map(Seen, rush))
+    assert told(world, "second") == [("PodUnschedulable", False)]
+
+
+def test_a_cohort_is_not_rewritten_when_only_its_head_changes_cause():
+    world = World(TWO_CORES, node("n1", 2), *pods("p", 50))
+    world.add(pod("theirs", scheduler_name="other", node="n1"))
+    world.core.handle([Gone(Pod, "p0")], world.now)
+    world.core.cycle(world.now)
+    changed = {uid: row.state for uid, row in world.core.report().tasks.items()}
+    assert changed == {"p0": "finished", "p2": "unschedulable"}
+
+
+def test_a_restart_makes_no_event_for_numbers_that_drifted_but_does_for_a_new_cause():
+    world = World(TWO_CORES, node("n1"), *pods("run", 2), pod("skipped", 2))
+    world.add(pod("picky", queue="b", constraints=on(disk="ssd")))
+    del world.objects[Pod, "run0"]
+    world.objects[Node, "n2"] = node("n2")
+    world.restart()
+    world.wait(15)
+    assert "with 1 core in use" in world.pod("skipped").condition.message
+    assert world.pod("picky").condition.message.endswith("(2x)")
+    assert (len(world.events("skipped")), len(world.events("picky"))) == (1, 1)
+    world.objects[Node, "n2"] = node("n2", cordoned=True)
+    world.restart()
+    assert len(world.events("picky")) == 2
 
 
 def test_like_pods_share_one_cohort_whatever_their_applications_and_unread_labels():

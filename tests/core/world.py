@@ -143,19 +143,38 @@ class World:
         self.core.handle(events, self.now)
         self.settle()
 
+    def follow(self, *events, seconds=0):
+        """Run as the engine would: nothing is woken but by the events and the time."""
+        for event in events:
+            if isinstance(event, Gone):
+                self._drop(event.kind, event.key)
+            else:
+                self._put(event.object)
+        self._run()
+        for _ in range(seconds):
+            self.now += 1
+            self._run()
+        self._read_report()
+
     def wait(self, seconds):
         for _ in range(int(seconds)):
             self.now += 1
             self.settle()
 
     def settle(self):
-        while self._cycle() or self.core.busy:
-            pass
+        self._run()
         assert self.core.recount() == []
         self.core.state.backlog.wake_all()
         assert [
             each for each in self._cycle() if not isinstance(each, SetCondition | Announce)
         ] == []
+        self._read_report()
+
+    def _run(self):
+        while self._cycle() or self.core.busy:
+            pass
+
+    def _read_report(self):
         report = self.core.report()
         self.log += report.log
         self.evictions += report.evictions

@@ -50,13 +50,6 @@ class Fit:
         """The nodes that lack nothing, unless it is room."""
         return self._passing(each for each in self._refusals() if each.lifted_by != (ROOM,))
 
-    def topics(self) -> set[Topic]:
-        """What might lift any refusal, also one that another hides."""
-        standing = (
-            r for r in self._refusals() if self.rejection or (r.nodes & self._present).any()
-        )
-        return {NODES}.union(*(refusal.lifted_by for refusal in standing))
-
     def _refusals(self) -> Iterator[Refusal]:
         return (refusal for stage in self._stages for refusal in stage)
 

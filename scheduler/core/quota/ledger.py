@@ -1,6 +1,6 @@
 """Charges to queues, users and groups, and the limits that they are checked against."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 
 from msgspec import Struct
@@ -73,16 +73,15 @@ class Ledger:
     ) -> Shortfall | None:
         """The first limit that `wanted` would pass, with what is `held` counted as used."""
         for ceiling in self.ceilings(application):
-            usage = self.usage(ceiling)
             aside = held.get(ceiling.key, _UNUSED.used) if held else _UNUSED.used
-            for resource, limit in ceiling.max.items():
-                if amount := wanted.get(resource):
-                    used = usage.used.get(resource, 0) + aside.get(resource, 0)
-                    if used + amount > limit:
-                        return Shortfall(ceiling, resource, amount, used, limit)
-            if 0 < ceiling.max_applications <= usage.applications and not application.running:
-                return Shortfall(ceiling, "", 1, usage.applications, ceiling.max_applications)
+            if short := self._shortfall(ceiling, application, wanted, aside):
+                return short
         return None
+
+    def admits(self, key: Hashable, application: Application, wanted: Resources) -> bool:
+        """Whether one limit alone would admit `wanted`."""
+        ceilings = (each for each in self.ceilings(application) if each.key == key)
+        return not any(self._shortfall(each, application, wanted, {}) for each in ceilings)
 
     def charge(self, application: Application, amounts: Resources) -> None:
         """Always succeeds: limits are checked before a decision, and facts are not checked."""
@@ -110,6 +109,19 @@ class Ledger:
         add(application.pending, amounts, sign)
         for queue in application.queue.lineage:
             add(queue.pending, amounts, sign)
+
+    def _shortfall(
+        self, ceiling: Ceiling, application: Application, wanted: Resources, aside: Resources
+    ) -> Shortfall | None:
+        usage = self.usage(ceiling)
+        for resource, limit in ceiling.max.items():
+            if amount := wanted.get(resource):
+                used = usage.used.get(resource, 0) + aside.get(resource, 0)
+                if used + amount > limit:
+                    return Shortfall(ceiling, resource, amount, used, limit)
+        if 0 < ceiling.max_applications <= usage.applications and not application.running:
+            return Shortfall(ceiling, "", 1, usage.applications, ceiling.max_applications)
+        return None
 
 
 def _ceilings(leaf: Queue, owners: tuple[Owner, ...]) -> tuple[Ceiling, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec.structs import replace
+from sortedcontainers import SortedList
 
 from scheduler.core.config import ROOT, QueueSpec, Quota
 from scheduler.core.journal import Journal
@@ -18,7 +19,7 @@ class QueueTree:
         self._journal = journal
         self.root = Queue(QueueSpec(ROOT, is_parent=True), None, Standing.CONFIGURED)
         self.by_path = {ROOT: self.root}
-        self._expiries: dict[Queue, float] = {}
+        self._expiries: SortedList[tuple[float, str]] = SortedList()
 
     def configure(self, root: QueueSpec) -> None:
         self._configure(self.root, root)
@@ -53,19 +54,20 @@ class QueueTree:
     def note_if_idle(self, queue: Queue) -> None:
         if _is_idle(queue):
             linger = 0.0 if queue.draining else LINGER
-            self._expiries[queue] = self._journal.now + linger
+            queue.expires = self._journal.now + linger
+            self._expiries.add((queue.expires, queue.path))
 
     def sweep(self) -> list[Queue]:
         """Remove the queues that have drained, or stood idle for long enough."""
         removed = []
-        while due := [queue for queue, at in self._expiries.items() if at <= self._journal.now]:
-            for queue in due:
-                del self._expiries[queue]
-                if queue.parent and _is_idle(queue):
-                    del self.by_path[queue.path], queue.parent.children[queue.spec.name]
-                    self._journal.queue_changed(queue.path, "removed")
-                    self.note_if_idle(queue.parent)
-                    removed.append(queue)
+        while self._expiries and self._expiries[0][0] <= self._journal.now:
+            at, path = self._expiries.pop(0)
+            queue = self.by_path.get(path)
+            if queue and queue.parent and queue.expires == at and _is_idle(queue):
+                del self.by_path[path], queue.parent.children[queue.spec.name]
+                self._journal.queue_changed(path, "removed")
+                self.note_if_idle(queue.parent)
+                removed.append(queue)
         return removed
 
     def below(self, queue: Queue) -> Iterator[Queue]:

@@ -2,66 +2,21 @@
 
 import heapq
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from itertools import count
-from operator import attrgetter
+from typing import TypeVar
 
-from msgspec import Struct
-from sortedcontainers import SortedKeyList
-
-from scheduler.core.fleet.filters.base import Topic
-from scheduler.core.resources import Resources
+from scheduler.core.fleet.filters.base import ROOM, Topic
+from scheduler.core.rows import TaskState
 from scheduler.core.task import Gang, Task
-from scheduler.core.waiting.waits import Wait
+from scheduler.core.waiting.cohort import Blocked, Cohort, Line, Verdict
+
+__all__ = ["ANY_CHANGE", "Backlog", "Blocked", "Cohort"]
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 # For the few waits that no narrower topic covers.
 ANY_CHANGE: Topic = "a charge, an occupant, a node or a reservation changed"
-
-
-class Blocked(Struct, frozen=True):
-    """Why a cohort cannot start, and what would make it worth another try."""
-
-    wait: Wait
-    topics: frozenset[Topic] = frozenset()
-    until: float | None = None
-    wants_room: bool = False  # Whether a reservation or an eviction might help.
-
-
-class Split(Struct, frozen=True):
-    """Only the `first` of a cohort ask for nodes. The `rest` are told something else."""
-
-    first: frozenset[Task]
-    rest: Wait
-
-
-@dataclass(slots=True, eq=False)
-class Cohort:
-    """Tasks that start or wait for the same reasons, so that one try answers for all."""
-
-    key: Hashable
-    stuck_since: float  # When it was formed, or last had a task start.
-    gang: Gang | None = None  # Set if the tasks start together.
-    roster: list[Task] = field(default_factory=list)  # A gang's members, at its last try.
-    missing: Resources = field(default_factory=dict)  # What its absent members would add.
-    tasks: "SortedKeyList[Task, tuple[float | str, ...]]" = field(
-        default_factory=lambda: SortedKeyList(key=attrgetter("rank"))
-    )
-    blocked: Blocked | None = None  # None while it is awake.
-    split: Split | None = None
-    labelled: bool = False  # Whether `split` has been worked out since the cohort last changed.
-
-    # What its tasks were last told, and who has joined since.
-    told: tuple[Wait, Split | None] | None = None
-    quiet_until: float = 0.0
-    newcomers: dict[Task, None] = field(default_factory=dict)
-
-    @property
-    def head(self) -> Task:
-        return self.tasks[0]
-
-    @property
-    def next_to_start(self) -> list[Task]:
-        return self.roster if self.gang else [self.head]
 
 
 class Backlog:
@@ -72,6 +27,13 @@ class Backlog:
         self.awake: dict[Cohort, None] = {}
         self.untold: dict[Cohort, None] = {}  # Cohorts that may have news for their tasks.
         self.version = 0  # Rises whenever a task comes or goes, or a cohort is parked.
+
+        # Freed room or quota helps only the first few who lack it, so it wakes nobody by itself.
+        self.lines: dict[Topic, dict[Hashable, Line]] = {}
+        self.eased: dict[Topic, None] = {}  # What lines lack and there is now more of,
+        self.freed_nodes: set[str] = set()  # and for room, where.
+        self.drifted: dict[Topic, None] = {}  # Their lines were told numbers that have changed.
+
         self._parked: dict[Topic, dict[Cohort, None]] = {}
         self._alarms: list[tuple[float, int, Topic]] = []
         self._alarm_set: set[tuple[float, Topic]] = set()
@@ -81,10 +43,8 @@ class Backlog:
         if not (cohort := self.cohorts.get(key)):
             cohort = self.cohorts[key] = Cohort(key, now, gang)
             self.awake[cohort] = None
-        app = task.app
-        priority, turn = (-task.pod.priority,), (app.submitted, app.namespace, app.name)
-        order = priority + turn if app.queue.ranks_priority_first else turn + priority
-        task.rank = (*order, task.pod.created, task.arrived, task.pod.name, task.pod.uid)
+        if cohort.line and task.rank < cohort.head.rank:
+            self.wake(cohort)
         task.cohort = cohort
         cohort.tasks.add(task)
         self._members_changed(cohort)
@@ -94,6 +54,8 @@ class Backlog:
     def remove(self, task: Task) -> None:
         if not (cohort := task.cohort):
             return
+        if cohort.line and task is cohort.head:
+            self.wake(cohort)
         cohort.tasks.remove(task)
         cohort.newcomers.pop(task, None)
         task.cohort = None
@@ -103,12 +65,18 @@ class Backlog:
             del self.cohorts[cohort.key], self.awake[cohort]
             self.untold.pop(cohort, None)
 
-    def park(self, cohort: Cohort, blocked: Blocked) -> None:
-        self.wake(cohort)
+    def park(self, cohort: Cohort, blocked: Blocked, lacks: Topic | None = None) -> None:
+        """Park an awake cohort. For the topic that it `lacks`, it stands in line instead."""
         del self.awake[cohort]
-        cohort.blocked, cohort.split, cohort.labelled = blocked, None, False
-        for topic in (cohort.key, *blocked.topics):
+        cohort.blocked = blocked
+        cohort.lacks_nodes = blocked.wait.state is TaskState.UNSCHEDULABLE
+        cohort.verdict = None if cohort.lacks_nodes else Verdict(blocked.wait)
+        for topic in {cohort.key, *blocked.topics} - {lacks}:
             self._parked.setdefault(topic, {})[cohort] = None
+        if lacks:
+            lines, lane = self.lines.setdefault(lacks, {}), cohort.head.app.lane
+            cohort.line = lines[lane] = lines.get(lane) or Line(lacks, lane)
+            cohort.line.add(cohort)
         if blocked.until is not None:
             self.stir_at(blocked.until, cohort.key)
         self.untold[cohort] = None
@@ -117,18 +85,31 @@ class Backlog:
     def wake(self, cohort: Cohort) -> None:
         if not cohort.blocked:
             return
-        for topic in {cohort.key, *cohort.blocked.topics}:
-            del self._parked[topic][cohort]
-            if not self._parked[topic]:
-                del self._parked[topic]
-        cohort.blocked = None
+        topics = {cohort.key, *cohort.blocked.topics}
+        if line := cohort.line:
+            topics.remove(line.lacks)
+            line.cohorts.remove(cohort)
+            if not line.cohorts:
+                _discard(self.lines, line.lacks, line.lane)
+        for topic in topics:
+            _discard(self._parked, topic, cohort)
+        cohort.blocked = cohort.line = cohort.verdict = None
         self.awake[cohort] = None
 
     def stir(self, topics: Iterable[Topic]) -> None:
         if self._parked:
             for topic in topics:
+                if topic in self.lines:
+                    self.eased[topic] = self.drifted[topic] = None
                 for cohort in list(self._parked.get(topic, ())):
                     self.wake(cohort)
+
+    def note_freed(self, node: str) -> None:
+        if ROOM in self.lines:
+            self.freed_nodes.add(node)
+
+    def note_taken(self, topics: Iterable[Topic]) -> None:
+        self.drifted.update((topic, None) for topic in topics if topic in self.lines)
 
     def stir_at(self, at: float, topic: Topic) -> None:
         if (at, topic) not in self._alarm_set:
@@ -147,7 +128,14 @@ class Backlog:
 
     def _members_changed(self, cohort: Cohort) -> None:
         self.version += 1
-        cohort.labelled = False
+        if cohort.lacks_nodes:
+            cohort.verdict = None
         if cohort.gang:
-            cohort.roster = []
+            cohort.roster, cohort.lacks_nodes = [], False
             self.wake(cohort)
+
+
+def _discard(index: dict[Topic, dict[K, V]], topic: Topic, key: K) -> None:
+    del index[topic][key]
+    if not index[topic]:
+        del index[topic]

@@ -5,9 +5,9 @@ from collections.abc import Hashable
 from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.core.rows import GangState
 from scheduler.core.state import State
-from scheduler.core.task import Application, Task
+from scheduler.core.task import Application, Rank, Task
 from scheduler.core.waiting import waits
-from scheduler.core.waiting.backlog import Cohort
+from scheduler.core.waiting.cohort import Cohort
 from scheduler.core.waiting.waits import Wait
 
 
@@ -18,20 +18,23 @@ def file(state: State, task: Task) -> None:
         state.set_aside[task] = wait
         state.count_pending(task, not wait.silent)
     else:
-        task.known_shape = state.shaper.shape(task.pod)
+        task.known_shape, task.rank = state.shaper.shape(task.pod), _rank(task)
         state.count_pending(task, True)
         _enter(state, task)
     state.gang_changed(task.app)
 
 
 def set_aside_unplaced(state: State, task: Task, why: str) -> None:
-    state.unplaced[task] = None
+    state.unplaced.setdefault(task.named_application, {})[task] = None
     state.set_aside[task] = _out_of_our_hands(task) or waits.no_queue(task.pod, why)
 
 
 def unfile(state: State, task: Task) -> None:
     state.set_aside.pop(task, None)
-    state.unplaced.pop(task, None)
+    if not task.placed_in and (siblings := state.unplaced.get(task.named_application)):
+        siblings.pop(task, None)
+        if not siblings:
+            del state.unplaced[task.named_application]
     if cohort := task.cohort:
         if (reservation := state.reservations.get(cohort)) and task in reservation.places:
             state.set_reservation(cohort, None)
@@ -73,6 +76,13 @@ def _enter(state: State, task: Task) -> Cohort:
     if app.gang and app.gang.holds_back(task.pod):
         return state.backlog.add(task, app.gang, state.now, app.gang)
     return state.backlog.add(task, task if task.refusals else _likeness(task), state.now)
+
+
+def _rank(task: Task) -> Rank:
+    app, pod = task.app, task.pod
+    priority, age = -pod.priority, app.submitted
+    first = (priority, age) if app.queue.ranks_priority_first else (age, priority)
+    return *first, app.namespace, app.name, pod.created, task.arrived, pod.name, pod.uid
 
 
 def _likeness(task: Task) -> Hashable:

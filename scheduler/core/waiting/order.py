@@ -3,14 +3,14 @@
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from scheduler.core.quota.queue import Queue
 from scheduler.core.resources import CPU, MEMORY, PODS, Resources
 from scheduler.core.task import Task
-from scheduler.core.waiting.backlog import Cohort
 
-Rank = tuple[Any, ...]
+T = TypeVar("T")
+_Key = tuple[Any, ...]
 
 
 class _Branch:
@@ -21,19 +21,19 @@ class _Branch:
     def __init__(self, parent: "_Branch | None", queue: Queue | None) -> None:
         self.parent = parent
         self.queue = queue
-        # Entries are (rank, serial, first task, its priority at this level, child).
-        self.heap: list[tuple[Rank, int, Task, int, _Branch | Cohort]] = []
+        # Entries are (key, serial, first task, its priority at this level, branch or contender).
+        self.heap: list[tuple[_Key, int, Task, int, Any]] = []
 
 
-class Order:
-    """Yields the cohort whose turn it is, again and again, until none has a `head` left.
+class Order(Generic[T]):
+    """Yields the contender whose turn it is, with its `head`, until none has a head left.
 
-    A turn changes the rank of nothing but the branches above that cohort, so it costs a few heap
-    operations however long the backlog is.
+    A turn changes the rank of nothing but the branches above that contender, so it costs a few
+    heap operations however long the backlog is.
     """
 
     def __init__(
-        self, cohorts: Iterable[Cohort], head: Callable[[Cohort], Task | None], cluster: Resources
+        self, contenders: Iterable[T], head: Callable[[T], Task | None], cluster: Resources
     ) -> None:
         self._head = head
         self._cluster = cluster
@@ -41,36 +41,36 @@ class Order:
         self._root = _Branch(None, None)
         self._branches: dict[Hashable, _Branch] = {}
         self._unlinked: list[_Branch] = []
-        self.add(cohorts)
+        self.add(contenders)
 
-    def add(self, cohorts: Iterable[Cohort]) -> None:
-        """Add cohorts: at the start, or in an application's first turn that application's own."""
-        for cohort in cohorts:
-            if task := self._head(cohort):
-                self._link(cohort, self._lane(task))
+    def add(self, contenders: Iterable[T]) -> None:
+        """Add at the start, or during a turn to that turn's lane or a new one beside it."""
+        for contender in contenders:
+            if task := self._head(contender):
+                self._enter(contender, task, self._lane(task))
         # Branches were made parents first, and each is ranked by what it holds.
         while self._unlinked:
-            branch = self._unlinked.pop()
-            self._link(branch, branch.parent)
+            self._link(self._unlinked.pop())
 
-    def __iter__(self) -> Iterator[Cohort]:
+    def __iter__(self) -> Iterator[tuple[T, Task]]:
         while self._root.heap:
-            path: list[tuple[_Branch | Cohort, _Branch]] = []
-            node: _Branch | Cohort = self._root
+            node = self._root
             while isinstance(node, _Branch):
-                parent = node
-                _, _, task, _, node = heapq.heappop(parent.heap)
-                path.append((node, parent))
+                lane = node
+                _, _, task, _, node = heapq.heappop(lane.heap)
             # Tasks may have left since it was ranked. Then it is only ranked again.
-            if self._head(node) is task:
-                yield node
-            for child, parent in reversed(path):
-                self._link(child, parent)
+            if (head := self._head(node)) is task:
+                yield node, task
+                head = self._head(node)
+            if head:
+                self._enter(node, head, lane)
+            while lane.parent:
+                self._link(lane)
+                lane = lane.parent
 
     def _lane(self, task: Task) -> _Branch:
-        app = task.app
-        key = app if app.has_run else (app.queue, "new applications")
-        return self._branches.get(key) or self._grow(key, self._leaf(app.queue), None)
+        key = task.app.lane
+        return self._branches.get(key) or self._grow(key, self._leaf(task.app.queue), None)
 
     def _leaf(self, queue: Queue) -> _Branch:
         # A queue that gained or lost children may hold applications beside them.
@@ -90,25 +90,23 @@ class Order:
         self._unlinked.append(branch)
         return branch
 
-    def _link(self, child: _Branch | Cohort, parent: _Branch | None) -> None:
-        assert parent
-        if isinstance(child, Cohort):
-            if not (task := self._head(child)):
-                return
-            rank, priority = task.rank, task.pod.priority
-        elif not child.heap:
+    def _enter(self, contender: T, head: Task, lane: _Branch) -> None:
+        entry = head.rank, next(self._serial), head, head.pod.priority, contender
+        heapq.heappush(lane.heap, entry)
+
+    def _link(self, branch: _Branch) -> None:
+        if not branch.heap or not branch.parent:
             return
+        _, _, task, priority, _ = branch.heap[0]
+        if branch.queue:
+            priority = branch.queue.priority_outside(priority)
+            key = _queue_rank(branch.queue, priority, self._cluster)
         else:
-            _, _, task, priority, _ = child.heap[0]
-            if child.queue:
-                priority = child.queue.priority_outside(priority)
-                rank = _queue_rank(child.queue, priority, self._cluster)
-            else:
-                rank = _application_rank(task)
-        heapq.heappush(parent.heap, (rank, next(self._serial), task, priority, child))
+            key = _application_rank(task)
+        heapq.heappush(branch.parent.heap, (key, next(self._serial), task, priority, branch))
 
 
-def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> Rank:
+def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> _Key:
     share, pending = queue.share(cluster), queue.pending
     by_priority = (queue.parent or queue).policy.by_priority
     return (
@@ -120,7 +118,7 @@ def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> Rank:
     )
 
 
-def _application_rank(task: Task) -> Rank:
+def _application_rank(task: Task) -> _Key:
     app = task.app
     policy, guaranteed = app.queue.policy, app.queue.quota.guaranteed
     if not policy.fair:

@@ -1,20 +1,24 @@
 """What a waiting pod is told: its row at once, an event for each cause, its condition sparingly."""
 
 import heapq
+import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from scheduler.core.decisions import Announce, SetCondition
 from scheduler.core.objects.pod import Pod
+from scheduler.core.resources import PODS
 from scheduler.core.rows import CauseKind, TaskState
 from scheduler.core.state import State
 from scheduler.core.task import Task
-from scheduler.core.waiting.backlog import Cohort, Split
+from scheduler.core.waiting.cohort import Cohort, Verdict
 from scheduler.core.waiting.waits import Wait
 
 REWRITE_AFTER = 15.0
-# Numbers that merely drift must not keep the database or the API server busy with a huge cohort.
+# Numbers that merely drift must not keep the database or the API server busy with a huge backlog.
 _ROW_SECONDS_PER_TASK = 0.002
 _CONDITION_SECONDS_PER_TASK = 0.05
+_DRIFTING = re.compile(r" \(\d+x\)|, with [^;]*|\d+ of ")
 
 _CONDITION_AND_EVENT = {
     TaskState.SKIPPED: ("SchedulingSkipped", "PodUnschedulable"),
@@ -45,26 +49,26 @@ class Teller:
                 self._rewrite(drifted, drifted.wait)
 
     def _tell_cohort(self, cohort: Cohort) -> bool:
-        """Returns whether that is all for now. Parking or labelling brings the cohort back."""
-        if not cohort.blocked:
+        """Returns whether that is all for now. A new verdict brings the cohort back."""
+        if not (verdict := cohort.verdict):
             return True
-        wait, split, now = cohort.blocked.wait, cohort.split, self._state.now
-        if wait.state is TaskState.UNSCHEDULABLE and not cohort.labelled:
-            return True
+        told, now = cohort.told, self._state.now
         tasks: Iterable[Task] = cohort.newcomers
-        told, news = cohort.told, (wait, split)
-        if told != news:
-            if not told or _causes(*told) != _causes(*news) or now >= cohort.quiet_until:
-                tasks, cohort.told = cohort.tasks, news
-                cohort.quiet_until = now + len(cohort.tasks) * _ROW_SECONDS_PER_TASK
-            elif split and told[1]:
-                moved = (task for task in split.first ^ told[1].first if task.cohort is cohort)
-                tasks = [*tasks, *sorted(moved, key=lambda task: task.rank)]
-                cohort.told = (told[0], Split(split.first, told[1].rest))
+        due = told != verdict and now >= cohort.quiet_until
+        if due or not told or told.wait.identity != verdict.wait.identity:
+            tasks, cohort.told = cohort.tasks, verdict
+            cohort.quiet_until = now + len(cohort.tasks) * _ROW_SECONDS_PER_TASK
+        elif told != verdict:
+            # For now, only those whose cause has changed.
+            same = told.ask and verdict.ask and told.ask.identity == verdict.ask.identity
+            moved = told.askers ^ verdict.askers if same else told.askers | verdict.askers
+            here = (task for task in moved if task.cohort is cohort)
+            tasks = [*tasks, *sorted(here, key=attrgetter("rank"))]
+            cohort.told = Verdict(told.wait, verdict.askers, told.ask if same else verdict.ask)
         for task in tasks:
-            self._tell(task, wait if not split or task in split.first else split.rest)
+            self._tell(task, verdict.on(task))
         cohort.newcomers = {}
-        return cohort.told == news
+        return cohort.told == verdict
 
     def _tell(self, task: Task, wait: Wait) -> None:
         state, before, pod = self._state, task.wait, task.pod
@@ -80,17 +84,18 @@ class Teller:
         if wait.silent:
             return
         condition, event = _CONDITION_AND_EVENT[wait.state]
-        # After a restart most pods already say what we would tell them.
-        said = pod.condition and (pod.condition.reason, pod.condition.message)
-        if not before and said == (condition, message):
+        # After a restart most pods already say what we would tell them, but for the numbers.
+        said = None if before else pod.condition
+        if said and said.reason == condition and _gist(said.message) == _gist(message):
+            self._rewrite(task, wait)
             return
         self._write_condition(task, wait)
         warning = wait.needs_a_person or wait.state is TaskState.UNSCHEDULABLE
         state.decisions.append(Announce(pod, event, _event_message(pod, wait), warning))
 
     def _rewrite(self, task: Task, wait: Wait) -> None:
-        size = len(task.cohort.tasks) if task.cohort else 1
-        due = task.condition_at + max(REWRITE_AFTER, size * _CONDITION_SECONDS_PER_TASK)
+        waiting = self._state.queues.root.pending.get(PODS, 0)
+        due = task.condition_at + max(REWRITE_AFTER, waiting * _CONDITION_SECONDS_PER_TASK)
         if due <= self._state.now:
             if not task.pod.condition or task.pod.condition.message != wait.message(task.pod):
                 self._write_condition(task, wait)
@@ -106,8 +111,9 @@ class Teller:
             task.condition_at = self._state.now
 
 
-def _causes(wait: Wait, split: Split | None) -> object:
-    return wait.identity, split and split.rest.identity
+def _gist(message: str) -> set[str]:
+    """A message's clauses, less the counts and amounts that drift."""
+    return set(re.split("[:;] ", _DRIFTING.sub("", message)))
 
 
 def _event_message(pod: Pod, wait: Wait) -> str:

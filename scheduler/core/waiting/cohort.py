@@ -1,0 +1,87 @@
+"""Waiting tasks that one try answers for, and the lines in which they wait for room or quota."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from msgspec import Struct
+from sortedcontainers import SortedKeyList
+
+from scheduler.core.fleet.filters.base import ROOM, Topic
+from scheduler.core.resources import Resources
+from scheduler.core.task import Gang, Rank, Task
+from scheduler.core.waiting.waits import Wait
+
+
+class Blocked(Struct, frozen=True):
+    """Why a cohort cannot start, and what would make it worth another try."""
+
+    wait: Wait
+    topics: frozenset[Topic] = frozenset()
+    until: float | None = None
+    wants_room: bool = False  # Whether a reservation or an eviction might help.
+
+
+class Verdict(Struct, frozen=True):
+    """What a cohort's tasks are told: `wait`, but for the first few, who may ask for nodes."""
+
+    wait: Wait
+    askers: frozenset[Task] = frozenset()
+    ask: Wait | None = None
+
+    def on(self, task: Task) -> Wait:
+        return self.ask if self.ask and task in self.askers else self.wait
+
+
+@dataclass(slots=True, eq=False)
+class Cohort:
+    """Tasks that start or wait for the same reasons."""
+
+    key: Hashable
+    stuck_since: float  # When it was formed, or last had a task start.
+    gang: Gang | None = None  # Set if the tasks start together.
+    roster: list[Task] = field(default_factory=list)  # A gang's members, at its last try.
+    missing: Resources = field(default_factory=dict)  # What its absent members would add.
+    tasks: "SortedKeyList[Task, Rank]" = field(
+        default_factory=lambda: SortedKeyList(key=attrgetter("rank"))
+    )
+    blocked: Blocked | None = None  # None while it is awake.
+    line: "Line | None" = None
+    lacks_nodes: bool = False  # Whether no node would take it at its last try.
+    verdict: Verdict | None = None  # None until it is worked out for the cohort as it stands.
+
+    # What its tasks were last told, and who has joined since.
+    told: Verdict | None = None
+    quiet_until: float = 0.0
+    newcomers: dict[Task, None] = field(default_factory=dict)
+
+    @property
+    def head(self) -> Task:
+        return self.tasks[0]
+
+    @property
+    def next_to_start(self) -> list[Task]:
+        return self.roster if self.gang else [self.head]
+
+
+class Line:
+    """The parked cohorts of one lane that lack the same thing: room on a node, or one limit's.
+
+    They stand in the order of their heads, so a cohort must leave before its head changes.
+    """
+
+    def __init__(self, lacks: Topic, lane: Hashable) -> None:
+        self.lacks = lacks
+        self.lane = lane
+        self.cohorts: SortedKeyList[Cohort, Rank] = SortedKeyList(key=attrgetter("head.rank"))
+        self.least: Resources = {}  # None of them needs less.
+
+    def needs(self, task: Task) -> Resources:
+        return task.pod.requests if self.lacks is ROOM else task.cost
+
+    def add(self, cohort: Cohort) -> None:
+        needs = self.needs(cohort.head)
+        if self.cohorts:
+            needs = {r: min(least, needs[r]) for r, least in self.least.items() if r in needs}
+        self.least = needs
+        self.cohorts.add(cohort)

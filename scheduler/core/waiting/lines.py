@@ -1,0 +1,111 @@
+"""Offers freed room and quota to those who stand in line for it, in order, until it is used up."""
+
+from collections import deque
+from collections.abc import Hashable
+
+import numpy as np
+
+from scheduler.core.fleet.filters.base import ROOM, Topic
+from scheduler.core.resources import Resources
+from scheduler.core.rows import TaskState
+from scheduler.core.state import State
+from scheduler.core.task import Application, Rank, Task
+from scheduler.core.waiting.cohort import Blocked, Cohort, Line
+from scheduler.core.waiting.pace import Pace
+
+_REFRESHED_AT_A_TIME = 50
+_STEPS_PER_REFRESH = 200  # Beyond the try, it rewrites the cohort's rows.
+
+
+def lack_of(state: State, cohort: Cohort, blocked: Blocked) -> Topic | None:
+    """The topic that helps a cohort only once there is enough for its head, if it has one."""
+    head = cohort.head
+    if head.app.gang or cohort.key is head:
+        return None  # Placeholders and reservations make it more than a matter of size.
+    if blocked.wait.state is TaskState.UNSCHEDULABLE:
+        return ROOM if ROOM in blocked.topics else None
+    return next((key for key in state.ledger.ceiling_keys(head.app) if key in blocked.topics), None)
+
+
+class _FreedRoom:
+    """The room on the nodes that pods have left."""
+
+    def __init__(self, state: State) -> None:
+        slots = state.fleet.nodes.slots
+        freed = [slots[node] for node in state.backlog.freed_nodes if node in slots]
+        self._state = state
+        self._slots = np.array(freed, np.int64)
+        self._answers: dict[Hashable, bool] = {}  # A thousand lanes may ask the same in a row.
+
+    def covers(self, needs: Resources) -> bool:
+        question = self._state.version, *needs.items()
+        if question not in self._answers:
+            slots = self._slots
+            for resource, amount in needs.items():
+                slots = slots[self._state.fleet.nodes.free(resource)[slots] >= amount]
+            self._answers[question] = bool(slots.size)
+        return self._answers[question]
+
+
+class Offer:
+    """One walk down a line. Nothing is freed during a walk, so it never has to turn back."""
+
+    def __init__(self, state: State, line: Line, room: _FreedRoom) -> None:
+        self._state = state
+        self._line = line
+        self._room = room
+        self._passed: Rank = ()
+
+    def head(self) -> Task | None:
+        """The next in line for whom there is now enough."""
+        line = self._line
+        if line.cohorts and self._suffices(line.cohorts[0].head.app, line.least):
+            for cohort in line.cohorts.irange_key(self._passed, inclusive=(False, True)):
+                head = cohort.head
+                if self._suffices(head.app, line.needs(head)):
+                    return head
+                self._passed = head.rank
+        return None
+
+    def call(self, head: Task) -> Cohort:
+        cohort, self._passed = head.cohort, head.rank
+        assert cohort
+        self._state.backlog.wake(cohort)
+        return cohort
+
+    def _suffices(self, application: Application, needs: Resources) -> bool:
+        if self._line.lacks is ROOM:
+            return self._room.covers(needs)
+        return self._state.ledger.admits(self._line.lacks, application, needs)
+
+
+def offers(state: State) -> list[Offer]:
+    backlog, room = state.backlog, _FreedRoom(state)
+    return [
+        Offer(state, line, room)
+        for topic in backlog.eased
+        for line in backlog.lines.get(topic, {}).values()
+    ]
+
+
+class Refresher:
+    """Tries again, a few at a time, those in line whose messages hold numbers that have changed."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._agenda: deque[Cohort] = deque()
+        self._pace = Pace()
+
+    def run(self) -> None:
+        backlog, now = self._state.backlog, self._state.now
+        if now < self._pace.resume_at:
+            return
+        if not self._agenda:
+            for topic in backlog.drifted:
+                for line in backlog.lines.get(topic, {}).values():
+                    self._agenda.extend(line.cohorts)
+            backlog.drifted.clear()
+        count = min(len(self._agenda), _REFRESHED_AT_A_TIME)
+        for _ in range(count):
+            backlog.wake(self._agenda.popleft())
+        self._pace.rest(now, count * _STEPS_PER_REFRESH)

@@ -1,0 +1,107 @@
+"""Freed room and quota go to those in line for it, at a cost that the backlog does not set."""
+
+import pytest
+
+from scheduler.core.cycle import Cycle
+from scheduler.core.decisions import Admit, Bind
+from scheduler.core.events import Gone, Seen
+from scheduler.core.fleet.fleet import Fleet
+from scheduler.core.objects.pod import Pod
+from scheduler.core.waiting import lines
+from tests.core.test_state_machine import Machine
+from tests.core.world import World, config, node, on, pod, pods, queue
+
+FULL_NODE = config(queue("a"), queue("b")), node("n1", 3)
+FULL_QUEUE = config(queue("a", max=3), queue("b")), node("n1", 64)
+
+
+@pytest.fixture
+def unrefreshed(monkeypatch):
+    """A refresh would make up for a missed offer."""
+    monkeypatch.setattr(lines.Refresher, "run", lambda self: None)
+
+
+def calls(monkeypatch, owner, method):
+    seen, real = [], getattr(owner, method)
+    monkeypatch.setattr(owner, method, lambda *args: seen.append(args[-1]) or real(*args))
+    return seen
+
+
+def differing(count, cpu, prefix="p", **fields):
+    return [pod(f"{prefix}{i:03}", cpu, memory=i + 1, **fields) for i in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [
+        (Gone(Pod, "in-a"), ["no-room", "over-quota"]),
+        (Gone(Pod, "in-b"), ["no-room"]),
+        (Seen(node("n2", 0.5)), ["no-label", "no-room"]),
+        (Seen(node("n1", 3)), []),
+        (Seen(pod("theirs", 0, scheduler_name="other", node="n1")), []),
+    ],
+    ids=["quota-freed", "room-freed", "node-added", "node-unchanged", "room-taken"],
+)
+def test_parked_pods_are_tried_only_on_what_could_help(event, expected, monkeypatch, unrefreshed):
+    tree = config(queue("a", max=2), queue("b"))
+    world = World(tree, node("n1", 3), pod("in-a", 2), pod("in-b", queue="b"))
+    world.add(
+        pod("over-quota"),
+        pod("no-room", queue="b"),
+        pod("no-label", queue="b", constraints=on(disk="ssd")),
+    )
+    tried = calls(monkeypatch, Cycle, "_try")
+    world.follow(event)
+    assert sorted(task.pod.name for task in tried) == expected
+
+
+@pytest.mark.parametrize("full", [FULL_NODE, FULL_QUEUE], ids=["node", "queue"])
+def test_only_those_for_whom_there_is_enough_are_tried(full, monkeypatch, unrefreshed):
+    world = World(*full, *pods("run", 3))
+    world.add(*differing(100, 2, "large"), *differing(100, 1))
+    tried = calls(monkeypatch, Cycle, "_try")
+    world.follow(Gone(Pod, "run0"))
+    assert [task.pod.name for task in tried] == list(world.placed("p")) == ["p000"]
+
+
+def test_an_offer_outlasts_a_batch(unrefreshed):
+    world = World(None, node("n1", 600, pods=1000), pod("hog", 600))
+    world.add(*differing(700, 1))
+    world.follow(Gone(Pod, "hog"))
+    assert list(world.placed()) == [f"p{i:03}" for i in range(600)]
+
+
+def test_cohorts_of_one_shape_are_filtered_once(monkeypatch):
+    world = World(None, node("n1", 1), *(pod(f"p{i}", 2, user=f"u{i}") for i in range(20)))
+    filtered = calls(monkeypatch, Fleet, "fit")
+    world.follow(Seen(node("n2", 1)), seconds=1)
+    assert (len(filtered), world.task("p19").reasons) == (1, {"Insufficient cpu": 2})
+
+
+def test_the_numbers_of_those_passed_over_follow_usage_both_ways():
+    world = World(*FULL_QUEUE, *pods("run", 2))
+    world.add(*differing(120, 3))
+    for event, used in (Gone(Pod, "run0"), 1), (Seen(pod("late", 2)), 3):
+        world.follow(event, seconds=5)
+        assert all(f"with {used} core" in world.task(f"p{i:03}").message for i in range(120))
+
+
+def test_the_reasons_of_those_passed_over_follow_the_nodes():
+    world = World(None, node("n1", 2, memory=2), pod("cpu", 2), pod("memory", 0, memory=2))
+    world.add(pod("p", memory=1))
+    world.follow(Gone(Pod, "memory"))
+    assert world.task("p").reasons == {"Insufficient cpu": 1}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lines_start_what_waking_everyone_would(seed, monkeypatch, unrefreshed):
+    def history():
+        machine = Machine(seed)
+        machine.moves[machine.submit] *= 2
+        for _ in range(100):
+            machine.step()
+        return machine.world.decided((Bind, Admit))
+
+    with_lines = history()
+    monkeypatch.setattr(lines, "lack_of", lambda *_: None)
+    assert with_lines == history()
