@@ -36,7 +36,7 @@ class Cycle:
         # 1. Act on what has come due.
         state.backlog.ring_alarms(state.now)
         starts.check_provisioning(state)
-        placeholders.tend(state)
+        gangs.tend(state)
         if any(queue.draining for queue in state.queues.sweep()):
             applications.retry_unplaced(state)
 

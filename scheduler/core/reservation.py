@@ -1,11 +1,17 @@
 """Room that is set aside for a pod or a gang."""
 
 from dataclasses import dataclass, field
+from itertools import count
+from typing import TypeVar
 
+from scheduler.core.fleet.friction import is_touchy
 from scheduler.core.quota.ledger import CeilingKey
 from scheduler.core.resources import Resources, add
 from scheduler.core.rows import ReservationKind
 from scheduler.core.task import Task
+from scheduler.core.waiting.backlog import Cohort
+
+K = TypeVar("K")
 
 
 @dataclass(slots=True, eq=False)
@@ -19,12 +25,17 @@ class Reservation:
     ceilings: tuple[CeilingKey, ...]  # The limits under which `requests` is set aside.
     awaits: list[Task] = field(default_factory=list)  # Pods whose room it is to inherit.
     within_quota: bool = False  # It replaces a placeholder that was at least as large.
+    turn: int = 0  # Earlier holders have lower numbers.
     lacking: float = float("inf")  # The least that it has been short of, and when.
-    progressed: float = 0.0
+    progressed: float = field(init=False)
     rooms: dict[str, dict[str, int]] = field(init=False)
+    firm: bool = field(init=False)  # Pods were removed for it, so it yields to nobody.
+    touchy: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.progressed = self.since
+        self.firm = self.kind is not ReservationKind.STARVATION
+        self.touchy = any(is_touchy(task.pod) for task in self.places)
         self.rooms = {}
         for task, node in self.places.items():
             if node:
@@ -35,10 +46,45 @@ class Reservation:
         return next(iter(self.places))
 
     @property
-    def firm(self) -> bool:
-        """Pods were removed for it, so it yields to nobody."""
-        return self.kind is not ReservationKind.STARVATION
-
-    @property
     def awaited(self) -> list[Task]:
         return [task for task in self.awaits if task.charged]
+
+    def holds_the_same(self, other: "Reservation") -> bool:
+        ours = self.places, self.requests, self.ceilings
+        return ours == (other.places, other.requests, other.ceilings)
+
+
+class Reservations(dict[Cohort, Reservation]):
+    """By holder, and indexed so that a pod looks only at those in its way. Change it by `put`."""
+
+    def __init__(self) -> None:
+        self.on_node: dict[str, dict[Reservation, None]] = {}
+        self.under: dict[CeilingKey, dict[Reservation, None]] = {}
+        self.held: dict[CeilingKey, dict[str, int]] = {}  # The total of those `under` each limit.
+        self._turns = count()
+
+    def put(self, holder: Cohort, new: Reservation | None) -> Reservation | None:
+        """Returns the one that it replaces. A holder keeps its turn unless the kind changes."""
+        if old := self.pop(holder, None):
+            for node in old.rooms:
+                _unlist(self.on_node, node, old)
+            for key in old.ceilings:
+                _unlist(self.under, key, old)
+                add(self.held[key], old.requests, -1)
+                if key not in self.under:
+                    del self.held[key]
+        if new:
+            self[holder] = new
+            new.turn = old.turn if old and old.kind is new.kind else next(self._turns)
+            for node in new.rooms:
+                self.on_node.setdefault(node, {})[new] = None
+            for key in new.ceilings:
+                self.under.setdefault(key, {})[new] = None
+                add(self.held.setdefault(key, {}), new.requests)
+        return old
+
+
+def _unlist(index: dict[K, dict[Reservation, None]], key: K, reservation: Reservation) -> None:
+    del index[key][reservation]
+    if not index[key]:
+        del index[key]

@@ -1,71 +1,87 @@
 """May a task start, and where? Limits first, then filters, then what is reserved for others."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 
-from scheduler.core.fleet.friction import may_repel
+import numpy as np
+
+from scheduler.core.fleet.friction import is_touchy, may_repel
 from scheduler.core.fleet.nodes import Mask
-from scheduler.core.quota.ledger import CeilingKey
-from scheduler.core.reservation import Reservation
-from scheduler.core.resources import Resources, add
+from scheduler.core.quota.ledger import Shortfall
+from scheduler.core.quota.queue import Queue
+from scheduler.core.reservation import Reservation, Reservations
+from scheduler.core.resources import Resources, add, total
 from scheduler.core.state import State
 from scheduler.core.task import Application, Task
 from scheduler.core.trial import Trial
 from scheduler.core.waiting import waits
 from scheduler.core.waiting.backlog import ANY_CHANGE, Blocked, Cohort
 
+_NO_RESERVATIONS = Reservations()
+
 
 class Seating:
-    """Answers for one cohort while no reservation changes; with no cohort, ignores them all."""
+    """Answers for one cohort while no reservation changes."""
 
-    def __init__(self, state: State, cohort: Cohort | None) -> None:
+    def __init__(self, state: State, cohort: Cohort, *, heeds_reservations: bool = True) -> None:
         self._state = state
-        self.own: Reservation | None = None
-        self._others: list[Reservation] = []
-        if cohort and state.reservations:
-            self.own = state.reservations.get(cohort)
-            self._others = _respected(state, cohort.head, self.own)
-        self.held: defaultdict[CeilingKey, dict[str, int]] = defaultdict(dict)
-        for other in self._others:
-            for key in other.ceilings:
-                add(self.held[key], other.requests)
+        self._reservations = state.reservations if heeds_reservations else _NO_RESERVATIONS
+        self._head = cohort.head
+        self.own = self._reservations.get(cohort)
+        # Worked out now, since packing a gang charges its members as it goes.
+        self._guarantor = _guarantor(cohort) if self._reservations else None
+        self._verdicts: dict[Reservation, bool] = {}
 
     def check_limits(self, app: Application, cost: Resources, asker: str) -> Blocked | None:
-        ledger = self._state.ledger
-        if short := ledger.shortfall(app, cost):
+        if short := self._state.ledger.shortfall(app, cost):
             # An application that starts running is no longer held by the count of them.
             topics = {short.ceiling.key} if short.resource else {short.ceiling.key, app}
             wait = waits.over_limit(short, asker=asker)
             return Blocked(wait, frozenset(topics), wants_room=bool(short.resource))
-        if self.held and (short := ledger.shortfall(app, cost, self.held)):
-            holder = next(each for each in self._others if short.ceiling.key in each.ceilings)
+        if self._reservations.held and (short := self.shortfall(app, cost)):
+            holder = self._respected(self._reservations.under[short.ceiling.key])[0]
             return _reserved(f"the quota left in {short.ceiling.queue.path}", holder)
         return None
 
+    def shortfall(self, app: Application, cost: Resources) -> Shortfall | None:
+        """The first limit that `cost` would pass, counting what is reserved for others as used."""
+        ledger, reservations = self._state.ledger, self._reservations
+        keys = [key for key in ledger.ceiling_keys(app) if key in reservations.held]
+        held = {key: dict(reservations.held[key]) for key in keys}
+        if own := self.own:
+            for key in held.keys() & own.ceilings:
+                add(held[key], own.requests, -1)
+        # Only if there is too little for everyone does it matter who gives way to whom.
+        if not (short := ledger.shortfall(app, cost, held)) or not held:
+            return short
+        for key in held:
+            held[key] = total(each.requests for each in self._respected(reservations.under[key]))
+        return ledger.shortfall(app, cost, held)
+
     def open_nodes(self, task: Task) -> Mask | Blocked:
-        fit = self._state.fleet.fit(task.shape)
+        nodes, fit = self._state.fleet.nodes, self._state.fleet.fit(task.shape)
         if not fit.feasible.any():
             reasons, topics = fit.reasons()
             return Blocked(waits.no_node(reasons), frozenset(topics), wants_room=True)
-        if not self._others:
+        if not self._reservations.on_node:
             return fit.feasible
-        unreserved = self._unreserved(task, fit.feasible.copy())
-        if unreserved.any():
-            return unreserved
-        slots = self._state.fleet.nodes.slots
-        in_the_way = (
-            other
-            for other in self._others
-            if any(node in slots and fit.feasible[slots[node]] for node in other.rooms)
-        )
-        return _reserved("the room that would fit it", next(in_the_way, self._others[0]))
+        own = self._own_node(task, fit.feasible)
+        if own and self.own and self.own.firm and not self._crowding(task, own):
+            return nodes.only(own)
+        candidates, in_the_way = fit.feasible.copy(), []
+        for node in self._reserved_among(candidates):
+            if holders := self._crowding(task, node):
+                candidates[nodes.slots[node]] = False
+                in_the_way += holders
+        if candidates.any() and (holders := self._repelling(task)):
+            candidates &= self._suitable_beside(holders, task)
+            in_the_way += holders
+        if candidates.any():
+            return candidates
+        return _reserved("the room that would fit it", min(in_the_way, key=lambda each: each.turn))
 
     def choose(self, task: Task, candidates: Mask) -> str:
         """The node that was reserved for the task if that is open, or else the best."""
-        fleet = self._state.fleet
-        node = self.own.places.get(task, "") if self.own else ""
-        if node in fleet.nodes.slots and candidates[fleet.nodes.slots[node]]:
-            return node
-        return fleet.choose(task.shape, candidates)
+        return self._own_node(task, candidates) or self._state.fleet.choose(task.shape, candidates)
 
     def explain(self, blocked: Blocked) -> Blocked:
         """One who only waits for evicted pods to leave needs neither nodes nor quota."""
@@ -74,57 +90,104 @@ class Seating:
         detail = f"room is being made for it: waiting for {len(awaited)} pod(s) to leave"
         return Blocked(waits.deferred("making room", detail), blocked.topics | set(awaited))
 
-    def _unreserved(self, task: Task, candidates: Mask) -> Mask:
-        nodes = self._state.fleet.nodes
-        aside: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        for other in self._others:
-            for node, room in other.rooms.items():
-                if (slot := nodes.slots.get(node)) is not None and candidates[slot]:
-                    add(aside[slot], room)
-        for slot, room in aside.items():
-            candidates[slot] = all(
-                amount + room.get(resource, 0) <= int(nodes.free(resource)[slot])
-                for resource, amount in task.shape.requests
-            )
-        # Where pods were evicted for someone, its ports and anti-affinity are kept too.
-        expected = [
-            (member.pod, node)
-            for other in self._others
-            if other.firm
-            for member, node in other.places.items()
-            if node in nodes.slots and may_repel(member.pod, task.pod)
-        ]
-        if expected and candidates.any():
-            with Trial(self._state) as trial:
-                for pod, node in expected:
-                    trial.occupy(pod, node)
-                candidates &= self._state.fleet.fit(task.shape).but_for_room()
-        return candidates
+    def is_behind(self, other: Reservation) -> bool:
+        """Of two holders only one gives way, so that they never wait for each other.
 
-
-def _respected(state: State, task: Task, own: Reservation | None) -> list[Reservation]:
-    """Of two holders only the later gives way, so that they never wait for each other."""
-    respected = []
-    earlier = True
-    for other in state.reservations.values():
+        A firm claim goes first, then a higher priority, then whoever reserved earlier.
+        """
+        own = self.own
         if other is own:
-            earlier = False
-        elif own and own.firm != other.firm:
-            if other.firm:
-                respected.append(other)
-        elif earlier and (other.firm or not _passes(task, other)):
-            respected.append(other)
-    return respected
+            return False
+        if own and own.firm:
+            return other.firm and other.turn < own.turn
+        if other.firm:
+            return True
+        if lead := _lead(self._head, other.first):
+            return lead < 0
+        return not own or other.turn < own.turn
+
+    def _respected(self, others: Iterable[Reservation]) -> list[Reservation]:
+        return list(filter(self._respects, others))
+
+    def _respects(self, other: Reservation) -> bool:
+        if other.firm:
+            return self.is_behind(other)
+        if other not in self._verdicts:
+            self._verdicts[other] = self.is_behind(other) and not self._may_pass(other)
+        return self._verdicts[other]
+
+    def _may_pass(self, other: Reservation) -> bool:
+        """A DaemonSet's pod, the rest of a started gang and a queue below its guarantee may."""
+        task, holder = self._head, other.first
+        if task.pod.required_node:
+            return not holder.pod.required_node
+        if _completes_a_gang(task) and not _completes_a_gang(holder):
+            return True
+        return _is_owed(self._guarantor, holder) and not _is_owed(
+            holder.app.queue.guarantor(other.requests), task
+        )
+
+    def _own_node(self, task: Task, candidates: Mask) -> str:
+        node = self.own.places.get(task, "") if self.own else ""
+        slot = self._state.fleet.nodes.slots.get(node)
+        return node if slot is not None and candidates[slot] else ""
+
+    def _reserved_among(self, candidates: Mask) -> list[str]:
+        nodes, reserved = self._state.fleet.nodes, self._reservations.on_node
+        if len(slots := np.flatnonzero(candidates)) < len(reserved):
+            return [name for slot in slots.tolist() if (name := nodes.names[slot]) in reserved]
+        return [name for name in reserved if name in nodes.slots and candidates[nodes.slots[name]]]
+
+    def _crowding(self, task: Task, node: str) -> list[Reservation]:
+        """The reservations on a node, if they leave too little of it for the task."""
+        nodes = self._state.fleet.nodes
+        if not (holders := self._respected(self._reservations.on_node[node])):
+            return []
+        aside, slot = total(holder.rooms[node] for holder in holders), nodes.slots[node]
+        for resource, amount in task.shape.requests:
+            if amount + aside.get(resource, 0) > int(nodes.free(resource)[slot]):
+                return holders
+        return []
+
+    def _repelling(self, task: Task) -> list[Reservation]:
+        """Where pods were removed for someone, its ports and anti-affinity are kept too."""
+        touchy = is_touchy(task.pod)
+        return [
+            other
+            for other in self._reservations.values()
+            if other.firm
+            and (touchy or other.touchy)
+            and self.is_behind(other)
+            and any(may_repel(member.pod, task.pod) for member in other.places)
+        ]
+
+    def _suitable_beside(self, holders: list[Reservation], task: Task) -> Mask:
+        with Trial(self._state) as trial:
+            for holder in holders:
+                trial.expect(holder)
+            return self._state.fleet.fit(task.shape).but_for_room()
 
 
-def _passes(task: Task, reservation: Reservation) -> bool:
-    """A reservation yields to a higher priority, and to a queue below its guarantee."""
-    holder = reservation.first
-    if (gang := task.app.gang) and gang.incomplete and holder.app is not task.app:
-        return not (holder.app.gang and holder.app.gang.incomplete)
-    if _priority_beside(task, holder) > _priority_beside(holder, task):
-        return True
-    return _is_owed(task, task.cost, holder) and not _is_owed(holder, reservation.requests, task)
+def _guarantor(cohort: Cohort) -> Queue | None:
+    head, cost = cohort.head, cohort.head.cost
+    if cohort.gang:
+        cost = total(task.cost for task in cohort.tasks.islice(stop=cohort.gang.size))
+    return head.app.queue.guarantor(cost)
+
+
+def _is_owed(guarantor: Queue | None, rival: Task) -> bool:
+    return guarantor is not None and guarantor not in rival.app.queue.lineage
+
+
+def _completes_a_gang(task: Task) -> bool:
+    return bool((gang := task.app.gang) and gang.incomplete and gang.counts(task.pod))
+
+
+def _lead(task: Task, rival: Task) -> int:
+    """By how much one's priority is above the other's, where their queues meet."""
+    if task.app.queue is rival.app.queue:
+        return task.pod.priority - rival.pod.priority
+    return _priority_beside(task, rival) - _priority_beside(rival, task)
 
 
 def _priority_beside(task: Task, rival: Task) -> int:
@@ -132,11 +195,6 @@ def _priority_beside(task: Task, rival: Task) -> int:
     for queue in task.app.queue.apart_from(rival.app.queue):
         priority = queue.priority_outside(priority)
     return priority
-
-
-def _is_owed(task: Task, cost: Resources, rival: Task) -> bool:
-    guarantor = task.app.queue.guarantor(cost)
-    return guarantor is not None and guarantor not in rival.app.queue.lineage
 
 
 def _reserved(what: str, holder: Reservation) -> Blocked:

@@ -13,7 +13,7 @@ from scheduler.core.objects.pod import Pod
 from scheduler.core.options import Options
 from scheduler.core.quota.ledger import Ledger
 from scheduler.core.quota.tree import QueueTree
-from scheduler.core.reservation import Reservation
+from scheduler.core.reservation import Reservation, Reservations
 from scheduler.core.resources import Resources, excess
 from scheduler.core.rows import TaskState
 from scheduler.core.task import Application, Task
@@ -46,7 +46,7 @@ class State:
         self.unplaced: dict[tuple[str, str], dict[Task, None]] = {}
         self.provisioning: dict[Task, float] = {}  # Assumed; waiting for volumes until then.
         self.leaving: dict[Task, None] = {}  # Charged, but on their way out.
-        self.reservations: dict[Cohort, Reservation] = {}
+        self.reservations = Reservations()
         self.gangs_due: dict[Application, float] = {}  # When to look at their placeholders.
         self.provisioning_changed = False
         self._changes = 0
@@ -117,11 +117,7 @@ class State:
             self.journal.totals_changed(task.app)
 
     def set_reservation(self, cohort: Cohort, reservation: Reservation | None) -> None:
-        old = self.reservations.get(cohort)
-        if reservation:
-            self.reservations[cohort] = reservation
-        elif old:
-            del self.reservations[cohort]
+        old = self.reservations.put(cohort, reservation)
         for each in filter(None, (old, reservation)):
             self.journal.reservations.add(each.first.pod.uid)
             self.stir((cohort.key,))

@@ -126,6 +126,7 @@ class Gang:
     state: GangState = GangState.GATHERING
     confirmed: bool = False  # Whether the cluster has shown a member started.
     started: dict[Task, None] = field(default_factory=dict)  # The members that are charged.
+    company: set[Task] = field(default_factory=set)  # The pods that its last decision holds for.
     fitting: int = 0
     deadline: float | None = None
     placeholders: dict[str, Task] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Self
 
 from scheduler.core.objects.pod import Pod
+from scheduler.core.reservation import Reservation
 from scheduler.core.state import State
 from scheduler.core.task import Task
 
@@ -42,6 +43,12 @@ class Trial:
         self.on_undo(partial(self._ledger.charge, task.app, task.cost))
         if task.node:
             self.vacate(task.pod, task.node)
+
+    def expect(self, reservation: Reservation) -> None:
+        """Put a reservation's members on their nodes, with no charge."""
+        for task, node in reservation.places.items():
+            if self._fleet.nodes.get(node):
+                self.occupy(task.pod, node)
 
     def occupy(self, pod: Pod, node: str) -> None:
         self._fleet.occupy(pod, node)

@@ -1,9 +1,10 @@
 import pytest
 
-from scheduler.core.decisions import Bind, CreatePlaceholder, DeletePlaceholder, Fail
+from scheduler.core.decisions import Admit, Bind, CreatePlaceholder, DeletePlaceholder, Fail
 from scheduler.core.events import Refused, Write
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.constraints import Constraints, PodTerm
+from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.core.objects.selectors import Selector
 from tests.core.world import World, config, gang, node, on, pod, pods, queue, task_groups
 
@@ -263,3 +264,75 @@ def test_refused_placeholders_are_shown_and_the_gang_times_out():
     assert "exceeded quota" in world.pod("driver").condition.message
     world.wait(5)
     assert list(world.placed()) == ["driver"]
+
+
+def test_a_lost_placeholder_of_a_waiting_gang_is_made_again():
+    world = driver_with_placeholders(node("n1", 2))
+    world.remove(world.decided(CreatePlaceholder)[0].name)
+    world.add(node("n2"))
+    world.wait(2)
+    assert len(world.placed()) == 3
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_gang_that_is_recreated_while_its_old_pods_leave_is_decided_whole(restarts):
+    world = World(None, node("n1", 4), *pods("g", 3, gang=gang(3)))
+    for name in world.placed():
+        world.update(name, terminating=True)
+    world.add(pod("new0", app="g", gang=gang(3)))
+    if restarts:
+        world.restart()
+    assert world.task("new0").message == "1 of 3 members of its gang exist"
+    world.add(pod("new1", app="g", gang=gang(3)), pod("new2", app="g", gang=gang(3)))
+    world.reap()
+    assert world.states() == ["bound"] * 3
+
+
+def test_a_refused_member_starts_even_if_the_others_have_finished():
+    world = half_bound_gang()
+    world.tell(Refused(Write.START, "g1", "denied"))
+    world.remove("g0")
+    world.wait(1)
+    assert world.task("g1").state == "bound"
+
+
+def test_gangs_that_follow_each_other_under_one_id_are_each_decided_whole():
+    world = World(None, node("n1"), pod("service", app="g"), *pods("g", 2, gang=gang(2)))
+    world.remove("g0", "g1")
+    world.add(*pods("next", 4, app="g", gang=gang(4)))
+    assert world.states("next") == ["unschedulable"] * 4
+
+
+@pytest.mark.parametrize("fails", [False, True], ids=["deleted", "failed"])
+def test_a_gang_that_is_over_no_longer_holds_the_pods_that_share_its_id(fails):
+    world = World(None, node("n1", 2), pod("service", app="spark"))
+    world.add(member("driver", spec=task_groups(5, hard=True, workers=(3, 1))))
+    world.wait(8 if fails else 3)
+    world.remove("driver")
+    world.add(pod("later", app="spark"))
+    assert world.states() == ["bound"] * 2
+
+
+def test_a_gang_whose_member_ran_before_it_was_declared_has_started():
+    world = World(None, node("n1"), pod("early", app="spark", task_group="workers"))
+    world.add(member("driver"))
+    assert world.states() == ["bound"] * 2
+
+
+def test_no_member_is_bound_while_another_is_still_behind_our_gate():
+    world = World(None, node("n1"))
+    world.withheld = Admit
+    world.add(
+        pod("g0", app="g", gang=gang(2)), pod("g1", app="g", gang=gang(2), gates=(QUOTA_GATE,))
+    )
+    assert world.placed() == {}
+    world.carry_out(*world.held_back)
+    world.settle()
+    assert world.states() == ["bound"] * 2
+
+
+def test_a_member_takes_the_placeholder_on_a_node_that_suits_it():
+    world = driver_with_placeholders(*(node(f"n{i}", 1) for i in range(3)))
+    last = list(world.placed("tg-").values())[-1]
+    world.add(member("e0", constraints=on(host=last)))
+    assert (world.placed("e0"), len(world.placed("tg-"))) == ({"e0": last}, 1)

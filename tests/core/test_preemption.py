@@ -1,11 +1,25 @@
 import pytest
+from msgspec.structs import replace
 
 from scheduler.core.decisions import Evict
 from scheduler.core.events import Refused, Write
 from scheduler.core.objects.cluster import DisruptionBudget, PriorityClass, Taint
 from scheduler.core.objects.constraints import Constraints, HostPort, PodTerm
 from scheduler.core.objects.selectors import Selector
-from tests.core.world import GATE_MODE, World, config, gang, node, on, pod, pods, queue, requests
+from tests.core.world import (
+    GATE_MODE,
+    World,
+    config,
+    gang,
+    limit,
+    node,
+    on,
+    pod,
+    pods,
+    queue,
+    requests,
+    task_groups,
+)
 
 QUICK = {"preemption.delay": "1s", "reservation.delay": "1h"}
 
@@ -320,3 +334,107 @@ def test_a_parents_cut_falls_on_the_child_that_borrowed():
     world.configure(enforced(2, *children))
     world.wait(5)
     assert sorted(world.names(Evict)) == ["y0", "y1"]
+
+
+def test_a_cut_evicts_nobody_for_a_pod_that_has_not_started():
+    def limited(cores):
+        leaf = queue("a", guaranteed=2, max=cores, properties={"quota.preemption.delay": "1s"})
+        return tree(leaf, queue("b"), quota_preemption=True)
+
+    world = World(limited(4), node("n1", 3), borrowed("b", 2), pod("low0", priority=-1))
+    world.add(pod("asker"))
+    world.wait(1)
+    world.update("low0", requests=requests(cpu=2))
+    world.add(borrowed("extra", queue="a", priority=-2))
+    world.configure(limited(2))
+    world.wait(2)
+    assert world.names(Evict) == ["b", "extra"]
+
+
+def test_victims_are_found_where_the_greedy_choice_would_overdraw_a_guarantee():
+    running = borrowed("three", 3), borrowed("two0", 2), borrowed("two1", 2)
+    promised = tree(queue("a", guaranteed=4), queue("b", guaranteed=3))
+    assert evicted(promised, node("n1", 7), *running, pod("asker", 4)) == ["two0", "two1"]
+
+
+def test_a_lower_priority_goes_first_even_if_it_began_its_application():
+    leaf = queue("a", properties={"preemption.withinqueue": "priority"})
+    running = [borrowed(f"p{i}", queue="a", app="shared", priority=i) for i in range(2)]
+    objects = node("n1", 2), *running, pod("asker", app="shared", priority=9)
+    assert evicted(tree(leaf), *objects) == ["p0"]
+    assert evicted(tree(leaf, preemption=False), *objects) == []
+
+
+def test_nobody_goes_for_a_pod_that_is_over_its_users_limit():
+    org = queue("org", queue("x", guaranteed=2), queue("y"), limits=(limit(1, users=("ana",)),))
+    objects = node("n1"), borrowed("y", queue="org.y"), pod("x", queue="org.x")
+    assert evicted(tree(org), *objects) == []
+
+
+def test_a_victim_that_keeps_refusing_does_not_cost_the_others_again_and_again():
+    world = World(tree(), node("n1", 2), borrowed("b0"), borrowed("stubborn"), pod("asker", 2))
+    world.withheld = Evict
+    for second in range(60):
+        world.wait(1)
+        while world.held_back:
+            name = world.held_back.pop().pod.name
+            if name == "stubborn":
+                world.tell(Refused(Write.EVICTION, name, "denied"))
+            else:
+                world.remove(name)
+                world.add(pod(f"again{second}", queue="b"))
+    assert [row.victim.name for row in world.evictions] == ["b0"]
+
+
+def test_the_room_made_so_far_is_kept_when_a_plan_has_to_change():
+    running = borrowed("b0"), borrowed("b1"), borrowed("b2")
+    world = World(tree(), node("n1", 3), *running, pod("asker", 2))
+    world.withheld = Evict
+    world.wait(1)
+    world.withheld = ()
+    world.remove("b1")
+    world.add(pod("again", queue="b"))
+    world.tell(Refused(Write.EVICTION, "b2", "denied"))
+    world.reap()
+    assert set(world.placed()) == {"asker", "b2"}
+
+
+def test_any_spare_member_may_go_but_none_outlives_its_gang():
+    members = [borrowed(f"g{i}", node=f"n{i}", app="g", gang=gang(3)) for i in range(4)]
+    objects = *(node(f"n{i}", 1) for i in range(4)), *members
+    assert evicted(tree(), *objects, pod("asker", constraints=on(host="n1"))) == ["g1"]
+    assert len(evicted(tree(), *objects, *pods("a", 2, gang=gang(2)))) == 4
+    together = [replace(member, node="n1") for member in members]
+    assert len(evicted(tree(), node("n1"), *together, pod("asker", 2))) == 4
+
+
+def test_an_evicted_gang_comes_back_whole():
+    members = pods("g", 4, queue="b", gang=gang(3))
+    world = World(tree(), node("n1", 3), *members)
+    world.add(pod("asker"))
+    world.wait(1)
+    world.add(*pods("again", 3, app="g", queue="b", gang=gang(3)))
+    world.reap()
+    assert list(world.placed()) == ["asker"]
+
+
+def test_a_gang_with_members_to_come_takes_its_guarantee_back_from_a_full_parent():
+    org = queue("org", queue("x", guaranteed=2), queue("y"), max=2)
+    world = World(tree(org), node("n1", 16), *pods("y", 2, queue="org.y"))
+    world.add(pod("driver", queue="org.x", gang=task_groups(w=(2, 1)), task_group="w"))
+    world.wait(3)
+    world.reap()
+    assert (world.cores("root.org.x"), world.task("driver").state) == (2, "bound")
+
+
+def test_a_gang_does_not_time_out_while_its_victims_leave():
+    members = pods("a", 2, gang=task_groups(3, hard=True, w=(2, 1)), task_group="w")
+    world = World(tree(), node("n1", 2), borrowed("b"), *members)
+    world.wait(10)
+    world.reap()
+    assert set(world.placed()) == {"a0", "a1"}
+
+
+def test_a_gang_evicts_nobody_who_outranks_one_of_its_members():
+    members = [pod(f"a{i}", app="a", gang=gang(2), priority=5 * i) for i in range(2)]
+    assert evicted(tree(), node("n1", 2), borrowed("b", 2, priority=3), *members) == []

@@ -1,7 +1,9 @@
 import pytest
 
 from scheduler.core.objects.cluster import Node, Taint
-from tests.core.world import World, config, gang, node, on, pod, pods, queue, task_groups
+from scheduler.core.objects.constraints import Constraints, PodTerm
+from scheduler.core.objects.selectors import Selector
+from tests.core.world import START, World, config, gang, node, on, pod, pods, queue, task_groups
 
 
 def held(world):
@@ -137,3 +139,60 @@ def test_deleting_the_holder_frees_the_room():
     world.add(pod("small"))
     world.remove("large")
     assert world.task("small").state == "bound"
+
+
+def test_a_gang_whose_members_depend_on_each_other_keeps_its_reservation():
+    near = Constraints(
+        affinity=(PodTerm(Selector.of({"role": "head"}), "host", frozenset({"default"})),)
+    )
+    head = pod("large0", 3, app="g", gang=gang(2), labels={"role": "head"})
+    world = World(None, node("n1"), *pods("old", 4))
+    world.add(head, pod("large1", app="g", gang=gang(2), constraints=near))
+    world.wait(40)
+    assert [row.since for row in world.rows["reservations"].values()] == [START + 30]
+
+
+def test_a_daemonset_pod_passes_a_reservation_and_may_end_it():
+    world = starving(pod("large", 4))
+    world.remove("old0")
+    world.add(pod("daemon", daemon=True, required_node="n1"))
+    assert (world.task("daemon").state, held(world)) == ("bound", {})
+
+
+@pytest.mark.parametrize("limited", [False, True], ids=["by-room", "by-quota"])
+def test_a_higher_priority_takes_a_reservation_over(limited):
+    tree = config(queue("a", max=4 if limited else None))
+    world = starving(pod("low", 4), configuration=tree, cores=64 if limited else 4)
+    world.add(pod("high", 4, priority=9))
+    world.wait(30)
+    assert list(held(world)) == ["high"]
+    world.add(*pods("middle", 4, priority=5))
+    for i in range(4):
+        world.remove(f"old{i}")
+    assert list(world.placed()) == ["high"]
+
+
+def test_a_gang_passes_a_reservation_only_if_all_of_it_is_within_the_guarantee():
+    tree = config(queue("a"), queue("owed", guaranteed=1), preemption=False)
+    world = starving(pod("large", 4), configuration=tree)
+    world.remove("old0", "old1")
+    world.add(*pods("g", 2, queue="owed", gang=gang(2)))
+    assert world.placed("g") == {}
+
+
+def test_no_room_is_held_for_an_application_that_may_not_run():
+    tree = config(queue("a"), queue("b", apps=1))
+    world = starving(pod("large", 4, queue="b"), configuration=tree)
+    world.add(pod("first", 0, queue="b", memory="1Gi"))
+    world.remove("old0")
+    world.add(pod("small"))
+    assert (world.task("small").state, held(world)) == ("bound", {})
+
+
+def test_a_newcomer_does_not_inherit_the_wait_of_its_like():
+    world = World(None, node("n1"), *pods("old", 4), pod("early", 4))
+    world.wait(29)
+    world.add(pod("late", 4))
+    world.remove("early")
+    world.wait(5)
+    assert held(world) == {}

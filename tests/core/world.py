@@ -171,8 +171,7 @@ class World:
         self._read_report()
 
     def _run(self):
-        while self._cycle() or self.core.busy:
-            pass
+        assert any(not (self._cycle() or self.core.busy) for _ in range(500)), "a busy loop"
 
     def _read_report(self):
         report = self.core.report()

@@ -14,6 +14,12 @@ def may_repel(one: Pod, other: Pod) -> bool:
     )
 
 
+def is_touchy(pod: Pod) -> bool:
+    """Of two pods that may repel each other, at least one is."""
+    wants = pod.constraints
+    return bool(wants.host_ports or wants.anti_affinity or wants.spread or _has_volumes(wants))
+
+
 def _has_volumes(constraints: Constraints) -> bool:
     return bool(constraints.claims or constraints.disks or constraints.inline_volumes)
 

@@ -13,7 +13,8 @@ class Effort:
 
     @property
     def spent(self) -> bool:
-        return self.steps >= _STEPS_AT_A_TIME
+        # Listing the possible victims must not leave a review without time to use the list.
+        return self.steps >= _STEPS_AT_A_TIME + 2 * len(self._state.tasks)
 
     def has_come(self, moment: float) -> bool:
         """Whether a moment has come. If not, there will be a review when it does."""

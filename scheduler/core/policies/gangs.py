@@ -8,12 +8,13 @@ from scheduler.core.decisions import Announce
 from scheduler.core.objects.pod import TaskGroup
 from scheduler.core.policies import placeholders
 from scheduler.core.policies.packing import pack
+from scheduler.core.policies.preemption.grounds import is_lent_out
 from scheduler.core.resources import add, total
 from scheduler.core.rows import GangState, TaskState
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
 from scheduler.core.task import Application, Gang, Task
-from scheduler.core.waiting import waits
+from scheduler.core.waiting import filing, waits
 from scheduler.core.waiting.backlog import ANY_CHANGE, Blocked, Cohort
 
 
@@ -21,17 +22,66 @@ def decide(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] | 
     app, gang = cohort.head.app, cohort.gang
     assert gang
     state.journal.applications.add(app.key)
-    if gang.deadline is not None and gang.deadline <= state.now:
-        _time_out(state, app, gang, cohort)
-        return {}
     outcome = _try_whole(state, cohort, gang, seating)
-    if isinstance(outcome, Blocked):
-        times = [at for at in (outcome.until, gang.deadline) if at is not None]
-        return replace(outcome, until=min(times, default=None))
-    # Pods of our own that are only being let through the gate come back to be decided again.
-    if not all(task.gated and state.is_ours(task.pod) for task in outcome):
-        gang.state, gang.deadline = GangState.STARTED, state.now + gang.spec.timeout
-    return outcome
+    if not isinstance(outcome, Blocked):
+        # Pods of our own are first let through the gate, and come back to be decided again.
+        if passing := {task: "" for task in outcome if _is_passing(state, task)}:
+            return passing
+        _settle(state, app, gang, GangState.STARTED)
+        return outcome
+    # A gang for which pods have been evicted does not time out while they leave.
+    if gang.deadline is None or (seating.own and seating.own.firm):
+        return outcome
+    if state.now < gang.deadline:
+        return replace(outcome, until=min(outcome.until or gang.deadline, gang.deadline))
+    _time_out(state, app, gang, cohort)
+    return {}
+
+
+def tend(state: State) -> None:
+    """Follow up the gangs whose pods have changed, or whose placeholders have had their time."""
+    for app in [app for app, due in state.gangs_due.items() if due <= state.now]:
+        assert app.gang
+        if pods := placeholders.own_pods(app, app.gang):
+            _take_stock(state, app, app.gang, pods)
+        placeholders.clear_away(state, app)
+        if not pods:
+            app.gang = None
+            state.gangs_due.pop(app, None)
+            state.journal.applications.add(app.key)
+            filing.refile(state, app)
+
+
+def _take_stock(state: State, app: Application, gang: Gang, pods: list[Task]) -> None:
+    """A gang has started while a member runs. Once nothing of it runs, new pods gather anew."""
+    staying = [
+        task
+        for task in (*pods, *gang.placeholders.values())
+        if task.charged and not task.leaving and not _is_passing(state, task)
+    ]
+    if gang.undecided:
+        if members := [task for task in staying if gang.counts(task.pod)]:
+            gang.started.update(dict.fromkeys(members))
+            _settle(state, app, gang, GangState.STARTED)
+            filing.refile(state, app)
+    elif staying:
+        gang.company = set(pods)
+    elif waiting := [task for task in pods if not task.charged and not task.leaving]:
+        # Stragglers, too few to make a gang, would otherwise wait for ever.
+        enough = gang.state is GangState.STARTED and len(waiting) >= gang.size
+        if enough or gang.company.isdisjoint(waiting):
+            spec = next((task.pod.gang for task in waiting if task.pod.gang), gang.spec)
+            app.gang = Gang(spec, placeholders=gang.placeholders)
+            filing.refile(state, app)
+
+
+def _settle(state: State, app: Application, gang: Gang, outcome: GangState) -> None:
+    gang.state, gang.company = outcome, set(placeholders.own_pods(app, gang))
+    gang.deadline = state.now + gang.spec.timeout if outcome is GangState.STARTED else None
+
+
+def _is_passing(state: State, task: Task) -> bool:
+    return task.gated and state.is_ours(task.pod)
 
 
 def _try_whole(
@@ -42,6 +92,8 @@ def _try_whole(
     complete = len(roster) == gang.size
     gang.state, gang.fitting = GangState.WAITING if complete else GangState.GATHERING, 0
     cohort.roster, cohort.missing = [], {}
+    if complete:
+        gang.order_at, gang.refusal = None, ""
     short = waits.for_gang(
         "short of members", f"{len(roster)} of {gang.size} members of its gang exist"
     )
@@ -56,13 +108,15 @@ def _try_whole(
     for group, count in absent:
         add(missing, group.requests, count)
     cohort.roster, cohort.missing = roster, missing
-    over = seating.check_limits(app, total([missing, *(task.cost for task in roster)]), "its gang")
+    cost = total([missing, *(task.cost for task in roster)])
+    over = seating.check_limits(app, cost, "its gang")
     packing = pack(state, roster, seating)
     gang.fitting = len(packing.places)
     if complete and not over and not packing.blocked:
         return packing.places
 
-    expecting = not complete and not over
+    # To take back its guarantee it must prove that it fits, which takes all of its members.
+    expecting = not complete and (not over or is_lent_out(state, app, cost))
     fits_in_part = gang.fitting and (gang.refusal or not expecting)
     if gang.spec.groups and fits_in_part and gang.deadline is None:
         gang.deadline = state.now + gang.spec.timeout
@@ -93,8 +147,7 @@ def _muster(cohort: Cohort, gang: Gang) -> tuple[list[Task], list[tuple[TaskGrou
 
 
 def _time_out(state: State, app: Application, gang: Gang, cohort: Cohort) -> None:
-    gang.state = GangState.FAILED if gang.spec.hard else GangState.DISSOLVED
-    gang.deadline = None
+    _settle(state, app, gang, GangState.FAILED if gang.spec.hard else GangState.DISSOLVED)
     outcome = "its pods fail" if gang.spec.hard else "its pods are now placed one by one"
     message = f"The gang did not fit whole within {gang.spec.timeout:g} s, so {outcome}"
     state.decisions.append(Announce(cohort.head.pod, "GangTimedOut", message, warning=True))

@@ -94,7 +94,7 @@ def _fill(
             for task in members:
                 if task in places or task.shape in refused:
                     continue
-                if state.ledger.shortfall(task.app, task.cost, seating.held):
+                if seating.shortfall(task.app, task.cost):
                     continue
                 candidates = None if task.gated else seating.open_nodes(task)
                 if isinstance(candidates, Blocked):

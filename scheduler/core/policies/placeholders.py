@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from scheduler.core.decisions import CreatePlaceholder, DeletePlaceholder, Fail
 from scheduler.core.objects.pod import TaskGroup
@@ -31,7 +32,7 @@ def order(state: State, cohort: Cohort, absent: list[tuple[TaskGroup, int]]) -> 
     if state.now < gang.order_at:
         return
     gang.order_at = state.now + _ORDER_AGAIN_AFTER
-    real = (task for task in cohort.tasks if not task.pod.placeholder)
+    real = (task for task in own_pods(app, gang) if not task.leaving)
     if not (owner := min(real, key=lambda task: task.pod.uid != app.originator, default=None)):
         return
     for group, count in absent:
@@ -58,28 +59,22 @@ def replace(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] |
             return None
         wait = waits.deferred("replacing", "its placeholder is being removed", silent=True)
         return Blocked(wait, frozenset(awaited))
-    standing = [each for each in _unused(task) if each.charged]
-    if task.pod.placeholder or not standing:
+    if task.pod.placeholder or not (first := next(_standing(task), None)):
         return None
 
     outcome: str | Blocked = ""
-    for placeholder in standing:
+    for placeholder in _worth_trying(state, task, first):
         outcome = _place_instead(state, task, placeholder, seating)
         if isinstance(outcome, str):
             _swap(state, task, placeholder, outcome)
             return {}
     assert isinstance(outcome, Blocked)
-    if covers(standing[0].cost, task.cost):
+    if covers(first.cost, task.cost):
         return Blocked(outcome.wait, frozenset({ANY_CHANGE}))
     # Larger than declared, and its own group's placeholders may be what stands in its way.
-    for placeholder in standing:
+    for placeholder in list(_standing(task)):
         _delete(state, placeholder)
     return None
-
-
-def tend(state: State) -> None:
-    for app in [app for app, due in state.gangs_due.items() if due <= state.now]:
-        clear_away(state, app)
 
 
 def clear_away(state: State, app: Application) -> None:
@@ -99,11 +94,20 @@ def clear_away(state: State, app: Application) -> None:
         state.gangs_due[app] = gang.deadline
 
 
+def own_pods(app: Application, gang: Gang) -> list[Task]:
+    """The real pods that declare the gang or belong to it. Others may share its application."""
+    return [
+        task
+        for task in app.tasks.values()
+        if not task.pod.placeholder and (task.pod.gang or gang.counts(task.pod))
+    ]
+
+
 def _needless(state: State, app: Application, gang: Gang) -> list[Task]:
     placeholders = [task for task in gang.placeholders.values() if not task.leaving]
     if not placeholders:
         return []
-    real = [task for task in app.tasks.values() if not task.pod.placeholder]
+    real = own_pods(app, gang)
     expired = gang.state is GangState.STARTED and (gang.deadline or 0) <= state.now
     if not real or expired or gang.state in (GangState.DISSOLVED, GangState.FAILED):
         return placeholders
@@ -122,10 +126,24 @@ def _needless(state: State, app: Application, gang: Gang) -> list[Task]:
     return needless
 
 
-def _unused(member: Task) -> list[Task]:
+def _standing(member: Task) -> Iterator[Task]:
+    """The placeholders that hold room for the member's group."""
     gang, group = member.app.gang, member.pod.task_group
     assert gang
-    return [t for t in gang.placeholders.values() if t.pod.task_group == group and not t.leaving]
+    for task in gang.placeholders.values():
+        if not task.leaving and task.charged and task.pod.task_group == group:
+            yield task
+
+
+def _worth_trying(state: State, member: Task, first: Task) -> Iterator[Task]:
+    """One placeholder on each node that could suit the member; failing those, any."""
+    if not member.gated:
+        slots, hopeful = state.fleet.nodes.slots, state.fleet.fit(member.shape).but_for_occupants()
+        for task in _standing(member):
+            if task.node in slots and hopeful[slots[task.node]]:
+                hopeful[slots[task.node]] = False
+                yield task
+    yield first
 
 
 def _place_instead(state: State, task: Task, placeholder: Task, seating: Seating) -> str | Blocked:

@@ -29,29 +29,32 @@ class Review:
         if idle or state.now < self._pace.resume_at:
             return
         effort.steps = 0
-        if not self._agenda:
-            self._begin()
+        lapsed = [] if self._agenda else self._begin()
+        examined: list[Cohort] = []
         with claims.Preemptor(state, effort) as preemptor:
-            examined: list[Cohort] = []
+            # At once, or the room that has been made for them so far would go to others.
+            for cohort in lapsed:
+                preemptor.plan_for(cohort)
             while self._agenda and not (examined and effort.spent):
                 if _wants_room(cohort := self._agenda.popleft()):
                     preemptor.plan_for(cohort)
                     examined.append(cohort)
                     effort.steps += Reserver.USUAL_STEPS
-        for cohort in filter(_wants_room, examined):
-            self._reserver.consider(cohort)
+        self._reserver.consider(list(filter(_wants_room, examined)))
         self._pace.rest(state.now, effort.steps)
 
-    def _begin(self) -> None:
+    def _begin(self) -> list[Cohort]:
+        """Draws up the agenda, and returns the cohorts whose claims have lapsed."""
         state, effort = self._state, self._effort
         self._seen = state.version
         effort.next_due = float("inf")
-        claims.drop_lapsed(state, effort)
+        lapsed = claims.drop_lapsed(state, effort)
         self._enforcer.run()
         self._reserver.begin()
         waiting = filter(_wants_room, state.backlog.cohorts.values())
         self._agenda.extend(sorted(waiting, key=_urgency))
         effort.steps += len(state.backlog.cohorts)
+        return lapsed
 
 
 def _wants_room(cohort: Cohort) -> bool:

@@ -55,9 +55,9 @@ def single_out(state: State, task: Task) -> Cohort:
     assert cohort
     if cohort.gang or cohort.key is task:
         return cohort
-    cohort.stuck_since = state.now
+    stuck_since, cohort.stuck_since = cohort.stuck_since, state.now
     state.backlog.remove(task)
-    return state.backlog.add(task, task, state.now)
+    return state.backlog.add(task, task, stuck_since)
 
 
 def note_first_run(state: State, application: Application) -> list[Cohort]:

@@ -1,6 +1,8 @@
 """Plans evictions for waiting pods, and keeps the room for them until their victims have gone."""
 
+from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 from msgspec import Struct
@@ -10,7 +12,7 @@ from scheduler.core.policies.packing import hardest_first, pack
 from scheduler.core.policies.preemption.evictions import evict, foresee
 from scheduler.core.policies.preemption.grounds import Ground, grounds_for, may_have_grounds
 from scheduler.core.policies.preemption.search import Search
-from scheduler.core.policies.preemption.victims import Unit, Victims, is_overdue, tasks_of
+from scheduler.core.policies.preemption.victims import Unit, Victims, is_overdue
 from scheduler.core.reservation import Reservation
 from scheduler.core.resources import total
 from scheduler.core.rows import EvictionRule, ReservationKind
@@ -22,7 +24,9 @@ from scheduler.core.waiting import filing
 from scheduler.core.waiting.backlog import Cohort
 
 # Sparing a gang's victims packs the gang again for each of them.
-_MOST_REPACKED_MEMBERS = 10_000
+_MOST_REPACKED_MEMBERS = 5000
+# A claim that outlasts the pods that it awaits is planned afresh, so it need not list them all.
+_MOST_AWAITED_FROM_AFAR = 16
 
 
 class Plan(Struct, frozen=True):
@@ -38,7 +42,8 @@ class Preemptor:
         self._state = state
         self._effort = effort
         self._future = Trial(state)
-        self._departing: list[Task] = []
+        self._departing: defaultdict[str, list[Task]] = defaultdict(list)  # By node.
+        self._searches: dict[Ground, Search] = {}
         self._plans: list[Plan] = []
 
     def __enter__(self) -> Self:
@@ -51,94 +56,122 @@ class Preemptor:
 
     def plan_for(self, cohort: Cohort) -> None:
         own = self._state.reservations.get(cohort)
-        if cohort.missing or (own and own.firm):
+        if cohort.missing or not cohort.next_to_start or (own and own.firm):
             return
-        searches: dict[Ground, Search] = {}
         asks = [cohort.roster] if cohort.gang else ([task] for task in cohort.tasks)
         for members in asks:
-            if not may_have_grounds(self._state, members[0], self._effort):
+            if not may_have_grounds(self._state, members, self._effort):
                 return
-            victims, cost = self._victims, total(task.cost for task in members)
-            for ground in grounds_for(self._state, members[0], cost):
-                if ground not in searches:
-                    searches[ground] = Search(self._state, victims, ground, self._effort)
-                if plan := self._plan(members, ground, searches[ground]):
-                    self._plans.append(plan)
-                    break
-            else:
+            if not (plan := self._plan(cohort, members)):
                 return
+            self._plans.append(plan)
+            if self._effort.spent:
+                return  # Its claims are a change, so another review will follow.
 
     @cached_property
     def _victims(self) -> Victims:
         """Looks ahead on first use, since most reviews find nobody who may preempt."""
-        self._departing = foresee(self._state, self._future, self._effort)
+        firm = ReservationKind.PREEMPTION, ReservationKind.PLACEHOLDER
+        self._note_departing(foresee(self._state, self._future, self._effort, *firm))
         return Victims(self._state, self._effort)
 
-    def _plan(self, members: list[Task], ground: Ground, search: Search) -> Plan | None:
-        state = self._state
+    def _plan(self, cohort: Cohort, members: list[Task]) -> Plan | None:
+        state, victims = self._state, self._victims
+        for ground in grounds_for(state, members):
+            if not (search := self._searches.get(ground)):
+                search = self._searches[ground] = Search(state, victims, ground, self._effort)
+            if not (found := self._make_room(members, search)):
+                continue
+            places, units = found
+            # With no victim of its own, it may still claim the room of pods that leave anyway.
+            entitled = ground.rule is not EvictionRule.PRIORITY or search.units
+            if not units and not (entitled and self._departing):
+                continue
+            if len(members) > 1 and len(units) * len(members) <= _MOST_REPACKED_MEMBERS:
+                places, units = self._spare_needless(cohort, places, units)
+            going = victims.take(units, self._future)
+            for task, node in places.items():
+                self._future.start(task, node)
+            self._note_departing(going)
+            return Plan(ground, places, going)
+        return None
+
+    def _make_room(
+        self, members: list[Task], search: Search
+    ) -> tuple[dict[Task, str], list[Unit]] | None:
         places: dict[Task, str] = {}
         units: list[Unit] = []
-        with Trial(state) as trial:
-            for task in hardest_first(state, members):
+        with Trial(self._state) as trial:
+            if len(members) > 1:
+                trial.on_undo(search.forget_nodes)
+            for task in hardest_first(self._state, members):
                 if not (found := search.make_room(task)):
                     return None
                 places[task], going = found
                 self._victims.take(going, trial)
                 trial.start(task, places[task])
                 units += going
-        # With no victim of its own, it may still claim the room of pods that are leaving anyway.
-        entitled = units or ground.rule is not EvictionRule.PRIORITY or search.units
-        if not entitled or not (units or self._departing):
-            return None
-        if len(members) > 1 and len(units) * len(members) <= _MOST_REPACKED_MEMBERS:
-            places = self._spare_needless(units, places)
-        self._victims.take(units, self._future)
-        for task, node in places.items():
-            self._future.start(task, node)
-        self._departing += tasks_of(units)
-        return Plan(ground, places, tasks_of(units))
+        return places, units
 
-    def _spare_needless(self, units: list[Unit], places: dict[Task, str]) -> dict[Task, str]:
+    def _spare_needless(
+        self, cohort: Cohort, places: dict[Task, str], units: list[Unit]
+    ) -> tuple[dict[Task, str], list[Unit]]:
         """A later member's victim may have made room for an earlier member too."""
-        seating = Seating(self._state, None)
+        seating = Seating(self._state, cohort, heeds_reservations=False)
         for unit in sorted(units, key=lambda unit: unit.harm, reverse=True):
+            fewer = [each for each in units if each is not unit]
             with Trial(self._state) as trial:
-                self._victims.take([each for each in units if each is not unit], trial)
+                self._victims.take(fewer, trial)
                 packing = pack(self._state, list(places), seating)
             self._effort.steps += 10 * len(places)
             if len(packing.places) == len(places):
-                units.remove(unit)
-                places = packing.places
-        return places
+                places, units = packing.places, fewer
+        return places, units
+
+    def _note_departing(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            self._departing[task.node].append(task)
 
     def _carry_out(self, plan: Plan) -> None:
         state, asker = self._state, next(iter(plan.places))
         why = f"Preempted by {asker.pod.full_name}, {plan.ground.describe()}"
-        for victim in plan.victims:
+        # If some have been refused before, the others would go in vain: they wait for a later plan.
+        victims = [task for task in plan.victims if task.spared_until] or plan.victims
+        for victim in victims:
             evict(state, victim, plan.ground.rule, why, asker)
-        nodes = set(plan.places.values())
-        nearby = [task for task in self._departing if task.node in nodes]
-        reservation = Reservation(
+        claim = Reservation(
             ReservationKind.PREEMPTION,
             state.now,
             plan.places,
             total(task.cost for task in plan.places),
             state.ledger.ceiling_keys(asker.app),
-            awaits=list(dict.fromkeys(plan.victims + nearby)) or self._departing,
+            awaits=self._to_await(plan, victims),
         )
-        cohort = filing.single_out(state, asker)
-        state.set_reservation(cohort, None)  # So that it ranks behind the claims made before it.
-        state.set_reservation(cohort, reservation)
+        state.set_reservation(filing.single_out(state, asker), claim)
+
+    def _to_await(self, plan: Plan, victims: list[Task]) -> list[Task]:
+        nodes = dict.fromkeys(filter(None, plan.places.values()))
+        nearby = (task for node in nodes for task in self._departing.get(node, ()) if task.leaving)
+        afar = (task for tasks in self._departing.values() for task in tasks if task.leaving)
+        awaits = dict.fromkeys([*victims, *nearby])
+        return list(awaits or islice(afar, _MOST_AWAITED_FROM_AFAR))
 
 
-def drop_lapsed(state: State, effort: Effort) -> None:
-    """Give up the claims that will not come true as planned, so that they are planned afresh."""
+def drop_lapsed(state: State, effort: Effort) -> list[Cohort]:
+    """Give up the claims that will not come true as planned. Returns who had preempted."""
     effort.steps += len(state.reservations)
-    for cohort, claim in list(state.reservations.items()):
-        if not claim.firm:
-            continue
-        awaited = claim.awaited
-        in_vain = not awaited and cohort.blocked is not None
-        stuck = any(not task.leaving or is_overdue(task, effort) for task in awaited)
-        if in_vain or stuck or not all(map(state.fleet.nodes.get, claim.rooms)):
-            state.set_reservation(cohort, None)
+    lapsed = {
+        cohort: claim
+        for cohort, claim in state.reservations.items()
+        if claim.firm and _has_lapsed(state, cohort, claim, effort)
+    }
+    for cohort in lapsed:
+        state.set_reservation(cohort, None)
+    return [cohort for cohort, claim in lapsed.items() if claim.kind is ReservationKind.PREEMPTION]
+
+
+def _has_lapsed(state: State, cohort: Cohort, claim: Reservation, effort: Effort) -> bool:
+    awaited = claim.awaited
+    in_vain = not awaited and cohort.blocked is not None
+    stuck = any(not task.leaving or is_overdue(task, effort) for task in awaited)
+    return in_vain or stuck or not all(map(state.fleet.nodes.get, claim.rooms))

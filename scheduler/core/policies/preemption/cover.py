@@ -1,61 +1,81 @@
 """The least harmful set of units that frees enough. Arithmetic only."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, combinations, islice
+from itertools import accumulate, chain, combinations, islice
 
 from scheduler.core.policies.preemption.victims import Unit, harm_of
-from scheduler.core.resources import Resources, covers, total
+from scheduler.core.resources import Resources, covers, excess, total
 
-# The exact answer is NP-hard. Past this many combinations the greedy one stands.
-_MOST_COMBINATIONS = 1000
+Offer = Mapping[Unit, Resources]  # What each unit frees, the least harmful first.
+Allowed = Callable[[Sequence[Unit]], bool]
+
+_COMBINATIONS_AT_A_TIME = 1000
+_COMBINATIONS_IN_ALL = 10_000
 
 
-def cover(
-    lacking: Resources, frees: Mapping[Unit, Resources], allowed: Callable[[Sequence[Unit]], bool]
-) -> list[Unit] | None:
-    """`frees` lists the least harmful units first."""
-    willing = {unit: freed for unit, freed in frees.items() if not unit.harm.opted_out}
-    for offer in (willing, frees) if len(willing) < len(frees) else (frees,):
-        if (greedy := _greedy(lacking, offer, allowed)) is not None:
-            return _improve(greedy, lacking, offer, allowed)
-    return None
+class Coverer:
+    """The exact answer is NP-hard: once its combinations are spent, greedy answers stand."""
+
+    def __init__(self) -> None:
+        self._combinations = _COMBINATIONS_IN_ALL
+
+    def cover(self, lacking: Resources, frees: Offer, allowed: Allowed) -> list[Unit] | None:
+        willing = {unit: freed for unit, freed in frees.items() if not unit.harm.opted_out}
+        for offer in (willing, frees) if len(willing) < len(frees) else (frees,):
+            if covers(total(offer.values()), lacking):
+                best = self._improve(_greedy(lacking, offer, allowed), lacking, offer, allowed)
+                if best is not None:
+                    return best
+        return None
+
+    def _improve(
+        self, best: list[Unit] | None, lacking: Resources, offer: Offer, allowed: Allowed
+    ) -> list[Unit] | None:
+        """Greed can take too many, or spend on one unit the allowance that two others need."""
+        most = len(offer) if best is None else min(len(offer), harm_of(best).pods - 1)
+        if most < 1 or not self._combinations:
+            return best
+        sizes = range(_fewest(lacking, offer), most + 1)
+        sets = chain.from_iterable(combinations(offer, size) for size in sizes)
+        for units in islice(sets, min(_COMBINATIONS_AT_A_TIME, self._combinations)):
+            self._combinations -= 1
+            enough = covers(total(offer[unit] for unit in units), lacking)
+            if enough and (best is None or harm_of(units) < harm_of(best)) and allowed(units):
+                best = list(units)
+        return best
 
 
 def gain(lacking: Resources, freed: Resources) -> float:
     return sum(min(freed.get(resource, 0), amount) / amount for resource, amount in lacking.items())
 
 
-def _greedy(
-    lacking: Resources, frees: Mapping[Unit, Resources], allowed: Callable[[Sequence[Unit]], bool]
-) -> list[Unit] | None:
+def _greedy(lacking: Resources, frees: Offer, allowed: Allowed) -> list[Unit] | None:
     chosen: list[Unit] = []
-    left, offer = dict(lacking), dict(frees)
-    while left:
+    offer = dict(frees)
+    while left := _left(lacking, [frees[unit] for unit in chosen]):
         gains = {unit: gain(left, freed) / unit.harm.pods for unit, freed in offer.items()}
         for unit in sorted(filter(gains.get, offer), key=lambda unit: -gains[unit]):
-            freed = offer.pop(unit)
-            if allowed([*chosen, unit]):
+            del offer[unit]
+            more = [*(each for each in chosen if not unit.includes(each)), unit]
+            if allowed(more):
+                chosen = more
                 break
         else:
             return None
-        chosen.append(unit)
-        left = {r: rest for r, amount in left.items() if (rest := amount - freed.get(r, 0)) > 0}
     for unit in sorted(chosen, key=lambda unit: unit.harm, reverse=True):
-        if covers(total(frees[other] for other in chosen if other is not unit), lacking):
+        if not _left(lacking, [frees[other] for other in chosen if other is not unit]):
             chosen.remove(unit)
     return chosen
 
 
-def _improve(
-    best: list[Unit],
-    lacking: Resources,
-    frees: Mapping[Unit, Resources],
-    allowed: Callable[[Sequence[Unit]], bool],
-) -> list[Unit]:
-    pods = harm_of(best).pods
-    fewer = chain.from_iterable(combinations(frees, size) for size in range(1, pods))
-    for units in islice(fewer, _MOST_COMBINATIONS):
-        enough = covers(total(frees[unit] for unit in units), lacking)
-        if enough and harm_of(units) < harm_of(best) and allowed(units):
-            best = list(units)
-    return best
+def _left(lacking: Resources, freed: list[Resources]) -> Resources:
+    return excess(lacking, dict.fromkeys(lacking, 0) | total(freed))
+
+
+def _fewest(lacking: Resources, offer: Offer) -> int:
+    """No smaller number of units can free enough of every resource."""
+    fewest = 1
+    for resource, amount in lacking.items():
+        largest = sorted((freed.get(resource, 0) for freed in offer.values()), reverse=True)
+        fewest = max(fewest, 1 + sum(freed < amount for freed in accumulate(largest)))
+    return fewest

@@ -3,7 +3,7 @@
 from scheduler.core.decisions import Evict
 from scheduler.core.policies.effort import Effort
 from scheduler.core.policies.preemption.victims import is_overdue
-from scheduler.core.rows import EvictionRow, EvictionRule, Party
+from scheduler.core.rows import EvictionRow, EvictionRule, Party, ReservationKind
 from scheduler.core.state import State
 from scheduler.core.task import Task
 from scheduler.core.trial import Trial
@@ -11,19 +11,18 @@ from scheduler.core.trial import Trial
 _SPARED_AFTER_REFUSAL = 10.0
 
 
-def foresee(state: State, trial: Trial, effort: Effort) -> list[Task]:
+def foresee(state: State, trial: Trial, effort: Effort, *kinds: ReservationKind) -> list[Task]:
     """Make a trial show the cluster as it will be, so that no room is made twice.
 
-    The leaving pods, which are returned, have left, and those who evicted them have started.
+    The leaving pods, which are returned, have left, and those with claims of `kinds` have started.
     """
     departing = [task for task in state.leaving if not is_overdue(task, effort)]
     for task in departing:
         trial.end(task)
-    for claim in state.reservations.values():
-        for task, node in claim.places.items() if claim.firm else ():
+    for claim in (each for each in state.reservations.values() if each.kind in kinds):
+        trial.expect(claim)
+        for task in claim.places:
             trial.start(task, "")
-            if state.fleet.nodes.get(node):
-                trial.occupy(task.pod, node)
     effort.steps += 4 * (len(departing) + len(state.reservations))
     return departing
 
@@ -33,6 +32,9 @@ def evict(state: State, victim: Task, rule: EvictionRule, why: str, asker: Task 
     victim.eviction = EvictionRow(state.now, rule, why, victim.node, victim.since, *parties)
     state.dismiss(victim)
     state.decisions.append(Evict(victim.pod, why))
+    if gang := victim.app.gang:
+        gang.company.clear()  # If none of it stays, even its waiting members start over.
+        state.gang_changed(victim.app)
 
 
 def eviction_refused(state: State, victim: Task, why: str) -> None:
@@ -41,6 +43,7 @@ def eviction_refused(state: State, victim: Task, why: str) -> None:
         victim.spared_until = state.now + _SPARED_AFTER_REFUSAL
         state.leaving.pop(victim, None)
         state.touch()
+        state.gang_changed(victim.app)
         state.journal.note("warning", f"{victim.pod.full_name} could not be evicted: {why}")
 
 

@@ -1,5 +1,6 @@
 """The grounds on which one pod may displace others, and whom each lets it displace."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import ClassVar
@@ -7,29 +8,31 @@ from typing import ClassVar
 from msgspec import Struct
 
 from scheduler.core.policies.effort import Effort
+from scheduler.core.policies.preemption.victims import Unit
 from scheduler.core.quota.queue import Queue
 from scheduler.core.resources import Resources, add, excess, total
 from scheduler.core.rows import EvictionRule
 from scheduler.core.state import State
-from scheduler.core.task import Gang, Task
+from scheduler.core.task import Application, Gang, Task
 
 
 class Ground(Struct, frozen=True):
-    """Equal grounds have the same candidates, so a cohort's pods can share a search."""
+    """Equal grounds have the same candidates, so their askers can share a search."""
 
     rule: ClassVar[EvictionRule]
     leaf: Queue
     priority: int
 
-    def opens(self, queue: Queue) -> bool:
-        """Whether victims may come from this leaf."""
+    def opens(self, leaf: Queue) -> bool:
+        """Whether victims may come from a leaf."""
         return True
 
-    def admits(self, victim: Task) -> bool:
-        raise NotImplementedError
+    def reach(self, leaf: Queue) -> float:
+        """The highest priority that a victim in that leaf may have."""
+        return self.priority
 
-    def tolerates(self, victims: Collection[Task]) -> bool:
-        """Whether these, each admitted, may also go together."""
+    def tolerates(self, units: Collection[Unit]) -> bool:
+        """Whether these may go together."""
         return True
 
     def describe(self) -> str:
@@ -39,23 +42,23 @@ class Ground(Struct, frozen=True):
 class DaemonSetNode(Ground, frozen=True):
     rule = EvictionRule.DAEMONSET
 
-    def admits(self, victim: Task) -> bool:
-        return victim.pod.priority <= self.priority
-
     def describe(self) -> str:
         return "a DaemonSet pod that needs this node"
 
 
 class HigherPriority(Ground, frozen=True):
     rule = EvictionRule.PRIORITY
-    gang: Gang | None
+    own_gang: Gang | None
 
-    def opens(self, queue: Queue) -> bool:
-        return queue is self.leaf and not queue.policy.preemption_disabled
+    def opens(self, leaf: Queue) -> bool:
+        return leaf is self.leaf and not leaf.policy.preemption_disabled
 
-    def admits(self, victim: Task) -> bool:
-        fellow = self.gang is not None and victim.app.gang is self.gang
-        return victim.pod.priority < self.priority and not fellow
+    def reach(self, leaf: Queue) -> float:
+        return self.priority - 1
+
+    def tolerates(self, units: Collection[Unit]) -> bool:
+        gang = self.own_gang
+        return not gang or not any(unit.tasks[0] in gang.started for unit in units)
 
     def describe(self) -> str:
         return f"which has a higher priority in {self.leaf.path}"
@@ -73,34 +76,30 @@ class Guarantee(Ground, frozen=True):
     scope: Queue
     wanted: frozenset[str]
 
-    def opens(self, queue: Queue) -> bool:
-        inside = self.scope in queue.lineage and self.guarantor not in queue.lineage
-        return inside and not queue.policy.preemption_disabled
+    def opens(self, leaf: Queue) -> bool:
+        inside = self.scope in leaf.lineage and self.guarantor not in leaf.lineage
+        return inside and not leaf.policy.preemption_disabled
 
-    def admits(self, victim: Task) -> bool:
-        return self._outranks(victim) and self.tolerates((victim,))
+    def reach(self, leaf: Queue) -> float:
+        priority = self.priority
+        for queue in self.leaf.lineage[: len(self.leaf.apart_from(leaf)) + 1]:
+            priority = queue.priority_outside(priority)
+        for queue in reversed(leaf.apart_from(self.leaf)):
+            if queue.policy.priority_fence:
+                return math.inf if queue.policy.priority_offset <= priority else -math.inf
+            priority -= queue.policy.priority_offset
+        return priority
 
-    def tolerates(self, victims: Collection[Task]) -> bool:
+    def tolerates(self, units: Collection[Unit]) -> bool:
         taken: defaultdict[Queue, dict[str, int]] = defaultdict(dict)
-        for victim in victims:
-            for queue in victim.app.queue.apart_from(self.leaf):
-                if queue.quota.guaranteed:
-                    add(taken[queue], victim.cost)
+        for unit in units:
+            for queue in unit.app.queue.lineage:
+                if queue.quota.guaranteed and queue not in self.leaf.lineage:
+                    add(taken[queue], unit.cost)
         return all(can_spare(queue, amounts, self.wanted) for queue, amounts in taken.items())
 
     def describe(self) -> str:
         return f"to restore the guarantee of {self.guarantor.path}"
-
-    def _outranks(self, victim: Task) -> bool:
-        priority, theirs = self.priority, victim.app.queue
-        ours = self.leaf.apart_from(theirs)
-        for queue in self.leaf.lineage[: len(ours) + 1]:
-            priority = queue.priority_outside(priority)
-        for queue in reversed(theirs.apart_from(self.leaf)):
-            if queue.policy.priority_fence:
-                return queue.policy.priority_offset <= priority
-            priority -= queue.policy.priority_offset
-        return victim.pod.priority <= priority
 
 
 def can_spare(queue: Queue, amounts: Resources, wanted: Collection[str]) -> bool:
@@ -113,29 +112,57 @@ def can_spare(queue: Queue, amounts: Resources, wanted: Collection[str]) -> bool
     return not guaranteed or any(resource in wanted for resource in held)
 
 
-def may_have_grounds(state: State, asker: Task, effort: Effort) -> bool:
+def may_have_grounds(state: State, members: list[Task], effort: Effort) -> bool:
     """A cheap test that most waiting pods fail."""
-    leaf = asker.app.queue
+    asker, leaf = members[0], members[0].app.queue
     if asker.pod.required_node:
         return True
-    guaranteed = state.config.preemption and any(queue.quota.guaranteed for queue in leaf.lineage)
-    enabled = asker.pod.may_preempt and (guaranteed or leaf.policy.preempt_within_queue)
-    return enabled and effort.has_come(asker.arrived + leaf.policy.preemption_delay)
+    guaranteed = any(queue.quota.guaranteed for queue in leaf.lineage)
+    return (
+        state.config.preemption
+        and (guaranteed or leaf.policy.preempt_within_queue)
+        and all(task.pod.may_preempt for task in members)
+        and effort.has_come(asker.arrived + leaf.policy.preemption_delay)
+    )
 
 
-def grounds_for(state: State, asker: Task, cost: Resources) -> Iterator[Ground]:
-    leaf, priority = asker.app.queue, asker.pod.priority
-    if asker.pod.required_node:
-        if not state.ledger.shortfall(asker.app, cost):
+def grounds_for(state: State, members: list[Task]) -> Iterator[Ground]:
+    app, cost = members[0].app, total(task.cost for task in members)
+    leaf, priority = app.queue, min(task.pod.priority for task in members)
+    if members[0].pod.required_node:
+        if not state.ledger.shortfall(app, cost):
             yield DaemonSetNode(leaf, priority)
-        return
-    if state.config.preemption and (guarantor := leaf.guarantor(cost)):
-        scope = next(queue for queue in leaf.lineage if _bounds_the_search(queue, cost))
-        yield Guarantee(leaf, priority, guarantor, scope, frozenset(cost))
-    if leaf.policy.preempt_within_queue:
-        yield HigherPriority(leaf, priority, asker.app.gang)
+    elif _only_queues_stop(state, app, cost):
+        if guarantor := leaf.guarantor(cost):
+            scope = next(queue for queue in leaf.lineage if _bounds_the_search(queue, cost))
+            yield Guarantee(leaf, priority, guarantor, scope, frozenset(cost))
+        if leaf.policy.preempt_within_queue:
+            yield HigherPriority(leaf, priority, app.gang)
+
+
+def is_lent_out(state: State, app: Application, cost: Resources) -> bool:
+    """Whether `cost` is within a guarantee, and stopped only by a max that others have filled."""
+    short, guarantor = state.ledger.shortfall(app, cost), app.queue.guarantor(cost)
+    if not (state.config.preemption and short and guarantor):
+        return False
+    return short.ceiling.queue in guarantor.lineage[1:] and _only_queues_stop(state, app, cost)
+
+
+def _only_queues_stop(state: State, app: Application, cost: Resources) -> bool:
+    """Nobody is evicted for a user's or group's limit, or for a limit on applications."""
+    for ceiling in state.ledger.ceilings(app):
+        usage = state.ledger.usage(ceiling)
+        if 0 < ceiling.max_applications <= usage.applications and not app.running:
+            return False
+        if ceiling.owner and _passes(usage.used, cost, ceiling.max):
+            return False
+    return True
 
 
 def _bounds_the_search(queue: Queue, cost: Resources) -> bool:
-    over = excess(total((queue.usage.used, cost)), queue.quota.max)
-    return not queue.parent or queue.policy.preemption_fence or not over.keys().isdisjoint(cost)
+    fenced = not queue.parent or queue.policy.preemption_fence
+    return fenced or _passes(queue.usage.used, cost, queue.quota.max)
+
+
+def _passes(used: Resources, cost: Resources, most: Resources) -> bool:
+    return not excess(total((used, cost)), most).keys().isdisjoint(cost)

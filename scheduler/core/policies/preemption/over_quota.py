@@ -1,13 +1,15 @@
 """Brings a queue back under its max after a cut or a resize, where that is enabled."""
 
+from itertools import product
+
 from scheduler.core.policies.effort import Effort
 from scheduler.core.policies.preemption.cover import gain
 from scheduler.core.policies.preemption.evictions import evict, foresee
-from scheduler.core.policies.preemption.victims import Unit, Victims, tasks_of
+from scheduler.core.policies.preemption.victims import Unit, Victims
 from scheduler.core.quantity import show_all
 from scheduler.core.quota.queue import Queue, Standing
 from scheduler.core.resources import Resources, add, covers, total
-from scheduler.core.rows import EvictionRule
+from scheduler.core.rows import EvictionRule, ReservationKind
 from scheduler.core.state import State
 from scheduler.core.task import Task
 from scheduler.core.trial import Trial
@@ -25,14 +27,13 @@ class QuotaEnforcer:
             return
         doomed: list[tuple[Task, str]] = []
         with Trial(state) as trial:
-            foresee(state, trial, self._effort)
+            foresee(state, trial, self._effort, ReservationKind.PLACEHOLDER)
             victims = Victims(state, self._effort)
             # Children first: what they must give up anyway may be enough for their parent.
             for queue in sorted(due, key=lambda queue: -len(queue.lineage)):
                 why = f"Preempted because {queue.path} is over its max by {show_all(queue.excess)}"
                 units = self._choose(queue, victims) if queue.excess else []
-                victims.take(units, trial)
-                doomed += [(task, why) for task in tasks_of(units)]
+                doomed += [(task, why) for task in victims.take(units, trial)]
         for task, why in doomed:
             evict(state, task, EvictionRule.QUOTA, why, None)
 
@@ -55,41 +56,46 @@ class QuotaEnforcer:
 
     def _choose(self, queue: Queue, victims: Victims) -> list[Unit]:
         over = queue.excess
-        units = victims.units(lambda leaf: queue in leaf.lineage, lambda task: True)
-        frees = {unit: total(task.cost for task in unit.tasks) for unit in units}
 
         def expendability(unit: Unit) -> tuple[int, bool, int, float]:
             resized = any(task.resized for task in unit.tasks)
-            relief = gain(over, frees[unit]) / unit.harm.pods
+            relief = gain(over, unit.cost) / unit.harm.pods
             return unit.harm.priority, resized, unit.harm.opted_out, -relief
 
+        units = victims.units(leaf for leaf in victims.leaves if queue in leaf.lineage)
+        units.sort(key=expendability)
         chosen: list[Unit] = []
         with Trial(self._state) as trial:
             # A child is taken below its guarantee only if nothing else will do.
-            for sparing in (True, False):
-                for unit in sorted(units, key=expendability):
-                    if not gain(queue.excess, frees[unit]) or not victims.allow(unit.tasks):
-                        continue
-                    if not (sparing and _breaks_guarantee(unit, frees[unit], queue)):
-                        victims.take([unit], trial)
-                        chosen.append(unit)
-        freed = total(frees[unit] for unit in chosen)
-        enough = {
-            resource: min(amount, freed.get(resource, 0)) for resource, amount in over.items()
-        }
-        needed = []
-        for unit in reversed(chosen):
-            add(freed, frees[unit], -1)
-            if not covers(freed, enough):
-                add(freed, frees[unit])
-                needed.append(unit)
-        return needed
+            for sparing, unit in product((True, False), units):
+                if not queue.excess:
+                    break
+                if not gain(queue.excess, unit.cost) or not victims.allow([unit]):
+                    continue
+                if not (sparing and _breaks_guarantee(unit, queue)):
+                    if len(victims.take([unit], trial)) < len(unit.tasks):
+                        chosen = [each for each in chosen if not unit.includes(each)]
+                    chosen.append(unit)
+        return _needed(chosen, over)
 
 
-def _breaks_guarantee(unit: Unit, freed: Resources, above: Queue) -> bool:
+def _needed(chosen: list[Unit], over: Resources) -> list[Unit]:
+    """A later, larger victim may have made earlier ones needless."""
+    freed = total(unit.cost for unit in chosen)
+    enough = {resource: min(amount, freed.get(resource, 0)) for resource, amount in over.items()}
+    needed = []
+    for unit in reversed(chosen):
+        add(freed, unit.cost, -1)
+        if not covers(freed, enough):
+            add(freed, unit.cost)
+            needed.append(unit)
+    return needed
+
+
+def _breaks_guarantee(unit: Unit, above: Queue) -> bool:
     return any(
-        queue.usage.used.get(resource, 0) - freed[resource] < floor
-        for queue in unit.tasks[0].app.queue.apart_from(above)
+        queue.usage.used.get(resource, 0) - unit.cost[resource] < floor
+        for queue in unit.app.queue.apart_from(above)
         for resource, floor in queue.quota.guaranteed.items()
-        if resource in freed and resource in above.excess
+        if resource in unit.cost and resource in above.excess
     )

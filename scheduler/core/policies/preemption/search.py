@@ -4,35 +4,49 @@ import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import filterfalse, islice
 
 from scheduler.core.fleet.fit import Fit
 from scheduler.core.fleet.friction import may_repel
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.policies.effort import Effort
-from scheduler.core.policies.preemption.cover import cover
+from scheduler.core.policies.preemption.cover import Coverer, gain
 from scheduler.core.policies.preemption.grounds import Ground
-from scheduler.core.policies.preemption.victims import Harm, Unit, Victims, harm_of, tasks_of
+from scheduler.core.policies.preemption.victims import Harm, Unit, Victims, harm_of
+from scheduler.core.quota.ledger import Ceiling, CeilingKey
 from scheduler.core.resources import total
 from scheduler.core.state import State
 from scheduler.core.task import Task
 from scheduler.core.trial import Trial
 
 _STEPS_PER_FIT = 10
+# Victims for quota may come from anywhere, so the likeliest few are tried before all of them.
+_SHORTLISTS = 16, 256, None
 
 
 class Search:
-    """Keeps its ranking of nodes, so that a wave of like pods costs little more than one."""
+    """Keeps its rankings, so that a wave of like pods costs little more than one."""
 
     def __init__(self, state: State, victims: Victims, ground: Ground, effort: Effort) -> None:
         self._state = state
         self._victims = victims
         self._ground = ground
         self._effort = effort
-        self._rankings: dict[Shape, list[tuple[Harm, str]]] = {}
+        self._coverer = Coverer()
+        self._node_rankings: dict[Shape, list[tuple[Harm, str]]] = {}
+        self._unit_rankings: dict[tuple[CeilingKey, str, int], list[Unit]] = {}
 
     @cached_property
     def units(self) -> list[Unit]:
-        return self._victims.units(self._ground.opens, self._ground.admits)
+        ground, victims = self._ground, self._victims
+        reach = {leaf: ground.reach(leaf) for leaf in victims.leaves if ground.opens(leaf)}
+        units = victims.units(reach)
+        self._effort.steps += len(units) // 2
+        return [
+            unit
+            for unit in units
+            if unit.harm.priority <= reach[unit.app.queue] and self._allowed((unit,))
+        ]
 
     def make_room(self, task: Task) -> tuple[str, list[Unit]] | None:
         """The task's node, which is empty in gate mode, and who must go."""
@@ -42,20 +56,25 @@ class Search:
         node, units = found
         if (more := self._clear_quota(task, units)) is None:
             return None
-        if more:
-            units = [*units, *more]
-            for unit in sorted(units, key=lambda unit: unit.harm, reverse=True):
-                if self._fits_without([each for each in units if each is not unit], task, node):
-                    units.remove(unit)
-        return (node, units) if self._fits_without(units, task, node) else None
+        if not more:
+            return found
+        units = [*units, *more]
+        for unit in sorted(units, key=lambda unit: unit.harm, reverse=True):
+            if self._starts_without([each for each in units if each is not unit], task, node):
+                units.remove(unit)
+        return (node, units) if self._starts_without(units, task, node) else None
+
+    def forget_nodes(self) -> None:
+        """After a trial is undone, the nodes that it had used up may do again."""
+        self._node_rankings.clear()
 
     def _clear_a_node(self, task: Task) -> tuple[str, list[Unit]] | None:
         fleet, fit = self._state.fleet, self._fit(task)
         if fit.feasible.any():
             return fleet.choose(task.shape, fit.feasible), []
-        if task.shape not in self._rankings:
-            self._rankings[task.shape] = self._rank_nodes(task, fit)
-        ranking, unhindered = self._rankings[task.shape], fit.but_for_room()
+        if task.shape not in self._node_rankings:
+            self._node_rankings[task.shape] = self._rank_nodes(task, fit)
+        ranking, unhindered = self._node_rankings[task.shape], fit.but_for_room()
         while ranking:
             expected, node = heapq.heappop(ranking)
             hindering = [] if unhindered[fleet.nodes.slots[node]] else self._hindering(task, node)
@@ -66,48 +85,47 @@ class Search:
             harm = harm_of(units)
             if harm > expected:
                 heapq.heappush(ranking, (harm, node))
-            elif self._fits_without(units, task, node, within_limits=False):
+            elif self._fits_without(units, task, node):
                 heapq.heappush(ranking, (harm, node))
                 return node, units
         return None
 
     def _rank_nodes(self, task: Task, fit: Fit) -> list[tuple[Harm, str]]:
-        nodes, hopeful = self._state.fleet.nodes, fit.but_for_occupants()
-        for resource, amount in task.shape.requests:
-            hopeful &= nodes.allocatable(resource) >= amount
+        """No eviction on a node can do less harm than that of its least harmful unit."""
+        slots, hopeful = self._state.fleet.nodes.slots, fit.but_for_occupants()
         if not hopeful.any():
             return []
-        # No eviction on a node can do less harm than that of its least harmful unit.
-        return sorted(
+        self._effort.steps += len(self._by_node) // 10
+        ranking = [
             (units[0].harm, node)
             for node, units in self._by_node.items()
-            if node in nodes.slots and hopeful[nodes.slots[node]]
-        )
+            if node in slots and hopeful[slots[node]]
+        ]
+        heapq.heapify(ranking)
+        return ranking
 
     @cached_property
     def _by_node(self) -> dict[str, list[Unit]]:
         by_node = defaultdict(list)
         for unit in self.units:
-            for node in {task.node for task in unit.tasks}:
+            for node in unit.rooms:
                 by_node[node].append(unit)
         return by_node
 
+    def _on(self, node: str) -> list[Unit]:
+        self._effort.steps += 2 * len(self._by_node[node])
+        return list(filterfalse(self._victims.is_taken, self._by_node[node]))
+
     def _cover(self, task: Task, node: str, going: list[Unit]) -> list[Unit] | None:
         nodes = self._state.fleet.nodes
-        freed = total(unit.frees(node) for unit in going)
+        slot, freed = nodes.slots[node], total(unit.rooms[node] for unit in going)
         lacking = {
             resource: gap
             for resource, amount in task.shape.requests
-            if (
-                gap := amount
-                - freed.get(resource, 0)
-                - int(nodes.free(resource)[nodes.slots[node]])
-            )
-            > 0
+            if (gap := amount - freed.get(resource, 0) - int(nodes.free(resource)[slot])) > 0
         }
-        frees = {unit: unit.frees(node) for unit in self._by_node[node] if unit not in going}
-        self._effort.steps += 2 * len(frees)
-        more = cover(lacking, frees, lambda units: self._allowed([*going, *units]))
+        frees = {unit: unit.rooms[node] for unit in self._on(node) if unit not in going}
+        more = self._coverer.cover(lacking, frees, lambda units: self._allowed([*going, *units]))
         return [*going, *more] if more is not None and self._allowed(going) else None
 
     def _hindering(self, task: Task, node: str) -> list[Unit] | None:
@@ -121,10 +139,9 @@ class Search:
 
         going = [
             unit
-            for unit in self._by_node[node]
+            for unit in self._on(node)
             if any(may_repel(each.pod, task.pod) for each in unit.tasks) and self._allowed([unit])
         ]
-        self._effort.steps += len(self._by_node[node])
         if not going or not suits_without(going):
             return None
         for unit in reversed(going.copy()):
@@ -133,38 +150,54 @@ class Search:
         return going
 
     def _clear_quota(self, task: Task, going: list[Unit]) -> list[Unit] | None:
+        ledger = self._state.ledger
         more: list[Unit] = []
+        if not ledger.shortfall(task.app, task.cost):
+            return more
         with Trial(self._state) as trial:
             self._victims.take(going, trial)
-            while short := self._state.ledger.shortfall(task.app, task.cost):
-                if not short.resource:
-                    return None
-                lacking = {short.resource: short.used + short.wanted - short.limit}
-                frees = {
-                    unit: total(victim.cost for victim in unit.tasks)
-                    for unit in self.units
-                    if short.ceiling.covers(unit.tasks[0].app)
-                }
-                self._effort.steps += len(frees)
-                if not (units := cover(lacking, frees, self._allowed)):
+            while short := ledger.shortfall(task.app, task.cost):
+                gap = short.used + short.wanted - short.limit
+                if not (units := self._cover_under(short.ceiling, short.resource, gap)):
                     return None
                 self._victims.take(units, trial)
                 more += units
         return more
 
-    def _fits_without(
-        self, units: list[Unit], task: Task, node: str, *, within_limits: bool = True
-    ) -> bool:
-        state = self._state
-        with Trial(state) as trial:
+    def _cover_under(self, ceiling: Ceiling, resource: str, gap: int) -> list[Unit] | None:
+        lacking = {resource: gap}
+        if (key := (ceiling.key, resource, gap)) not in self._unit_rankings:
+            self._effort.steps += len(self.units) // 2
+            self._unit_rankings[key] = sorted(
+                (unit for unit in self.units if resource in unit.cost and ceiling.covers(unit.app)),
+                key=lambda unit: (unit.harm.opted_out, -gain(lacking, unit.cost) / unit.harm.pods),
+            )
+        for length in _SHORTLISTS:
+            likeliest = islice(
+                filterfalse(self._victims.is_taken, self._unit_rankings[key]), length
+            )
+            frees = {unit: unit.cost for unit in sorted(likeliest, key=lambda unit: unit.harm)}
+            self._effort.steps += len(frees)
+            if units := self._coverer.cover(lacking, frees, self._allowed):
+                return units
+        return None
+
+    def _starts_without(self, units: list[Unit], task: Task, node: str) -> bool:
+        with Trial(self._state) as trial:
             self._victims.take(units, trial)
-            if within_limits and state.ledger.shortfall(task.app, task.cost):
-                return False
-            return not node or bool(self._fit(task).feasible[state.fleet.nodes.slots[node]])
+            within_limits = not self._state.ledger.shortfall(task.app, task.cost)
+            return within_limits and (not node or self._fits(task, node))
+
+    def _fits_without(self, units: list[Unit], task: Task, node: str) -> bool:
+        with Trial(self._state) as trial:
+            self._victims.take(units, trial)
+            return self._fits(task, node)
 
     def _allowed(self, units: Sequence[Unit]) -> bool:
-        tasks = tasks_of(units)
-        return self._victims.allow(tasks) and self._ground.tolerates(tasks)
+        return self._victims.allow(units) and self._ground.tolerates(units)
+
+    def _fits(self, task: Task, node: str) -> bool:
+        return bool(self._fit(task).feasible[self._state.fleet.nodes.slots[node]])
 
     def _fit(self, task: Task) -> Fit:
         self._effort.steps += _STEPS_PER_FIT

@@ -1,55 +1,59 @@
 """Which running pods can be evicted at all, and what evicting each would cost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 
 from scheduler.core.objects.cluster import DisruptionBudget
 from scheduler.core.policies.effort import Effort
 from scheduler.core.quota.queue import Queue
-from scheduler.core.resources import total
+from scheduler.core.resources import Resources, add, total
 from scheduler.core.rows import GangState, TaskState
 from scheduler.core.state import State
-from scheduler.core.task import Application, Task
+from scheduler.core.task import Application, Gang, Task
 from scheduler.core.trial import Trial
 
 # A pod this far past its grace period is stuck, and its room is no longer counted on.
 _OVERDUE_AFTER = 60.0
 
 
-class Harm(Struct, frozen=True, order=True):
+class Harm(Struct, frozen=True, order=True, gc=False):
     """The cost of some evictions. Earlier fields count for more."""
 
     opted_out: int
     pods: int
-    originators: int
     priority: int
+    originators: int
     seniority: float
 
 
 class Unit(Struct, frozen=True, eq=False):
-    """Pods that go together: one alone, or all that keep a gang at its minimum."""
+    """Pods that go together: one alone, or a whole gang.
 
+    A gang above its minimum is on offer both ways: whole, and member by member.
+    """
+
+    app: Application
     tasks: tuple[Task, ...]
     harm: Harm
+    cost: Resources
+    rooms: Mapping[str, Resources]  # What it frees on each node.
+    draws: Mapping[Hashable, int]  # On disruption budgets, and on its gang's spare members.
 
-    def frees(self, node: str) -> dict[str, int]:
-        return total(task.pod.requests for task in self.tasks if task.node == node)
+    def includes(self, other: "Unit") -> bool:
+        return self.app is other.app and len(other.tasks) == 1 and other.tasks[0] in self.tasks
 
 
 def harm_of(units: Collection[Unit]) -> Harm:
     return Harm(
         sum(unit.harm.opted_out for unit in units),
         sum(unit.harm.pods for unit in units),
-        sum(unit.harm.originators for unit in units),
         max((unit.harm.priority for unit in units), default=0),
+        sum(unit.harm.originators for unit in units),
         max((unit.harm.seniority for unit in units), default=0.0),
     )
-
-
-def tasks_of(units: Iterable[Unit]) -> list[Task]:
-    return [task for unit in units for task in unit.tasks]
 
 
 def is_overdue(task: Task, effort: Effort) -> bool:
@@ -57,64 +61,110 @@ def is_overdue(task: Task, effort: Effort) -> bool:
 
 
 class Victims:
-    """The candidates for eviction, and the disruption budgets that are left for them."""
+    """The candidates for eviction, and how many more each budget and gang can spare."""
 
     def __init__(self, state: State, effort: Effort) -> None:
         self._state = state
         self._effort = effort
+        self._in_leaf: dict[Queue, list[Unit]] = {}
         self._taken: set[Task] = set()
-        self._spent: Counter[str] = Counter()
+        self._spare: Counter[Hashable] = Counter()
         self._budgets: defaultdict[str, list[DisruptionBudget]] = defaultdict(list)
         for budget in state.budgets.values():
             self._budgets[budget.namespace].append(budget)
+            self._spare[budget.key] = budget.allowed
         # A budget's status lags behind our own evictions.
         for task in filter(lambda task: task.dismissed, state.leaving):
-            self._spent.update(
-                each.key for each in self._charged_to(task) if task.pod.name not in each.disrupted
+            self._spare.subtract(
+                each.key for each in self._guarding(task) if task.pod.name not in each.disrupted
             )
 
-    def units(self, is_open: Callable[[Queue], bool], admits: Callable[[Task], bool]) -> list[Unit]:
-        """Every unit of admitted tasks in the open leaves, the least harmful first."""
-        leaves = {queue for queue in self._state.queues.by_path.values() if queue.residents}
-        leaves = set(filter(is_open, leaves))
-        self._effort.steps += len(self._state.applications) // 10
-        units = [
-            Unit(tasks, self._harm(tasks))
-            for app in self._state.applications.values()
-            if app.queue in leaves and app.running
-            for tasks in self._groupings(app)
-            if all(self._is_evictable(task) and admits(task) for task in tasks)
-        ]
-        return sorted(units, key=lambda unit: (unit.harm, unit.tasks[0].pod.uid))
+    @cached_property
+    def leaves(self) -> dict[Queue, list[Application]]:
+        leaves = defaultdict(list)
+        for app in self._state.applications.values():
+            if any(task.charged for task in app.tasks.values()):
+                leaves[app.queue].append(app)
+        self._effort.steps += len(self._state.applications) // 4
+        return leaves
 
-    def allow(self, tasks: Collection[Task]) -> bool:
-        """Whether all of these can go without breaking a disruption budget."""
-        if not self._taken.isdisjoint(tasks):
-            return False
-        wanted: Counter[str] = Counter()
-        for task in tasks:
-            for budget in (budgets := self._charged_to(task)):
-                wanted[budget.key] += 1
-                # The API server refuses a pod that two budgets select.
-                if (
-                    len(budgets) > 1
-                    or self._spent[budget.key] + wanted[budget.key] > budget.allowed
-                ):
-                    return False
-        return True
+    def units(self, leaves: Iterable[Queue]) -> list[Unit]:
+        """Every unit in some leaves that could go, the least harmful first."""
+        units = []
+        for leaf in leaves:
+            if leaf not in self._in_leaf:
+                found = [unit for app in self.leaves[leaf] for unit in self._units_of(app)]
+                self._in_leaf[leaf] = sorted(found, key=_by_harm)
+            units += self._in_leaf[leaf]
+        self._effort.steps += len(units) // 10
+        return sorted(units, key=_by_harm)
 
-    def take(self, units: Iterable[Unit], trial: Trial) -> None:
-        tasks = tasks_of(units)
-        keys = [budget.key for task in tasks for budget in self._charged_to(task)]
+    def is_taken(self, unit: Unit) -> bool:
+        return self._taken.issuperset(unit.tasks)
+
+    def allow(self, units: Collection[Unit]) -> bool:
+        """Whether these can all go without breaking a budget or leaving part of a gang."""
+        draws: dict[Hashable, int] = {}
+        for unit in units:
+            if self.is_taken(unit):
+                return False
+            if len(unit.tasks) > 1 and any(map(unit.includes, units)):
+                return False
+            for key, count in unit.draws.items():
+                draws[key] = draws.get(key, 0) + count
+        return all(count <= self._spare[key] for key, count in draws.items())
+
+    def take(self, units: Iterable[Unit], trial: Trial) -> list[Task]:
+        """Returns the tasks that had not been taken before."""
+        tasks = []
+        draws: Counter[Hashable] = Counter()
+        for unit in units:
+            tasks += (fresh := [task for task in unit.tasks if task not in self._taken])
+            self._taken.update(fresh)
+            draws.update(unit.draws)
         for task in tasks:
             trial.end(task)
-        self._taken.update(tasks)
-        self._spent.update(keys)
+        self._spare.subtract(draws)
         trial.on_undo(lambda: self._taken.difference_update(tasks))
-        trial.on_undo(lambda: self._spent.subtract(keys))
+        trial.on_undo(lambda: self._spare.update(draws))
         self._effort.steps += 4 * len(tasks)
+        return tasks
 
-    def _charged_to(self, task: Task) -> list[DisruptionBudget]:
+    def _units_of(self, app: Application) -> Iterator[Unit]:
+        self._effort.steps += len(app.tasks)
+        running = [task for task in app.tasks.values() if task.charged and not task.leaving]
+        gang = app.gang if app.gang and app.gang.state is GangState.STARTED else None
+        roles = {task: _role(gang, task) for task in running if gang and gang.counts(task.pod)}
+        if gang and roles:
+            self._spare.update(roles.values())
+            self._spare[gang, ""] -= gang.spec.size
+            self._spare.subtract({(gang, each.name): each.members for each in gang.spec.groups})
+            if all(map(self._is_evictable, roles)):
+                yield self._together([self._alone(task) for task in roles])
+        for task in running:
+            role = roles.get(task)
+            if (not role or self._spare[role] > 0) and self._is_evictable(task):
+                yield self._alone(task, role)
+
+    def _alone(self, task: Task, role: Hashable = None) -> Unit:
+        pod, app = task.pod, task.app
+        draws: dict[Hashable, int] = {budget.key: 1 for budget in self._guarding(task)}
+        if role:
+            draws[role] = 1
+        opted_out, first = not self._allows_preemption(task), pod.uid == app.originator
+        harm = Harm(opted_out, 1, pod.priority, first, -task.since)
+        return Unit(app, (task,), harm, task.cost, {task.node: pod.requests}, draws)
+
+    def _together(self, members: list[Unit]) -> Unit:
+        tasks = tuple(member.tasks[0] for member in members)
+        rooms: dict[str, dict[str, int]] = {}
+        for task in tasks:
+            add(rooms.setdefault(task.node, {}), task.pod.requests)
+        draws = Counter(key for member in members for key in member.draws)
+        cost = total(task.cost for task in tasks)
+        return Unit(tasks[0].app, tasks, harm_of(members), cost, rooms, draws)
+
+    def _guarding(self, task: Task) -> list[DisruptionBudget]:
         pod = task.pod
         return [
             budget
@@ -125,40 +175,25 @@ class Victims:
             and budget.selector.matches(pod.labels)
         ]
 
-    def _groupings(self, app: Application) -> Iterator[tuple[Task, ...]]:
-        self._effort.steps += 2 * len(app.tasks)
-        core: list[Task] = []
-        if app.gang and app.gang.state is GangState.STARTED:
-            needed = Counter({group.name: group.members for group in app.gang.spec.groups})
-            needed[""] = app.gang.spec.size
-            for task in app.gang.started:
-                role = "" if app.gang.spec.size else task.pod.task_group
-                if needed[role] and not task.leaving:
-                    needed[role] -= 1
-                    core.append(task)
-            if core:
-                yield tuple(core)
-        in_core = set(core)
-        yield from ((task,) for task in app.tasks.values() if task.charged and task not in in_core)
-
     def _is_evictable(self, task: Task) -> bool:
-        settled = task.state is not TaskState.ASSUMED and not task.gated
-        if not settled or task.leaving or task.pod.daemon or task in self._taken:
+        if task.state is TaskState.ASSUMED or task.gated or task.pod.daemon:
             return False
+        if self._budgets and len(self._guarding(task)) > 1:
+            return False  # The API server refuses a pod that two budgets select.
         old_enough = task.since + task.app.queue.policy.min_runtime
         return self._effort.has_come(max(old_enough, task.spared_until))
-
-    def _harm(self, tasks: tuple[Task, ...]) -> Harm:
-        return Harm(
-            sum(not self._allows_preemption(task) for task in tasks),
-            len(tasks),
-            sum(task.pod.uid == task.app.originator for task in tasks),
-            max(task.pod.priority for task in tasks),
-            -min(task.since for task in tasks),
-        )
 
     def _allows_preemption(self, task: Task) -> bool:
         if task.pod.allows_preemption is not None:
             return task.pod.allows_preemption
         priority_class = self._state.priority_classes.get(task.pod.priority_class)
         return not priority_class or priority_class.allows_preemption
+
+
+def _role(gang: Gang, member: Task) -> Hashable:
+    """Members with the same role can stand in for each other."""
+    return gang, "" if gang.spec.size else member.pod.task_group
+
+
+def _by_harm(unit: Unit) -> tuple[Harm, str]:
+    return unit.harm, unit.tasks[0].pod.uid
