@@ -5,4 +5,4 @@ from django.contrib.auth.models import AnonymousUser, User
 
 
 def is_administrator(user: AbstractBaseUser | AnonymousUser) -> bool:
-    return isinstance(user, User) and user.is_active and user.is_staff and user.is_superuser
+    return isinstance(user, User) and user.is_active and user.is_superuser

@@ -1,11 +1,51 @@
+"""The admin's pages for who may come in: users and their tokens."""
+
+from datetime import datetime
+from typing import Any
+
 from django.contrib import admin
-from django.forms import ModelForm
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, User
+from django.forms import ModelForm, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils import timezone
 
 from api import tokens
 from api.access import is_administrator
 from api.models import Token
+
+# Groups, permissions and staff status grant nothing here, so no page offers them.
+admin.site.unregister([Group, User])
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin[User]):
+    list_display = ("username", "administrator", "is_active", "last_login")
+    list_filter = ()
+    search_fields = ("username",)
+    fieldsets = [(None, {"fields": ("username", "password", "is_active", "is_superuser")})]
+    add_fieldsets = [(None, {"fields": ("username", "usable_password", "password1", "password2")})]
+
+    def get_form(self, *args: Any, **kwargs: Any) -> type[ModelForm[User]]:
+        return super().get_form(
+            *args,
+            labels={"is_superuser": "Administrator"},
+            help_texts={"is_superuser": "May change everything. Any other user may only read."},
+            **kwargs,
+        )
+
+    @admin.display(boolean=True)
+    def administrator(self, user: User) -> bool:
+        return is_administrator(user)
+
+
+class TokenForm(ModelForm[Token]):
+    def clean_expires(self) -> datetime | None:
+        expires: datetime | None = self.cleaned_data["expires"]
+        if expires and expires <= timezone.now():
+            raise ValidationError("Give a time in the future, in UTC.")
+        return expires
 
 
 @admin.register(Token)
@@ -14,6 +54,7 @@ class TokenAdmin(admin.ModelAdmin[Token]):
 
     list_display = ("name", "user", "created", "expires", "provisioned")
     list_select_related = ("user",)
+    form = TokenForm
     fields = ("name", "user", "expires")
     ordering = ("-created",)
     search_fields = ("name", "user__username")

@@ -1,7 +1,13 @@
 from django.apps import AppConfig
+from django.urls import register_converter
+
+from api.converters import QueueConverter
 
 
 class ApiConfig(AppConfig):
     name = "api"
     verbose_name = "API"
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        register_converter(QueueConverter, "queue_path")

@@ -9,7 +9,7 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from api.access import is_administrator
-from api.tokens import user_for
+from api.tokens import bearer_secret, user_for
 
 if TYPE_CHECKING:  # That module loads this one, through the settings.
     from rest_framework.views import APIView
@@ -17,10 +17,9 @@ if TYPE_CHECKING:  # That module loads this one, through the settings.
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, None] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if (secret := bearer_secret(request.headers.get("Authorization", ""))) is None:
             return None
-        if user := user_for(secret.strip()):
+        if user := user_for(secret):
             return user, None
         raise AuthenticationFailed("This token is unknown, revoked or expired.")
 

@@ -1,7 +1,9 @@
-"""Amounts of resources in JSON: CPU in cores, memory and storage in bytes."""
+"""Values in JSON. CPU is in cores, memory and storage are in bytes, and no limit is null."""
 
+from datetime import UTC, datetime
 from typing import Any
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -12,9 +14,11 @@ from scheduler.core.resources import Resources
 Numbers = dict[str, int | float]
 Changes = dict[str, int | None]
 
-
-def numbers(amounts: Resources) -> Numbers:
-    return {resource: to_number(resource, amount) for resource, amount in sorted(amounts.items())}
+# Near either end of the calendar, an offset leaves a time with no form in UTC.
+TIME_BOUNDS = [
+    MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC), "Give a time from 1970 on."),
+    MaxValueValidator(datetime(9999, 1, 1, tzinfo=UTC), "Give a time before the year 9999."),
+]
 
 
 @extend_schema_field(
@@ -26,7 +30,7 @@ def numbers(amounts: Resources) -> Numbers:
 )
 class Amounts(serializers.Field[Resources, object, Numbers, Any]):
     def to_representation(self, value: Resources) -> Numbers:
-        return numbers(value)
+        return {name: to_number(name, amount) for name, amount in sorted(value.items())}
 
 
 @extend_schema_field(
@@ -57,3 +61,20 @@ class AmountChanges(serializers.Field[Changes, object, object, Any]):
         if errors:
             raise serializers.ValidationError(errors)
         return changes
+
+
+class ApplicationLimit(serializers.IntegerField):
+    """The configuration's zero is null here, because every other max of zero allows none."""
+
+    def __init__(self, **options: Any) -> None:
+        refusal = {"min_value": "Give 1 or more, or null for no limit."}
+        super().__init__(
+            min_value=1,
+            allow_null=True,
+            help_text="Null is no limit.",
+            error_messages=refusal,
+            **options,
+        )
+
+    def get_attribute(self, instance: object) -> int | None:
+        return super().get_attribute(instance) or None

@@ -1,25 +1,60 @@
 """The query parameters that narrow each list."""
 
-from datetime import UTC, datetime
+from enum import StrEnum
 
 from django import forms
-from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django_filters import rest_framework as filters
 
-from scheduler import models
+from api.converters import queue_path
+from api.fields import TIME_BOUNDS
 from scheduler.core.quantity import LARGEST
-from scheduler.core.rows import CauseKind, GangState, TaskState
+from scheduler.core.rows import (
+    CauseKind,
+    EvictionRule,
+    GangState,
+    LogKind,
+    ReservationKind,
+    TaskState,
+)
 from scheduler.models.base import choices, subtree
 
 
-class Under(filters.CharFilter):
+class Verbatim(forms.CharField):
+    def to_python(self, value: str | None) -> str | None:
+        return value
+
+
+class Text(filters.CharFilter):
+    """Matches just what is given. The library's own strips it, and ignores it if it is empty."""
+
+    field_class = Verbatim
+
+    def filter(self, qs: QuerySet[Model], value: str | None) -> QuerySet[Model]:
+        return qs if value is None else qs.filter(self.matching(str(self.field_name), value))
+
+    def matching(self, column: str, value: str) -> Q:
+        return Q((column, value))
+
+
+class Path(Text):
+    def matching(self, column: str, value: str) -> Q:
+        return Q((column, queue_path(value)))
+
+
+class Under(Text):
     def __init__(self, column: str = "queue") -> None:
         super().__init__(column, help_text="A queue's path: it, and every queue below it.")
-        self.column = column
 
-    def filter(self, qs: QuerySet[Model], value: str) -> QuerySet[Model]:
-        return qs.filter(subtree(self.column, value.lower())) if value else qs
+    def matching(self, column: str, value: str) -> Q:
+        return subtree(column, queue_path(value))
+
+
+class AnyOf(filters.MultipleChoiceFilter):
+    """One of a set of words. It may be repeated."""
+
+    def __init__(self, words: type[StrEnum]) -> None:
+        super().__init__(choices=choices(words), distinct=False)
 
 
 class Integer(filters.Filter):
@@ -28,10 +63,7 @@ class Integer(filters.Filter):
 
 class Time(filters.IsoDateTimeFilter):
     def __init__(self, lookup: str) -> None:
-        # Near either end of the calendar, an offset leaves a time with no form in UTC.
-        earliest, latest = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
-        bounds = [MinValueValidator(earliest), MaxValueValidator(latest)]
-        super().__init__("at", lookup, validators=bounds)
+        super().__init__("at", lookup, validators=TIME_BOUNDS)
 
 
 class Flag(filters.TypedChoiceFilter):
@@ -43,97 +75,68 @@ class Flag(filters.TypedChoiceFilter):
 
 class QueueFilter(filters.FilterSet):
     under = Under("path")
-    dynamic = Flag()
-    draining = Flag()
+    parent = Path()
     over_quota = Flag()
-
-    class Meta:
-        model = models.Queue
-        fields = ("parent",)
-
-
-class TaskFilter(filters.FilterSet):
-    state = filters.MultipleChoiceFilter(choices=choices(TaskState), distinct=False)
-    under = Under()
-    cause = filters.ChoiceFilter("cause_kind", choices=choices(CauseKind))
-    placeholder = Flag()
-    gate_mode = Flag()
-
-    class Meta:
-        model = models.Task
-        fields = (
-            *("queue", "namespace", "name", "application", "user", "group", "node"),
-            *("cause_queue", "cause_subject", "cause_resource"),
-        )
-
-
-class PredicateFailureFilter(filters.FilterSet):
-    under = Under()
-    reason = filters.CharFilter("failures__reason")
-
-    class Meta:
-        model = models.Task
-        fields = ("queue", "namespace", "name", "application")
-
-
-class FailureCauseFilter(filters.FilterSet):
-    under = Under()
-
-    class Meta:
-        model = models.PredicateFailure
-        fields = ("queue",)
 
 
 class NodeFilter(filters.FilterSet):
     cordoned = Flag()
 
-    class Meta:
-        model = models.Node
-        fields = ()
 
-
-class TrackerFilter(filters.FilterSet):
-    class Meta:
-        model = models.Usage
-        fields = ("queue",)
-
-
-class ApplicationFilter(filters.FilterSet):
+class InQueue(filters.FilterSet):
+    queue = Path()
     under = Under()
+
+
+class WorkFilter(InQueue):
+    namespace = Text()
+    name = Text()
+
+
+class TaskFilter(WorkFilter):
+    state = AnyOf(TaskState)
+    application = Text()
+    user = Text()
+    group = Text()
+    node = Text()
+    placeholder = Flag()
+    gate_mode = Flag()
+    cause_kind = AnyOf(CauseKind)
+    cause_queue = Text()
+    cause_subject = Text()
+    cause_resource = Text()
+
+
+class PredicateFailureFilter(WorkFilter):
+    application = Text()
+    reason = Text("failures__reason")
+
+
+class ApplicationFilter(WorkFilter):
+    user = Text()
+    group = Text()
     running = Flag()
-    gang = filters.MultipleChoiceFilter("gang_state", choices=choices(GangState), distinct=False)
-
-    class Meta:
-        model = models.Application
-        fields = ("queue", "namespace", "name", "user", "group")
+    gang_state = AnyOf(GangState)
 
 
-class ReservationFilter(filters.FilterSet):
-    under = Under()
-
-    class Meta:
-        model = models.Reservation
-        fields = ("queue", "namespace", "application", "kind")
+class ReservationFilter(WorkFilter):
+    application = Text()
+    kind = AnyOf(ReservationKind)
 
 
-class HistoryFilter(filters.FilterSet):
-    under = Under()
+class HistoryFilter(InQueue):
     since = Time("gte")
     until = Time("lt")
 
 
 class EvictionFilter(HistoryFilter):
-    victim = filters.CharFilter("victim_uid", help_text="A pod's UID.")
-    asker = filters.CharFilter("asker_uid", help_text="A pod's UID.")
-
-    class Meta:
-        model = models.Eviction
-        fields = ("queue", "asker_queue", "rule", "node")
+    victim_uid = Text()
+    asker_uid = Text()
+    asker_queue = Path()
+    rule = AnyOf(EvictionRule)
 
 
 class EventFilter(HistoryFilter):
     after = Integer("id", "gt", min_value=0, max_value=LARGEST, help_text="The last id seen.")
-
-    class Meta:
-        model = models.Event
-        fields = ("queue", "kind", "subject", "change")
+    kind = AnyOf(LogKind)
+    subject = Text()

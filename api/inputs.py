@@ -1,28 +1,23 @@
 """What the API accepts."""
 
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 from msgspec.structs import replace
 from rest_framework import serializers
 
-from api.fields import AmountChanges
+from api.fields import TIME_BOUNDS, AmountChanges, ApplicationLimit, Changes
 from scheduler.core.config import QueueSpec, Quota
-
-Value = TypeVar("Value")
+from scheduler.core.resources import Resources
 
 
 class QueueChange(serializers.Serializer[None]):
-    """Each map is merged into the queue's own by key, and null removes a key."""
+    """Each map is merged into the queue's own by resource, and null removes one."""
 
     max = AmountChanges(required=False)
     guaranteed = AmountChanges(required=False)
-    max_applications = serializers.IntegerField(
-        required=False, min_value=0, help_text="Zero is unlimited."
-    )
-    properties = serializers.DictField(required=False, child=serializers.CharField(allow_null=True))
+    max_applications = ApplicationLimit(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         known = f"The fields are {', '.join(self.fields)}."
@@ -37,10 +32,9 @@ class QueueChange(serializers.Serializer[None]):
         quota = Quota(
             _merged(spec.quota.max, given.get("max", {})),
             _merged(spec.quota.guaranteed, given.get("guaranteed", {})),
-            given.get("max_applications", spec.quota.max_applications),
+            given.get("max_applications", spec.quota.max_applications) or 0,
         )
-        properties = _merged(spec.properties, given.get("properties", {}))
-        return replace(spec, quota=quota, properties=properties)
+        return replace(spec, quota=quota)
 
 
 class NewQueue(QueueChange):
@@ -56,20 +50,21 @@ class NewQueue(QueueChange):
 
 
 class Window(serializers.Serializer[None]):
-    since = serializers.DateTimeField(required=False, help_text="An hour before `until` if unset.")
-    until = serializers.DateTimeField(default=timezone.now, help_text="Now if unset.")
+    since = serializers.DateTimeField(
+        required=False, validators=TIME_BOUNDS, help_text="An hour before `until` if unset."
+    )
+    until = serializers.DateTimeField(
+        default=timezone.now, validators=TIME_BOUNDS, help_text="Now if unset."
+    )
     points = serializers.IntegerField(
         default=240, min_value=1, max_value=1000, help_text="About how many steps to give."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        for bound in ("until", "since"):
-            if attrs.get(bound, attrs["until"]) < datetime.fromtimestamp(0, UTC):
-                raise serializers.ValidationError({bound: "Give a time after 1970."})
         if attrs.setdefault("since", attrs["until"] - timedelta(hours=1)) >= attrs["until"]:
             raise serializers.ValidationError({"since": "Give a time before `until`."})
         return attrs
 
 
-def _merged(own: Mapping[str, Value], changes: Mapping[str, Value | None]) -> dict[str, Value]:
+def _merged(own: Resources, changes: Changes) -> Resources:
     return {key: value for key, value in {**own, **changes}.items() if value is not None}

@@ -1,21 +1,32 @@
 """What the API shows. A field that is listed here is public."""
 
-from typing import Any
+from typing import Any, TypeVar
 
+from django.db.models import Model
 from rest_framework import serializers
 
-from api.fields import Amounts
+from api.fields import Amounts, ApplicationLimit
 from scheduler import models
-from scheduler.core.rows import CauseKind, GangState
+from scheduler.core.rows import Cause, CauseKind, GangState
 from scheduler.health import Health
+from scheduler.queries import FailureCause, SkippedGroup
 from scheduler.revisions import Revision
 from scheduler.series import Point
 
+Row = TypeVar("Row", bound=Model)
 
-class QueueSerializer(serializers.ModelSerializer[models.Queue]):
+
+class Shown(serializers.ModelSerializer[Row]):
+    def get_extra_kwargs(self) -> dict[str, Any]:
+        # Otherwise the schema would call each field that has a default optional.
+        return {name: {"read_only": True} for name in self.Meta.fields}
+
+
+class QueueSerializer(Shown[models.Queue]):
     max = Amounts(help_text="As configured on this queue.")
     effective_max = Amounts(help_text="With the limits of its ancestors.")
     guaranteed = Amounts()
+    max_applications = ApplicationLimit()
     allocated = Amounts()
     pending = Amounts()
     properties = serializers.DictField(
@@ -52,17 +63,14 @@ class PointSerializer(serializers.Serializer[Point]):
     pending = Amounts()
 
 
-class CauseSerializer(serializers.Serializer[models.Task]):
-    kind = serializers.ChoiceField(list(CauseKind), source="cause_kind")
-    queue = serializers.CharField(source="cause_queue", help_text="The level that sets the limit.")
-    subject = serializers.CharField(source="cause_subject", help_text="The limited user or group.")
-    resource = serializers.CharField(source="cause_resource")
-
-    def get_attribute(self, instance: models.Task) -> models.Task | None:
-        return instance if instance.cause_kind else None
+class CauseSerializer(serializers.Serializer[Cause]):
+    kind = serializers.ChoiceField(list(CauseKind))
+    queue = serializers.CharField(help_text="The level that sets the limit, or the one asked for.")
+    subject = serializers.CharField(help_text="The limited user or group, or a short label.")
+    resource = serializers.CharField()
 
 
-class TaskSerializer(serializers.ModelSerializer[models.Task]):
+class TaskSerializer(Shown[models.Task]):
     requests = Amounts()
     cause = CauseSerializer(allow_null=True)
 
@@ -75,7 +83,7 @@ class TaskSerializer(serializers.ModelSerializer[models.Task]):
         )
 
 
-class PredicateFailureSerializer(serializers.ModelSerializer[models.Task]):
+class PredicateFailureSerializer(Shown[models.Task]):
     reasons = serializers.DictField(
         child=serializers.IntegerField(), help_text="How many nodes refuse it for each reason."
     )
@@ -85,13 +93,18 @@ class PredicateFailureSerializer(serializers.ModelSerializer[models.Task]):
         fields = ("uid", "namespace", "name", "queue", "application", "since", "message", "reasons")
 
 
-class FailureCauseSerializer(serializers.Serializer[Any]):
+class SkipCauseSerializer(serializers.Serializer[SkippedGroup]):
+    cause = CauseSerializer()
+    tasks = serializers.IntegerField()
+    demand = Amounts(help_text="What they ask for of the limited resource.")
+    oldest = serializers.DateTimeField(help_text="When the oldest of them was created.")
+
+
+class FailureCauseSerializer(serializers.Serializer[FailureCause]):
     reason = serializers.CharField()
     tasks = serializers.IntegerField(help_text="Distinct pods.")
-    nodes = serializers.IntegerField(
-        source="most_nodes", help_text="The most nodes that refuse any one of them for it."
-    )
-    since = serializers.DateTimeField(source="first_seen")
+    nodes = serializers.IntegerField(help_text="The most nodes that refuse any one of them for it.")
+    since = serializers.DateTimeField()
 
 
 class TaintSerializer(serializers.Serializer[Any]):
@@ -100,7 +113,7 @@ class TaintSerializer(serializers.Serializer[Any]):
     effect = serializers.CharField()
 
 
-class NodeSerializer(serializers.ModelSerializer[models.Node]):
+class NodeSerializer(Shown[models.Node]):
     allocatable = Amounts()
     allocated = Amounts(help_text="By the pods of every scheduler.")
     labels = serializers.DictField(child=serializers.CharField())
@@ -111,9 +124,10 @@ class NodeSerializer(serializers.ModelSerializer[models.Node]):
         fields = ("name", "allocatable", "allocated", "cordoned", "labels", "taints")
 
 
-class LevelSerializer(serializers.ModelSerializer[models.Usage]):
+class LevelSerializer(Shown[models.Usage]):
     used = Amounts()
     max = Amounts()
+    max_applications = ApplicationLimit()
     over_limit = serializers.BooleanField()
 
     class Meta:
@@ -141,7 +155,7 @@ class GangSerializer(serializers.Serializer[models.Application]):
         return instance if instance.gang_state else None
 
 
-class ApplicationSerializer(serializers.ModelSerializer[models.Application]):
+class ApplicationSerializer(Shown[models.Application]):
     allocated = Amounts()
     pending = Amounts()
     gang = GangSerializer(allow_null=True)
@@ -154,7 +168,7 @@ class ApplicationSerializer(serializers.ModelSerializer[models.Application]):
         )
 
 
-class ReservationSerializer(serializers.ModelSerializer[models.Reservation]):
+class ReservationSerializer(Shown[models.Reservation]):
     requests = Amounts()
     nodes = serializers.ListField(
         child=serializers.CharField(), help_text="Empty while only quota is set aside."
@@ -184,7 +198,7 @@ class PartySerializer(serializers.Serializer[Any]):
     queue_max = Amounts()
 
 
-class EvictionSerializer(serializers.ModelSerializer[models.Eviction]):
+class EvictionSerializer(Shown[models.Eviction]):
     victim = PartySerializer()
     asker = PartySerializer(allow_null=True, help_text="Null when a queue is cut back to its max.")
 
@@ -193,7 +207,7 @@ class EvictionSerializer(serializers.ModelSerializer[models.Eviction]):
         fields = ("id", "at", "rule", "message", "node", "victim_started", "victim", "asker")
 
 
-class EventSerializer(serializers.ModelSerializer[models.Event]):
+class EventSerializer(Shown[models.Event]):
     resources = Amounts()
 
     class Meta:
@@ -211,4 +225,3 @@ class HealthSerializer(serializers.Serializer[Health]):
     drift = serializers.IntegerField(help_text="Differences that recounts found since its start.")
     revision = serializers.IntegerField(allow_null=True, help_text="The one in force.")
     problems = serializers.ListField(child=serializers.CharField())
-    heartbeat = serializers.DateTimeField(allow_null=True)

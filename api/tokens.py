@@ -25,6 +25,12 @@ def user_for(secret: str) -> User | None:
     return User.objects.filter(is_active=True, tokens__in=tokens).first()
 
 
+def bearer_secret(authorization: str) -> str | None:
+    """The token in an Authorization header, or None if that is of another scheme."""
+    scheme, _, secret = authorization.partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
 @transaction.atomic
 def provision(user: User, secret: str) -> None:
     """Make this the one token that comes from the environment, in place of any earlier value."""

@@ -11,10 +11,11 @@ USERS, GROUPS = CauseKind.USER, CauseKind.GROUP
 
 urlpatterns = [
     path("queues/", queues.QueueList.as_view(), name="queues"),
-    path("queues/<str:path>/", queues.QueueDetail.as_view(), name="queue"),
-    path("queues/<str:path>/usage/", queues.QueueUsage.as_view(), name="queue-usage"),
+    path("queues/<queue_path:path>/", queues.QueueDetail.as_view(), name="queue"),
+    path("queues/<queue_path:path>/usage/", queues.QueueUsage.as_view(), name="queue-usage"),
     path("tasks/", state.TaskList.as_view(), name="tasks"),
     path("tasks/<str:uid>/", state.TaskDetail.as_view(), name="task"),
+    path("skipped/causes/", state.SkipCauseList.as_view(), name="skip-causes"),
     path("predicate-failures/", state.PredicateFailureList.as_view(), name="failures"),
     path("predicate-failures/causes/", state.FailureCauseList.as_view(), name="causes"),
     path("nodes/", state.NodeList.as_view(), name="nodes"),
@@ -24,11 +25,6 @@ urlpatterns = [
     path("usage/groups/", state.TrackerList.as_view(kind=GROUPS), name="groups"),
     path("usage/groups/<path:name>/", state.TrackerDetail.as_view(kind=GROUPS), name="group"),
     path("applications/", state.ApplicationList.as_view(), name="applications"),
-    path(
-        "applications/<str:namespace>/<path:name>/",
-        state.ApplicationDetail.as_view(),
-        name="application",
-    ),
     path("reservations/", state.ReservationList.as_view(), name="reservations"),
     path("evictions/", state.EvictionList.as_view(), name="evictions"),
     path("events/", state.EventList.as_view(), name="events"),

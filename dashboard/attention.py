@@ -1,10 +1,11 @@
 """What needs an operator's attention, worst first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from scheduler.core.resources import excess
 from scheduler.core.rows import CauseKind, GangState, TaskState
 from scheduler.models import Application, Eviction, Queue, Task
 
-UNPLACED_AFTER = timedelta(minutes=5)
+OVERDUE = timedelta(minutes=5)
 STALLED_GANGS = (GangState.GATHERING, GangState.WAITING)
 _GANG_GRACE = timedelta(seconds=30)  # Any gang takes a moment to gather.
 _NAMED = 3  # Of each kind; the rest are counted.
@@ -39,50 +40,58 @@ def shortfall(queue: Queue) -> dict[str, int]:
 
 
 def overrun(queue: Queue) -> dict[str, int]:
-    return excess(queue.allocated, queue.effective_max)
+    return excess(queue.allocated, queue.max)
 
 
 def unplaced(tasks: QuerySet[Task]) -> QuerySet[Task]:
     """Admitted long ago and holding quota, but their own scheduler has found them no node."""
-    admitted_by = timezone.now() - UNPLACED_AFTER
+    admitted_by = timezone.now() - OVERDUE
     return tasks.filter(state=TaskState.ADMITTED, node="", since__lte=admitted_by)
 
 
 def is_unplaced(task: Task) -> bool:
-    long_ago = timezone.now() - task.since >= UNPLACED_AFTER
+    long_ago = timezone.now() - task.since >= OVERDUE
     return task.state == TaskState.ADMITTED and not task.node and long_ago
 
 
 def findings(queues: Sequence[Queue]) -> list[Finding]:
-    return [*_over_quota(queues), *_starved(queues), *_gangs(), *_pods(), *_evictions()]
+    return [
+        *_over_quota(queues),
+        *_starved(queues),
+        *_gangs(),
+        *_overdue(),
+        *_pods(),
+        *_evictions(),
+    ]
 
 
-def _over_quota(queues: Sequence[Queue]) -> Iterator[Finding]:
-    over = [queue for queue in queues if queue.over_quota]
-    for queue in over[:_NAMED]:
-        yield Finding(
-            "bad",
-            f"{queue} is over quota",
-            f"It holds {wording.amounts(overrun(queue))} more than its max.",
-            reverse("queue", args=[queue.path]),
-        )
-    if rest := over[_NAMED:]:
-        url = reverse("queues", query={"show": "over"})
-        yield Finding("bad", f"{counted(len(rest), 'more queue')} over quota", "", url)
+def _over_quota(queues: Sequence[Queue]) -> list[Finding]:
+    over = {
+        queue: f"It holds {wording.amounts(overrun(queue))} more than its max."
+        for queue in queues
+        if queue.over_quota
+    }
+    return _about_queues(over, "bad", "over quota", show="over")
 
 
-def _starved(queues: Sequence[Queue]) -> Iterator[Finding]:
-    starved = [queue for queue in queues if shortfall(queue)]
-    for queue in starved[:_NAMED]:
-        yield Finding(
-            "warn",
-            f"{queue} is below its guarantee with work waiting",
-            f"Short by {wording.amounts(shortfall(queue))}.",
-            reverse("queue", args=[queue.path]),
-        )
-    if rest := starved[_NAMED:]:
-        url = reverse("queues", query={"show": "starved"})
-        yield Finding("warn", f"{counted(len(rest), 'more queue')} below guarantee", "", url)
+def _starved(queues: Sequence[Queue]) -> list[Finding]:
+    starved = {
+        queue: f"Short by {wording.amounts(missing)}, with work waiting."
+        for queue in queues
+        if (missing := shortfall(queue))
+    }
+    return _about_queues(starved, "warn", "below guarantee", show="starved")
+
+
+def _about_queues(details: Mapping[Queue, str], tone: str, state: str, show: str) -> list[Finding]:
+    found = [
+        Finding(tone, f"{queue} is {state}", detail, reverse("queue", args=[queue.path]))
+        for queue, detail in islice(details.items(), _NAMED)
+    ]
+    if rest := len(details) - len(found):
+        url = reverse("queues", query={"show": show})
+        found.append(Finding(tone, f"{counted(rest, 'more queue')} {state}", "", url))
+    return found
 
 
 def _gangs() -> Iterator[Finding]:
@@ -102,6 +111,23 @@ def _gangs() -> Iterator[Finding]:
         yield Finding("warn", f"{counted(rest, 'more gang')} waiting", "", url)
 
 
+def _overdue() -> Iterator[Finding]:
+    """Waits that no quota explains, and that are too long to be a burst."""
+    overdue = Task.objects.filter(since__lte=timezone.now() - OVERDUE)
+    long = f"for over {wording.duration(OVERDUE)}"
+    if count := overdue.filter(state=TaskState.UNSCHEDULABLE).count():
+        title = f"{counted(count, 'pod')} refused by every node {long}"
+        yield Finding("warn", title, "", reverse("failures"))
+    deferred = overdue.filter(state=TaskState.PENDING).values_list("cause_subject")
+    if causes := dict(deferred.annotate(pods=Count("*")).order_by("-pods", "cause_subject")):
+        yield Finding(
+            "warn",
+            f"{counted(sum(causes.values()), 'pod')} pending {long}",
+            "; ".join(f"{cause} ({count:,})" for cause, count in causes.items() if cause),
+            reverse("pods", query={"state": TaskState.PENDING}),
+        )
+
+
 def _pods() -> Iterator[Finding]:
     if count := Task.objects.waiting().filter(cause_kind=CauseKind.PLACEMENT).count():
         yield Finding(
@@ -114,7 +140,7 @@ def _pods() -> Iterator[Finding]:
         yield Finding(
             "warn",
             f"{counted(count, 'pod')} admitted but still unplaced",
-            f"Quota has been held for over {wording.duration(UNPLACED_AFTER)} with no node.",
+            f"Quota has been held for over {wording.duration(OVERDUE)} with no node.",
             reverse("pods", query={"flag": "unplaced"}),
         )
     if count := Task.objects.running().filter(unmetered_devices=True).count():

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from importlib import import_module
+from typing import Any
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
@@ -25,18 +26,22 @@ log = logging.getLogger(__name__)
 class LiveFeed(AsyncJsonWebsocketConsumer):
     heart: asyncio.Task[None] | None = None
 
+    async def __call__(self, *args: Any, **kwargs: Any) -> None:
+        # Channels never calls `disconnect` if a send finds that the client has gone.
+        try:
+            await super().__call__(*args, **kwargs)
+        finally:
+            if self.heart:
+                self.heart.cancel()
+                await self.channel_layer.group_discard(GROUP, self.channel_name)
+
     async def connect(self) -> None:
         if not (self.from_our_origin() and await self.is_signed_in()):
             await self.close()
             return
+        self.heart = asyncio.create_task(self.beat())
         await self.channel_layer.group_add(GROUP, self.channel_name)
         await self.accept()
-        self.heart = asyncio.create_task(self.beat())
-
-    async def disconnect(self, code: int) -> None:
-        if self.heart:
-            self.heart.cancel()
-            await self.channel_layer.group_discard(GROUP, self.channel_name)
 
     async def receive(
         self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: object
@@ -77,8 +82,7 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
     @database_sync_to_async
     def is_signed_in(self) -> bool:
         """Asks the database each time, so that a sign-out or a revoked token ends the feed."""
-        scheme, _, secret = self.header(b"authorization").partition(" ")
-        if scheme.lower() == "bearer":
+        if secret := tokens.bearer_secret(self.header(b"authorization")):
             return tokens.user_for(secret) is not None
         request = HttpRequest()
         key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)

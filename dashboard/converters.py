@@ -14,12 +14,5 @@ class NameConverter(StringConverter):
         return name
 
     def to_url(self, value: str) -> str:
-        return quote(value, safe=":@")
-
-
-class QueueConverter(NameConverter):
-    def to_python(self, value: str) -> str:
-        return super().to_python(value).replace("~", "/")
-
-    def to_url(self, value: str) -> str:
-        return super().to_url(value.replace("/", "~"))
+        # A browser takes these two for steps along the path.
+        return value.replace(".", "%2E") if value in (".", "..") else quote(value, safe=":@")

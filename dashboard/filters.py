@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from django.db.models.lookups import Exact
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 
+from api.converters import queue_path
 from dashboard import attention
 from scheduler.core.rows import CauseKind, EvictionRule, ReservationKind, TaskState
 from scheduler.models import Task
@@ -34,7 +35,9 @@ def containing(label: str, field: str = "name") -> CharFilter:
 
 def queue_filter(*fields: str) -> CharFilter:
     def narrow(rows: Rows, _: str, path: str) -> Rows:
-        return rows.filter(Q(*(subtree(field, path.lower()) for field in fields), _connector=Q.OR))
+        return rows.filter(
+            Q(*(subtree(field, queue_path(path)) for field in fields), _connector=Q.OR)
+        )
 
     return text("Queue", "root.team", method=narrow)
 
@@ -104,10 +107,8 @@ class WaitingFilters(FilterSet):
     user = text("User")
 
 
-class ApplicationFilters(FilterSet):
+class ApplicationFilters(WaitingFilters):
     name = containing("Application")
-    queue = queue_filter("queue")
-    user = text("User")
     show = menu(
         "Show",
         "All applications",

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dashboard import wording
 from scheduler.core.quantity import show
-from scheduler.core.resources import CPU, MEMORY, PODS, Resources, total
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources, in_order, total
 from scheduler.models import Node, Queue, Usage
 
 
@@ -58,7 +57,7 @@ class Meter:
 def columns(used: Iterable[Resources], limits: Iterable[Resources] = ()) -> list[str]:
     """The resources worth a bar. Everything uses pods, so they get one only where limited."""
     in_use = {name for amounts in used for name in amounts} - {PODS}
-    return wording.in_order([CPU, MEMORY, *in_use, *(name for each in limits for name in each)])
+    return in_order([CPU, MEMORY, *in_use, *(name for each in limits for name in each)])
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[str]:

@@ -1,16 +1,15 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, register_converter
 
-from dashboard.converters import NameConverter, QueueConverter
+from dashboard.converters import NameConverter
 from dashboard.views import applications, contention, nodes, overview, pods, queues, usage
 
 register_converter(NameConverter, "name")
-register_converter(QueueConverter, "queue_name")
 
 urlpatterns = [
     path("", overview.Overview.as_view(), name="overview"),
     path("queues/", queues.QueueTree.as_view(), name="queues"),
-    path("queues/<queue_name:path>/", queues.QueuePage.as_view(), name="queue"),
+    path("queues/<queue_path:path>/", queues.QueuePage.as_view(), name="queue"),
     path("applications/", applications.ApplicationList.as_view(), name="applications"),
     path(
         "applications/<name:namespace>/<name:name>/",

@@ -1,10 +1,9 @@
 """Resources, durations, states and causes, as the pages word them."""
 
-from collections.abc import Iterable
 from datetime import timedelta
 
 from scheduler.core.quantity import show
-from scheduler.core.resources import CPU, MEMORY, PODS, Resources
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources, in_order
 from scheduler.core.rows import Cause, CauseKind, GangState, TaskState
 from scheduler.models import Application, Task
 
@@ -23,12 +22,6 @@ _MEANINGS: dict[str, str] = {
 
 def label(resource: str) -> str:
     return _LABELS.get(resource, resource)
-
-
-def in_order(resources: Iterable[str]) -> list[str]:
-    return sorted(
-        set(resources), key=lambda name: (name != CPU, name != MEMORY, name == PODS, name)
-    )
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,7 +1,7 @@
 """Whether scheduling goes on, and what is wrong."""
 
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import redis
 from django.conf import settings
@@ -23,7 +23,6 @@ class Health(Struct, frozen=True):
     drift: int
     revision: int | None  # In force. None until a scheduler has run.
     problems: tuple[str, ...]
-    heartbeat: datetime | None = None
 
 
 def check() -> Health:
@@ -35,7 +34,7 @@ def check() -> Health:
         return Health(False, 0, None, (DATABASE_PROBLEM, *problems))
     idle = _why_idle(leader)
     problems = [idle, *problems] if idle else [*leader.problems, *problems]
-    return Health(not idle, leader.drift, leader.revision, tuple(problems), leader.heartbeat)
+    return Health(not idle, leader.drift, leader.revision, tuple(problems))
 
 
 def redis_problem() -> str | None:

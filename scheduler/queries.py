@@ -4,10 +4,11 @@ Each takes the rows to summarise, so that a caller can first narrow them, as wit
 """
 
 import math
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any, Self
 
-from django.db.models import Count, FloatField, Min, QuerySet, Sum
-from django.db.models.functions import Cast
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from msgspec import Struct
 
@@ -15,7 +16,7 @@ from scheduler.core.resources import Resources
 from scheduler.core.rows import Cause, CauseKind, TaskState
 from scheduler.models import Task, UsageSample
 from scheduler.models.history import Resolution
-from scheduler.models.workload import PredicateFailureQuerySet
+from scheduler.models.workload import PredicateFailureQuerySet, TaskQuerySet
 from scheduler.series import Point, means
 
 
@@ -25,6 +26,14 @@ class SkippedGroup(Struct, frozen=True):
     demand: Resources  # For the limited resource. Empty if the cause names none.
     oldest: datetime  # When its oldest pod was created.
 
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of `skip_causes()`."""
+        kind, resource = CauseKind(row["cause_kind"] or CauseKind.OTHER), row["cause_resource"]
+        cause = Cause(kind, row["cause_queue"], row["cause_subject"], resource)
+        demand = {resource: int(row["amount"])} if resource else {}
+        return cls(cause, row["tasks"], demand, row["oldest"])
+
 
 class FailureCause(Struct, frozen=True):
     reason: str
@@ -32,39 +41,25 @@ class FailureCause(Struct, frozen=True):
     nodes: int  # The most nodes that refuse any one of them for this reason.
     since: datetime
 
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of `causes()`."""
+        return cls(row["reason"], row["tasks"], row["most_nodes"], row["first_seen"])
+
 
 def state_counts(tasks: QuerySet[Task]) -> dict[TaskState, int]:
     counted = dict(tasks.order_by().values_list("state").annotate(Count("id")))
     return {state: counted.get(state, 0) for state in TaskState}
 
 
-def skipped_groups(tasks: QuerySet[Task]) -> list[SkippedGroup]:
+def skipped_groups(tasks: TaskQuerySet) -> list[SkippedGroup]:
     """The skipped tasks by the limit that holds them, largest group first."""
-    groups = (
-        tasks.filter(state=TaskState.SKIPPED)
-        .values_list("cause_kind", "cause_queue", "cause_subject", "cause_resource")
-        # SQLite fails a sum of integers that passes 64 bits.
-        .annotate(count=Count("id"), amount=Sum(Cast("cause_amount", FloatField())))
-        .annotate(oldest=Min("created"))
-        .order_by("-count", "cause_queue", "cause_kind", "cause_subject", "cause_resource")
-    )
-    return [
-        SkippedGroup(
-            Cause(CauseKind(kind or CauseKind.OTHER), queue, subject, resource),
-            count,
-            {resource: int(amount)} if resource else {},
-            oldest,
-        )
-        for kind, queue, subject, resource, count, amount, oldest in groups
-    ]
+    return [SkippedGroup.of(row) for row in tasks.skip_causes().order_by("-tasks", "key")]
 
 
 def failure_causes(failures: PredicateFailureQuerySet) -> list[FailureCause]:
     """Why nodes refuse the unschedulable tasks, commonest reason first."""
-    causes = [
-        FailureCause(cause["reason"], cause["tasks"], cause["most_nodes"], cause["first_seen"])
-        for cause in failures.causes()
-    ]
+    causes = map(FailureCause.of, failures.causes())
     return sorted(causes, key=lambda cause: (-cause.tasks, cause.reason))
 
 

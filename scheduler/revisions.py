@@ -23,6 +23,7 @@ from scheduler.models.control import ONLY
 log = logging.getLogger(__name__)
 
 IMPORTER = "--queues"
+LONGEST_REASON = 500
 
 
 class Revision(Struct, frozen=True):
@@ -37,7 +38,6 @@ class StaleRevision(Exception):  # noqa: N818
         super().__init__(
             f"The configuration is at revision {newest}, not {expected}: reload it and try again."
         )
-        self.newest = newest
 
 
 def current() -> Revision:

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from celery import shared_task
 from django.conf import settings
+from django.core.management import call_command
 from django.db import transaction
 from django.db.models import Min, Model, Q, QuerySet
 from django.utils import timezone
@@ -39,6 +40,7 @@ def enforce_retention() -> None:
     _trim(Event.objects.all(), "at", *settings.RETENTION["EVENT"])
     _trim(Eviction.objects.all(), "at", *settings.RETENTION["EVICTION"])
     _trim(UsageSample.objects.all(), "at", *settings.RETENTION["SAMPLE"])
+    call_command("clearsessions")
 
 
 def _floor(at: datetime, resolution: Resolution) -> datetime:

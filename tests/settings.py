@@ -18,3 +18,4 @@ from berthline.settings import DATABASES  # noqa: E402
 # A file, because the in-memory database does not lock across threads as the real one does.
 DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Otherwise each test's client indexes every static file anew.

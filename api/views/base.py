@@ -4,6 +4,7 @@ import re
 from typing import Any, TypeVar
 
 from django.db.models import Model
+from django_filters import FilterSet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
@@ -13,11 +14,11 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from api.authentication import BearerAuthentication
-from scheduler.revisions import Revision
+from api.filters import AnyOf
+from scheduler.revisions import LONGEST_REASON, Revision
 
 Row = TypeVar("Row", bound=Model)
 
-REASON_CHARACTERS = 500
 WRITE_PARAMETERS = [
     OpenApiParameter("reason", description="Why. It is kept with the revision."),
     OpenApiParameter(
@@ -33,12 +34,31 @@ class View(APIView):
         super().initial(request, *args, **kwargs)
         if "\0" in request.path:  # No name holds one, and PostgreSQL refuses to look for it.
             raise NotFound
-        if request.method not in SAFE_METHODS:
-            _refuse_unknown_parameters(request)
+        # To ignore a misspelt filter would give the wrong rows, and to ignore `dry_run` would
+        # apply what the caller meant only to try.
+        known = self.parameters() if request.method in SAFE_METHODS else {"reason": False}
+        problems = {}
+        for name, values in request.query_params.lists():
+            if name not in known and name != "format":
+                problems[name] = [f"Unknown parameter. This takes {', '.join(known) or 'none'}."]
+            elif len(values) > 1 and not known.get(name):
+                problems[name] = ["Give this once."]
+        if problems:
+            raise ValidationError(problems)
+
+    def parameters(self) -> dict[str, bool]:
+        """The query parameters of a read, and whether each may be repeated."""
+        return {}
 
 
 class ListView(View, generics.ListAPIView[Row]):
+    filterset_class: type[FilterSet] = FilterSet
     ordering = "id"
+
+    def parameters(self) -> dict[str, bool]:
+        filters = self.filterset_class.base_filters
+        repeatable = {name: isinstance(each, AnyOf) for name, each in filters.items()}
+        return repeatable | {"limit": False, "cursor": False}
 
 
 class DetailView(View, generics.RetrieveAPIView[Row]):
@@ -65,8 +85,8 @@ class NoSuchRoute(APIView):
 def provenance(request: Request) -> tuple[str, str, int | None]:
     """A write's author and reason, and the revision that it expects to replace."""
     reason = request.query_params.get("reason", "")
-    if len(reason) > REASON_CHARACTERS or "\0" in reason:
-        raise ValidationError({"reason": [f"Give text of {REASON_CHARACTERS} characters at most."]})
+    if len(reason) > LONGEST_REASON or "\0" in reason:
+        raise ValidationError({"reason": [f"Give text of {LONGEST_REASON} characters at most."]})
     # A proxy that compresses an answer makes its ETag weak.
     tag = re.fullmatch(r'\*|(?:W/)?"?([0-9]{1,18})"?', request.headers.get("If-Match", "*"))
     if not tag:
@@ -76,9 +96,3 @@ def provenance(request: Request) -> tuple[str, str, int | None]:
 
 def etag(revision: Revision) -> dict[str, str]:
     return {"ETag": f'"{revision.number}"'}
-
-
-def _refuse_unknown_parameters(request: Request) -> None:
-    # To ignore one such as `dry_run` would apply what the caller meant only to try.
-    if unknown := sorted(request.query_params.keys() - {"reason"}):
-        raise ValidationError({name: ["Not supported. Nothing was changed."] for name in unknown})

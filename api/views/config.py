@@ -2,8 +2,7 @@
 
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
-from msgspec.structs import asdict
-from rest_framework import status
+from rest_framework.exceptions import ValidationError
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -39,9 +38,5 @@ class Configuration(View):
                 read_body(request._request, MAX_BYTES), *provenance(request)
             )
         except ConfigError as error:
-            refusal = {
-                "config": [str(problem) for problem in error.problems],
-                "problems": [asdict(problem) for problem in error.problems],
-            }
-            return Response(refusal, status.HTTP_400_BAD_REQUEST)
+            raise ValidationError({"config": list(map(str, error.problems))}) from None
         return Response(SavedSerializer(revision).data, headers=etag(revision))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import reduce
 
 from drf_spectacular.utils import extend_schema, inline_serializer
 from msgspec.structs import replace
@@ -59,7 +60,7 @@ class QueueList(ListView[Queue]):
             return put_queue(config, path, replace(body.applied_to(spec), is_parent=is_parent))
 
         response = _saved(_edit(request, path, add), path, status.HTTP_201_CREATED)
-        response["Location"] = reverse("api:queue", [path.replace("/", "~")], request=request)
+        response["Location"] = reverse("api:queue", [path], request=request)
         return response
 
 
@@ -67,12 +68,11 @@ class QueueDetail(View):
     @extend_schema(responses=QueueSerializer)
     def get(self, request: Request, path: str) -> Response:
         """One queue. Write a `/` in its name as `~`."""
-        return Response(QueueSerializer(_running(_from_url(path))).data)
+        return Response(QueueSerializer(_running(path)).data)
 
     @extend_schema(request=QueueChange, responses=SavedQueueSerializer, parameters=WRITE_PARAMETERS)
     def patch(self, request: Request, path: str) -> Response:
-        """Change its quota or properties. A dynamic queue becomes a configured one."""
-        path = _from_url(path)
+        """Change its quota. A dynamic queue becomes a configured one."""
         body = QueueChange(data=request.data)
         body.is_valid(raise_exception=True)
 
@@ -85,7 +85,6 @@ class QueueDetail(View):
     @extend_schema(responses={204: None}, parameters=WRITE_PARAMETERS)
     def delete(self, request: Request, path: str) -> Response:
         """Remove it and every queue below it. Each drains: its pods run on."""
-        path = _from_url(path)
 
         def remove(config: Config) -> Config:
             _configured(config, path)
@@ -96,6 +95,9 @@ class QueueDetail(View):
 
 
 class QueueUsage(View):
+    def parameters(self) -> dict[str, bool]:
+        return dict.fromkeys(Window().fields, False)
+
     @extend_schema(
         parameters=[Window],
         responses=inline_serializer(
@@ -106,17 +108,12 @@ class QueueUsage(View):
         """Its mean usage and demand over even steps of time, oldest first, in one page."""
         window = Window(data=request.query_params)
         window.is_valid(raise_exception=True)
-        path = _from_url(path)
         points = usage_series(path, **window.validated_data)
         if not any(point.allocated or point.pending for point in points):
             _running(path)  # A queue that has gone is still found where it has a history.
         return Response(
             {"results": [PointSerializer(point).data for point in points], "next": None}
         )
-
-
-def _from_url(path: str) -> str:
-    return path.replace("~", "/").lower()
 
 
 def _running(path: str) -> Queue:
@@ -158,8 +155,6 @@ def _saved(revision: revisions.Revision, path: str, code: int) -> Response:
     queue.max_applications = own.quota.max_applications
     queue.effective_max = tightest(spec.quota.max for spec in specs)
     queue.over_quota = bool(excess(queue.allocated, queue.max))
-    queue.properties = {}
-    for spec in specs:
-        queue.properties = inherit(queue.properties, spec.properties)
+    queue.properties = reduce(inherit, [{}, *(spec.properties for spec in specs)])
     body = SavedQueueSerializer(queue, context={"revision": revision}).data
     return Response(body, code, headers=etag(revision))

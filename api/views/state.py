@@ -6,13 +6,12 @@ from typing import Any
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api import filters, serializers
 from api.views.base import DetailView, ListView, View
-from scheduler import health, models
+from scheduler import health, models, queries
 from scheduler.core.rows import CauseKind, TaskState
 
 
@@ -32,6 +31,20 @@ class TaskDetail(DetailView[models.Task]):
     lookup_field = "uid"
 
 
+class SkipCauseList(ListView[Any]):
+    """Each limit that holds pods back, with their number, their demand and the oldest wait."""
+
+    serializer_class = serializers.SkipCauseSerializer
+    filterset_class = filters.InQueue
+    ordering = "key"
+
+    def get_queryset(self) -> QuerySet[models.Task, Any]:
+        return models.Task.objects.skip_causes()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return [queries.SkippedGroup.of(row) for row in super().paginate_queryset(queryset) or ()]
+
+
 class PredicateFailureList(ListView[models.Task]):
     """The pods that every node refuses, and why."""
 
@@ -40,15 +53,18 @@ class PredicateFailureList(ListView[models.Task]):
     filterset_class = filters.PredicateFailureFilter
 
 
-class FailureCauseList(ListView[models.PredicateFailure]):
+class FailureCauseList(ListView[Any]):
     """Each reason for which nodes refuse pods."""
 
     serializer_class = serializers.FailureCauseSerializer
-    filterset_class = filters.FailureCauseFilter
+    filterset_class = filters.InQueue
     ordering = "reason"
 
     def get_queryset(self) -> QuerySet[models.PredicateFailure, Any]:
         return models.PredicateFailure.objects.causes()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return [queries.FailureCause.of(row) for row in super().paginate_queryset(queryset) or ()]
 
 
 class NodeList(ListView[models.Node]):
@@ -73,7 +89,6 @@ class TrackerList(ListView[models.Usage]):
 
     kind = CauseKind.USER
     serializer_class = serializers.TrackerSerializer
-    filterset_class = filters.TrackerFilter
     ordering = "name"
 
     def get_queryset(self) -> QuerySet[models.Usage, Any]:
@@ -102,16 +117,6 @@ class ApplicationList(ListView[models.Application]):
     queryset = models.Application.objects.all()
     serializer_class = serializers.ApplicationSerializer
     filterset_class = filters.ApplicationFilter
-
-
-class ApplicationDetail(DetailView[models.Application]):
-    """One application."""
-
-    queryset = models.Application.objects.all()
-    serializer_class = serializers.ApplicationSerializer
-
-    def get_object(self) -> models.Application:
-        return get_object_or_404(self.get_queryset(), **self.kwargs)
 
 
 class ReservationList(ListView[models.Reservation]):

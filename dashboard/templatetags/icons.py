@@ -1,11 +1,14 @@
-"""Icons from the shared sprite, and the sidebar's links. The admin loads these too."""
+"""Icons, the sidebar's links, and who gets the admin's. The admin loads these too."""
 
 from django import template
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from api.access import is_administrator
+
 register = template.Library()
+register.filter("is_administrator", is_administrator)
 
 
 @register.simple_tag

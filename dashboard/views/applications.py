@@ -8,6 +8,7 @@ from scheduler.models import Application, Reservation, Task
 
 class ApplicationList(ListPage[Application]):
     template_name = "dashboard/applications.html"
+    topics = "applications"
     section = "applications"
     title = "Applications"
     queryset = Application.objects.order_by("submitted", "id")

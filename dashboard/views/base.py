@@ -3,15 +3,17 @@
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.mixins import LoginRequiredMixin
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.decorators import method_decorator
 from django.views.decorators.vary import vary_on_headers
 from django.views.generic import TemplateView
 from django_filters import FilterSet
 
+from api import tokens
 from dashboard.tables import Table
 from dashboard.templatetags.regions import HEADER
 from scheduler import health
@@ -21,10 +23,16 @@ Row = TypeVar("Row", bound=Model)
 OLDEST_FIRST = ("created", "id")
 
 
-@method_decorator(vary_on_headers(HEADER), name="dispatch")
+# The middleware would turn a token's holder away, so the mixin asks for credentials instead.
+@method_decorator([login_not_required, vary_on_headers(HEADER)], name="dispatch")
 class Page(LoginRequiredMixin, TemplateView):
     section: str  # The sidebar's link to mark.
     title: str
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if secret := tokens.bearer_secret(request.headers.get("Authorization", "")):
+            request.user = tokens.user_for(secret) or request.user
+        return super().dispatch(request, *args, **kwargs)
 
     @cached_property
     def health(self) -> health.Health:
@@ -34,6 +42,7 @@ class Page(LoginRequiredMixin, TemplateView):
 class ListPage(Page, Generic[Row]):
     queryset: QuerySet[Row]
     filterset_class: type[FilterSet]
+    topics: str  # Those that change its table, if its template extends list.html.
 
     @cached_property
     def filters(self) -> FilterSet:

@@ -40,7 +40,12 @@ class Skipped(ListPage[Task]):
 
     @cached_property
     def groups(self) -> Table[queries.SkippedGroup]:
-        return Table(self.request, queries.skipped_groups(self.matching), "groups", FEW_ROWS)
+        return Table(
+            self.request,
+            queries.skipped_groups(Task.objects.all() & self.matching),
+            "groups",
+            FEW_ROWS,
+        )
 
     @cached_property
     def chosen(self) -> Cause | None:
@@ -96,6 +101,7 @@ class Failures(ListPage[Task]):
 
 class ReservationList(ListPage[Reservation]):
     template_name = "dashboard/reservations.html"
+    topics = "reservations"
     section = "reservations"
     title = "Reservations"
     queryset = Reservation.objects.order_by("since", "uid")
@@ -104,6 +110,7 @@ class ReservationList(ListPage[Reservation]):
 
 class EvictionList(ListPage[Eviction]):
     template_name = "dashboard/evictions.html"
+    topics = "evictions"
     section = "evictions"
     title = "Evictions"
     queryset = Eviction.objects.order_by("-at", "-id")

@@ -1,16 +1,17 @@
 from functools import cached_property
 
-from dashboard import meters, wording
+from dashboard import meters
 from dashboard.filters import NodeFilters
 from dashboard.meters import Meter
 from dashboard.tables import MeteredTable, Table
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
-from scheduler.core.resources import PODS
+from scheduler.core.resources import PODS, in_order
 from scheduler.models import Node, Task
 
 
 class NodeList(ListPage[Node]):
     template_name = "dashboard/nodes.html"
+    topics = "nodes"
     section = "nodes"
     title = "Nodes"
     queryset = Node.objects.order_by("name")
@@ -36,7 +37,7 @@ class NodePage(DetailPage[Node]):
     def bars(self) -> list[Meter]:
         node = self.subject
         offered = [name for name, amount in node.allocatable.items() if amount]
-        return meters.of_node(node, wording.in_order([*offered, *node.allocated]))
+        return meters.of_node(node, in_order([*offered, *node.allocated]))
 
     @cached_property
     def pods(self) -> Table[Task]:

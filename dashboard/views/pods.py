@@ -6,12 +6,13 @@ from dashboard.filters import PodFilters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, Table
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
-from scheduler.core.rows import Cause, CauseKind, LogKind
+from scheduler.core.rows import LogKind
 from scheduler.models import Application, Event, Eviction, Node, Reservation, Task
 
 
 class PodList(ListPage[Task]):
     template_name = "dashboard/pods.html"
+    topics = "tasks"
     section = "pods"
     title = "Pods"
     queryset = Task.objects.order_by(*OLDEST_FIRST)
@@ -24,12 +25,6 @@ class PodPage(DetailPage[Task]):
     model = Task
     called = "pod"
     missing = "No such pod is known. A finished pod is kept only until its retention ends."
-
-    @property
-    def cause(self) -> Cause:
-        pod = self.subject
-        kind = CauseKind(pod.cause_kind or CauseKind.OTHER)
-        return Cause(kind, pod.cause_queue, pod.cause_subject, pod.cause_resource)
 
     @cached_property
     def refusals(self) -> list[tuple[str, Meter]]:

@@ -37,6 +37,7 @@ class QueueBars(Page):
 
 class QueueTree(QueueBars, ListPage[Queue]):
     template_name = "dashboard/queues.html"
+    topics = "queues nodes"
     section = "queues"
     title = "Queues"
     queryset = Queue.objects.all()

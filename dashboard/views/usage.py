@@ -16,6 +16,7 @@ def usage_table(table: Table[Usage]) -> MeteredTable[Usage]:
 
 class UsageList(ListPage[Usage]):
     template_name = "dashboard/usage.html"
+    topics = "usage"
     section = "usage"
     title = "Users and groups"
     # A level above the leaves only adds them up, unless it sets a limit.

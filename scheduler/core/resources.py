@@ -45,3 +45,10 @@ def tightest(bounds: Iterable[Resources]) -> dict[str, int]:
         for resource, limit in bound.items():
             result[resource] = min(limit, result.get(resource, limit))
     return result
+
+
+def in_order(resources: Iterable[str]) -> list[str]:
+    """Distinct names as people expect them: CPU, memory, the others, and pods last."""
+    return sorted(
+        set(resources), key=lambda name: (name != CPU, name != MEMORY, name == PODS, name)
+    )

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Self, TypeVar
 
 from django.db import models
-
-Row = TypeVar("Row", bound=models.Model, covariant=True)
 
 
 def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
@@ -14,17 +11,11 @@ def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
 
 
 def subtree(field: str, path: str) -> models.Q:
-    """Matches a queue's path, and the path of every queue below it."""
+    """Matches a queue's path, and the path of every queue below it.
+
+    Rows name their queue by its path rather than by a foreign key, since they may outlive it.
+    """
     return models.Q((field, path)) | models.Q((f"{field}__startswith", f"{path}."))
-
-
-class QueuedQuerySet(models.QuerySet[Row]):
-    """Rows that belong to a queue. They name it by path, since they may outlive it."""
-
-    queue_field = "queue"
-
-    def under(self, path: str) -> Self:
-        return self.filter(subtree(self.queue_field, path))
 
 
 class Mirrored(models.Model):

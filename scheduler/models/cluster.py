@@ -4,12 +4,10 @@ from django.db import models
 
 from scheduler.core.resources import excess
 from scheduler.core.rows import CauseKind
-from scheduler.models.base import Mirrored, QueuedQuerySet, choices
+from scheduler.models.base import Mirrored, choices
 
 
-class QueueQuerySet(QueuedQuerySet["Queue"]):
-    queue_field = "path"
-
+class QueueQuerySet(models.QuerySet["Queue"]):
     def in_tree_order(self) -> list["Queue"]:
         """Each queue just before its subtree, which no database collation promises."""
         return sorted(self, key=lambda queue: queue.path.split("."))
@@ -59,10 +57,6 @@ class Node(Mirrored):
         return self.name
 
 
-class UsageQuerySet(QueuedQuerySet["Usage"]):
-    pass
-
-
 class Usage(Mirrored):
     """One level of a tracker: what a user or a group holds in a queue, against its limit there."""
 
@@ -73,8 +67,6 @@ class Usage(Mirrored):
     applications = models.BigIntegerField(default=0)
     max = models.JSONField(default=dict)
     max_applications = models.BigIntegerField(default=0, help_text="Zero is unlimited.")
-
-    objects = UsageQuerySet.as_manager()
 
     class Meta:
         indexes = [

@@ -5,10 +5,10 @@ from typing import Self
 from django.db import models
 
 from scheduler.core.rows import EvictionRule, LogKind
-from scheduler.models.base import QueuedQuerySet, choices, subtree
+from scheduler.models.base import choices
 
 
-class EventQuerySet(QueuedQuerySet["Event"]):
+class EventQuerySet(models.QuerySet["Event"]):
     def about(self, kind: LogKind, subject: str) -> Self:
         """One timeline, oldest first."""
         return self.filter(kind=kind, subject=subject).order_by("id")
@@ -37,12 +37,6 @@ class Event(models.Model):
         return f"{self.kind} {self.subject}: {self.change}"
 
 
-class EvictionQuerySet(QueuedQuerySet["Eviction"]):
-    def involving(self, path: str) -> Self:
-        """Those whose victim or asker was in a subtree. `under` looks at the victim alone."""
-        return self.filter(subtree("queue", path) | subtree("asker_queue", path))
-
-
 class Eviction(models.Model):
     at = models.DateTimeField()
     rule = models.TextField(choices=choices(EvictionRule))
@@ -56,8 +50,6 @@ class Eviction(models.Model):
     victim_uid = models.TextField()
     asker_queue = models.TextField(blank=True)
     asker_uid = models.TextField(blank=True)
-
-    objects = EvictionQuerySet.as_manager()
 
     class Meta:
         indexes = [

@@ -4,15 +4,19 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from django.db import models
+from django.db.models.functions import Cast, Concat
 
-from scheduler.core.rows import CauseKind, GangState, ReservationKind, TaskState
-from scheduler.models.base import Mirrored, QueuedQuerySet, choices
+from scheduler.core.rows import Cause, CauseKind, GangState, ReservationKind, TaskState
+from scheduler.models.base import Mirrored, choices, subtree
 
 WAITING = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
 RUNNING = (TaskState.ASSUMED, TaskState.ADMITTED, TaskState.BOUND)
 
 
-class TaskQuerySet(QueuedQuerySet["Task"]):
+class TaskQuerySet(models.QuerySet["Task"]):
+    def under(self, path: str) -> Self:
+        return self.filter(subtree("queue", path))
+
     def waiting(self) -> Self:
         """Those that wait for us. A pod behind another's gate does not."""
         return self.filter(state__in=WAITING)
@@ -27,6 +31,20 @@ class TaskQuerySet(QueuedQuerySet["Task"]):
 
     def refused_for(self, reason: str) -> Self:
         return self.filter(failures__reason=reason)
+
+    def skip_causes(self) -> models.QuerySet["Task", Mapping[str, Any]]:
+        """One row for each cause of a skip. Its `key` is one unique column to page by."""
+        columns = ("cause_kind", "cause_queue", "cause_resource", "cause_subject")
+        parts = (part for column in columns for part in (column, models.Value("\n")))
+        key = Concat(*parts, output_field=models.TextField())
+        groups: models.QuerySet[Task, Any] = self.filter(state=TaskState.SKIPPED).values(*columns)
+        return groups.annotate(
+            tasks=models.Count("*"),
+            # SQLite fails a sum of integers that passes 64 bits.
+            amount=models.Sum(Cast("cause_amount", models.FloatField())),
+            oldest=models.Min("created"),
+            key=models.Min(key),
+        )
 
 
 class Task(Mirrored):
@@ -75,8 +93,15 @@ class Task(Mirrored):
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    @property
+    def cause(self) -> Cause | None:
+        if not self.cause_kind:
+            return None
+        kind = CauseKind(self.cause_kind)
+        return Cause(kind, self.cause_queue, self.cause_subject, self.cause_resource)
 
-class PredicateFailureQuerySet(QueuedQuerySet["PredicateFailure"]):
+
+class PredicateFailureQuerySet(models.QuerySet["PredicateFailure"]):
     def causes(self) -> models.QuerySet["PredicateFailure", Mapping[str, Any]]:
         """One row for each `reason`, with its `tasks`, `most_nodes` and `first_seen`."""
         return self.values("reason").annotate(
@@ -111,7 +136,7 @@ class PredicateFailure(Mirrored):
         return f"{self.reason} ({self.nodes}x)"
 
 
-class ApplicationQuerySet(QueuedQuerySet["Application"]):
+class ApplicationQuerySet(models.QuerySet["Application"]):
     def gangs(self) -> Self:
         return self.exclude(gang_state="")
 
@@ -145,10 +170,6 @@ class Application(Mirrored):
         return f"{self.namespace}/{self.name}"
 
 
-class ReservationQuerySet(QueuedQuerySet["Reservation"]):
-    pass
-
-
 class Reservation(Mirrored):
     uid = models.TextField(primary_key=True, help_text="Of the pod, or of a gang's first member.")
     namespace = models.TextField()
@@ -160,8 +181,6 @@ class Reservation(Mirrored):
     members = models.BigIntegerField(default=1)
     requests = models.JSONField(default=dict)
     nodes = models.JSONField(default=list)  # Empty while only quota is set aside.
-
-    objects = ReservationQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

@@ -1,5 +1,7 @@
 """A page of the admin, filled in and posted as a browser would."""
 
+from functools import cached_property
+
 from bs4 import BeautifulSoup
 from django.contrib.admin.utils import quote
 from django.urls import reverse
@@ -17,10 +19,18 @@ class Page:
         assert response.status_code == 200
         self.client = client
         self.url = response.wsgi_request.get_full_path()
-        self.html = BeautifulSoup(response.content, "html.parser")
-        self.values = {
+        self._markup = response.text
+
+    @cached_property
+    def html(self):
+        return BeautifulSoup(self._markup, "html.parser")
+
+    @cached_property
+    def values(self):
+        return {
             control["name"]: value
-            for control in self.html.select("main form[method=post] :is(input, select, textarea)")
+            for form in self.html.main.find_all("form", method="post")
+            for control in form.find_all(["input", "select", "textarea"])
             if (value := _value(control)) is not None
         }
 
@@ -75,7 +85,7 @@ def _value(control):
     if control.name == "textarea":
         return control.text.removeprefix("\n").replace("\n", "\r\n")
     if control.name == "select":
-        return (control.select_one("option[selected]") or control.option)["value"]
+        return (control.find("option", selected=True) or control.option)["value"]
     if control["type"] == "checkbox":
         return "on" if control.has_attr("checked") else None
     return control.get("value", "").replace("\n", "")

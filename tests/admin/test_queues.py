@@ -101,10 +101,11 @@ def test_a_bad_amount_is_an_error_on_its_cell(visit, path, resource, column, typ
     assert revisions.current().number == 1
 
 
-@pytest.mark.parametrize(
-    ("changes", "field", "complaint"),
-    [
+def test_other_problems_land_on_their_field(visit):
+    page = visit(CHANGE, "root.ml")
+    for changes, field, complaint in [
         ({"max_applications": "4"}, "max_applications", "root.ml.train: maxapplications is 5"),
+        ({"max_applications": "0"}, "max_applications", "leave it empty for no limit"),
         ({"max_applications": "many"}, "max_applications", "whole number"),
         ({"template_max_applications": "-1"}, "template_max_applications", "not a count"),
         ({"template_quota-1-max": "4GB"}, "template_quota-1-max", "Write 4Gi"),
@@ -119,13 +120,11 @@ def test_a_bad_amount_is_an_error_on_its_cell(visit, path, resource, column, typ
         ({"limits-1-users": "ana"}, "limits-1-users", "twice"),
         ({"limits-1-users": ""}, None, "names no user or group"),
         ({"limits-0-DELETE": "on", "limits-1-users": "7up"}, "limits-1-users", "not a valid name"),
-    ],
-)
-def test_other_problems_land_on_their_field(visit, changes, field, complaint):
-    errors = visit(CHANGE, "root.ml").save(changes).errors
+    ]:
+        errors = page.save(changes).errors
 
-    assert list(errors) == [field]
-    assert complaint in errors[field]
+        assert list(errors) == [field], changes
+        assert complaint in errors[field], changes
     assert revisions.current().number == 1
 
 
@@ -186,6 +185,7 @@ def test_an_unset_property_shows_what_it_inherits(visit):
     assert placeholder("priority.offset") == "Default: 0"
 
 
+@pytest.mark.slow
 def test_a_queue_with_many_limits_can_be_saved(visit):
     limits = tuple(Limit(users=(f"user{n}",), max_applications=1) for n in range(220))
     revisions.edit(lambda c: put_queue(c, "root.many", QueueSpec("many", limits=limits)), "git")
@@ -236,7 +236,7 @@ def test_a_new_queue_is_listed_and_editable_with_no_scheduler(visit):
 
 @pytest.mark.parametrize(
     ("name", "complaint"),
-    [("ML", "two queues named"), ("a.b", "not a queue name"), ("@recovery@", "kept for pods")],
+    [("ML", "two queues named"), ("a.b", "not a queue name")],
 )
 def test_a_bad_name_is_an_error_on_the_name(visit, name, complaint):
     assert complaint in visit(ADD).save(name=name).errors["name"]

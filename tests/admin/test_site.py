@@ -38,7 +38,9 @@ def test_only_an_administrator_comes_in(client, django_user_model, configured):
     client.force_login(django_user_model.objects.create_user("ana", is_staff=True))
 
     for url in urls():
-        assert client.get(url, follow=True).status_code == 403
+        refusal = client.get(url, follow=True)
+        assert refusal.status_code == 403
+        assert "Only an administrator" in refusal.text
         assert client.post(url, {"revision": 1}, follow=True).status_code == 403
     assert revisions.current().number == 1
 

@@ -39,7 +39,7 @@ def client_of(name, **flags):
 @pytest.fixture
 def api(db):
     """An administrator's client."""
-    return client_of("ana", is_staff=True, is_superuser=True)
+    return client_of("ana", is_superuser=True)
 
 
 @pytest.fixture

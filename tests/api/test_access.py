@@ -31,7 +31,7 @@ def test_every_route_answers_a_stranger_401(header):
         assert response["WWW-Authenticate"].startswith("Bearer")
 
 
-@pytest.mark.parametrize("flags", [{}, {"is_staff": True}, {"is_superuser": True}])
+@pytest.mark.parametrize("flags", [{}, {"is_staff": True}])
 def test_only_an_administrator_writes(flags):
     client = client_of("vic", **flags)
     assert client.get("config/").status_code == 200
@@ -75,6 +75,22 @@ def test_the_admin_shows_a_new_secret_once(admin_client, admin_user):
     assert secret not in again.text
 
 
+def test_a_token_that_has_expired_already_is_refused(admin_client, admin_user):
+    token = {"name": "ci", "user": admin_user.pk, "expires_0": "2020-01-01", "expires_1": "09:00"}
+    assert "in the future" in admin_client.post("/admin/api/token/add/", token).text
+    assert not Token.objects.exists()
+
+
+def test_one_box_makes_a_user_an_administrator(admin_client, client):
+    password = {"password1": "long enough", "password2": "long enough"}
+    page = admin_client.post("/admin/auth/user/add/", {"username": "raj", **password})
+    assert client.login(username="raj", password="long enough")
+    assert client.get("/admin/rules/", follow=True).status_code == 403
+
+    admin_client.post(page.url, {"username": "raj", "is_active": "on", "is_superuser": "on"})
+    assert client.get("/admin/rules/").status_code == 200
+
+
 def test_staff_cannot_make_a_token_for_an_administrator(client, admin_user):
     staff = User.objects.create(username="sam", is_staff=True)
     staff.user_permissions.add(Permission.objects.get(codename="add_token"))
@@ -87,6 +103,9 @@ def test_the_schema_is_valid_and_its_page_is_served_locally(api, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     schema = api.get("schema/?format=json").json()
     assert set(schema["paths"]["/api/v1/queues/{path}/"]) == {"get", "patch", "delete"}
+    for shown in ("Queue", "Task", "Node", "Application"):
+        shape = schema["components"]["schemas"][shown]
+        assert set(shape["required"]) == set(shape["properties"])
     assets = re.findall(r'(?:src|href)="(.*?)"', api.get("docs/").text)
     assert assets
     assert all(asset.startswith("/static/") for asset in assets)

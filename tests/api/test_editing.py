@@ -40,9 +40,10 @@ def test_if_match_guards_each_write(api, configured, tag, code):
 
 def test_a_refused_file_gets_each_problem_with_its_place(api, configured):
     answer = api.upload(queue_file(2).replace(b"resources", b"resorces"))
-    [problem] = answer.json()["problems"]
-    assert (answer.status_code, problem["line"], problem["queue"]) == (400, 1, "root.a")
-    assert "resorces" in answer.json()["config"][0]
+    [problem] = answer.json()["config"]
+    assert answer.status_code == 400
+    assert problem.startswith("line 1, root.a: ")
+    assert "resorces" in problem
     assert api.upload(b"").status_code == 400
     assert api.upload(b"#" * (MAX_BYTES + 1)).status_code == 413
     assert revisions.current().number == 1
@@ -56,6 +57,13 @@ def test_a_patch_merges_by_resource_and_shows_the_result_at_once(api, configured
     found = api.patch("queues/root.a/", {"max": {"memory": None, "cpu": "1"}}).json()
     assert (found["max"], found["effective_max"]) == ({"cpu": 1}, {"cpu": 1})
     assert (found["allocated"], found["over_quota"], found["revision"]) == ({"cpu": 2}, True, 3)
+
+
+def test_no_limit_on_applications_is_null(api, configured):
+    assert api.get("queues/root.a/").json()["max_applications"] is None
+    for limit in (3, None):
+        found = api.patch("queues/root.a/", {"max_applications": limit}).json()
+        assert (found["max_applications"], found["max"]) == (limit, {"cpu": 2})
 
 
 @pytest.mark.parametrize(
@@ -73,7 +81,7 @@ def test_a_patch_merges_by_resource_and_shows_the_result_at_once(api, configured
         ({"guaranteed": {"cpu": 3}}, "guaranteed"),
         ({"max_applications": -1}, "max_applications"),
         ({"max_applications": 10**30}, "max_applications"),
-        ({"properties": {"a": ["b"]}}, "properties"),
+        ({"max_applications": 0}, "max_applications"),
         ({"max": {"cpu": 4}, "maximum": {}}, "maximum"),
         ({"max": {"cpu": 4}, "dry_run": True}, "dry_run"),
         ({}, "non_field_errors"),
@@ -113,12 +121,12 @@ def test_a_dry_run_is_refused_rather_than_applied(api, configured):
 
 
 def test_a_queue_is_added_and_removed(api, configured):
-    answer = api.post("queues/", {"path": "root.b.ML/x", "max": {"nvidia.com/gpu": 8}})
+    answer = api.post("queues/", {"path": "root.b.ML/x#1:a@b", "max": {"nvidia.com/gpu": 8}})
     assert (answer.status_code, answer.json()["max"]) == (201, {"nvidia.com/gpu": 8})
-    assert answer["Location"].endswith("/api/v1/queues/root.b.ml~x/")
-    assert saved("root.b.ml/x").quota.max == {"nvidia.com/gpu": 8}
+    assert answer["Location"].endswith("/api/v1/queues/root.b.ml~x%231:a@b/")
+    assert saved("root.b.ml/x#1:a@b").quota.max == {"nvidia.com/gpu": 8}
     assert api.delete(answer["Location"]).status_code == 204
-    assert saved("root.b.ml/x") is None
+    assert saved("root.b.ml/x#1:a@b") is None
     assert api.delete(answer["Location"]).status_code == 404
     assert api.patch(answer["Location"], {"max": {}}).status_code == 404
     assert api.delete("queues/root/").status_code == 400

@@ -16,7 +16,7 @@ from tests.store.test_outage import unusable
 
 LISTS = [
     *("queues/", "tasks/", "predicate-failures/", "predicate-failures/causes/", "nodes/"),
-    *("usage/users/", "applications/", "reservations/", "evictions/", "events/"),
+    *("skipped/causes/", "usage/users/", "applications/", "reservations/", "evictions/", "events/"),
 ]
 
 
@@ -43,7 +43,7 @@ def test_tasks_are_filtered(viewer, lead):
     lead().write(
         tasks=tasks(
             task("held", "skipped", cause=cause, queue="root.a.x"),
-            task("gated", "gated", queue="root.ab"),
+            task("gated", "gated", queue="root.a/b", user=" ana"),
             task("metered", "admitted", gate_mode=True),
         )
     )
@@ -53,13 +53,35 @@ def test_tasks_are_filtered(viewer, lead):
         "queue=root.a": ["metered"],
         "under=root.a": ["held", "metered"],
         "under=root.%25": [],
+        "queue=root.A~b": ["gated"],
+        "under=root.a/b": ["gated"],
+        "user=+ana": ["gated"],
+        "name=": [],
+        "cause_resource=": ["gated", "metered"],
         "gate_mode=false": ["held", "gated"],
-        "cause=queue&cause_resource=cpu": ["held"],
+        "cause_kind=queue&cause_resource=cpu": ["held"],
     }.items():
         assert names(viewer.rows(f"tasks/?{query}")) == expected, query
     limit = {"kind": "queue", "queue": "root.a", "subject": "", "resource": "cpu"}
     assert viewer.get("tasks/held/").json()["cause"] == limit
     assert viewer.get("tasks/metered/").json()["cause"] is None
+
+
+def test_a_cause_of_skips_leads_to_its_pods(viewer, lead):
+    whole, anas = (Cause(CauseKind.APPLICATIONS, "root.a", subject) for subject in ("", "ana"))
+    cpu = Cause(CauseKind.QUEUE, "root", resource="cpu")
+    held = {"a": whole, "b": anas, "c": cpu, "d": cpu}
+    skipped = [task(uid, "skipped", cause=held[uid], requests={"cpu": 750}) for uid in held]
+    lead().write(tasks=tasks(*skipped, task("e", "pending", cause=cpu)))
+
+    found = {}
+    for row in viewer.rows("skipped/causes/"):
+        query = urlencode({f"cause_{key}": value for key, value in row["cause"].items()})
+        pods = "".join(names(viewer.rows(f"tasks/?state=skipped&{query}")))
+        found[pods] = row["tasks"], row["demand"], row["oldest"]
+    noon = "2023-11-15T12:00:00Z"
+    assert found == {"a": (1, {}, noon), "b": (1, {}, noon), "cd": (2, {"cpu": 1.5}, noon)}
+    assert viewer.rows("skipped/causes/?under=root.b") == []
 
 
 def test_a_cause_of_failure_leads_to_its_pods(viewer, lead):
@@ -93,7 +115,7 @@ def test_a_tracker_shows_usage_against_limits_until_it_goes(viewer, lead):
         ({"cpu": 2}, False),
     ]
     assert viewer.rows("usage/users/") == [found]
-    assert names(viewer.rows("usage/groups/?queue=root.a")) == ["ml"]
+    assert names(viewer.rows("usage/groups/")) == ["ml"]
     leading.write(trackers=dict.fromkeys(user))
     assert viewer.get(f"usage/users/{name}/").status_code == 404
 
@@ -106,14 +128,14 @@ def test_gangs_reservations_evictions_and_events(viewer, lead):
         evictions=[rows.eviction("cut"), rows.eviction("borrower", "owner")],
         log=[rows.entry("p", "pending"), rows.entry("p", resources={"cpu": 250})],
     )
-    shown = viewer.get("applications/ml/a/gang/").json()["gang"]
+    [shown] = names(viewer.rows("applications/?namespace=ml&name=a/gang"), "gang")
     assert (shown["state"], shown["fitting"], shown["size"]) == ("waiting", 5, 8)
     assert names(viewer.rows("applications/"), "gang") == [shown, None]
-    assert names(viewer.rows("applications/?gang=waiting")) == ["a/gang"]
+    assert names(viewer.rows("applications/?gang_state=waiting")) == ["a/gang"]
     assert names(viewer.rows("reservations/?kind=starvation"), "nodes") == [["n1"]]
     newest, oldest = viewer.rows("evictions/")
     assert (newest["asker"]["uid"], newest["victim"]["queue_allocated"]) == ("owner", {"cpu": 2.5})
-    assert viewer.rows("evictions/?victim=cut") == [oldest | {"asker": None}]
+    assert viewer.rows("evictions/?victim_uid=cut") == [oldest | {"asker": None}]
     first, second = viewer.rows("events/?subject=p")
     assert viewer.rows(f"events/?after={first['id']}") == [second | {"resources": {"cpu": 0.25}}]
 
@@ -146,16 +168,23 @@ def test_each_list_pages_with_queries_that_do_not_grow(viewer, lead):
         return len(captured)
 
     leading = lead()
-    leading.write(**rows.everything("first"))
+
+    def write(name):
+        report = rows.everything(name)
+        report["tasks"] |= tasks(task(f"held-{name}", "skipped", cause=Cause(CauseKind.USER, name)))
+        leading.write(**report)
+
+    write("first")
     few = {route: queries(route) for route in LISTS}
     for index in range(9):
-        leading.write(**rows.everything(f"r{index}"))
+        write(f"r{index}")
     assert {route: queries(route) for route in LISTS} == few
     assert max(few.values()) <= 3
     for route in LISTS:
-        page = viewer.get(f"{route}?limit=6").json()
+        whole = viewer.rows(route)
+        page = viewer.get(f"{route}?limit={len(whole) - 4}").json()
         rest = viewer.get(page["next"]).json()
-        assert (page["results"] + rest["results"], rest["next"]) == (viewer.rows(route), None)
+        assert (page["results"] + rest["results"], rest["next"]) == (whole, None)
 
 
 def test_a_bad_parameter_is_named(viewer):
@@ -165,6 +194,11 @@ def test_a_bad_parameter_is_named(viewer):
     for route in (
         "tasks/?state=stuck",
         "tasks/?name=%00",
+        "tasks/?stat=skipped",
+        "tasks/?name=a&name=b",
+        "health/?verbose=true",
+        "usage/users/?queue=root",
+        "queues/root/usage/?limit=5",
         "tasks/?gate_mode=maybe",
         "tasks/?limit=1001",
         "tasks/?limit=x",
@@ -190,7 +224,7 @@ def test_a_bad_parameter_is_named(viewer):
 def test_what_is_missing_is_a_404_in_json(viewer):
     for route in (
         *("queues/root.x/", "queues/root.x/usage/", "tasks/x/", "tasks/%00/", "nodes/x/"),
-        *("usage/groups/x/", "applications/x/y/", "nothing/", "queues"),
+        *("usage/groups/x/", "queues/%00/", "nothing/", "queues"),
     ):
         response = viewer.get(route)
         assert (response.status_code, list(response.json())) == (404, ["detail"]), route

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 import pytest
 from bs4 import BeautifulSoup
 
@@ -7,7 +9,11 @@ class Seen:
 
     def __init__(self, response):
         self.status = response.status_code
-        self.html = BeautifulSoup(response.content, "html.parser")
+        self._markup = response.text
+
+    @cached_property
+    def html(self):
+        return BeautifulSoup(self._markup, "html.parser")
 
     def texts(self, selector):
         return [" ".join(found.get_text(" ").split()) for found in self.html.select(selector)]

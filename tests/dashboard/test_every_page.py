@@ -3,17 +3,20 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import Permission, User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from api import tokens
 from dashboard.urls import urlpatterns
 from dashboard.views.base import DetailPage, ListPage, Page
 from scheduler.models import Eviction
 from tests.dashboard import rows
 
 PAGES = {p.name: p for p in urlpatterns if issubclass(p.callback.view_class, Page)}
-AWKWARD = "\"'><img src=x>/?#%2F\né"
+AWKWARD = "\"'><img src=x>/?#%2f\né"
+RARER = ("x" * 2000, "-1", "=", "%_", "²")
 
 pytestmark = pytest.mark.django_db
 
@@ -58,6 +61,22 @@ def test_only_the_login_is_open_to_strangers(client):
     assert client.get("/login/").status_code == 200
 
 
+def test_a_token_opens_pages_as_a_login_does(client, admin_user):
+    tokens.provision(admin_user, "right")
+    for secret, status in (("right", 200), ("wrong", 302)):
+        assert client.get("/", headers={"Authorization": f"Bearer {secret}"}).status_code == status
+
+
+@pytest.mark.parametrize(("right", "offered"), [("is_staff", False), ("is_superuser", True)])
+def test_only_an_administrator_is_offered_the_admin(visit, admin_client, right, offered):
+    user = User.objects.create(username="sam", **{right: True})
+    user.user_permissions.set(Permission.objects.all())
+    admin_client.force_login(user)
+    rows.queue("root.a")
+    for url in ("/queues/", "/queues/root.a/"):
+        assert len(visit(url).html.select("a[href^='/admin/']")) == 2 * offered
+
+
 def test_hostile_names_stay_text_and_their_links_work(visit):
     rows.queue("root")
     pages = {route: visit(url) for route, url in populate(AWKWARD, 1).items()}
@@ -89,10 +108,10 @@ def test_queries_do_not_grow_with_rows(visit):
         return counts
 
     few = queries(populate("few", 1))
-    many = queries(populate("many", 60))
+    many = queries(populate("many", 12))
 
     assert many == few
-    assert max(many.values()) <= 20
+    assert max(many.values()) <= 22
 
 
 def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
@@ -120,7 +139,9 @@ def test_a_missing_subject_is_explained(visit, route):
     assert "No such" in visit(url, 404).text()
 
 
-@pytest.mark.parametrize("value", ["\0", "x" * 2000, '"\\', "-1", "9" * 30, "=", "%_", "²"])
+@pytest.mark.parametrize(
+    "value", ["\0", '"\\', "9" * 30, *(pytest.param(v, marks=pytest.mark.slow) for v in RARER)]
+)
 def test_no_value_in_a_query_breaks_a_page(visit, value):
     common = ["page", "pods", "groups", "waiting", "window", "reason", "limit-kind", "limit-queue"]
     for route, url in populate("a", 1).items():

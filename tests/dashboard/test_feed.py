@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import asynccontextmanager
 from functools import wraps
@@ -95,6 +96,25 @@ async def test_changes_are_forwarded_until_the_socket_closes(credentials):
         await heard()
         await get_channel_layer().group_send(GROUP, CHANGE)
         assert json.loads((await heard())["text"]) == CHANGE
+    assert not get_channel_layer().groups.get(GROUP)
+
+
+@pytest.mark.parametrize("failing", ["websocket.accept", "websocket.send"])
+@in_a_loop
+async def test_a_client_that_vanishes_leaves_nothing_behind(credentials, quick_heart, failing):
+    headers = [(b"authorization", credentials["token"]["authorization"].encode())]
+    incoming = asyncio.Queue()
+    incoming.put_nowait({"type": "websocket.connect"})
+
+    async def send(message):
+        if message["type"] == failing:
+            raise ConnectionResetError
+
+    feed = consumers.LiveFeed()
+    with pytest.raises(ConnectionResetError):
+        await feed({"type": "websocket", "headers": headers}, incoming.get, send)
+    await asyncio.wait([feed.heart], timeout=20)
+    assert feed.heart.cancelled()
     assert not get_channel_layer().groups.get(GROUP)
 
 

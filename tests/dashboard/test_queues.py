@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.admin.utils import unquote
 from django.urls import resolve
 
 from dashboard.meters import Meter
@@ -57,7 +57,7 @@ def test_a_queue_is_below_its_guarantee_only_in_what_its_pods_wait_for(visit):
 
     assert visit("/queues/", show="starved").names("page") == ["root.wants-gpus"]
     assert visit("/").texts(".findings li") == [
-        "root.wants-gpus is below its guarantee with work waiting Short by 6 GPU."
+        "root.wants-gpus is below guarantee Short by 6 GPU, with work waiting."
     ]
 
 
@@ -116,14 +116,17 @@ def test_a_chart_is_in_units_that_people_read(visit):
     assert "Max" not in cpu
 
 
-def test_only_administrators_are_offered_the_quota_form(visit, admin_client):
-    rows.queue("root.ml/gpu_1")
-    link = visit("/queues/root.ml~gpu_1/").link("Edit quota")
-    assert link == "/admin/scheduler/queue/root.ml_2Fgpu_5F1/change/"
-    assert resolve(link).url_name == "scheduler_queue_change"
+def test_the_quota_form_is_linked_whatever_a_queues_name(visit):
+    rows.queue("root.ml/gpu_1#a")
+    link = visit("/queues/").link("gpu_1")
+    assert link == "/queues/root.ml~gpu_1%23a/"
+    form = resolve(visit(link).link("Edit quota"))
+    assert unquote(form.kwargs["object_id"]) == "root.ml/gpu_1#a"
 
-    admin_client.force_login(User.objects.create_user("viewer"))
-    assert visit("/queues/root.ml~gpu_1/").link("Edit quota") is None
+
+def test_an_overrun_is_measured_from_the_queues_own_max(visit):
+    rows.queue("root.a", max={GPU: 4}, effective_max={GPU: 2}, allocated={GPU: 5}, over_quota=True)
+    assert "Over quota by 1 GPU" in visit("/queues/root.a/").text()
 
 
 def test_users_and_groups_are_shown_against_their_limits(visit):

@@ -1,5 +1,7 @@
 """The pages of pods, applications and nodes, and of what holds pods back."""
 
+from urllib.parse import urljoin
+
 import pytest
 
 from tests.dashboard import rows
@@ -72,6 +74,28 @@ def test_a_pod_admitted_long_ago_and_unmetered_devices_are_flagged(visit):
     ]
     assert "found it no node" in visit("/pods/uid-lost/").text()
     assert "found it no node" not in visit("/pods/uid-fresh/").text()
+
+
+def test_the_overview_leads_with_waits_that_no_quota_explains(visit):
+    long_ago = rows.ago(minutes=6)
+    rows.unschedulable("stuck", {TAINT: 1}, since=long_ago)
+    rows.unschedulable("fresh", {TAINT: 1})
+    rows.skipped("held", since=long_ago)
+    rows.pod("broken", "pending", cause_kind="other", cause_subject="device claims", since=long_ago)
+    page = visit("/")
+
+    assert page.html.select_one("main .card h2").text == "Needs attention"
+    assert page.texts(".findings li") == [
+        "1 pod refused by every node for over 5 min",
+        "1 pod pending for over 5 min device claims (1)",
+    ]
+
+
+@pytest.mark.parametrize("name", [".", "..", "a/../b"])
+def test_a_name_of_dots_is_no_step_along_the_path(visit, name):
+    rows.application(name)
+    link = urljoin("/", visit("/applications/").link(name))
+    assert visit(link).text("h1") == f"team/{name}"
 
 
 def test_a_pods_page_says_why_it_waits_and_what_happened(visit):

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from scheduler import models, queries
@@ -87,6 +88,13 @@ def test_retention_trims_by_age_and_by_count_but_spares_live_tasks(database, set
     assert (counts["finished"], counts["bound"]) == (7, 10)
     assert {event.subject for event in models.Event.objects.all()} == {"0", "1"}
     assert (models.Eviction.objects.count(), models.UsageSample.objects.count()) == (1, 3)
+
+
+def test_retention_clears_ended_logins(db):
+    for days in (-1, 1):
+        Session.objects.create(pk=days, expire_date=timezone.now() + timedelta(days=days))
+    enforce_retention()
+    assert Session.objects.get().pk == "1"
 
 
 def test_skipped_tasks_are_grouped_by_their_limit(lead):

@@ -75,7 +75,9 @@ class RevisionForm(Part):
 
     revision = forms.IntegerField(widget=forms.HiddenInput)
     reason = forms.CharField(
-        required=False, max_length=500, widget=text_input("Optional. Kept with the revision.")
+        required=False,
+        max_length=revisions.LONGEST_REASON,
+        widget=text_input("Optional. Kept with the revision."),
     )
 
     layout: Mapping[str, list[str]] = {}  # The fields of each section of the page.

@@ -95,7 +95,9 @@ class CountField(forms.IntegerField):
         return value or None
 
     def to_python(self, value: str | None) -> int:
-        return super().to_python(value) or 0
+        if (count := super().to_python(value)) == 0:
+            raise forms.ValidationError("Write 1 or more, or leave it empty for no limit.")
+        return count or 0
 
     def has_changed(self, initial: int | None, data: str | None) -> bool:
         return super().has_changed(initial or 0, data)

@@ -10,14 +10,10 @@ from scheduler.admin.forms.fields import LineField, as_field_error, text_input
 from scheduler.config import read_amount, resource_name
 from scheduler.core.config import ROOT, Quota
 from scheduler.core.quantity import show, to_text
-from scheduler.core.resources import CPU, MEMORY
+from scheduler.core.resources import CPU, MEMORY, in_order
 from scheduler.models import Queue
 
 BOUNDS = ("guaranteed", "max")
-
-
-def in_order(resources: Iterable[str]) -> list[str]:
-    return sorted(set(resources), key=lambda name: (name != CPU, name != MEMORY, name))
 
 
 class ResourceRow(Part):

@@ -1,0 +1,17 @@
+"""Queue paths in URLs, where a `/` in a name is written `~`."""
+
+from django.urls.converters import StringConverter
+
+
+def queue_path(text: str) -> str:
+    return text.replace("~", "/").lower()
+
+
+class QueueConverter(StringConverter):
+    regex = r"[^/\x00]+"  # PostgreSQL refuses to look for a NUL.
+
+    def to_python(self, value: str) -> str:
+        return queue_path(value)
+
+    def to_url(self, value: str) -> str:
+        return value.replace("/", "~")
