@@ -81,6 +81,7 @@ class Scheduler:
         elif kind is Node:
             if topics := list(fleet.put_node(key, _as(Node, seen))):
                 state.stir(topics)
+                state.backlog.note_freed(key)
                 state.journal.nodes.add(key)
                 state.provisioning_changed = True
         elif kind is Namespace:

@@ -1,5 +1,8 @@
 """Freed room and quota go to those in line for it, at a cost that the backlog does not set."""
 
+import itertools
+import random
+
 import pytest
 
 from scheduler.core.cycle import Cycle
@@ -9,7 +12,7 @@ from scheduler.core.fleet.fleet import Fleet
 from scheduler.core.objects.pod import Pod
 from scheduler.core.waiting import lines
 from tests.core.test_state_machine import Machine
-from tests.core.world import World, config, node, on, pod, pods, queue
+from tests.core.world import World, config, limit, node, on, pod, pods, queue
 
 FULL_NODE = config(queue("a"), queue("b")), node("n1", 3)
 FULL_QUEUE = config(queue("a", max=3), queue("b")), node("n1", 64)
@@ -36,11 +39,19 @@ def differing(count, cpu, prefix="p", **fields):
     [
         (Gone(Pod, "in-a"), ["no-room", "over-quota"]),
         (Gone(Pod, "in-b"), ["no-room"]),
-        (Seen(node("n2", 0.5)), ["no-label", "no-room"]),
+        (Seen(node("n2", 2)), ["no-label", "no-room"]),
+        (Seen(node("n2", 0.5)), []),
         (Seen(node("n1", 3)), []),
         (Seen(pod("theirs", 0, scheduler_name="other", node="n1")), []),
     ],
-    ids=["quota-freed", "room-freed", "node-added", "node-unchanged", "room-taken"],
+    ids=[
+        "quota-freed",
+        "room-freed",
+        "node-added",
+        "node-too-small",
+        "node-unchanged",
+        "room-taken",
+    ],
 )
 def test_parked_pods_are_tried_only_on_what_could_help(event, expected, monkeypatch, unrefreshed):
     tree = config(queue("a", max=2), queue("b"))
@@ -64,6 +75,14 @@ def test_only_those_for_whom_there_is_enough_are_tried(full, monkeypatch, unrefr
     assert [task.pod.name for task in tried] == list(world.placed("p")) == ["p000"]
 
 
+@pytest.mark.parametrize("nodes", [[], [node("n1", 1)]], ids=["no-node", "full-node"])
+def test_a_new_node_is_offered_like_freed_room(nodes, monkeypatch, unrefreshed):
+    world = World(None, *nodes, *differing(100, 1))
+    tried = calls(monkeypatch, Cycle, "_try")
+    world.follow(Seen(node("n2", 2)))
+    assert len(tried) == list(world.placed().values()).count("n2") == 2
+
+
 def test_an_offer_outlasts_a_batch(unrefreshed):
     world = World(None, node("n1", 600, pods=1000), pod("hog", 600))
     world.add(*differing(700, 1))
@@ -71,11 +90,11 @@ def test_an_offer_outlasts_a_batch(unrefreshed):
     assert list(world.placed()) == [f"p{i:03}" for i in range(600)]
 
 
-def test_cohorts_of_one_shape_are_filtered_once(monkeypatch):
+def test_cohorts_of_one_shape_are_filtered_once(monkeypatch, unrefreshed):
     world = World(None, node("n1", 1), *(pod(f"p{i}", 2, user=f"u{i}") for i in range(20)))
     filtered = calls(monkeypatch, Fleet, "fit")
-    world.follow(Seen(node("n2", 1)), seconds=1)
-    assert (len(filtered), world.task("p19").reasons) == (1, {"Insufficient cpu": 2})
+    world.follow(Seen(node("n2", cordoned=True)))
+    assert (len(filtered), len(world.task("p19").reasons)) == (1, 2)
 
 
 def test_the_numbers_of_those_passed_over_follow_usage_both_ways():
@@ -93,15 +112,37 @@ def test_the_reasons_of_those_passed_over_follow_the_nodes():
     assert world.task("p").reasons == {"Insufficient cpu": 1}
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_lines_start_what_waking_everyone_would(seed, monkeypatch, unrefreshed):
-    def history():
-        machine = Machine(seed)
-        machine.moves[machine.submit] *= 2
-        for _ in range(100):
-            machine.step()
-        return machine.world.decided((Bind, Admit))
+def any_history(seed):
+    machine = Machine(seed)
+    for _ in range(100):
+        machine.step()
+    return machine.world
 
-    with_lines = history()
+
+def crowded_history(seed):
+    """Many applications of mixed sizes and priorities, always short of room and of quota."""
+    pick, names = random.Random(seed).choice, map(str, itertools.count())
+    fair = {"application.sort.policy": "fair"}
+    limited = queue("a", max=6, apps=4, limits=(limit(4, users=("*",)),))
+    world = World(config(limited, queue("b"), queue("c", properties=fair)))
+    for step in range(40):
+        for _ in range(6):
+            app = pick(range(step, step + 12))
+            who = {"queue": "abc"[app % 3], "app": f"job{app}", "user": pick(["ana", "raj"])}
+            size = pick([0.5, 1, 1.5, 2])
+            world.follow(Seen(pod(next(names), size, priority=pick([0, 0, 1]), **who)))
+        ended = [Gone(Pod, name) for name in world.placed() if pick([True, False, False])]
+        world.follow(*ended, Seen(node(pick(["n1", "n2", "n3"]), pick([4, 8]))))
+    return world
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("history", [any_history, crowded_history])
+def test_lines_start_what_waking_everyone_would(history, seed, monkeypatch, unrefreshed):
+    def starts():
+        decided = history(seed).decided((Bind, Admit))
+        return [(each.pod.uid, getattr(each, "node", "")) for each in decided]
+
+    with_lines = starts()
     monkeypatch.setattr(lines, "lack_of", lambda *_: None)
-    assert with_lines == history()
+    assert with_lines == starts()

@@ -80,6 +80,12 @@ def test_without_priority_sorting_priority_still_orders_applications_of_one_age(
     assert order_of(config(queue("a", properties=NO_PRIORITY)), *waiting) == ["zed", "abe"]
 
 
+def test_under_fair_a_new_application_goes_before_one_that_has_just_begun():
+    tree = config(queue("a", properties={"application.sort.policy": "fair"}))
+    world = World(tree, node("n1", 64), pod("a0", app="a"), pod("a1", 2, app="a"), pod("b0", 2))
+    assert world.names(Bind) == ["a0", "b0", "a1"]
+
+
 def test_ties_fall_the_same_way_whatever_the_order_of_arrival():
     waiting = [pod(f"p{i}", queue="ab"[i % 2], created=1.0) for i in range(8)]
     assert order_of(None, *waiting) == order_of(None, *reversed(waiting))

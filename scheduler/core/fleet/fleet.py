@@ -131,7 +131,7 @@ class Fleet:
         if node == self.nodes.get(name):
             return ()
         self.nodes.put(name, node)
-        return (NODES,)
+        return NODES, ROOM
 
     def put_namespace(self, name: str, namespace: Namespace | None) -> Iterable[Topic]:
         old = self.namespaces.pop(name, None)

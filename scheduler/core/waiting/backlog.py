@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from itertools import count
 from typing import TypeVar
 
-from scheduler.core.fleet.filters.base import ROOM, Topic
+from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
 from scheduler.core.rows import TaskState
 from scheduler.core.task import Gang, Task
 from scheduler.core.waiting.cohort import Blocked, Cohort, Line, Verdict
@@ -31,7 +31,7 @@ class Backlog:
         # Freed room or quota helps only the first few who lack it, so it wakes nobody by itself.
         self.lines: dict[Topic, dict[Hashable, Line]] = {}
         self.eased: dict[Topic, None] = {}  # What lines lack and there is now more of,
-        self.freed_nodes: set[str] = set()  # and for room, where.
+        self.freed_nodes: set[str] = set()  # and on which nodes.
         self.drifted: dict[Topic, None] = {}  # Their lines were told numbers that have changed.
 
         self._parked: dict[Topic, dict[Cohort, None]] = {}
@@ -71,7 +71,11 @@ class Backlog:
         cohort.blocked = blocked
         cohort.lacks_nodes = blocked.wait.state is TaskState.UNSCHEDULABLE
         cohort.verdict = None if cohort.lacks_nodes else Verdict(blocked.wait)
-        for topic in {cohort.key, *blocked.topics} - {lacks}:
+        topics = blocked.topics - {lacks}
+        if lacks is ROOM and topics == {NODES}:
+            topics = frozenset()  # Each node refuses it by itself, so only one with room can help.
+        cohort.wakes_on = topics | {cohort.key}
+        for topic in cohort.wakes_on:
             self._parked.setdefault(topic, {})[cohort] = None
         if lacks:
             lines, lane = self.lines.setdefault(lacks, {}), cohort.head.app.lane
@@ -85,13 +89,11 @@ class Backlog:
     def wake(self, cohort: Cohort) -> None:
         if not cohort.blocked:
             return
-        topics = {cohort.key, *cohort.blocked.topics}
         if line := cohort.line:
-            topics.remove(line.lacks)
             line.cohorts.remove(cohort)
             if not line.cohorts:
                 _discard(self.lines, line.lacks, line.lane)
-        for topic in topics:
+        for topic in cohort.wakes_on:
             _discard(self._parked, topic, cohort)
         cohort.blocked = cohort.line = cohort.verdict = None
         self.awake[cohort] = None
@@ -105,7 +107,8 @@ class Backlog:
                     self.wake(cohort)
 
     def note_freed(self, node: str) -> None:
-        if ROOM in self.lines:
+        """Name the node that `ROOM` or `NODES` was stirred for."""
+        if ROOM in self.eased or NODES in self.eased:
             self.freed_nodes.add(node)
 
     def note_taken(self, topics: Iterable[Topic]) -> None:

@@ -61,14 +61,16 @@ def single_out(state: State, task: Task) -> Cohort:
 
 
 def note_first_run(state: State, application: Application) -> list[Cohort]:
-    """An application that has run is ranked and limited by itself. Returns its own cohorts."""
+    """An application that has run is ranked and limited by itself. Returns whom that wakes."""
     application.has_run = True
     cohorts: dict[Cohort, None] = {}
     for task in application.tasks.values():
         if (cohort := task.cohort) and not cohort.gang and cohort.key is not task:
+            if cohort.line and task is cohort.head:
+                cohorts[cohort] = None  # It loses its place in line with its head.
             state.backlog.remove(task)
             cohorts[_enter(state, task)] = None
-    return list(cohorts)
+    return [cohort for cohort in cohorts if cohort.tasks]
 
 
 def _enter(state: State, task: Task) -> Cohort:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from scheduler.core.fleet.filters.base import ROOM, Topic
+from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
 from scheduler.core.resources import Resources
 from scheduler.core.rows import TaskState
 from scheduler.core.state import State
@@ -23,12 +23,14 @@ def lack_of(state: State, cohort: Cohort, blocked: Blocked) -> Topic | None:
     if head.app.gang or cohort.key is head:
         return None  # Placeholders and reservations make it more than a matter of size.
     if blocked.wait.state is TaskState.UNSCHEDULABLE:
+        if blocked.topics == {NODES}:
+            return NODES
         return ROOM if ROOM in blocked.topics else None
     return next((key for key in state.ledger.ceiling_keys(head.app) if key in blocked.topics), None)
 
 
 class _FreedRoom:
-    """The room on the nodes that pods have left."""
+    """The room on the nodes that have changed, or that pods have left."""
 
     def __init__(self, state: State) -> None:
         slots = state.fleet.nodes.slots
@@ -74,7 +76,7 @@ class Offer:
         return cohort
 
     def _suffices(self, application: Application, needs: Resources) -> bool:
-        if self._line.lacks is ROOM:
+        if self._line.lacks_a_node:
             return self._room.covers(needs)
         return self._state.ledger.admits(self._line.lacks, application, needs)
 

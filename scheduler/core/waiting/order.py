@@ -46,27 +46,32 @@ class Order(Generic[T]):
     def add(self, contenders: Iterable[T]) -> None:
         """Add at the start, or during a turn to that turn's lane or a new one beside it."""
         for contender in contenders:
-            if task := self._head(contender):
-                self._enter(contender, task, self._lane(task))
+            self._enter(contender)
         # Branches were made parents first, and each is ranked by what it holds.
         while self._unlinked:
             self._link(self._unlinked.pop())
 
     def __iter__(self) -> Iterator[tuple[T, Task]]:
         while self._root.heap:
-            node = self._root
-            while isinstance(node, _Branch):
-                lane = node
-                _, _, task, _, node = heapq.heappop(lane.heap)
-            # Tasks may have left since it was ranked. Then it is only ranked again.
-            if (head := self._head(node)) is task:
-                yield node, task
-                head = self._head(node)
-            if head:
-                self._enter(node, head, lane)
+            lane = self._root
+            while isinstance(below := lane.heap[0][-1], _Branch):
+                heapq.heappop(lane.heap)
+                lane = below
+            if self._is_current(lane):
+                _, _, head, _, contender = heapq.heappop(lane.heap)
+                yield contender, head
+                self._enter(contender, lane)
+            # The lane is ranked by its first task, which must still be there.
+            while lane.heap and not self._is_current(lane):
+                self._enter(heapq.heappop(lane.heap)[-1], lane)
             while lane.parent:
                 self._link(lane)
                 lane = lane.parent
+
+    def _is_current(self, lane: _Branch) -> bool:
+        """Whether the lane's first contender has the head that it was ranked by."""
+        _, _, task, _, contender = lane.heap[0]
+        return self._head(contender) is task
 
     def _lane(self, task: Task) -> _Branch:
         key = task.app.lane
@@ -90,9 +95,10 @@ class Order(Generic[T]):
         self._unlinked.append(branch)
         return branch
 
-    def _enter(self, contender: T, head: Task, lane: _Branch) -> None:
-        entry = head.rank, next(self._serial), head, head.pod.priority, contender
-        heapq.heappush(lane.heap, entry)
+    def _enter(self, contender: T, lane: _Branch | None = None) -> None:
+        if head := self._head(contender):
+            entry = head.rank, next(self._serial), head, head.pod.priority, contender
+            heapq.heappush((lane or self._lane(head)).heap, entry)
 
     def _link(self, branch: _Branch) -> None:
         if not branch.heap or not branch.parent:

@@ -13,7 +13,7 @@ from scheduler.core.objects.pod import Pod
 # A name for a kind of change. Parked pods wait on topics, and changes stir them.
 Topic = Hashable
 NODES: Topic = "a node came, went or changed"
-ROOM: Topic = "a pod left a node or shrank"
+ROOM: Topic = "a node may have more room"
 NAMESPACES: Topic = "a namespace's labels changed"
 
 
