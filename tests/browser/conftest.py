@@ -14,6 +14,13 @@ from tests.support.product import Product, printed_link
 expect.set_options(timeout=20_000)
 
 
+def sign_in(page, product):
+    """Fill in the login page, which the browser is on."""
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(product.password)
+    page.get_by_role("button", name="Sign in").click()
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -46,6 +53,6 @@ def demo(browser, tmp_path_factory):
 
 @pytest.fixture
 def page(blank_page, demo):
-    """On the demo's overview, as its administrator."""
-    blank_page.goto(demo.link)
+    """Signed in to the demo as its administrator, and still blank."""
+    blank_page.request.get(demo.link, max_redirects=0)
     return blank_page

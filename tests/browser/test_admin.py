@@ -5,6 +5,7 @@ import yaml
 from playwright.sync_api import expect
 
 from scheduler.cluster.simulator.manifests import node, pod
+from tests.browser.conftest import sign_in
 from tests.e2e.scenes import TWO_CORES
 from tests.support.product import Product, printed_link
 
@@ -14,11 +15,9 @@ def product(tmp_path):
     return Product(tmp_path / "berthline")
 
 
-def sign_in(page, product, path):
+def open_signed_in(page, product, path):
     page.goto(product.url + path)
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(product.password)
-    page.get_by_role("button", name="Sign in").click()
+    sign_in(page, product)
     expect(page).to_have_url(product.url + path)
 
 
@@ -37,7 +36,7 @@ def test_a_quota_raised_in_the_admin_drains_the_skipped_page(product, kube, blan
 
     with product.scheduling("up", *flags) as up:
         skipped = blank_page
-        sign_in(skipped, product, "/skipped/")
+        open_signed_in(skipped, product, "/skipped/")
         expect(skipped.locator("#pods tbody tr")).to_have_count(3)
         expect(skipped.locator("#feed")).to_have_text("Live")
         loads = reloads(skipped)
@@ -56,6 +55,7 @@ def test_a_quota_raised_in_the_admin_drains_the_skipped_page(product, kube, blan
         up.until(lambda: all(kube.node_of(name) == "n1" for name in names))
 
 
+@pytest.mark.slow
 def test_a_queue_added_with_no_scheduler_shows_as_applied_once_one_starts(
     product, kube, redis_url, blank_page
 ):
@@ -65,7 +65,7 @@ def test_a_queue_added_with_no_scheduler_shows_as_applied_once_one_starts(
 
     with product.start("web") as web:
         printed_link(web)
-        sign_in(page, product, "/admin/scheduler/queue/add/")
+        open_signed_in(page, product, "/admin/scheduler/queue/add/")
         page.get_by_label("Name").fill("etl")
         quota, limits = page.locator("#quota-group"), page.locator("#limits-group")
         quota.get_by_role("button", name="Add a resource").click()

@@ -3,8 +3,10 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import sign_in
 from tests.support.product import Product, printed_link
 from tests.support.waiting import until
 
@@ -120,6 +122,7 @@ def test_a_silent_feed_is_reported_and_replaced(page, demo):
     notice = page.locator("#feed-notice")
     expect(notice).to_be_hidden()
 
+    page.clock.run_for(7000)
     until(lambda: page.clock.run_for(200) or notice.is_visible(), "the notice")
     until(lambda: page.clock.run_for(200) or len(feed.sockets) == 2, "a second socket")
     expect(notice).to_be_hidden()
@@ -130,13 +133,12 @@ def test_an_ended_login_leads_to_the_login_page_and_back(page, demo):
     page.context.clear_cookies()
 
     expect(page).to_have_url(re.compile(r"/login/\?next="))
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(demo.password)
-    page.keyboard.press("Enter")
+    sign_in(page, demo)
     expect(page).to_have_url(f"{demo.url}/pods/?state=waiting")
 
 
 def test_one_toggle_sets_the_theme_of_the_dashboard_and_the_admin(page, demo):
+    page.goto(f"{demo.url}/reservations/")
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)
     page.get_by_role("button", name="Change theme").press("Enter")
@@ -148,8 +150,13 @@ def test_one_toggle_sets_the_theme_of_the_dashboard_and_the_admin(page, demo):
 
 def test_no_page_logs_an_error_or_overflows_a_phone(page, demo):
     page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(demo.url)
     links = page.get_by_role("navigation", name="Main").get_by_role("link")
-    lists = [link.get_attribute("href") for link in links.all() if link.inner_text() != "Admin"]
+    lists = [
+        link.get_attribute("href")
+        for link in links.all()
+        if link.inner_text() not in ("API", "Admin")
+    ]
 
     def check(url):
         assert page.goto(demo.url + url).ok, url
@@ -167,14 +174,26 @@ def test_no_page_logs_an_error_or_overflows_a_phone(page, demo):
     assert page.errors == []
 
 
+@pytest.mark.slow
+def test_the_api_page_tries_a_route_with_the_login(page, demo):
+    page.goto(demo.url)
+    page.get_by_role("link", name="API").click()
+    route = page.locator("#operations-health-health_retrieve")
+    route.get_by_role("button").first.click()
+    route.get_by_role("button", name="Try it out").click()
+    route.get_by_role("button", name="Execute").click()
+
+    expect(route.locator(".live-responses-table")).to_contain_text('"scheduling": true')
+    assert page.errors == []
+
+
+@pytest.mark.slow
 def test_the_page_says_when_its_server_has_gone_and_recovers(blank_page, tmp_path):
     page, product = blank_page, Product(tmp_path)
     notice = page.locator("#feed-notice")
     with product.start("up", "--simulate") as process:
         page.goto(printed_link(process))
-        page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill(product.password)
-        page.keyboard.press("Enter")
+        sign_in(page, product)
         expect(page.locator("#feed")).to_have_text("Live")
 
     expect(notice).to_be_visible()
