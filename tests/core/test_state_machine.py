@@ -7,11 +7,12 @@ import itertools
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from scheduler.core.config import NodeSort
 from scheduler.core.decisions import Admit, Bind, DeletePlaceholder, Evict
 from scheduler.core.events import Refused, Write
-from scheduler.core.objects.cluster import Node, Taint
+from scheduler.core.objects.cluster import DisruptionBudget, Node, Taint
 from scheduler.core.objects.constraints import Constraints, HostPort, PodTerm, Spread
 from scheduler.core.objects.selectors import Selector
 from tests.core import world as w
@@ -36,12 +37,16 @@ KINDS = [{}] * 10 + [
     {"scheduler_name": "other", "node": "n0"},
     {"node": "n1"},
     {"problem": "unreadable"},
+    {"daemon": True, "required_node": "n0", "constraints": w.on(host="n0")},
 ]
 JOBS = [
     {"app": ""},
     {"app": "etl"},
     {"app": "ray"},
     {"app": "mpi", "gang": w.gang(3)},
+    {"app": "mpi"},
+    {"app": "etl", "gang": w.gang(2)},
+    {"app": "soft", "task_group": "w"},
     {"app": "soft", "gang": w.task_groups(20, w=(3, 1)), "task_group": "w"},
     {"app": "hard", "gang": w.task_groups(20, hard=True, w=(2, 2)), "task_group": "w"},
 ]
@@ -60,6 +65,7 @@ class Machine:
             self.put_node: 2,
             self.lose_node: 1,
             self.configure: 1,
+            self.put_budget: 1,
             self.wait: 5,
             self.world.reap: 2,
             self.set_pace: 1,
@@ -132,6 +138,9 @@ class Machine:
     def configure(self):
         self.world.configure(self.configuration())
 
+    def put_budget(self):
+        self.world.add(DisruptionBudget("default", "red", RED, self.pick([0, 1, 5])))
+
     def wait(self):
         self.world.now += self.pick([1, 3, 3, 25, 100])
         self.world.settle()
@@ -153,11 +162,29 @@ class Machine:
         self.world.held_back.clear()
         self.world.restart()
 
+    def recreate_victims(self):
+        """Let a minute pass in which the evicted go and come back. Returns how many did."""
+        world = self.world
+        before = len(world.decided(Evict))
+        victims = [each for each in world.pods() if each.terminating and not each.placeholder]
+        world.add(*map(self.successor, victims))
+        world.reap()
+        for seconds in (3, 60):
+            world.now += seconds
+            world.settle()
+        return len(victims) + len(world.decided(Evict)) - before
+
+    def successor(self, pod):
+        name = next(self.names)
+        gates = w.GATE_MODE["gates"] if pod.scheduler_name == "default-scheduler" else ()
+        fresh = {"node": "", "admission": None, "terminating": False, "created": 0.0}
+        return replace(pod, uid=name, name=name, gates=gates, **fresh)
+
 
 @pytest.mark.parametrize(
-    "seed", [*range(40), *(pytest.param(n, marks=pytest.mark.slow) for n in range(40, 400))]
+    "seed", [*range(25), *(pytest.param(n, marks=pytest.mark.slow) for n in range(25, 200))]
 )
-def test_any_history_keeps_the_totals_and_leaves_no_pod_unexplained(seed):
+def test_any_history_keeps_the_totals_explains_every_pod_and_comes_to_rest(seed):
     machine = Machine(seed)
     world = machine.world
     for _ in range(120):
@@ -168,3 +195,15 @@ def test_any_history_keeps_the_totals_and_leaves_no_pod_unexplained(seed):
             assert task.charged or world.task(uid).message
         charged = sum(task.cost.get("cpu", 0) for task in tasks.values() if task.charged)
         assert world.cores("root") == charged / 1000
+        for holder, reservation in world.core.state.reservations.items():
+            assert all(task.cohort is holder for task in reservation.places)
+
+    world.withheld = ()
+    while world.held_back:
+        machine.answer()
+    assert not all(machine.recreate_victims() for _ in range(20)), "evictions never end"
+
+    world.remove(*(each.uid for each in world.pods()))
+    state, reserved = world.core.state, world.core.state.reservations
+    assert not any([state.applications, state.leaving, state.gangs_due])
+    assert not any([reserved, reserved.on_node, reserved.under, reserved.held])

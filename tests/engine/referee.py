@@ -9,6 +9,8 @@ from scheduler.core.events import Refused, Write
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 
+RULES = "guarantee", "higher priority", "over its max", "DaemonSet"
+
 
 def specs_by_path(spec, above=""):
     path = f"{above}{spec.name}"
@@ -31,6 +33,7 @@ class RefereedCluster(SimulatedCluster):
         self._store = store
         self._in_flight = {}
         self._evicted = set()
+        self._reprieved = set()
         self._swaps = Counter()
         self._gangs_begun = set()
         self.counts = Counter()
@@ -45,10 +48,11 @@ class RefereedCluster(SimulatedCluster):
                 self._in_flight.pop(each.uid, None)
             elif isinstance(each, Refused):
                 self._evicted.discard(each.uid)
+                self._reprieved.add(each.uid)
         return news
 
     def carry_out(self, decisions):
-        starters = []
+        starters, victims = [], []
         for decision in decisions:
             self.counts[type(decision)] += 1
             match decision:
@@ -60,11 +64,13 @@ class RefereedCluster(SimulatedCluster):
                     starters.append(pod)
                 case Evict(pod, message):
                     self._judge_eviction(pod, message)
+                    victims.append(pod)
                 case DeletePlaceholder(pod):
                     self._swaps[pod.submission.application] += 1
                 case Announce(pod, "GangTimedOut"):
                     self._gangs_begun.add(pod.submission.application)
         self._judge_gangs(starters)
+        self._judge_evicted_gangs(victims)
         super().carry_out(decisions)
 
     def _starts(self):
@@ -73,6 +79,9 @@ class RefereedCluster(SimulatedCluster):
             node, admission = self._in_flight.get(pod.uid, ("", None))
             if pod.node or admission or pod.admission:
                 yield pod, pod.node or node, pod.admission or admission
+
+    def _staying(self):
+        return [s for s in self._starts() if not s[0].terminating and s[0].uid not in self._evicted]
 
     def _queues(self):
         return dict(specs_by_path(self._store.revision().config.root))
@@ -106,17 +115,28 @@ class RefereedCluster(SimulatedCluster):
         for pod in starters:
             if pod.gang and (app := pod.submission.application) not in self._gangs_begun:
                 size = pod.gang.size or sum(group.members for group in pod.gang.groups)
-                assert members[app] >= size, f"{app} starts in part"
+                # It has begun after all if an eviction was refused, or lost in a restart.
+                survivors = self._members(app) - {each.uid for each in starters}
+                assert survivors or members[app] >= size, f"{app} starts in part"
                 self._gangs_begun.add(app)
                 self.counts["gangs"] += 1
 
+    def _judge_evicted_gangs(self, victims):
+        for victim in victims:
+            if victim.gang and victim.gang.size and victim.uid not in self._reprieved:
+                left = self._members(app := victim.submission.application)
+                assert not 0 < len(left) < victim.gang.size, f"{app} is evicted in part"
+                if not left and app in self._gangs_begun:
+                    self._gangs_begun.remove(app)
+                    self.counts["gangs evicted"] += 1
+
+    def _members(self, app):
+        return {pod.uid for pod, _, _ in self._staying() if pod.submission.application == app}
+
     def _judge_eviction(self, victim: Pod, message):
-        staying = [
-            start
-            for start in self._starts()
-            if not start[0].terminating and start[0].uid not in self._evicted
-        ]
+        staying = self._staying()
         self._evicted.add(victim.uid)
+        self.counts[next(rule for rule in RULES if rule in message)] += 1
         if "guarantee" in message:
             floor = self._queues()[victim.admission.queue].quota.guaranteed.get("cpu", 0)
             used = cpu(s for s in staying if s[2] and s[2].queue == victim.admission.queue)

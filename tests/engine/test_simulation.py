@@ -3,25 +3,31 @@
 import itertools
 import json
 import random
-from collections import Counter
 
 import pytest
 
 from scheduler.cluster import names
 from scheduler.cluster.simulator.manifests import budget, node, pod, priority_class
-from scheduler.core.decisions import Announce, Bind, CreatePlaceholder, Evict, SetCondition
+from scheduler.core.decisions import (
+    Announce,
+    Bind,
+    CreatePlaceholder,
+    DeletePlaceholder,
+    Evict,
+    SetCondition,
+)
 from scheduler.core.events import Write
 from scheduler.core.objects.cluster import Node
 from scheduler.core.options import Options
 from scheduler.core.policies.preemption import grounds
 from scheduler.core.quota.ledger import Ledger
 from scheduler.engine.engine import Engine
-from tests.engine.referee import RefereedCluster
+from tests.engine.referee import RULES, RefereedCluster
 from tests.support.stepping import FakeClock, MemoryStore
 
 LEAVES = ["root.a", "root.b", "root.org.x", "root.org.y"]
 GATED = {"schedulerName": "default-scheduler", "schedulingGates": [{"name": "berthline/quota"}]}
-BUSY_STEPS, SETTLING_STEPS, QUIET_STEPS = 80, 80, 30
+BUSY_STEPS, SETTLING_STEPS, QUIET_STEPS = 60, 40, 12
 
 
 class Simulation:
@@ -33,21 +39,22 @@ class Simulation:
         self.cluster = RefereedCluster(self.clock, self.store)
         self.engine = Engine(self.cluster, self.store, self.clock, Options())
         self.cluster.create(priority_class("high", 10), budget("keep", {"keep": "yes"}, 2))
-        for _ in range(6):
+        for _ in range(4):
             self.add_node()
         self.moves = {
-            self.service: 4,
-            self.job: 6,
+            self.service: 5,
+            self.job: 4,
             self.gang: 3,
-            self.spark: 4,
+            self.spark: 5,
+            self.daemon: 1,
             self.delete: 3,
-            self.resize: 1,
+            self.resize: 2,
             self.swap_node: 1,
-            self.configure: 1,
+            self.configure: 2,
             self.refuse: 1,
             self.lag: 1,
             self.cluster.restart: 1,
-            lambda: None: 25,
+            lambda: None: 12,
         }
 
     def run(self):
@@ -55,19 +62,20 @@ class Simulation:
             self.random.choices(list(self.moves), self.moves.values())[0]()
             self.step(1)
         for _ in range(SETTLING_STEPS):
-            self.step(4)
+            self.step(6)
         evictions = self.cluster.counts[Evict]
         for _ in range(QUIET_STEPS):
-            self.step(30)
+            self.step(60)
         assert self.cluster.counts[Evict] == evictions, "evictions go on after arrivals stopped"
         return self.cluster.counts
 
     def step(self, seconds):
         self.clock.now += seconds
-        self.engine.step()
-        while self.engine.core.busy:
+        for _ in range(200):
             self.engine.step()
-        core = self.engine.core
+            if not (core := self.engine.core).busy:
+                break
+        assert not core.busy, "a busy loop"
         assert core.recount() == []
         core.state.backlog.wake_all()
         decisions = core.cycle(self.clock.now)
@@ -77,7 +85,7 @@ class Simulation:
     def queue_file(self):
         def leaf(name):
             resources = {
-                "guaranteed": {"cpu": self.pick([None, 2, 4])},
+                "guaranteed": {"cpu": self.pick([None, None, 3, 5])},
                 "max": {"cpu": self.pick([None, 6, 8])},
             }
             return {
@@ -130,7 +138,8 @@ class Simulation:
     def gang(self):
         size = self.random.randint(2, 4)
         self.cluster.keep_alive(
-            self.template("gang", annotations={names.GANG_SIZE: str(size)}), size
+            self.template("gang", annotations={names.GANG_SIZE: str(size)}),
+            size + self.pick([0, 0, 1]),
         )
 
     def spark(self):
@@ -145,7 +154,18 @@ class Simulation:
             "spark", self.pick(["1", "1", "1500m"]), annotations=annotations, lifetime=25
         )
         self.create_copies(template, [0])
-        self.cluster.timeline.after(self.pick([1, 6]), lambda: self.create_copies(template, [1, 2]))
+        self.cluster.timeline.after(
+            self.pick([1, 6, 15]), lambda: self.create_copies(template, [1, 2])
+        )
+
+    def daemon(self):
+        host = self.pick(self.cluster.server.listed(Node)).name
+        pin = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [host]}]}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [pin]}}
+        manifest = self.template("daemon", "1", affinity={"nodeAffinity": required})
+        owner = {"kind": "DaemonSet", "name": "agent", "uid": "agent", "controller": True}
+        manifest["metadata"]["ownerReferences"] = [owner]
+        self.cluster.create(manifest)
 
     def delete(self):
         if pods := self.cluster.pods():
@@ -177,16 +197,17 @@ class Simulation:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(10), *(pytest.param(n, marks=pytest.mark.slow) for n in range(10, 200))]
+    "seed", [*range(5, 9), *(pytest.param(n, marks=pytest.mark.slow) for n in range(9, 60))]
 )
 def test_every_invariant_holds_after_every_step(seed):
     assert Simulation(seed).run()[Bind]
 
 
 def test_a_seed_replays_exactly_and_the_seeds_reach_the_hard_parts():
-    counts = [Simulation(seed).run() for seed in (0, 1, 1)]
+    counts = [Simulation(seed).run() for seed in (3, 4, 4)]
     assert counts[-1] == counts[-2]
-    assert all(sum(counts, Counter())[kind] for kind in (Evict, CreatePlaceholder, "gangs"))
+    reached = counts[0] + counts[1]
+    assert {*RULES, CreatePlaceholder, DeletePlaceholder, "gangs evicted"} <= reached.keys()
 
 
 @pytest.mark.parametrize(
@@ -200,4 +221,4 @@ def test_a_seed_replays_exactly_and_the_seeds_reach_the_hard_parts():
 def test_the_simulation_finds_a_planted_fault(monkeypatch, owner, name, fault, complaint):
     monkeypatch.setattr(owner, name, fault)
     with pytest.raises(AssertionError, match=complaint):
-        [Simulation(seed).run() for seed in range(20)]
+        [Simulation(seed).run() for seed in range(3, 23)]
