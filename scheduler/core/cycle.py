@@ -9,7 +9,7 @@ from scheduler.core.policies.review import Review
 from scheduler.core.rows import TaskState
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
-from scheduler.core.task import Task
+from scheduler.core.task import Application, Task
 from scheduler.core.waiting import filing, lines, waits
 from scheduler.core.waiting.cohort import Blocked, Cohort
 from scheduler.core.waiting.labels import Labeller
@@ -71,11 +71,7 @@ class Cycle:
             if isinstance(outcome, Blocked):
                 state.backlog.park(cohort, outcome, lines.lack_of(state, cohort, outcome))
                 continue
-            self._start(cohort, outcome)
-            if cohort.gang and not cohort.gang.undecided:
-                filing.refile(state, head.app)
-            if head.app.running and not head.app.has_run:
-                order.add(filter(takes_part, filing.note_first_run(state, head.app)))
+            order.add(filter(takes_part, self._start(cohort, head.app, outcome)))
             if (budget := budget - len(outcome)) <= 0:
                 return False
         return True
@@ -102,11 +98,19 @@ class Cycle:
             return seating.explain(nodes)
         return {task: seating.choose(task, nodes)}
 
-    def _start(self, cohort: Cohort, places: dict[Task, str]) -> None:
+    def _start(self, cohort: Cohort, app: Application, places: dict[Task, str]) -> list[Cohort]:
+        """Returns the application's cohorts that this wakes: their turn may be next."""
+        state = self._state
+        woken = state.backlog.parked_on(app)
         for task, node in places.items():
-            starts.assume(self._state, task, node)
-        cohort.stuck_since, cohort.lacks_nodes = self._state.now, False
+            starts.assume(state, task, node)
+        cohort.stuck_since, cohort.lacks_nodes = state.now, False
         self._homeless.clear()
+        if cohort.gang and not cohort.gang.undecided:
+            filing.refile(state, app)
+        if app.running and not app.has_run:
+            woken += filing.note_first_run(state, app)
+        return woken
 
     def _is_promised(self, cohort: Cohort) -> bool:
         reservation, gang = self._state.reservations.get(cohort), cohort.head.app.gang

@@ -40,7 +40,7 @@ def differing(count, cpu, prefix="p", **fields):
         (Gone(Pod, "in-a"), ["no-room", "over-quota"]),
         (Gone(Pod, "in-b"), ["no-room"]),
         (Seen(node("n2", 2)), ["no-label", "no-room"]),
-        (Seen(node("n2", 0.5)), []),
+        (Seen(node("n2", 0.5)), ["no-label"]),
         (Seen(node("n1", 3)), []),
         (Seen(pod("theirs", 0, scheduler_name="other", node="n1")), []),
     ],
@@ -75,9 +75,15 @@ def test_only_those_for_whom_there_is_enough_are_tried(full, monkeypatch, unrefr
     assert [task.pod.name for task in tried] == list(world.placed("p")) == ["p000"]
 
 
-@pytest.mark.parametrize("nodes", [[], [node("n1", 1)]], ids=["no-node", "full-node"])
-def test_a_new_node_is_offered_like_freed_room(nodes, monkeypatch, unrefreshed):
-    world = World(None, *nodes, *differing(100, 1))
+def test_a_node_that_comes_full_is_offered_once_it_has_room(unrefreshed):
+    world = World(None, pod("p"), pod("theirs", 4, scheduler_name="other", node="n1"))
+    world.follow(Seen(node("n1", 4)))
+    world.follow(Gone(Pod, "theirs"))
+    assert world.placed() == {"p": "n1"}
+
+
+def test_a_new_node_is_offered_like_freed_room(monkeypatch, unrefreshed):
+    world = World(None, node("n1", 1), *differing(100, 1))
     tried = calls(monkeypatch, Cycle, "_try")
     world.follow(Seen(node("n2", 2)))
     assert len(tried) == list(world.placed().values()).count("n2") == 2
@@ -136,8 +142,11 @@ def crowded_history(seed):
     return world
 
 
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("history", [any_history, crowded_history])
+@pytest.mark.parametrize(
+    ("history", "seed"),
+    # Each of the crowded seeds has shown a fault.
+    [*((any_history, n) for n in range(4)), *((crowded_history, n) for n in (3, 14, 18, 29))],
+)
 def test_lines_start_what_waking_everyone_would(history, seed, monkeypatch, unrefreshed):
     def starts():
         decided = history(seed).decided((Bind, Admit))

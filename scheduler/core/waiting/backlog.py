@@ -103,12 +103,15 @@ class Backlog:
             for topic in topics:
                 if topic in self.lines:
                     self.eased[topic] = self.drifted[topic] = None
-                for cohort in list(self._parked.get(topic, ())):
+                for cohort in self.parked_on(topic):
                     self.wake(cohort)
 
+    def parked_on(self, topic: Topic) -> list[Cohort]:
+        return list(self._parked.get(topic, ()))
+
     def note_freed(self, node: str) -> None:
-        """Name the node that `ROOM` or `NODES` was stirred for."""
-        if ROOM in self.eased or NODES in self.eased:
+        """Name the node that `ROOM` was stirred for."""
+        if ROOM in self.eased:
             self.freed_nodes.add(node)
 
     def note_taken(self, topics: Iterable[Topic]) -> None:

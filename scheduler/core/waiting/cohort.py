@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from sortedcontainers import SortedKeyList
 
-from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
+from scheduler.core.fleet.filters.base import ROOM, Topic
 from scheduler.core.resources import Resources
 from scheduler.core.task import Gang, Rank, Task
 from scheduler.core.waiting.waits import Wait
@@ -66,20 +66,19 @@ class Cohort:
 
 
 class Line:
-    """The parked cohorts of one lane that lack the same thing: `ROOM`, `NODES` or a limit's key.
+    """The parked cohorts of one lane that lack the same thing: `ROOM`, or a limit's key.
 
     They stand in the order of their heads, so a cohort must leave before its head changes.
     """
 
     def __init__(self, lacks: Topic, lane: Hashable) -> None:
         self.lacks = lacks
-        self.lacks_a_node = lacks in (ROOM, NODES)
         self.lane = lane
         self.cohorts: SortedKeyList[Cohort, Rank] = SortedKeyList(key=attrgetter("head.rank"))
         self.least: Resources = {}  # None of them needs less.
 
     def needs(self, task: Task) -> Resources:
-        return task.pod.requests if self.lacks_a_node else task.cost
+        return task.pod.requests if self.lacks is ROOM else task.cost
 
     def add(self, cohort: Cohort) -> None:
         needs = self.needs(cohort.head)

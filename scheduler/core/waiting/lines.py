@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
+from scheduler.core.fleet.filters.base import ROOM, Topic
 from scheduler.core.resources import Resources
 from scheduler.core.rows import TaskState
 from scheduler.core.state import State
@@ -23,8 +23,6 @@ def lack_of(state: State, cohort: Cohort, blocked: Blocked) -> Topic | None:
     if head.app.gang or cohort.key is head:
         return None  # Placeholders and reservations make it more than a matter of size.
     if blocked.wait.state is TaskState.UNSCHEDULABLE:
-        if blocked.topics == {NODES}:
-            return NODES
         return ROOM if ROOM in blocked.topics else None
     return next((key for key in state.ledger.ceiling_keys(head.app) if key in blocked.topics), None)
 
@@ -76,7 +74,7 @@ class Offer:
         return cohort
 
     def _suffices(self, application: Application, needs: Resources) -> bool:
-        if self._line.lacks_a_node:
+        if self._line.lacks is ROOM:
             return self._room.covers(needs)
         return self._state.ledger.admits(self._line.lacks, application, needs)
 
