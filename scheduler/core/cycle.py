@@ -71,7 +71,8 @@ class Cycle:
             if isinstance(outcome, Blocked):
                 state.backlog.park(cohort, outcome, lines.lack_of(state, cohort, outcome))
                 continue
-            order.add(filter(takes_part, self._start(cohort, head.app, outcome)))
+            woken = self._start(cohort, head.app, outcome)
+            order.add(each for each in woken if takes_part(each))
             if (budget := budget - len(outcome)) <= 0:
                 return False
         return True

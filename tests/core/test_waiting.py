@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from scheduler.core.decisions import SetCondition
 from scheduler.core.events import Gone, Seen
@@ -146,6 +147,17 @@ def test_a_restart_makes_no_event_for_numbers_that_drifted_but_does_for_a_new_ca
     world.objects[Node, "n2"] = node("n2", cordoned=True)
     world.restart()
     assert len(world.events("picky")) == 2
+
+
+@pytest.mark.parametrize("resource", ["cpu", "memory", "example.com/unknown"])
+def test_a_request_beyond_any_column_holds_that_pod_alone(resource):
+    vast = {resource: 10**30, "pods": 1}
+    theirs = replace(pod("theirs", scheduler_name="other", node="n2"), requests=vast)
+    world = World(None, node("n1", 1), node("n2", 0), theirs, pod("run"))
+    world.add(replace(pod("vast"), requests=vast), pod("next"))
+    world.wait(31)
+    world.follow(Gone(Pod, "run"))
+    assert (world.placed("next"), world.task("vast").state) == ({"next": "n1"}, "unschedulable")
 
 
 def test_like_pods_share_one_cohort_whatever_their_applications_and_unread_labels():
