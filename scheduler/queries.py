@@ -54,7 +54,8 @@ def state_counts(tasks: QuerySet[Task]) -> dict[TaskState, int]:
 
 def skipped_groups(tasks: TaskQuerySet) -> list[SkippedGroup]:
     """The skipped tasks by the limit that holds them, largest group first."""
-    return [SkippedGroup.of(row) for row in tasks.skip_causes().order_by("-tasks", "key")]
+    rows = sorted(tasks.skip_causes(), key=lambda row: (-row["tasks"], row["key"]))
+    return list(map(SkippedGroup.of, rows))
 
 
 def failure_causes(failures: PredicateFailureQuerySet) -> list[FailureCause]:
