@@ -75,6 +75,8 @@ def _adopt(state: State, task: Task) -> None:
     """Charge a pod that was started before our time, or by someone else."""
     task.state = TaskState.BOUND if task.pod.node else TaskState.ADMITTED
     task.node, task.wait, task.charged = task.pod.node, None, True
+    admitted = task.pod.admission.requests if task.pod.admission else None
+    task.first_requests = admitted or task.pod.requests
     applications.adopt(state, task)
     state.charge(task)
     if task.node:

@@ -16,11 +16,11 @@ def assume(state: State, task: Task, node: str) -> None:
     """Charge a task at once, before anything is sent. With no node, it is admitted."""
     pod = task.pod
     filing.unfile(state, task)
-    task.wait, task.node = None, node
+    task.wait, task.node, task.first_requests = None, node, pod.requests
     state.charge(task)
     if not node:
         state.set_state(task, TaskState.ADMITTED)
-        state.decisions.append(Admit(pod, task.app.admission()))
+        state.decisions.append(Admit(pod, task.admission()))
         if pod.claims_devices:
             state.decisions.append(Announce(pod, "UnmeteredDevices", _UNMETERED))
         return
@@ -97,7 +97,7 @@ def _requeue(state: State, task: Task) -> None:
 
 
 def _bind(state: State, task: Task) -> None:
-    state.decisions.append(Bind(task.pod, task.node, task.app.admission()))
+    state.decisions.append(Bind(task.pod, task.node, task.admission()))
 
 
 def _check_volumes(state: State, task: Task) -> None:

@@ -107,7 +107,6 @@ class State:
         rise = excess(cost, dict.fromkeys(cost, 0) | dict(old))
         fall = excess(old, dict.fromkeys(old, 0) | dict(cost))
         self._usage_changed(task, rise=rise, fall=fall)
-        task.resized |= bool(rise)
         self.journal.task_changed(task)
 
     def count_pending(self, task: Task, counted: bool) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from scheduler.core.objects.pod import QUOTA_GATE, Admission, GangSpec, Pod
+from scheduler.core.resources import Resources, covers
 from scheduler.core.rows import CauseKind, EvictionRow, GangState, TaskState
 
 if TYPE_CHECKING:
     from scheduler.core.fleet.shape import Shape
     from scheduler.core.quota.queue import Queue
-    from scheduler.core.resources import Resources
     from scheduler.core.waiting.cohort import Cohort
     from scheduler.core.waiting.waits import Wait
 
@@ -44,7 +44,7 @@ class Task:
     # Once it has started.
     charged: bool = False
     node: str = ""
-    resized: bool = False
+    first_requests: Resources | None = None
     eviction: EvictionRow | None = None  # Asked for, and not yet seen to take effect.
     dismissed: bool = False  # We have asked the cluster to evict, delete or fail it.
     spared_until: float = 0.0
@@ -73,6 +73,18 @@ class Task:
     @property
     def waiting(self) -> bool:
         return not self.charged and self.state is not TaskState.FINISHED
+
+    @property
+    def has_grown(self) -> bool:
+        requests = self.pod.requests
+        return not covers(self.first_requests or requests, requests)
+
+    def admission(self) -> Admission:
+        app = self.app
+        gang_started = app.gang is not None and not app.gang.undecided
+        return Admission(
+            app.queue.path, app.name, app.user, app.group, gang_started, self.pod.requests
+        )
 
     @property
     def leaving(self) -> bool:
@@ -114,10 +126,6 @@ class Application:
         self.group = group
         user = (CauseKind.USER, self.user)
         self.owners = (user, (CauseKind.GROUP, group)) if group else (user,)
-
-    def admission(self) -> Admission:
-        gang_started = self.gang is not None and not self.gang.undecided
-        return Admission(self.queue.path, self.name, self.user, self.group, gang_started)
 
 
 @dataclass(slots=True, eq=False)

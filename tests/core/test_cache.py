@@ -33,7 +33,7 @@ def test_a_pod_is_charged_before_its_bind_is_sent_and_time_does_not_end_that(wor
     assert (world.cores("root.a"), used(world)) == (1, {"n1": 1, "n2": 0})
     assert world.rows["trackers"][CauseKind.USER, "ana"].levels["root"].used["cpu"] == 1000
     (bind,) = world.decided(Bind)
-    assert bind.admission == Admission("root.a", "p", "ana")
+    assert bind.admission == Admission("root.a", "p", "ana", requests=requests(cpu=1))
 
 
 def test_a_confirmed_pod_is_charged_once_however_often_it_is_seen(world):

@@ -29,6 +29,7 @@ class Admission(Struct, frozen=True):
     user: str
     group: str = ""
     gang_started: bool = False
+    requests: Resources = {}  # As it started, so that a restart can tell that it has grown.
 
 
 class TaskGroup(Struct, frozen=True):

@@ -58,9 +58,9 @@ class QuotaEnforcer:
         over = queue.excess
 
         def expendability(unit: Unit) -> tuple[int, bool, int, float]:
-            resized = any(task.resized for task in unit.tasks)
+            grown = any(task.has_grown for task in unit.tasks)
             relief = gain(over, unit.cost) / unit.harm.pods
-            return unit.harm.priority, resized, unit.harm.opted_out, -relief
+            return unit.harm.priority, grown, unit.harm.opted_out, -relief
 
         units = victims.units(leaf for leaf in victims.leaves if queue in leaf.lineage)
         units.sort(key=expendability)
