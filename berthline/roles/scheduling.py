@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from scheduler.engine.clock import system_clock
 
 from berthline.celery import app
 from berthline.cli import flags
@@ -15,6 +14,7 @@ from scheduler import revisions
 from scheduler.cluster.port import Cluster
 from scheduler.config import ConfigError
 from scheduler.core.options import Options
+from scheduler.engine.clock import system_clock
 from scheduler.runtime.announcer import Announcer
 from scheduler.runtime.bootstep import EngineStep
 from scheduler.runtime.thread import EngineThread
