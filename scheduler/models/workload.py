@@ -37,7 +37,8 @@ class TaskQuerySet(models.QuerySet["Task"]):
         columns = ("cause_kind", "cause_queue", "cause_resource", "cause_subject")
         parts = (part for column in columns for part in (column, models.Value("\n")))
         key = Concat(*parts, output_field=models.TextField())
-        groups: models.QuerySet[Task, Any] = self.filter(state=TaskState.SKIPPED).values(*columns)
+        skipped = self.filter(state=TaskState.SKIPPED).order_by()  # An order would split groups.
+        groups: models.QuerySet[Task, Any] = skipped.values(*columns)
         return groups.annotate(
             tasks=models.Count("*"),
             # SQLite fails a sum of integers that passes 64 bits.
