@@ -105,7 +105,8 @@ class Task(Mirrored):
 class PredicateFailureQuerySet(models.QuerySet["PredicateFailure"]):
     def causes(self) -> models.QuerySet["PredicateFailure", Mapping[str, Any]]:
         """One row for each `reason`, with its `tasks`, `most_nodes` and `first_seen`."""
-        return self.values("reason").annotate(
+        groups = self.order_by().values("reason")
+        return groups.annotate(
             tasks=models.Count("*"), most_nodes=models.Max("nodes"), first_seen=models.Min("since")
         )
 
