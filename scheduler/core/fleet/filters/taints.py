@@ -29,7 +29,9 @@ def tainted_nodes(nodes: NodeTable, tolerations: tuple[Toleration, ...]) -> Mask
     )
 
 
-class Cordon(Filter):
+class _ByTolerations(Filter):
+    """Reads nothing of a pod but its tolerations, so an answer holds until a node changes."""
+
     def __init__(self, nodes: NodeTable) -> None:
         super().__init__(nodes)
         self._refusals = nodes.cached(self._find)
@@ -38,20 +40,18 @@ class Cordon(Filter):
         return self._refusals(shape.constraints.tolerations)
 
     def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
+        raise NotImplementedError
+
+
+class Cordon(_ByTolerations):
+    def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
         cordoned = self.nodes.grouped(lambda node: node.cordoned).where(bool)
         if not cordoned.any() or tolerates(tolerations, _CORDON):
             return ()
         return (Refusal("node(s) were unschedulable", cordoned),)
 
 
-class Taints(Filter):
-    def __init__(self, nodes: NodeTable) -> None:
-        super().__init__(nodes)
-        self._refusals = nodes.cached(self._find)
-
-    def refusals(self, shape: Shape) -> Sequence[Refusal]:
-        return self._refusals(shape.constraints.tolerations)
-
+class Taints(_ByTolerations):
     def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
         tainted = tainted_nodes(self.nodes, tolerations)
         reason = "node(s) had taints that the pod didn't tolerate"
