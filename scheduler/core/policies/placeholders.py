@@ -59,7 +59,7 @@ def replace(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] |
             return None
         wait = waits.deferred("replacing", "its placeholder is being removed", silent=True)
         return Blocked(wait, frozenset(awaited))
-    if task.pod.placeholder or not (first := next(_standing(task), None)):
+    if task.pod.placeholder or not (first := next(standing(task), None)):
         return None
 
     outcome: str | Blocked = ""
@@ -72,7 +72,7 @@ def replace(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] |
     if covers(first.cost, task.cost):
         return Blocked(outcome.wait, frozenset({ANY_CHANGE}))
     # Larger than declared, and its own group's placeholders may be what stands in its way.
-    for placeholder in list(_standing(task)):
+    for placeholder in list(standing(task)):
         _delete(state, placeholder)
     return None
 
@@ -126,7 +126,7 @@ def _needless(state: State, app: Application, gang: Gang) -> list[Task]:
     return needless
 
 
-def _standing(member: Task) -> Iterator[Task]:
+def standing(member: Task) -> Iterator[Task]:
     """The placeholders that hold room for the member's group."""
     gang, group = member.app.gang, member.pod.task_group
     assert gang
@@ -139,7 +139,7 @@ def _worth_trying(state: State, member: Task, first: Task) -> Iterator[Task]:
     """One placeholder on each node that could suit the member; failing those, any."""
     if not member.gated:
         slots, hopeful = state.fleet.nodes.slots, state.fleet.fit(member.shape).but_for_occupants()
-        for task in _standing(member):
+        for task in standing(member):
             if task.node in slots and hopeful[slots[task.node]]:
                 hopeful[slots[task.node]] = False
                 yield task

@@ -23,10 +23,15 @@ class Review:
         self._enforcer = QuotaEnforcer(state, self._effort)
         self._reserver = Reserver(state, self._effort)
 
+    @property
+    def next_run(self) -> float:
+        """When it will next have something to do, if nothing changes."""
+        idle = not self._agenda and self._seen == self._state.version
+        return max(self._pace.resume_at, self._effort.next_due if idle else 0.0)
+
     def run(self) -> None:
         state, effort = self._state, self._effort
-        idle = not self._agenda and self._seen == state.version and state.now < effort.next_due
-        if idle or state.now < self._pace.resume_at:
+        if state.now < self.next_run:
             return
         effort.steps = 0
         lapsed = [] if self._agenda else self._begin()

@@ -127,8 +127,8 @@ class Ledger:
 def _ceilings(leaf: Queue, owners: tuple[Owner, ...]) -> tuple[Ceiling, ...]:
     found = []
     for queue in leaf.lineage:
-        if queue.quota.max or queue.quota.max_applications:
-            found.append(Ceiling(queue, None, queue.quota.max, queue.quota.max_applications))
+        if queue.max or queue.quota.max_applications:
+            found.append(Ceiling(queue, None, queue.max, queue.quota.max_applications))
         found.extend(
             Ceiling(queue, owner, limit.max, limit.max_applications)
             for owner in owners

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from msgspec.structs import replace
 
 from scheduler.core.config import ANYONE, Limit, QueueSpec, Template
+from scheduler.core.overlay import Pause, raised
 from scheduler.core.properties import Policy
 from scheduler.core.quota.usage import Usage
 from scheduler.core.resources import Resources, excess, tightest
@@ -31,6 +32,8 @@ class Queue:
         self.pending: dict[str, int] = {}
         self.residents = 0  # Applications placed here, running or not.
         self.expires = 0.0  # When it goes, if it is not configured and is still idle then.
+        self.granted: Resources = {}
+        self.pause: Pause | None = None  # Its own, or else the nearest ancestor's.
         self.adopt(spec, spec.properties)
 
     def adopt(self, spec: QueueSpec, properties: Mapping[str, str]) -> None:
@@ -41,16 +44,27 @@ class Queue:
         self.quota = spec.quota if promises else replace(spec.quota, guaranteed={})
         self.properties = properties
         self.policy = Policy.of(properties)
-        self.effective_max = tightest(queue.quota.max for queue in self.lineage)
-        self._yardstick = {
-            **{r: most for q in reversed(self.lineage) for r, most in q.quota.max.items()},
-            **self.quota.guaranteed,
-        }
+        self._work_out_max()
         self._limits = {
             (kind, name): limit
             for limit in spec.limits
             for kind, names in ((CauseKind.USER, limit.users), (CauseKind.GROUP, limit.groups))
             for name in names
+        }
+
+    def lay_over(self, granted: Resources, pause: Pause | None) -> None:
+        """Take its own grants and pause. Like `adopt`, this comes after the ancestors' turn."""
+        self.granted = granted
+        self.pause = pause or (self.parent.pause if self.parent else None)
+        self._work_out_max()
+
+    def _work_out_max(self) -> None:
+        """`max` is the limit in force at this level, and `quota.max` the configured one."""
+        self.max: Resources = raised(self.quota.max, self.granted)
+        self.effective_max = tightest(queue.max for queue in self.lineage)
+        self._yardstick = {
+            **{r: most for q in reversed(self.lineage) for r, most in q.max.items()},
+            **self.quota.guaranteed,
         }
 
     @property
@@ -72,7 +86,7 @@ class Queue:
 
     @property
     def excess(self) -> dict[str, int]:
-        return excess(self.usage.used, self.quota.max)
+        return excess(self.usage.used, self.max)
 
     def allows(self, user: str, groups: tuple[str, ...]) -> bool:
         return any(

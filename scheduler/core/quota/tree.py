@@ -1,14 +1,17 @@
 """The queue tree: it follows the configuration without ever dropping a queue in use."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 from sortedcontainers import SortedList
 
 from scheduler.core.config import ROOT, QueueSpec, Quota
 from scheduler.core.journal import Journal
+from scheduler.core.overlay import NO_OVERLAY, Overlay, Pause
 from scheduler.core.properties import inherit
 from scheduler.core.quota.queue import Queue, Standing
+from scheduler.core.resources import add
 
 # An idle dynamic queue stays this long, so that it does not flicker between two jobs.
 LINGER = 60.0
@@ -20,12 +23,34 @@ class QueueTree:
         self.root = Queue(QueueSpec(ROOT, is_parent=True), None, Standing.CONFIGURED)
         self.by_path = {ROOT: self.root}
         self._expiries: SortedList[tuple[float, str]] = SortedList()
+        self.overlay = NO_OVERLAY
+        self.next_grant_ends = math.inf
+        self._granted: dict[str, dict[str, int]] = {}
+        self._pauses: dict[str, Pause] = {}
 
     def configure(self, root: QueueSpec) -> None:
         self._configure(self.root, root)
         for queue in self.by_path.values():
             self._journal.queues.add(queue.path)
             self.note_if_idle(queue)
+
+    def lay_over(self, overlay: Overlay) -> set[Queue]:
+        """Put in force what has not ended. Returns the queues at or below a change."""
+        old_granted, old_pauses = self._granted, self._pauses
+        self.overlay = overlay = overlay.at(self._journal.now)
+        self.next_grant_ends = min((grant.until for grant in overlay.grants), default=math.inf)
+        self._granted, self._pauses = {}, {pause.queue: pause for pause in overlay.pauses}
+        for grant in overlay.grants:
+            add(self._granted.setdefault(grant.queue, {}), grant.resources)
+        paths = {*_differing(old_granted, self._granted), *_differing(old_pauses, self._pauses)}
+        changed: set[Queue] = set()
+        # An ancestor's path sorts first, and its turn covers all below it.
+        for top in filter(None, map(self.by_path.get, sorted(paths))):
+            for queue in () if top in changed else self.below(top):
+                self._cover(queue)
+                self._journal.queues.add(queue.path)
+                changed.add(queue)
+        return changed
 
     def find(self, path: str) -> Queue | None:
         """A queue as the placement rules see it."""
@@ -92,8 +117,16 @@ class QueueTree:
     def _add(self, spec: QueueSpec, parent: Queue, standing: Standing) -> Queue:
         queue = Queue(spec, parent, standing)
         parent.children[spec.name] = self.by_path[queue.path] = queue
+        self._cover(queue)
         self._journal.queue_changed(queue.path, "added")
         return queue
+
+    def _cover(self, queue: Queue) -> None:
+        queue.lay_over(self._granted.get(queue.path, {}), self._pauses.get(queue.path))
+
+
+def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    return [path for path in {*old, *new} if old.get(path) != new.get(path)]
 
 
 def _is_idle(queue: Queue) -> bool:

@@ -120,6 +120,6 @@ def _event_message(pod: Pod, wait: Wait) -> str:
     if wait.state is not TaskState.SKIPPED:
         return wait.message(pod)
     skipped = f"Task {pod.full_name} is skipped from scheduling"
-    if wait.cause.kind is CauseKind.PLACEMENT:
+    if wait.cause.kind is CauseKind.PLACEMENT or wait.is_pause:
         return f"{skipped}: {wait.detail}"
     return f"{skipped} because the queue quota has been exceeded: {wait.detail}"

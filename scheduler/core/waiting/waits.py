@@ -5,9 +5,12 @@ from collections.abc import Hashable, Mapping
 from msgspec import Struct
 
 from scheduler.core.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.overlay import Pause
 from scheduler.core.quantity import show
 from scheduler.core.quota.ledger import Shortfall
 from scheduler.core.rows import Cause, CauseKind, TaskState
+
+PAUSED = "paused"  # The label of that cause.
 
 
 class Wait(Struct, frozen=True):
@@ -19,9 +22,13 @@ class Wait(Struct, frozen=True):
     silent: bool = False  # Shown by us, but not written to the pod.
 
     @property
+    def is_pause(self) -> bool:
+        return self.cause.kind is CauseKind.OTHER and self.cause.subject == PAUSED
+
+    @property
     def identity(self) -> Hashable:
         """Equal for two waits that differ only in their numbers."""
-        words = self.detail if self.needs_a_person else ""
+        words = self.detail if self.needs_a_person or self.is_pause else ""
         return self.state, self.cause, frozenset(self.reasons), words
 
     def message(self, pod: Pod) -> str:
@@ -47,6 +54,12 @@ def over_limit(shortfall: Shortfall, *, asker: str = "this pod", taken: str = "i
         detail = f"{level} has a limit of {shortfall.limit} running applications"
         detail += f", with {shortfall.used} {taken}"
     return Wait(TaskState.SKIPPED, Cause(kind, ceiling.queue.path, subject, resource), detail)
+
+
+def paused(pause: Pause) -> Wait:
+    detail = f"queue {pause.queue} was paused by {pause.author}"
+    detail += f": {pause.reason}" if pause.reason else ""
+    return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, pause.queue, PAUSED), detail)
 
 
 def no_queue(pod: Pod, why: str) -> Wait:

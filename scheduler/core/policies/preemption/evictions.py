@@ -60,5 +60,5 @@ def _party(task: Task) -> Party:
         queue=app.queue.path,
         queue_allocated=dict(app.queue.usage.used),
         queue_guaranteed=app.queue.quota.guaranteed,
-        queue_max=app.queue.quota.max,
+        queue_max=app.queue.max,
     )

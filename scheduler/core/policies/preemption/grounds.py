@@ -161,7 +161,7 @@ def _only_queues_stop(state: State, app: Application, cost: Resources) -> bool:
 
 def _bounds_the_search(queue: Queue, cost: Resources) -> bool:
     fenced = not queue.parent or queue.policy.preemption_fence
-    return fenced or _passes(queue.usage.used, cost, queue.quota.max)
+    return fenced or _passes(queue.usage.used, cost, queue.max)
 
 
 def _passes(used: Resources, cost: Resources, most: Resources) -> bool:

@@ -166,14 +166,7 @@ class Victims:
 
     def _guarding(self, task: Task) -> list[DisruptionBudget]:
         pod = task.pod
-        return [
-            budget
-            for budget in self._budgets.get(pod.namespace, ())
-            if pod.running
-            and (pod.ready or budget.spares_unready)
-            and budget.selector
-            and budget.selector.matches(pod.labels)
-        ]
+        return [budget for budget in self._budgets.get(pod.namespace, ()) if budget.guards(pod)]
 
     def _is_evictable(self, task: Task) -> bool:
         if task.state is TaskState.ASSUMED or task.gated or task.pod.daemon:

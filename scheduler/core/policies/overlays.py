@@ -1,0 +1,68 @@
+"""Puts grants and pauses in force, and decides for those who wait in a paused queue."""
+
+from collections.abc import Callable
+
+from scheduler.core.overlay import Overlay, Pause
+from scheduler.core.policies import gangs, placeholders
+from scheduler.core.rows import GangState, ReservationKind, TaskState
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.waiting import waits
+from scheduler.core.waiting.cohort import Blocked, Cohort
+
+Outcome = dict[Task, str] | Blocked
+
+
+def lay_over(state: State, overlay: Overlay) -> None:
+    """Wakes only those who wait below a queue whose grants or pause have changed."""
+    if not (changed := state.queues.lay_over(overlay)):
+        return
+    state.ledger.limits_changed()
+    for cohort in state.backlog.cohorts.values():
+        if cohort.head.app.queue in changed:
+            state.backlog.wake(cohort)
+    state.stir()
+
+
+def tend(state: State) -> None:
+    """End the grants whose time has come, and wake the paused gangs whose pods have changed."""
+    if state.queues.next_grant_ends <= state.now:
+        lay_over(state, state.queues.overlay)
+    if state.queues.overlay.pauses:
+        changed = (app for app, due in state.gangs_due.items() if due <= state.now)
+        state.backlog.stir(app for app in changed if app.queue.pause)
+
+
+def decide_paused(
+    state: State, cohort: Cohort, pause: Pause, attempt: Callable[[Cohort, Task], Outcome]
+) -> Outcome:
+    """Nothing starts but what keeps a running gang whole, and that only in room that is free."""
+    app, wait = cohort.head.app, waits.paused(pause)
+    topics = frozenset([app] if app.gang else [])
+    if passes_pause(state, cohort):
+        outcome = attempt(cohort, cohort.head)
+        if not isinstance(outcome, Blocked):
+            return outcome
+        if not outcome.wants_room and outcome.wait.state is TaskState.PENDING:
+            return outcome  # It only sits out a refusal, or waits for its room to be vacated.
+        return Blocked(wait, topics | outcome.topics)
+    state.set_reservation(cohort, None)
+    if gang := cohort.gang:
+        # Its timeout starts afresh once the queue resumes.
+        gang.deadline, gang.order_at, gang.fitting = None, None, 0
+        complete = len(gangs.muster(cohort, gang)[0]) == gang.size
+        gang.state = GangState.WAITING if complete else GangState.GATHERING
+        state.journal.applications.add(app.key)
+    return Blocked(wait, topics)
+
+
+def passes_pause(state: State, cohort: Cohort) -> bool:
+    """Half a gang would hold its room and do no work, so its missing members may still start."""
+    task, gang = cohort.head, cohort.head.app.gang
+    if not gang or gang.state is not GangState.STARTED or not gang.counts(task.pod):
+        return False
+    own = state.reservations.get(cohort)
+    if own and own.kind is ReservationKind.PLACEHOLDER:
+        return True
+    replaces = not task.pod.placeholder and any(placeholders.standing(task))
+    return replaces or bool(gang.started and gang.incomplete)
