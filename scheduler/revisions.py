@@ -15,9 +15,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scheduler.config import ConfigError, Reading, dump, dynamic_spec, find_queue, put_queue, read
+from scheduler.config.changes import Change, changes
 from scheduler.core.config import DEFAULT_CONFIG, Config, Quota
 from scheduler.core.resources import Resources
 from scheduler.models import ConfigRevision, Queue, QueueFile
+from scheduler.models.changes import ConfigChange
 from scheduler.models.control import ONLY
 
 log = logging.getLogger(__name__)
@@ -25,12 +27,25 @@ log = logging.getLogger(__name__)
 IMPORTER = "--queues"
 LONGEST_REASON = 500
 
+_SAME_MEANING = Change("", "Only comments or layout changed")
+_UNREADABLE = Change("", "Not compared, as one of the files needs a later release")
+
+# Given the newest revision, the file that should follow it, or None to leave it.
+Proposal = Callable[[ConfigRevision | None], Reading | None]
+
 
 class Revision(Struct, frozen=True):
     number: int  # Zero for the built-in configuration.
     config: Config
     text: str
     warnings: tuple[str, ...] = ()
+
+
+class Draft(Struct, frozen=True):
+    """A valid proposal that has not been saved. It bears the number of the newest revision."""
+
+    revision: Revision
+    changes: list[Change]  # Empty if, and only if, saving it would add no revision.
 
 
 class StaleRevision(Exception):  # noqa: N818
@@ -48,26 +63,97 @@ def current() -> Revision:
 def load(row: ConfigRevision | None) -> Revision:
     if row is None:
         return Revision(0, DEFAULT_CONFIG, dump(DEFAULT_CONFIG))
-    return Revision(row.number, _parse(row.text), row.text, tuple(row.warnings))
+    return Revision(row.number, parse(row.text).config, row.text, tuple(row.warnings))
 
 
-def submit(data: bytes, author: str, reason: str = "", expected: int | None = None) -> Revision:
+@lru_cache(maxsize=4)
+def parse(text: str) -> Reading:
+    return read(text.encode())
+
+
+def replacing(data: bytes) -> Proposal:
     """Replace the whole configuration with a queue file."""
     reading = read(data)
-    return _append(lambda _: reading, author, reason, expected)
+    return lambda _: reading
 
 
-def edit(
-    change: Callable[[Config], Config], author: str, reason: str = "", expected: int | None = None
-) -> Revision:
+def editing(change: Callable[[Config], Config]) -> Proposal:
     """Change the newest configuration. `change` is called again if another edit gets in first."""
 
     def propose(newest: ConfigRevision | None) -> Reading | None:
         before = load(newest).config
         after = change(before)
-        return None if after == before else read(dump(after).encode())
+        return None if after == before else parse(dump(after))
 
-    return _append(propose, author, reason, expected)
+    return propose
+
+
+def restoring(earlier: ConfigRevision) -> Proposal:
+    return lambda _: parse(earlier.text)
+
+
+def submit(data: bytes, author: str, reason: str = "", expected: int | None = None) -> Revision:
+    return save(replacing(data), author, reason, expected)
+
+
+def edit(
+    change: Callable[[Config], Config], author: str, reason: str = "", expected: int | None = None
+) -> Revision:
+    return save(editing(change), author, reason, expected)
+
+
+def draft(proposal: Proposal, expected: int | None = None) -> Draft:
+    newest = ConfigRevision.objects.first()
+    number = newest.number if newest else 0
+    if expected is not None and expected != number:
+        raise StaleRevision(expected, number)
+    reading = proposal(newest)
+    if reading is None:
+        return Draft(load(newest), [])
+    revision = Revision(number, reading.config, reading.text, tuple(map(str, reading.warnings)))
+    if newest and newest.text == reading.text:
+        return Draft(revision, [])
+    return Draft(revision, compare(newest, reading) or [_SAME_MEANING])
+
+
+def save(
+    proposal: Proposal, author: str, reason: str = "", expected: int | None = None
+) -> Revision:
+    # The primary key settles a race, so no lock is held while a large file is validated.
+    while (drafted := draft(proposal, expected)).changes:
+        new = replace(drafted.revision, number=drafted.revision.number + 1)
+        try:
+            with transaction.atomic():
+                ConfigRevision.objects.create(
+                    number=new.number,
+                    text=new.text,
+                    warnings=new.warnings,
+                    author=author,
+                    reason=reason,
+                )
+                _record(new.number, drafted.changes)
+        except IntegrityError:
+            if not ConfigRevision.objects.filter(number=new.number).exists():
+                raise
+        else:
+            return new
+    return drafted.revision
+
+
+def compare(before: ConfigRevision | None, after: ConfigRevision | Reading) -> list[Change]:
+    try:
+        config = after.config if isinstance(after, Reading) else load(after).config
+        return changes(load(before).config, config)
+    except ConfigError:
+        return [_UNREADABLE]
+
+
+def record_missing_changes() -> None:
+    """For the revisions that were added by a release which recorded none."""
+    bare = ConfigRevision.objects.filter(changes=None).order_by("number")
+    for number in list(bare.values_list("number", flat=True)):
+        row, *earlier = ConfigRevision.objects.filter(number__lte=number)[:2]
+        _record(number, compare(earlier[0] if earlier else None, row) or [_SAME_MEANING])
 
 
 def adopt(config: Config, path: str) -> Config:
@@ -122,7 +208,7 @@ def _import(path: Path, data: bytes) -> None:
         # Replicas that start together take turns here, and all but the first find nothing new.
         last, _ = QueueFile.objects.select_for_update().get_or_create(id=ONLY)
         if last.digest != digest:
-            revision = _append(lambda _: reading, IMPORTER, f"Imported {path}", None)
+            revision = save(lambda _: reading, IMPORTER, f"Imported {path}", None)
             last.digest, last.revision_id = digest, revision.number
             for warning in revision.warnings:
                 log.warning("%s: %s", path, warning)
@@ -130,40 +216,9 @@ def _import(path: Path, data: bytes) -> None:
         last.save()
 
 
-def _append(
-    propose: Callable[[ConfigRevision | None], Reading | None],
-    author: str,
-    reason: str,
-    expected: int | None,
-) -> Revision:
-    # The primary key settles a race, so no lock is held while a large file is validated.
-    while True:
-        newest = ConfigRevision.objects.first()
-        number = newest.number if newest else 0
-        if expected is not None and expected != number:
-            raise StaleRevision(expected, number)
-        reading = propose(newest)
-        if reading is None:
-            return load(newest)
-        warnings = tuple(map(str, reading.warnings))
-        if newest and newest.text == reading.text:
-            return Revision(number, reading.config, reading.text, warnings)
-        try:
-            with transaction.atomic():
-                ConfigRevision.objects.create(
-                    number=number + 1,
-                    text=reading.text,
-                    warnings=warnings,
-                    author=author,
-                    reason=reason,
-                )
-        except IntegrityError:
-            if not ConfigRevision.objects.filter(number=number + 1).exists():
-                raise
-        else:
-            return Revision(number + 1, reading.config, reading.text, warnings)
-
-
-@lru_cache(maxsize=2)
-def _parse(text: str) -> Config:
-    return read(text.encode()).config
+def _record(number: int, found: list[Change]) -> None:
+    lines = (
+        ConfigChange(revision_id=number, line=line, **change._asdict())
+        for line, change in enumerate(found)
+    )
+    ConfigChange.objects.bulk_create(lines, batch_size=1000, ignore_conflicts=True)

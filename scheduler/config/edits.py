@@ -1,6 +1,6 @@
 """Changes to a configuration, by queue path. Nothing here validates: `read(dump(edited))` does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -47,6 +47,19 @@ def remove_queue(config: Config, path: str) -> Config:
         )
     kept = tuple(child for child in parent.children if child.name != name)
     return put_queue(config, above, replace(parent, children=kept))
+
+
+def excerpt(config: Config, keep: Callable[[str], bool]) -> Config:
+    """Only the subtrees whose top is kept, below ancestors that have nothing but their names."""
+
+    def cut(queue: QueueSpec, path: str) -> QueueSpec | None:
+        if keep(path):
+            return queue
+        below = (cut(child, f"{path}.{child.name}") for child in queue.children)
+        children = tuple(filter(None, below))
+        return QueueSpec(queue.name, is_parent=True, children=children) if children else None
+
+    return Config(cut(config.root, ROOT) or QueueSpec(ROOT, is_parent=True))
 
 
 def dynamic_spec(config: Config, path: str, *, is_parent: bool = False) -> QueueSpec:

@@ -1,11 +1,12 @@
 """A queue in its place in the tree, with what the rules look up about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from scheduler.core.config import Limit, QueueSpec
+from scheduler.core.config import Limit, QueueSpec, Quota
+from scheduler.core.properties import inherit
 from scheduler.core.resources import Resources, total
 
 Kind = Literal["users", "groups"]
@@ -18,6 +19,17 @@ class Level:
     path: str
     ancestors: tuple["Level", ...]  # The nearest first.
 
+    @property
+    def parent(self) -> str:
+        return self.path.rpartition(".")[0]
+
+    @cached_property
+    def properties(self) -> Mapping[str, str]:
+        """With those that it inherits."""
+        return inherit(
+            self.ancestors[0].properties if self.ancestors else {}, self.queue.properties
+        )
+
     @cached_property
     def children(self) -> list["Level"]:
         above = (self, *self.ancestors)
@@ -27,8 +39,7 @@ class Level:
     def promised_below(self) -> Resources:
         """The children's guarantees. One that has none of its own passes on its children's."""
         return total(
-            own if any((own := child.queue.quota.guaranteed).values()) else child.promised_below
-            for child in self.children
+            guarantee(child.queue.quota) or child.promised_below for child in self.children
         )
 
     @cached_property
@@ -39,6 +50,11 @@ class Level:
             for kind in KINDS
             for name in names(limit, kind)
         }
+
+
+def guarantee(quota: Quota) -> Resources:
+    """A guarantee of only zeros is none."""
+    return quota.guaranteed if any(quota.guaranteed.values()) else {}
 
 
 def names(limit: Limit, kind: Kind) -> tuple[str, ...]:

@@ -1,0 +1,108 @@
+"""How two configurations differ in meaning, whatever their files' comments, order or spelling."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from scheduler.config.acls import acl_text
+from scheduler.core.config import Config, QueueSpec, Quota, Rule
+from scheduler.core.quantity import to_text
+from scheduler.core.resources import Resources, in_order
+
+_Settings = Iterator[tuple[str, object]]
+
+
+class Change(NamedTuple):
+    queue: str  # Empty for what holds for the whole cluster.
+    setting: str
+    before: str = ""  # Empty where it was not set.
+    after: str = ""
+
+    def __str__(self) -> str:
+        values = f"{self.before or 'none'} → {self.after or 'none'}"
+        parts = [self.queue, self.setting, values if self.before or self.after else ""]
+        return ": ".join(filter(None, parts))
+
+
+def changes(before: Config, after: Config) -> list[Change]:
+    """The cluster's settings first, then each queue just before its subtree."""
+    found = list(_differences("", _of_cluster(before), _of_cluster(after)))
+    old, new = dict(before.root.walk()), dict(after.root.walk())
+    for path in sorted(old.keys() | new.keys(), key=lambda path: path.split(".")):
+        was, now = old.get(path), new.get(path)
+        if not (was and now):
+            found.append(Change(path, "added" if now else "removed"))
+        if was != now:
+            found += _differences(path, _of_queue(was), _of_queue(now))
+    return found
+
+
+def diff(found: Iterable[Change]) -> str:
+    return "".join(f"{change}\n" for change in found)
+
+
+def _differences(queue: str, before: _Settings, after: _Settings) -> Iterator[Change]:
+    old, new = (
+        {_one_line(name): _one_line(str(value)) for name, value in settings if value}
+        for settings in (before, after)
+    )
+    for setting in old | new:
+        if old.get(setting) != new.get(setting):
+            yield Change(queue, setting, old.get(setting, ""), new.get(setting, ""))
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else repr(text)
+
+
+def _of_cluster(config: Config) -> _Settings:
+    for position, rule in enumerate(config.rules, 1):
+        yield f"placement rule {position}", _rule(rule)
+    yield "node sort policy", "binpacking" if config.node_sort.binpacking else "fair"
+    for resource, weight in config.node_sort.weights.items():
+        yield f"node sort weight of {resource}", str(weight).removesuffix(".0")
+    yield "preemption", "on" if config.preemption else "off"
+    yield "quota preemption", "on" if config.quota_preemption else "off"
+
+
+def _rule(rule: Rule) -> str:
+    words = [f"{rule.name} {rule.value}".strip(), "may create" if rule.create else ""]
+    if who := rule.filter:
+        lists = {"users": who.users, "groups": who.groups}
+        named = " and ".join(f"{kind} {','.join(names)}" for kind, names in lists.items() if names)
+        if named or who.deny:
+            words.append(f"{'not' if who.deny else 'only'} for {named or 'anyone'}")
+    if rule.parent:
+        words.append(f"below ({_rule(rule.parent)})")
+    return ", ".join(filter(None, words))
+
+
+def _of_queue(queue: QueueSpec | None) -> _Settings:
+    if queue is None:
+        return
+    yield "parent", queue.is_parent and "yes"
+    yield from _of_quota("", queue.quota, queue.properties)
+    for name, acl in (("submit ACL", queue.submit_acl), ("admin ACL", queue.admin_acl)):
+        yield name, (text := acl_text(acl)) and f'"{text}"'
+    for limit in queue.limits:
+        applications = limit.max_applications and f"applications={limit.max_applications}"
+        note = limit.description and repr(limit.description)
+        amounts = [f"{resource}={amount}" for resource, amount in _amounts(limit.max)]
+        text = ", ".join(map(str, filter(None, [*amounts, applications, note])))
+        yield from ((f"limit of user {user}", text) for user in limit.users)
+        yield from ((f"limit of group {group}", text) for group in limit.groups)
+    # An application is charged to the first of its groups that has a limit.
+    groups = [group for limit in queue.limits for group in limit.groups]
+    yield "order of limited groups", len(groups) > 1 and ", ".join(groups)
+    if template := queue.template:
+        yield from _of_quota("template ", template.quota, template.properties)
+
+
+def _of_quota(prefix: str, quota: Quota, properties: Mapping[str, str]) -> _Settings:
+    for bound, amounts in (("guaranteed", quota.guaranteed), ("max", quota.max)):
+        yield from ((f"{prefix}{bound} {resource}", text) for resource, text in _amounts(amounts))
+    yield f"{prefix}max applications", quota.max_applications
+    yield from ((f"{prefix}property {key}", value) for key, value in sorted(properties.items()))
+
+
+def _amounts(amounts: Resources) -> list[tuple[str, str]]:
+    return [(resource, to_text(resource, amounts[resource])) for resource in in_order(amounts)]

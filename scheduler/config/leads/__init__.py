@@ -1,0 +1,53 @@
+"""What the lead of a subtree may not change: whatever would take from those outside it.
+
+Only the configuration before and after is judged, so it does not matter how an edit was made.
+"""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from scheduler.config.checks.level import Level, levels
+from scheduler.config.leads import ceilings, stances
+from scheduler.config.problems import ConfigError, Problem
+from scheduler.core.config import Config, QueueSpec
+
+Leads = Callable[[str], bool]  # True of each queue at or below one that the person leads.
+
+
+class OverreachError(ConfigError):
+    """The configuration may be valid, but this person may not make it."""
+
+
+def guard(before: Config, after: Config, leads: Leads) -> None:
+    problems = [
+        replace(problem, suggestion=problem.suggestion or "Ask an administrator")
+        for problem in _overreaches(before, after, leads)
+    ]
+    if problems:
+        raise OverreachError(*problems)
+
+
+def _overreaches(before: Config, after: Config, leads: Leads) -> Iterator[Problem]:
+    if replace(before, root=after.root) != after:
+        yield Problem("a lead cannot change the placement rules or the scheduling policy")
+    old, new = ({level.path: level for level in levels(each.root)} for each in (before, after))
+    if any(_own(old.get(path)) != _own(new.get(path)) for path in old | new if not leads(path)):
+        yield Problem("this changes a queue that you do not lead")
+    for path in old | new:
+        parent = path.rpartition(".")[0]
+        if not leads(path) or (parent and leads(parent)):
+            continue
+        was, now = old.get(path), new.get(path)
+        if not (was and now):
+            # A dynamic queue's limits come from a template or a namespace, which it would escape.
+            deed = "remove it" if was else "add it, or make it a configured queue"
+            yield Problem(f"this is the top of your subtree, so you cannot {deed}", queue=path)
+        elif was.queue != now.queue:
+            yield from (replace(each, queue=path) for each in ceilings.at_the_top(was, now))
+            yield from ceilings.guarantees_below(was, now)
+            yield from stances.no_bolder(was, now, dynamic=any(rule.create for rule in after.rules))
+
+
+def _own(level: Level | None) -> QueueSpec | None:
+    return replace(level.queue, children=()) if level else None
