@@ -5,13 +5,14 @@ from datetime import timedelta
 from scheduler.core.quantity import show
 from scheduler.core.resources import CPU, MEMORY, PODS, Resources, in_order
 from scheduler.core.rows import Cause, CauseKind, GangState, TaskState
+from scheduler.core.waiting.waits import PAUSED
 from scheduler.models import Application, Task
 
 _LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", "nvidia.com/gpu": "GPU"}
 _MEANINGS: dict[str, str] = {
     TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
     TaskState.PENDING: "It waits for its turn, or for something that more nodes would not give.",
-    TaskState.SKIPPED: "A limit holds it back, or no queue accepts it.",
+    TaskState.SKIPPED: "A limit or a pause holds it back, or no queue accepts it.",
     TaskState.UNSCHEDULABLE: "It is within its limits, but the nodes cannot take it.",
     TaskState.ASSUMED: "It has been given a node, and its binding is under way.",
     TaskState.ADMITTED: "It is charged to its queue. Its own scheduler places it.",
@@ -82,6 +83,8 @@ def limit(cause: Cause) -> str:
             return "No queue accepts them" + (
                 f" (they ask for {cause.queue})" if cause.queue else ""
             )
+        case CauseKind.OTHER if cause.subject == PAUSED:
+            return f"{cause.queue} is paused"
         case _:
             return ": ".join(filter(None, (cause.queue, cause.subject))) or "Another cause"
 

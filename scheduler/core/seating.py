@@ -106,6 +106,11 @@ class Seating:
             return lead < 0
         return not own or other.turn < own.turn
 
+    def set_aside_on(self, node: str) -> Resources:
+        """The room on a node that it must leave to others."""
+        holders = self._respected(self._reservations.on_node.get(node, ()))
+        return total(holder.rooms[node] for holder in holders)
+
     def _respected(self, others: Iterable[Reservation]) -> list[Reservation]:
         return list(filter(self._respects, others))
 

@@ -2,7 +2,8 @@
 
 from django.db import models
 
-from scheduler.core.resources import excess
+from scheduler.core.overlay import raised
+from scheduler.core.resources import Resources, excess
 from scheduler.core.rows import CauseKind
 from scheduler.models.base import Mirrored, choices
 
@@ -30,6 +31,10 @@ class Queue(Mirrored):
     pending = models.JSONField(default=dict)
     running_applications = models.BigIntegerField(default=0)
     over_quota = models.BooleanField(default=False)
+    granted = models.JSONField(default=dict, db_default={})
+    paused = models.BooleanField(
+        default=False, db_default=False, help_text="By a pause of its own or of an ancestor."
+    )
 
     objects = QueueQuerySet.as_manager()
 
@@ -43,6 +48,10 @@ class Queue(Mirrored):
     @property
     def depth(self) -> int:
         return self.path.count(".")
+
+    @property
+    def max_in_force(self) -> Resources:
+        return raised(self.max, self.granted)
 
 
 class Node(Mirrored):

@@ -4,13 +4,14 @@
 """
 
 import itertools
+import math
 import random
 
 import pytest
 from msgspec.structs import replace
 
 from scheduler.core.config import NodeSort
-from scheduler.core.decisions import Admit, Bind, DeletePlaceholder, Evict
+from scheduler.core.decisions import Admit, Bind, CreatePlaceholder, DeletePlaceholder, Evict
 from scheduler.core.events import Refused, Write
 from scheduler.core.objects.cluster import DisruptionBudget, Node, Taint
 from scheduler.core.objects.constraints import Constraints, HostPort, PodTerm, Spread
@@ -22,6 +23,7 @@ RED = Selector.of({"colour": "red"})
 NEAR_RED = (PodTerm(RED, "zone", frozenset({"default"})),)
 
 NODES = ["n0", "n1", "n2", "n3"]
+QUEUES = ["a", "a", "org.x", "org.y", "org"]
 CORES = [0, 0.5, 1, 1, 2, 3]
 CONSTRAINTS = [Constraints()] * 6 + [
     w.on(zone="x"),
@@ -66,6 +68,9 @@ class Machine:
             self.lose_node: 1,
             self.configure: 1,
             self.put_budget: 1,
+            self.grant: 2,
+            self.pause: 1,
+            self.lift: 2,
             self.wait: 5,
             self.world.reap: 2,
             self.set_pace: 1,
@@ -100,7 +105,7 @@ class Machine:
 
     def submit(self):
         fields = {
-            "queue": self.pick(["a", "a", "org.x", "org.y", "org"]),
+            "queue": self.pick(QUEUES),
             "namespace": self.pick(["default", "default", "other"]),
             "priority": self.pick([0, 0, 5]),
             "labels": {"colour": self.pick(["red", "blue"])},
@@ -137,6 +142,16 @@ class Machine:
 
     def configure(self):
         self.world.configure(self.configuration())
+
+    def grant(self):
+        self.world.grant(self.pick(QUEUES), self.pick([1, 3]), seconds=self.pick([2, 30, 300]))
+
+    def pause(self):
+        self.world.pause(self.pick([*QUEUES, ""]), author=self.pick(["ana", "raj"]))
+
+    def lift(self):
+        kind = self.pick(["grants", "pauses", "pauses"])
+        self.world.lay_over(**{kind: getattr(self.world.overlay, kind)[1:]})
 
     def put_budget(self):
         self.world.add(DisruptionBudget("default", "red", RED, self.pick([0, 1, 5])))
@@ -181,6 +196,22 @@ class Machine:
         return replace(pod, uid=name, name=name, gates=gates, **fresh)
 
 
+def check_overlay(world, decisions):
+    """Judged by the paths in the overlay, and not by what the core has made of them."""
+    for path, row in world.rows["queues"].items():
+        grants = [each for each in world.overlay.grants if world.now < each.until]
+        granted = sum(each.resources["cpu"] for each in grants if each.queue == path)
+        used, most = row.allocated.get("cpu", 0), row.max.get("cpu", math.inf)
+        assert row.over_quota == (used > most + granted)
+    paused = tuple(f"{pause.queue}." for pause in world.overlay.pauses)
+    for each in decisions:
+        if isinstance(each, Bind | Admit) and f"{each.admission.queue}.".startswith(paused):
+            assert each.admission.gang_started
+        assert not (isinstance(each, CreatePlaceholder) and f"{each.queue}.".startswith(paused))
+    for row in world.rows["tasks"].values():
+        assert not (row.state == "unschedulable" and f"{row.queue}.".startswith(paused))
+
+
 @pytest.mark.parametrize(
     "seed", [*range(25), *(pytest.param(n, marks=pytest.mark.slow) for n in range(25, 200))]
 )
@@ -188,7 +219,9 @@ def test_any_history_keeps_the_totals_explains_every_pod_and_comes_to_rest(seed)
     machine = Machine(seed)
     world = machine.world
     for _ in range(120):
+        decided = len(world.decisions)
         machine.step()
+        check_overlay(world, world.decisions[decided:])
         tasks = world.core.state.tasks
         for uid, task in tasks.items():
             assert world.task(uid).state == task.state

@@ -16,12 +16,13 @@ from scheduler.core.decisions import (
     Fail,
     SetCondition,
 )
-from scheduler.core.events import Configured, Gone, Seen
+from scheduler.core.events import Configured, Gone, Overlaid, Seen
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import QUOTA_GATE, Condition, GangSpec, Pod, Submission, TaskGroup
 from scheduler.core.objects.selectors import Selector
 from scheduler.core.options import Options
+from scheduler.core.overlay import NO_OVERLAY, Grant, Pause
 from scheduler.core.scheduler import Scheduler
 
 START = 1000.0
@@ -92,6 +93,10 @@ def _bound(given):
     return amounts(**given) if isinstance(given, dict) else amounts(cpu=given)
 
 
+def _path(name):
+    return f"root.{name}" if name else "root"
+
+
 class World:
     """Carries each decision out at once, unless its type is `withheld`.
 
@@ -102,6 +107,7 @@ class World:
     def __init__(self, configuration=None, *objects, **options):
         self.config = configuration or config(queue("a"), queue("b"))
         self.options = Options(**options)
+        self.overlay = NO_OVERLAY
         self.now = START
         self.objects = {}
         self.decisions = []
@@ -114,7 +120,7 @@ class World:
     def restart(self):
         self.core = Scheduler(self.options)
         self.rows = {}
-        self.core.restore(Configured(self.config), self.objects.values(), self.now)
+        self.core.restore(Configured(self.config, self.overlay), self.objects.values(), self.now)
         self.settle()
 
     def add(self, *objects):
@@ -137,7 +143,25 @@ class World:
 
     def configure(self, configuration):
         self.config = configuration
-        self.tell(Configured(configuration))
+        self.tell(Configured(configuration, self.overlay))
+
+    def grant(self, name, more, seconds=3600):
+        """As for a queue's `max`, a bare number is cores."""
+        grant = Grant(_path(name), _bound(more), self.now + seconds)
+        self.lay_over(grants=(*self.overlay.grants, grant))
+
+    def pause(self, name, author="ops", reason="maintenance"):
+        self.lay_over(pauses=(*self._pauses_but(name), Pause(_path(name), author, reason)))
+
+    def resume(self, name):
+        self.lay_over(pauses=self._pauses_but(name))
+
+    def lay_over(self, **changes):
+        self.overlay = replace(self.overlay, **changes)
+        self.tell(Overlaid(self.overlay))
+
+    def _pauses_but(self, name):
+        return tuple(pause for pause in self.overlay.pauses if pause.queue != _path(name))
 
     def tell(self, *events):
         self.core.handle(events, self.now)

@@ -18,8 +18,8 @@ def lay_over(state: State, overlay: Overlay) -> None:
     if not (changed := state.queues.lay_over(overlay)):
         return
     state.ledger.limits_changed()
-    for cohort in state.backlog.cohorts.values():
-        if cohort.head.app.queue in changed:
+    for queue in changed:
+        for cohort in state.backlog.by_queue.get(queue, ()):
             state.backlog.wake(cohort)
     state.stir()
 

@@ -1,7 +1,7 @@
 """The queue tree: it follows the configuration without ever dropping a queue in use."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 from sortedcontainers import SortedList
@@ -34,7 +34,7 @@ class QueueTree:
             self._journal.queues.add(queue.path)
             self.note_if_idle(queue)
 
-    def lay_over(self, overlay: Overlay) -> set[Queue]:
+    def lay_over(self, overlay: Overlay) -> Collection[Queue]:
         """Put in force what has not ended. Returns the queues at or below a change."""
         old_granted, old_pauses = self._granted, self._pauses
         self.overlay = overlay = overlay.at(self._journal.now)
@@ -43,13 +43,13 @@ class QueueTree:
         for grant in overlay.grants:
             add(self._granted.setdefault(grant.queue, {}), grant.resources)
         paths = {*_differing(old_granted, self._granted), *_differing(old_pauses, self._pauses)}
-        changed: set[Queue] = set()
+        changed: dict[Queue, None] = {}
         # An ancestor's path sorts first, and its turn covers all below it.
         for top in filter(None, map(self.by_path.get, sorted(paths))):
             for queue in () if top in changed else self.below(top):
                 self._cover(queue)
                 self._journal.queues.add(queue.path)
-                changed.add(queue)
+                changed[queue] = None
         return changed
 
     def find(self, path: str) -> Queue | None:

@@ -6,12 +6,14 @@ from itertools import count
 from typing import TypeVar
 
 from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
+from scheduler.core.quota.queue import Queue
 from scheduler.core.rows import TaskState
 from scheduler.core.task import Gang, Task
 from scheduler.core.waiting.cohort import Blocked, Cohort, Line, Verdict
 
 __all__ = ["ANY_CHANGE", "Backlog", "Blocked", "Cohort"]
 
+T = TypeVar("T")
 K = TypeVar("K")
 V = TypeVar("V")
 
@@ -24,6 +26,7 @@ class Backlog:
 
     def __init__(self) -> None:
         self.cohorts: dict[Hashable, Cohort] = {}
+        self.by_queue: dict[Queue, dict[Cohort, None]] = {}
         self.awake: dict[Cohort, None] = {}
         self.untold: dict[Cohort, None] = {}  # Cohorts that may have news for their tasks.
         self.version = 0  # Rises whenever a task comes or goes, or a cohort is parked.
@@ -42,6 +45,7 @@ class Backlog:
     def add(self, task: Task, key: Hashable, now: float, gang: Gang | None = None) -> Cohort:
         if not (cohort := self.cohorts.get(key)):
             cohort = self.cohorts[key] = Cohort(key, now, gang)
+            self.by_queue.setdefault(task.app.queue, {})[cohort] = None
             self.awake[cohort] = None
         if cohort.line and task.rank < cohort.head.rank:
             self.wake(cohort)
@@ -63,6 +67,7 @@ class Backlog:
         if not cohort.tasks:
             self.wake(cohort)
             del self.cohorts[cohort.key], self.awake[cohort]
+            _discard(self.by_queue, task.app.queue, cohort)
             self.untold.pop(cohort, None)
 
     def park(self, cohort: Cohort, blocked: Blocked, lacks: Topic | None = None) -> None:
@@ -141,7 +146,7 @@ class Backlog:
             self.wake(cohort)
 
 
-def _discard(index: dict[Topic, dict[K, V]], topic: Topic, key: K) -> None:
+def _discard(index: dict[T, dict[K, V]], topic: T, key: K) -> None:
     del index[topic][key]
     if not index[topic]:
         del index[topic]

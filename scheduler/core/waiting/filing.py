@@ -14,11 +14,11 @@ from scheduler.core.waiting.waits import Wait
 def file(state: State, task: Task) -> None:
     """File a task that is in a queue. Call it again whenever what it depends on has changed."""
     unfile(state, task)
-    if wait := _obstacle(task):
+    if wait := obstacle(task):
         state.set_aside[task] = wait
         state.count_pending(task, not wait.silent)
     else:
-        task.known_shape, task.rank = state.shaper.shape(task.pod), _rank(task)
+        task.known_shape, task.rank = state.shaper.shape(task.pod), rank(task)
         state.count_pending(task, True)
         _enter(state, task)
     state.gang_changed(task.app)
@@ -80,7 +80,7 @@ def _enter(state: State, task: Task) -> Cohort:
     return state.backlog.add(task, task if task.refusals else _likeness(task), state.now)
 
 
-def _rank(task: Task) -> Rank:
+def rank(task: Task) -> Rank:
     app, pod = task.app, task.pod
     priority, age = -pod.priority, app.submitted
     first = (priority, age) if app.queue.ranks_priority_first else (age, priority)
@@ -108,7 +108,7 @@ def _out_of_our_hands(task: Task) -> Wait | None:
     return None
 
 
-def _obstacle(task: Task) -> Wait | None:
+def obstacle(task: Task) -> Wait | None:
     app, pod = task.app, task.pod
     if wait := _out_of_our_hands(task):
         return wait

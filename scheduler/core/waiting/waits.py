@@ -7,7 +7,7 @@ from msgspec import Struct
 from scheduler.core.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.overlay import Pause
 from scheduler.core.quantity import show
-from scheduler.core.quota.ledger import Shortfall
+from scheduler.core.quota.ledger import CeilingKey, Shortfall
 from scheduler.core.rows import Cause, CauseKind, TaskState
 
 PAUSED = "paused"  # The label of that cause.
@@ -37,12 +37,15 @@ class Wait(Struct, frozen=True):
         return self.detail
 
 
+def level_of(ceiling: CeilingKey) -> str:
+    path, owner = ceiling
+    return f"{owner[0]} {owner[1]} in queue {path}" if owner else f"queue {path}"
+
+
 def over_limit(shortfall: Shortfall, *, asker: str = "this pod", taken: str = "in use") -> Wait:
     ceiling, resource = shortfall.ceiling, shortfall.resource
     kind, subject = ceiling.owner or (CauseKind.QUEUE, "")
-    level = f"queue {ceiling.queue.path}"
-    if subject:
-        level = f"{kind} {subject} in {level}"
+    level = level_of(ceiling.key)
     if resource:
         limit, used, wanted = (
             show(resource, amount) for amount in (shortfall.limit, shortfall.used, shortfall.wanted)

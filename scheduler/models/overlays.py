@@ -1,0 +1,69 @@
+"""Grants and pauses. One that has ended stays, as history, until its retention ends."""
+
+from datetime import datetime
+
+from django.db import models
+from django.utils import timezone
+
+
+class Overlying(models.Model):
+    """Lies over the revisions: it holds for its queue's path, whatever the configuration is."""
+
+    queue = models.TextField(db_index=True)
+    author = models.TextField()
+    reason = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    ended = models.DateTimeField(null=True, help_text="When somebody ended it, if anybody has.")
+    ended_by = models.TextField(blank=True)
+    ended_reason = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class GrantQuerySet(models.QuerySet["Grant"]):
+    def in_force(self) -> "GrantQuerySet":
+        return self.filter(ended=None, until__gt=timezone.now())
+
+    def over(self) -> "GrantQuerySet":
+        return self.exclude(ended=None, until__gt=timezone.now())
+
+
+class Grant(Overlying):
+    resources = models.JSONField()
+    until = models.DateTimeField(db_index=True)
+
+    objects = GrantQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Grant {self.pk} to {self.queue}"
+
+    @property
+    def end(self) -> datetime:
+        return self.ended or self.until
+
+
+class PauseQuerySet(models.QuerySet["Pause"]):
+    def in_force(self) -> "PauseQuerySet":
+        return self.filter(ended=None)
+
+    def over(self) -> "PauseQuerySet":
+        return self.exclude(ended=None)
+
+
+class Pause(Overlying):
+    from_above = models.BooleanField(
+        default=False, help_text="Its author outranks the queue's own leads, who cannot end it."
+    )
+
+    objects = PauseQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["queue"], condition=models.Q(ended=None), name="one_pause_in_force"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Pause of {self.queue}"
