@@ -3,18 +3,23 @@
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
+from typing import TypeVar
 
 from celery import shared_task
 from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
-from django.db.models import Min, Model, Q, QuerySet
+from django.db.models import Exists, Max, Min, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from scheduler import causes, models
 from scheduler.core.rows import TaskState
-from scheduler.models import Event, Eviction, Task, UsageSample
+from scheduler.ledger import roll_up, units
+from scheduler.models import UsageSample
 from scheduler.models.history import Resolution
 from scheduler.series import means
+
+Row = TypeVar("Row", bound=Model)
 
 # Samples of each resolution become the next one's at this age.
 ROLL_UPS = (
@@ -35,11 +40,28 @@ def roll_up_samples() -> None:
 
 
 @shared_task
+def roll_up_ledger() -> None:
+    roll_up.roll_up()
+
+
+@shared_task
+def review_causes() -> None:
+    causes.review()
+    # A pod's sighting may be stored before the pod itself, so only old ones go.
+    counted = models.CauseTask.objects.filter(first_seen__lt=timezone.now() - causes.ENDS_AFTER)
+    _delete(counted.exclude(_is_live()))
+
+
+@shared_task
 def enforce_retention() -> None:
-    _trim(Task.objects.filter(state=TaskState.FINISHED), "since", *settings.RETENTION["TASK"])
-    _trim(Event.objects.all(), "at", *settings.RETENTION["EVENT"])
-    _trim(Eviction.objects.all(), "at", *settings.RETENTION["EVICTION"])
-    _trim(UsageSample.objects.all(), "at", *settings.RETENTION["SAMPLE"])
+    _trim(models.Task.objects.filter(state=TaskState.FINISHED), "since", "TASK")
+    _trim(models.Event.objects.all(), "at", "EVENT")
+    _trim(models.Eviction.objects.all(), "at", "EVICTION")
+    _trim(UsageSample.objects.all(), "at", "SAMPLE")
+    _trim(models.WaitCause.objects.filter(ended=True), "last_seen", "CAUSE")
+    _trim(models.Grant.objects.over(), "end", "GRANT")
+    _trim(models.Pause.objects.over(), "end", "GRANT")
+    _trim_ledger()
     call_command("clearsessions")
 
 
@@ -57,10 +79,13 @@ def _roll_up(samples: QuerySet[UsageSample], at: datetime, resolution: Resolutio
             resolution=resolution,
             allocated=mean.allocated,
             pending=mean.pending,
+            starts=mean.starts,
+            total_wait=mean.total_wait,
+            longest_wait=mean.longest_wait,
         )
         for queue, own in groupby(period.order_by("queue", "at"), attrgetter("queue"))
         for mean in means(list(own), start, start + resolution, resolution)
-        if mean.allocated or mean.pending
+        if mean.allocated or mean.pending or mean.starts
     ]
     # A twin of this job read all of the period or none of it, so it has the same means or none.
     with transaction.atomic():
@@ -68,11 +93,46 @@ def _roll_up(samples: QuerySet[UsageSample], at: datetime, resolution: Resolutio
         period.delete()
 
 
-def _trim(rows: QuerySet[Model], time: str, days: int, most: int) -> None:
-    """Delete what is older than `days`, and then all but the newest `most`."""
-    doomed = Q((f"{time}__lt", timezone.now() - timedelta(days=days)))
+def _trim(rows: QuerySet[Model], time: str, kind: str) -> None:
+    days, most = settings.RETENTION[kind]
+    _delete(_expired(rows, time, timezone.now() - timedelta(days=days), most))
+
+
+def _trim_ledger() -> None:
+    """By whole days. The horizon moves first, so that no report counts on rows that are going."""
+    today = units.day_of(units.to_milliseconds(timezone.now()))
+    horizon = models.LedgerHorizon.objects
+
+    days, most = settings.RETENTION["INTERVAL"]
+    rolled_up = models.UsageInterval.objects.filter(rolled_up=True)
+    # A live pod's next interval is joined to its last.
+    intervals = _expired(rolled_up, "ended", today - days * units.DAY, most).exclude(_is_live())
+    if (last := intervals.aggregate(at=Max("ended"))["at"]) is not None:
+        kept_from = units.next_midnight(last)
+        horizon.filter(intervals__lt=kept_from).update(intervals=kept_from)
+        _delete(intervals.filter(ended__lte=last))
+
+    days, most = settings.RETENTION["USAGE"]
+    totals = models.UsageTotal.objects.all()
+    expired = _expired(totals, "day", today - days * units.DAY, most)
+    if (last := expired.aggregate(at=Max("day"))["at"]) is not None:
+        horizon.filter(totals__lte=last).update(totals=last + units.DAY)
+        _delete(totals.filter(day__lte=last))
+
+
+def _is_live() -> Exists:
+    return Exists(models.Task.objects.unfinished().filter(uid=OuterRef("uid")))
+
+
+def _expired(rows: QuerySet[Row], time: str, before: datetime | int, most: int) -> QuerySet[Row]:
+    """What is older than `before`, and all but the newest `most`."""
+    doomed = Q((f"{time}__lt", before))
     for at, pk in rows.order_by(f"-{time}", "-pk").values_list(time, "pk")[most : most + 1]:
         doomed |= Q((f"{time}__lt", at)) | Q((time, at), pk__lte=pk)
-    some = rows.filter(doomed).values("pk")[:DELETE_ROWS]
+    return rows.filter(doomed)
+
+
+def _delete(rows: QuerySet[Model]) -> None:
+    some = rows.values("pk")[:DELETE_ROWS]
     while rows.filter(pk__in=some).delete()[0]:
         pass

@@ -87,6 +87,10 @@ class UsageSample(models.Model):
     resolution = models.IntegerField(choices=Resolution, default=Resolution.FINE)
     allocated = models.JSONField(default=dict)
     pending = models.JSONField(default=dict)
+    # The pods that got a node since the last sample, and the seconds for which they had waited.
+    starts = models.BigIntegerField(default=0, db_default=0)
+    total_wait = models.FloatField(default=0, db_default=0)
+    longest_wait = models.FloatField(default=0, db_default=0)
 
     class Meta:
         constraints = [

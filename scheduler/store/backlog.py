@@ -6,11 +6,13 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec.structs import astuple
 
 from scheduler.core import rows
 from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
+from scheduler.store.intervals import Interval, Intervals
 from scheduler.store.sampler import Sample, Sampler
+from scheduler.store.sightings import Lookout, Sighting
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
@@ -21,22 +23,26 @@ class Batch(Struct):
 
     report: Report = field(default_factory=Report)
     samples: list[Sample] = []
+    intervals: list[Interval] = []
+    sightings: list[Sighting] = []
     completes: bool = False  # With it, the term's first report has been written whole.
 
     def __len__(self) -> int:
-        return len(self.samples) + sum(map(len, asdict(self.report).values()))
+        return sum(map(len, self._tables()))
 
     def halves(self) -> tuple["Batch", "Batch"]:
         first, second = Batch(), Batch(completes=self.completes)
         middle = len(self) // 2
         for index, (table, item) in enumerate(self._items()):
-            half = first if index < middle else second
-            target = half.samples if table == "samples" else getattr(half.report, table)
+            target = (first if index < middle else second)._tables()[table]
             (target.update if isinstance(target, dict) else target.extend)([item])
         return first, second
 
-    def _items(self) -> Iterator[tuple[str, Any]]:
-        for table, held in {**asdict(self.report), "samples": self.samples}.items():
+    def _tables(self) -> tuple[Any, ...]:
+        return *astuple(self.report), self.samples, self.intervals, self.sightings
+
+    def _items(self) -> Iterator[tuple[int, Any]]:
+        for table, held in enumerate(self._tables()):
             for item in held.items() if isinstance(held, dict) else held:
                 yield table, item
 
@@ -47,6 +53,9 @@ class Latest(Generic[Key, Row]):
     def __init__(self) -> None:
         self._waiting: dict[Key, Row | None] = {}
         self._stored: set[Key] = set()
+
+    def __len__(self) -> int:
+        return len(self._waiting)
 
     def update(self, changes: Mapping[Key, Row | None]) -> None:
         for key, row in changes.items():
@@ -70,11 +79,19 @@ class Backlog:
         self._log: list[LogEntry] = []
         self._evictions: list[rows.EvictionRow] = []
         self._samples: list[Sample] = []
+        self._sightings: list[Sighting] = []
+        self._refusers: dict[str, set[str]] = {}
+        self._intervals = Intervals(history_rows)
         # Pods that ended before they were ever stored are history, not state.
         self._short_lived: list[TaskRow] = []
         self._lost = 0
         self._lost_from = self._lost_until = 0.0
         self.begin_term()
+
+    def __bool__(self) -> bool:
+        state = (self._tasks, self._queues, self._nodes, self._trackers, self._applications)
+        history = (self._log, self._evictions, self._samples, self._short_lived, self._sightings)
+        return any((*state, self._reservations, *history, self._intervals.unwritten))
 
     def begin_term(self) -> None:
         """Forget the state, which the next report gives whole. History is kept."""
@@ -86,6 +103,8 @@ class Backlog:
         self._applications: Latest[tuple[str, str], rows.ApplicationRow] = Latest()
         self._reservations: Latest[str, rows.ReservationRow] = Latest()
         self._sampler = Sampler()
+        self._lookout = Lookout()
+        self._intervals.end_all()
         self._reported = False
         self._batches_to_complete = 0
 
@@ -105,10 +124,17 @@ class Backlog:
         self._keep(self._short_lived, short_lived, now)
         self._keep(self._evictions, report.evictions, now)
         self._keep(self._log, report.log, now)
+        self._keep(self._sightings, self._lookout.observe(report.tasks, now), now)
+        for reason, nodes in report.refusers.items():
+            self._refusers.setdefault(reason, set()).update(nodes)
+        starts = self._intervals.observe(report, now)
+        self._lose(self._intervals.take_lost(), now)
+        if self._reported:  # A term's first report shows what was running already.
+            self._sampler.note_starts(starts)
         self._keep(self._samples, self._sampler.observe(report.queues, now), now)
         if not self._reported:
             # Rows leave in the order in which their keys came, so later reports cannot delay these.
-            longest = max(map(len, asdict(report).values()))
+            longest = max(map(len, astuple(report)))
             self._reported, self._batches_to_complete = True, longest // self._batch_rows + 1
 
     def take(self) -> Batch:
@@ -128,20 +154,30 @@ class Backlog:
             trackers=self._trackers.take(count),
             applications=self._applications.take(count),
             reservations=self._reservations.take(count),
+            refusers=_pop_first(self._refusers, count),
             evictions=_shift(self._evictions, count),
             log=_shift(self._log, 2 * count),  # A change to a task makes several entries.
         )
         self._record_gap()
         self._batches_to_complete -= 1
-        return Batch(report, _shift(self._samples, count), self._batches_to_complete == 0)
+        return Batch(
+            report,
+            _shift(self._samples, count),
+            list(_pop_first(self._intervals.unwritten, count).values()),
+            _shift(self._sightings, count),
+            completes=self._batches_to_complete == 0,
+        )
 
     def _keep(self, history: list[Row], new: list[Row], now: float) -> None:
         room = max(self._history_rows - len(history), 0)
         history.extend(new[:room])
-        if len(new) > room:
+        self._lose(len(new) - room, now)
+
+    def _lose(self, count: int, now: float) -> None:
+        if count > 0:
             self._lost_from = self._lost_from if self._lost else now
             self._lost_until = now
-            self._lost += len(new) - room
+            self._lost += count
 
     def _record_gap(self) -> None:
         if self._lost:

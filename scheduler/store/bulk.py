@@ -41,12 +41,24 @@ def delete(table: Table, keys: Sequence[Record]) -> None:
 
 
 def insert_from(
-    table: Table, source: models.QuerySet[models.Model], **columns: models.Expression | models.F
+    table: Table,
+    source: models.QuerySet[models.Model, object],
+    on_conflict: str = "",
+    /,
+    **columns: models.Expression | models.F,
 ) -> None:
     """Insert a row for each of `source`, without fetching any."""
     select, parameters = source.values_list(*columns.values()).query.sql_with_params()
     with connection.cursor() as cursor:
-        cursor.execute(f"{_insert_into(table, list(columns))} {select}", parameters)
+        cursor.execute(f"{_insert_into(table, list(columns))} {select} {on_conflict}", parameters)
+
+
+def execute(template: str, table: Table, records: Sequence[Record], **words: str) -> None:
+    """Run a statement in which `{rows}` selects the `{columns}` of the records of a `{table}`."""
+    if records:
+        columns = list(records[0])
+        names = {"table": _quoted([table._meta.db_table]), "columns": _quoted(columns)}
+        _execute(template.format(rows=_select(table, columns), **names, **words), records)
 
 
 def _insert_into(table: Table, columns: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from django.db import Error as DatabaseError
 from django.db import connection
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from scheduler.core.rows import Report
 from scheduler.engine.ports import Clock, Revision, Status
@@ -61,6 +61,7 @@ class DatabaseStore:
         self._backlog = Backlog(batch_rows, history_rows)
         self._term = 0
         self._led_at = 0.0
+        self._behind_since: float | None = None
         self._heartbeat: Heartbeat | None = None
         # The writer thread's own.
         self._writer: Writer | None = None
@@ -68,6 +69,7 @@ class DatabaseStore:
         self._sending: Heartbeat | None = None
         self._written: Heartbeat | None = None
         self._announced_at = 0.0
+        self._drained = True
 
     def start(self) -> None:
         for thread in self._threads:
@@ -85,6 +87,14 @@ class DatabaseStore:
     def revision(self) -> Revision | None:
         return self._follower.revision
 
+    def epoch(self) -> int | None:
+        """The last that this process took."""
+        return self._writer.epoch if self._writer else None
+
+    def lag(self) -> float:
+        since = self._behind_since
+        return 0.0 if since is None else max(self._clock() - since, 0.0)
+
     def begin_term(self) -> None:
         with self._lock:
             self._backlog.begin_term()
@@ -97,7 +107,11 @@ class DatabaseStore:
         with self._lock:
             self._backlog.add(report, now)
             self._led_at = now
-            self._heartbeat = Heartbeat(now, True, status.revision, status.drift, problems)
+            self._heartbeat = Heartbeat(
+                now, True, status.revision, status.drift, problems, status.metrics
+            )
+            if self._behind_since is None and any(astuple(report)):
+                self._behind_since = now
         self._news.set()
 
     def end_term(self) -> None:
@@ -133,6 +147,7 @@ class DatabaseStore:
         while (writer := self._current_writer()) and (heartbeat := self._load(writer)):
             began = time.monotonic()
             if (batch := writer.write_next(heartbeat)) is not None:
+                self._note_progress(writer, heartbeat)
                 self._announce_changes(batch, heartbeat)
             # A rest lets changes coalesce, and an edit get SQLite's lock, which has no queue.
             self._stopping.wait(min(4 * (time.monotonic() - began), LONGEST_REST))
@@ -155,10 +170,18 @@ class DatabaseStore:
             if self._heartbeat is None or self._term != self._writer_term:
                 return None
             batch, self._sending = self._backlog.take(), self._heartbeat
+            self._drained = not self._backlog
         if batch or batch.completes or (self._is_news(self._sending) and not writer.deposed):
             writer.unwritten.append(batch)
             return self._sending
+        self._note_progress(writer, self._sending)
         return None
+
+    def _note_progress(self, writer: Writer, heartbeat: Heartbeat) -> None:
+        """Once a batch has emptied the backlog, nothing that waits is older than its heartbeat."""
+        with self._lock:
+            if self._drained and not writer.unwritten and self._behind_since is not None:
+                self._behind_since = heartbeat.at if self._backlog else None
 
     def _is_news(self, heartbeat: Heartbeat) -> bool:
         last = self._written

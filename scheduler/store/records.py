@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
+from scheduler.causes import digest_of
 from scheduler.core import rows
 from scheduler.models.history import Resolution
 from scheduler.store.bulk import Record
+from scheduler.store.intervals import Interval
 from scheduler.store.sampler import Sample
-from scheduler.store.values import integer, moment, name, path
+from scheduler.store.values import integer, milliseconds, moment, name, path
 
 
 def task(row: rows.TaskRow, epoch: int) -> Record:
@@ -162,6 +164,32 @@ def event(entry: rows.LogEntry) -> Record:
         "queue": path(entry.queue),
         "message": entry.message,
         "resources": entry.resources,
+    }
+
+
+def interval(row: Interval, epoch: int) -> Record:
+    return {
+        "epoch": epoch,
+        "serial": row.serial,
+        "uid": name(row.uid),
+        "queue": path(row.queue),
+        "user": name(row.user),
+        "requests": row.requests,
+        "started": milliseconds(row.started),
+        "ended": None if row.ended is None else milliseconds(row.ended),
+    }
+
+
+def spell(cause: rows.Cause, reason: str, now: float) -> Record:
+    stored = rows.Cause(cause.kind, path(cause.queue), name(cause.subject), cause.resource)
+    return {
+        "digest": digest_of(stored, name(reason)),
+        "kind": stored.kind,
+        "level": stored.queue,
+        "subject": stored.subject,
+        "resource": stored.resource,
+        "reason": name(reason),
+        "last_seen": moment(now),
     }
 
 

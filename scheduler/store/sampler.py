@@ -1,11 +1,13 @@
 """Decides which queues need a usage sample, and when."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
 
 from msgspec import Struct
 
 from scheduler.core.resources import Resources
-from scheduler.core.rows import QueueRow
+from scheduler.core.rows import QueueRow, TaskRow
 from scheduler.models.history import Resolution
 
 _IDLE: tuple[Resources, Resources] = ({}, {})
@@ -16,6 +18,9 @@ class Sample(Struct, frozen=True):
     at: int
     allocated: Resources
     pending: Resources
+    starts: int = 0
+    total_wait: float = 0.0
+    longest_wait: float = 0.0
 
 
 class Sampler:
@@ -24,7 +29,13 @@ class Sampler:
     def __init__(self) -> None:
         self._busy: dict[str, tuple[Resources, Resources]] = {}
         self._changed: set[str] = set()
+        self._waits: defaultdict[str, list[float]] = defaultdict(list)  # By leaf.
         self._sampled_at = 0
+
+    def note_starts(self, starts: Iterable[tuple[TaskRow, float]]) -> None:
+        for task, at in starts:
+            if task.queue and not task.placeholder:
+                self._waits[task.queue].append(max(at - task.created, 0.0))
 
     def observe(self, queues: Mapping[str, QueueRow | None], now: float) -> list[Sample]:
         for path, row in queues.items():
@@ -42,5 +53,22 @@ class Sampler:
             return []
         if at // period > self._sampled_at // period:
             self._changed.update(self._busy)
-        due, self._changed, self._sampled_at = self._changed, set(), at
-        return [Sample(path, at, *self._busy.get(path, _IDLE)) for path in sorted(due)]
+        waits = self._take_waits()
+        due, self._changed, self._sampled_at = self._changed | waits.keys(), set(), at
+        return [
+            Sample(path, at, *self._busy.get(path, _IDLE), *_summary(waits.get(path, [])))
+            for path in sorted(due)
+        ]
+
+    def _take_waits(self) -> dict[str, list[float]]:
+        """Each queue's, with those of its subtree."""
+        waits: defaultdict[str, list[float]] = defaultdict(list)
+        for leaf, own in self._waits.items():
+            for path in accumulate(leaf.split("."), "{}.{}".format):
+                waits[path] += own
+        self._waits.clear()
+        return waits
+
+
+def _summary(waits: list[float]) -> tuple[int, float, float]:
+    return len(waits), sum(waits), max(waits, default=0.0)

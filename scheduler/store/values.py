@@ -52,6 +52,10 @@ def integer(value: int) -> int:
     return value if -LARGEST <= value <= LARGEST else LARGEST if value > 0 else -LARGEST
 
 
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
 @lru_cache(maxsize=1024)
 def moment(seconds: float) -> str:
     """A time in UTC, written as Django writes one for SQLite. PostgreSQL reads that too."""

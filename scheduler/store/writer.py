@@ -13,8 +13,9 @@ from msgspec import Struct
 from scheduler import models
 from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
 from scheduler.models.control import ONLY
-from scheduler.store import bulk, records
+from scheduler.store import bulk, ledger, records
 from scheduler.store.backlog import Batch
+from scheduler.store.causes import CauseWriter
 from scheduler.store.values import prose
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ class Heartbeat(Struct, frozen=True):
     revision: int
     drift: int
     problems: tuple[str, ...]
+    metrics: str = ""
 
 
 class Writer:
@@ -43,11 +45,13 @@ class Writer:
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
             leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
             leader.save()
+            self._last_led = leader.heartbeat or datetime.fromtimestamp(now, UTC)
+            ledger.end_earlier_terms(self._last_led.timestamp(), leader.epoch)
         self.epoch = leader.epoch
         self.deposed = False
         self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
         self._committed = 0
-        self._last_led = leader.heartbeat or datetime.fromtimestamp(now, UTC)
+        self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
 
     def write_next(self, heartbeat: Heartbeat) -> Batch | None:
@@ -75,16 +79,20 @@ class Writer:
                 revision=heartbeat.revision,
                 drift=heartbeat.drift,
                 problems=[prose(problem) for problem in heartbeat.problems],
+                metrics=prose(heartbeat.metrics),
             ):
                 self._write_tasks(batch.report.tasks.values(), heartbeat.at)
                 self._write_state(batch.report)
                 _write_history(batch)
+                ledger.write(batch.intervals, self.epoch)
+                self._causes.write(batch.sightings, batch.report.refusers, heartbeat.at)
                 if batch.completes:
                     self._sweep()
             elif not ours.exists():
                 log.error("Another scheduler has taken the database over; this one stops writing.")
                 self.deposed = True
         self._committed = number
+        self._causes.committed()
         for uid, task in batch.report.tasks.items():
             if task.reasons:
                 self._reasons[uid] = task.reasons

@@ -72,7 +72,8 @@ def test_rolling_up_keeps_the_mean_however_often_it_runs(database):
 
 def test_retention_trims_by_age_and_by_count_but_spares_live_tasks(database, settings, monkeypatch):
     monkeypatch.setattr("scheduler.tasks.DELETE_ROWS", 2)
-    settings.RETENTION = {"TASK": (7, 100), "EVENT": (7, 2), "EVICTION": (1, 9), "SAMPLE": (3, 9)}
+    kept = {"TASK": (7, 100), "EVENT": (7, 2), "EVICTION": (1, 9), "SAMPLE": (3, 9)}
+    settings.RETENTION = settings.RETENTION | kept
     for days in range(10):
         then = timezone.now() - timedelta(days=days, hours=1)
         for state in ("finished", "bound"):

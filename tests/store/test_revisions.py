@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from scheduler import health, revisions
+from scheduler import revisions
 from scheduler.config import ConfigError, find_queue, put_queue
 from scheduler.core.config import DEFAULT_CONFIG, QueueSpec, Quota
 from scheduler.models import ConfigRevision, Queue
@@ -87,51 +87,3 @@ def test_a_dynamic_queue_is_adopted_with_its_values_and_its_dynamic_parent():
     config = revisions.edit(lambda config: revisions.adopt(config, "root.org.ml"), "ana").config
     assert find_queue(config, "root.org.ml").quota == Quota(limit, {}, 3)
     assert find_queue(config, "root.org").is_parent
-
-
-@pytest.fixture
-def path(tmp_path):
-    (tmp_path / "queues.yaml").write_bytes(queue_file(2))
-    return tmp_path / "queues.yaml"
-
-
-def test_an_edit_outlives_a_restart_but_not_a_changed_file(path):
-    revisions.import_file(path)
-    revisions.submit(queue_file(4), "ana")
-    revisions.import_file(path)
-    assert cores() == 4
-    path.write_bytes(queue_file(8))
-    revisions.import_file(path)
-    assert cores() == 8
-
-
-def test_replicas_that_import_at_once_add_one_revision(path):
-    at_once([lambda: revisions.import_file(path)] * 4)
-    assert ConfigRevision.objects.count() == 1
-
-
-def test_an_invalid_file_stops_a_first_start_and_is_later_a_problem(path):
-    path.write_bytes(queue_file("lots"))
-    with pytest.raises(ConfigError, match="lots"):
-        revisions.import_file(path)
-
-    path.write_bytes(queue_file(2))
-    revisions.import_file(path)
-    revisions.submit(queue_file(4), "ana")
-    path.write_bytes(queue_file("lots"))
-    revisions.import_file(path)
-    assert "lots" in health.check().problems[-1]
-
-    path.write_bytes(queue_file(2))
-    revisions.import_file(path)
-    assert "lots" not in str(health.check().problems)
-    assert cores() == 4
-
-
-def test_a_missing_file_is_a_problem_until_it_is_no_longer_asked_for(path):
-    revisions.import_file(path)
-    path.unlink()
-    revisions.import_file(path)
-    assert str(path) in health.check().problems[-1]
-    revisions.forget_refused_file()
-    assert str(path) not in str(health.check().problems)

@@ -1,0 +1,85 @@
+"""Writes the causes of waiting. The database sees to it that a pod or a node is counted once."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from django.db.models import Count, F, Max, Min
+
+from scheduler.causes import NODES, CauseKey
+from scheduler.models import CauseNode, CauseQueue, CauseTask, WaitCause
+from scheduler.store import bulk, records
+from scheduler.store.sightings import Sighting
+from scheduler.store.values import moment, name, path
+
+_KEEP_OPEN = "ON CONFLICT (digest) WHERE NOT ended DO UPDATE SET last_seen = excluded.last_seen"
+_ONCE = "ON CONFLICT DO NOTHING"
+_ADD = (
+    "ON CONFLICT (cause_id, queue) DO UPDATE"
+    f" SET tasks = {CauseQueue._meta.db_table}.tasks + excluded.tasks"
+)
+
+
+class CauseWriter:
+    def __init__(self) -> None:
+        # By reason: its open cause, and the nodes that are stored for that.
+        self._stored: dict[str, tuple[int, Set[str]]] = {}
+        self._uncommitted: dict[str, tuple[int, Set[str]]] = {}
+
+    def write(
+        self, sightings: Sequence[Sighting], refusers: Mapping[str, Set[str]], now: float
+    ) -> None:
+        self._uncommitted = {}
+        met = [(seen, reason) for seen in sightings for reason in seen.reasons or ("",)]
+        keys = {(seen.cause, reason) for seen, reason in met}
+        ids = _open(keys | {(NODES, reason) for reason in refusers}, now)
+        _count(
+            [
+                {
+                    "cause_id": ids[seen.cause, reason],
+                    "uid": name(seen.uid),
+                    "queue": path(seen.queue),
+                    "first_seen": moment(seen.at),
+                }
+                for seen, reason in met
+            ]
+        )
+        nodes: list[bulk.Record] = []
+        for reason, names in refusers.items():
+            cause = ids[NODES, reason]
+            last_cause, stored = self._stored.get(reason, (0, set()))
+            nodes += (
+                {"cause_id": cause, "name": name(node), "first_seen": moment(now)}
+                for node in (names - stored if last_cause == cause else names)
+            )
+            self._uncommitted[reason] = cause, names
+        bulk.insert(CauseNode, nodes, _ONCE)
+
+    def committed(self) -> None:
+        self._stored.update(self._uncommitted)
+
+
+def _open(keys: Iterable[CauseKey], now: float) -> dict[CauseKey, int]:
+    """The id of each one's present spell. One that has none begins it."""
+    spells = {key: records.spell(*key, now) for key in keys}
+    bulk.insert(WaitCause, list(spells.values()), _KEEP_OPEN)
+    digests = [spell["digest"] for spell in spells.values()]
+    stored = WaitCause.objects.filter(ended=False, digest__in=digests)
+    ids: dict[object, int] = dict(stored.values_list("digest", "id"))
+    return {key: ids[spell["digest"]] for key, spell in spells.items()}
+
+
+def _count(tasks: Sequence[bulk.Record]) -> None:
+    if not tasks:
+        return
+    newest = CauseTask.objects.aggregate(id=Max("id", default=0))["id"]
+    bulk.insert(CauseTask, tasks, _ONCE)
+    bulk.insert_from(
+        CauseQueue,
+        CauseTask.objects.filter(id__gt=newest)
+        .values("cause_id", "queue")
+        .annotate(new=Count("id"), earliest=Min("first_seen")),
+        _ADD,
+        cause_id=F("cause_id"),
+        queue=F("queue"),
+        tasks=F("new"),
+        first_seen=F("earliest"),
+    )

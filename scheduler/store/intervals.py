@@ -1,0 +1,91 @@
+"""Follows pods on and off their nodes, report by report, for the usage ledger.
+
+A pod counts from the moment that it is seen on a node. So a bind that is refused counts for
+nothing, and a pod in gate mode counts once its own scheduler has placed it.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scheduler.core.resources import Resources
+from scheduler.core.rows import LogKind, Report, TaskRow, TaskState
+
+
+class Interval(Struct, frozen=True, gc=False):
+    serial: int
+    uid: str
+    queue: str
+    user: str
+    requests: Resources
+    started: float
+    ended: float | None = None
+
+
+class Intervals:
+    """Not thread-safe. It outlives a term, so that a term's last intervals end where it did."""
+
+    def __init__(self, most_unwritten: int) -> None:
+        self.unwritten: dict[int, Interval] = {}  # By serial, and each pod's in their order.
+        self._most_unwritten = most_unwritten
+        self._running: dict[str, Interval] = {}
+        self._serials = count()
+        self._observed_at = 0.0
+        self._lost = 0
+
+    def observe(self, report: Report, now: float) -> list[tuple[TaskRow, float]]:
+        """Returns the pods that have got a node, and when."""
+        starts: list[tuple[TaskRow, float]] = []
+        brief: dict[str, TaskRow] = {}
+        for uid, task in report.tasks.items():
+            running = self._running.get(uid)
+            if task.state is not TaskState.BOUND:
+                if running:
+                    self._end(running, task.since)
+                elif task.state is TaskState.FINISHED and task.node:
+                    brief[uid] = task
+            elif not running:
+                self._begin(task, task.since)
+                starts.append((task, task.since))
+            elif running.requests != task.requests:
+                self._end(running, now)
+                self._begin(task, now)
+        for task, bound_at in _bindings(report, brief):
+            self._end(self._begin(task, bound_at), task.since)
+            starts.append((task, bound_at))
+        self._observed_at = now
+        return starts
+
+    def end_all(self) -> None:
+        """End a term. Pods that run on are begun again by the next, which the ledger joins up."""
+        for running in list(self._running.values()):
+            self._end(running, self._observed_at)
+
+    def take_lost(self) -> int:
+        lost, self._lost = self._lost, 0
+        return lost
+
+    def _begin(self, task: TaskRow, at: float) -> Interval:
+        interval = Interval(next(self._serials), task.uid, task.queue, task.user, task.requests, at)
+        self._running[task.uid] = self.unwritten[interval.serial] = interval
+        return interval
+
+    def _end(self, interval: Interval, at: float) -> None:
+        del self._running[interval.uid]
+        full = len(self.unwritten) - len(self._running) > self._most_unwritten
+        # The end of one that is stored is never dropped, or its pod would count for ever.
+        if full and interval.serial in self.unwritten:
+            del self.unwritten[interval.serial]
+            self._lost += 1
+        else:
+            self.unwritten[interval.serial] = replace(interval, ended=at)
+
+
+def _bindings(report: Report, finished: dict[str, TaskRow]) -> Iterator[tuple[TaskRow, float]]:
+    """Of a pod that came and went within one report, only the log shows the start."""
+    for entry in report.log if finished else ():
+        is_binding = entry.kind is LogKind.TASK and entry.change == TaskState.BOUND
+        if is_binding and (task := finished.pop(entry.subject, None)):
+            yield task, entry.at

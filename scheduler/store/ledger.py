@@ -1,0 +1,62 @@
+"""Writes the usage ledger.
+
+Each term writes intervals of its own. It first ends those of earlier terms at their last
+heartbeat, and none of its own starts before the pod's last has ended. So a pod that outlives a
+scheduler is counted on with no gap and no overlap, and one that vanished is counted no further.
+"""
+
+from collections.abc import Sequence
+
+from django.db import connection
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Greatest
+
+from scheduler.core.rows import TaskState
+from scheduler.models import Task, UsageInterval
+from scheduler.store import bulk, records
+from scheduler.store.intervals import Interval
+from scheduler.store.values import milliseconds
+
+_WRITE = """
+WITH given ({columns}) AS ({rows}),
+joined_up AS (
+    SELECT *, {greatest}(
+        started,
+        coalesce(lag(ended) OVER (PARTITION BY uid ORDER BY serial), 0),
+        coalesce((SELECT max(ended) FROM {table} WHERE uid = given.uid), 0)
+    ) AS begins
+    FROM given
+)
+INSERT INTO {table} (epoch, serial, uid, queue, "user", requests, started, ended)
+SELECT epoch, serial, uid, queue, "user", requests, begins,
+    CASE WHEN ended < begins THEN begins ELSE ended END
+FROM joined_up WHERE true
+ON CONFLICT (epoch, serial) DO UPDATE SET ended = excluded.ended WHERE {table}.ended IS NULL
+"""
+
+
+def write(intervals: Sequence[Interval], epoch: int) -> None:
+    """An interval never changes once it has ended, so to write one twice is harmless."""
+    greatest = "max" if connection.vendor == "sqlite" else "greatest"
+    rows = [records.interval(interval, epoch) for interval in intervals]
+    bulk.execute(_WRITE, UsageInterval, rows, greatest=greatest)
+
+
+def end_earlier_terms(last_led: float, epoch: int) -> None:
+    # A release from before the ledger may have led since, and stored only its tasks.
+    running = UsageInterval.objects.filter(rolled_up=False, ended=None)
+    finished = Task.objects.filter(state=TaskState.FINISHED, uid__in=running.values("uid"))
+    for uid, since in finished.values_list("uid", "since"):
+        running.filter(uid=uid).update(ended=Greatest("started", milliseconds(since.timestamp())))
+    recorded = Exists(UsageInterval.objects.filter(uid=OuterRef("uid")))
+    unrecorded = Task.objects.filter(~recorded, state=TaskState.BOUND)
+    columns = unrecorded.values_list("id", "uid", "queue", "user", "requests", "since")
+    write(
+        [
+            # A term's own serials are never negative.
+            Interval(-pk, uid, queue, user, requests, since.timestamp())
+            for pk, uid, queue, user, requests, since in columns
+        ],
+        epoch,
+    )
+    running.update(ended=Greatest("started", milliseconds(last_led)))
