@@ -37,10 +37,13 @@ def amount(resource: str, quantity: int) -> str:
     return shown if resource in (CPU, MEMORY) else f"{shown} {label(resource)}"
 
 
+def every_amount(resources: Resources) -> str:
+    return " · ".join(amount(name, resources[name]) for name in in_order(resources))
+
+
 def amounts(resources: Resources) -> str:
     """The count of pods is left out, unless it is all there is."""
-    names = in_order(resources.keys() - {PODS} or resources)
-    return " · ".join(amount(name, resources[name]) for name in names)
+    return every_amount({name: n for name, n in resources.items() if name != PODS} or resources)
 
 
 def duration(span: timedelta) -> str:

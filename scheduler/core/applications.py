@@ -123,12 +123,12 @@ def _enqueue_unplaced(state: State, key: tuple[str, str]) -> None:
 def _application_for(state: State, task: Task) -> Application | Unplaced:
     if known := state.applications.get(task.named_application):
         return known
-    if isinstance(path := _place(state, task.pod), Unplaced):
+    if isinstance(path := queue_for(state, task.pod), Unplaced):
         return path
     return _in_queue(state, task, state.queues.ensure(path, Standing.DYNAMIC))
 
 
-def _place(state: State, pod: Pod) -> str | Unplaced:
+def queue_for(state: State, pod: Pod) -> str | Unplaced:
     namespace = state.fleet.namespaces.get(pod.namespace)
     tags = {
         NAMESPACE_TAG: pod.namespace,
@@ -148,7 +148,7 @@ def _in_queue(state: State, task: Task, queue: Queue) -> Application:
 def _admitted_application(state: State, task: Task, admission: Admission) -> Application:
     pod, name = task.pod, admission.application
     # The rules are asked only so that a dynamic queue is not mistaken for a removed one.
-    dynamic = not state.queues.find(admission.queue) and _place(state, pod) == admission.queue
+    dynamic = not state.queues.find(admission.queue) and queue_for(state, pod) == admission.queue
     queue = state.queues.ensure(
         admission.queue, Standing.DYNAMIC if dynamic else Standing.REMEMBERED
     )

@@ -1,8 +1,7 @@
 """Grants and pauses. One that has ended stays, as history, until its retention ends."""
 
-from datetime import datetime
-
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 
@@ -26,7 +25,9 @@ class GrantQuerySet(models.QuerySet["Grant"]):
         return self.filter(ended=None, until__gt=timezone.now())
 
     def over(self) -> "GrantQuerySet":
-        return self.exclude(ended=None, until__gt=timezone.now())
+        """Each with its `end`: the time at which it ran out, or at which somebody ended it."""
+        over = self.exclude(ended=None, until__gt=timezone.now())
+        return over.annotate(end=Coalesce("ended", "until"))
 
 
 class Grant(Overlying):
@@ -38,17 +39,13 @@ class Grant(Overlying):
     def __str__(self) -> str:
         return f"Grant {self.pk} to {self.queue}"
 
-    @property
-    def end(self) -> datetime:
-        return self.ended or self.until
-
 
 class PauseQuerySet(models.QuerySet["Pause"]):
     def in_force(self) -> "PauseQuerySet":
         return self.filter(ended=None)
 
     def over(self) -> "PauseQuerySet":
-        return self.exclude(ended=None)
+        return self.exclude(ended=None).annotate(end=models.F("ended"))
 
 
 class Pause(Overlying):

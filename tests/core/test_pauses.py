@@ -120,7 +120,8 @@ def test_a_running_gang_is_kept_whole_but_does_not_grow(world):
 
     world.follow(Gone(w.Pod, "m0"))
     assert sorted(world.placed()) == ["m1", "m2"]
-    world.follow(Gone(w.Pod, "m1"), Gone(w.Pod, "m2"))
+    world.update("m1", terminating=True, gone_by=world.now + 30)
+    world.follow(Gone(w.Pod, "m2"))
     assert (world.placed(), world.task("m3").message) == ({}, PAUSED)
 
 

@@ -65,4 +65,4 @@ def passes_pause(state: State, cohort: Cohort) -> bool:
     if own and own.kind is ReservationKind.PLACEHOLDER:
         return True
     replaces = not task.pod.placeholder and any(placeholders.standing(task))
-    return replaces or bool(gang.started and gang.incomplete)
+    return replaces or (gang.incomplete and not all(each.leaving for each in gang.started))

@@ -1,0 +1,170 @@
+"""Grants and pauses. They add no revision, and the scheduler follows them within 2 s."""
+
+from typing import Any
+
+from django.core import exceptions
+from django.db.models import QuerySet
+from django_filters.rest_framework import FilterSet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+
+from api.fields import TIME_BOUNDS, AmountChanges, Amounts, Changes
+from api.filters import Flag
+from api.inputs import Strict
+from api.serializers import Shown
+from api.views.base import ListView, View, provenance
+from scheduler import overlays
+from scheduler.models import Grant, Pause
+from scheduler.models.overlays import GrantQuerySet, PauseQuerySet
+from scheduler.revisions import LONGEST_REASON
+
+_STORY = ("id", "queue", "author", "reason", "created", "ended", "ended_by", "ended_reason")
+_WHY_END = [OpenApiParameter("reason", description="Why. It is kept as `ended_reason`.")]
+
+
+class GrantSerializer(Shown[Grant]):
+    resources = Amounts(help_text="Added to the queue's own max.")
+
+    class Meta:
+        model = Grant
+        fields = (*_STORY, "resources", "until")
+
+
+class SavedGrantSerializer(GrantSerializer):
+    warnings = serializers.SerializerMethodField(help_text="Where an ancestor holds it back.")
+
+    class Meta:
+        model = Grant
+        fields = (*GrantSerializer.Meta.fields, "warnings")
+
+    def get_warnings(self, grant: Grant) -> list[str]:
+        return list(self.context["warnings"])
+
+
+class PauseSerializer(Shown[Pause]):
+    class Meta:
+        model = Pause
+        fields = (*_STORY, "from_above")
+
+
+class NewPause(Strict):
+    reason = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_REASON)
+
+
+class NewGrant(NewPause):
+    resources = AmountChanges(help_text="What to add to the queue's own max.")
+    until = serializers.DateTimeField(
+        validators=TIME_BOUNDS, help_text="When it ends. With no offset, the time is in UTC."
+    )
+
+    def validate_resources(self, resources: Changes) -> dict[str, int]:
+        return {resource: amount or 0 for resource, amount in resources.items()}
+
+
+class InForceOrOver(FilterSet):
+    history = Flag()
+
+    def filter_queryset(self, queryset: GrantQuerySet | PauseQuerySet) -> QuerySet[Grant | Pause]:
+        return queryset.over() if self.form.cleaned_data["history"] else queryset.in_force()
+
+
+class BelowQueue(View):
+    """A route below a queue, whose leads may write."""
+
+    open_to_leads = True
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if not (self.scope.sees(path := kwargs["path"]) and overlays.is_known(path)):
+            raise NotFound(f"There is no queue {path}.")
+
+    @property
+    def steward(self) -> overlays.Steward:
+        return overlays.Steward(self.scope, self.request.user.get_username(), self.kwargs["path"])
+
+    @property
+    def reason(self) -> str:
+        return provenance(self.request)[1]
+
+    def read(self, body: type[NewPause]) -> dict[str, Any]:
+        """As for any other write, the reason may come as a parameter."""
+        given = body(data=self.request.data)
+        given.is_valid(raise_exception=True)
+        return {"reason": self.reason, **given.validated_data}
+
+
+class GrantList(BelowQueue, ListView[Grant]):
+    """Its grants in force, newest first; or with `history`, those that have ended."""
+
+    queryset = Grant.objects.all()
+    serializer_class = GrantSerializer
+    filterset_class = InForceOrOver
+    ordering = "-id"
+
+    def get_queryset(self) -> QuerySet[Grant]:
+        return super().get_queryset().filter(queue=self.kwargs["path"])
+
+    @extend_schema(request=NewGrant, responses={201: SavedGrantSerializer})
+    def post(self, request: Request, path: str) -> Response:
+        """Add to its own max until a time. No ancestor's max is lifted."""
+        try:
+            grant, warnings = self.steward.grant(**self.read(NewGrant))
+        except exceptions.ValidationError as error:
+            raise ValidationError(error.message_dict) from None
+        body = SavedGrantSerializer(grant, context={"warnings": warnings}).data
+        location = reverse("api:grant", [path, grant.pk], request=request)
+        return Response(body, status.HTTP_201_CREATED, headers={"Location": location})
+
+
+class GrantDetail(BelowQueue):
+    @extend_schema(responses=GrantSerializer)
+    def get(self, request: Request, path: str, id: int) -> Response:
+        """One grant, in force or not."""
+        if not (grant := Grant.objects.filter(queue=path, pk=id).first()):
+            raise NotFound(f"{path} has no grant {id}.")
+        return Response(GrantSerializer(grant).data)
+
+    @extend_schema(responses={204: None}, parameters=_WHY_END)
+    def delete(self, request: Request, path: str, id: int) -> Response:
+        """End it now. It stays in the history."""
+        if not self.steward.end_grant(id, self.reason):
+            raise NotFound(f"{path} has no grant {id} in force.")
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class PauseDetail(BelowQueue):
+    @extend_schema(responses=PauseSerializer)
+    def get(self, request: Request, path: str) -> Response:
+        """The pause that holds it: its own, or else the nearest ancestor's. 404 if none does."""
+        if not (pauses := overlays.pauses_over(path)):
+            raise NotFound(f"{path} is not paused.")
+        return Response(PauseSerializer(pauses[0]).data)
+
+    @extend_schema(request=NewPause, responses={201: PauseSerializer})
+    def post(self, request: Request, path: str) -> Response:
+        """Start no new work in it or below it. This replaces any pause of its own."""
+        pause = self.steward.pause(**self.read(NewPause))
+        return Response(PauseSerializer(pause).data, status.HTTP_201_CREATED)
+
+    @extend_schema(responses={204: None}, parameters=_WHY_END)
+    def delete(self, request: Request, path: str) -> Response:
+        """End its own pause. An ancestor's still holds it."""
+        if not self.steward.resume(self.reason):
+            raise NotFound(f"{path} has no pause of its own.")
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class PauseList(BelowQueue, ListView[Pause]):
+    """Its own pause in force; or with `history`, those that have ended, newest first."""
+
+    queryset = Pause.objects.all()
+    serializer_class = PauseSerializer
+    filterset_class = InForceOrOver
+    ordering = "-id"
+
+    def get_queryset(self) -> QuerySet[Pause]:
+        return super().get_queryset().filter(queue=self.kwargs["path"])

@@ -1,0 +1,158 @@
+"""The grants and pauses on a queue's page, and the forms that give and end them."""
+
+from datetime import UTC
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from django import forms
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from dashboard import wording
+from dashboard.tables import FEW_ROWS
+from dashboard.views.base import DetailPage
+from scheduler import overlays
+from scheduler.config import read_amount
+from scheduler.core.resources import Resources, in_order
+from scheduler.models import Grant, Pause, Queue
+from scheduler.revisions import LONGEST_REASON
+
+
+class PauseForm(forms.Form):
+    prefix = "pause"
+    reason = forms.CharField(max_length=LONGEST_REASON)
+
+
+class Amount(forms.CharField):
+    def __init__(self, resource: str) -> None:
+        super().__init__(label=f"More {wording.label(resource)}", required=False)
+        self.resource = resource
+
+    def clean(self, value: str | None) -> int | None:
+        try:
+            return read_amount(self.resource, text) if (text := super().clean(value)) else None
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+class Zone(forms.CharField):
+    """The page offers UTC, and its script adds the browser's own zone."""
+
+    widget = forms.Select(choices=[("UTC", "UTC")])
+
+    def clean(self, value: str | None) -> ZoneInfo:
+        try:
+            return ZoneInfo(super().clean(value))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValidationError("This server does not know that zone. Choose UTC.") from None
+
+
+class GrantForm(forms.Form):
+    prefix = "grant"
+    until = forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}))
+    zone = Zone(label="Time zone")
+    reason = forms.CharField(max_length=LONGEST_REASON)
+
+    def __init__(self, limited: Resources, data: Any = None) -> None:
+        super().__init__(data)
+        self._amounts = {f"more-{name}": Amount(name) for name in in_order(limited)}
+        self.fields = {**self._amounts, **self.fields}
+        if (zone := self["zone"].data) and zone != "UTC":
+            self.fields["zone"].widget.choices = [(zone, zone), ("UTC", "UTC")]
+
+    def full_clean(self) -> None:
+        """`until` is read in the chosen zone, and refused if its clocks skip or repeat it."""
+        try:
+            zone = self.fields["zone"].clean(self["zone"].data)
+        except ValidationError:
+            zone = UTC
+        with timezone.override(zone):
+            super().full_clean()
+
+    def submit(self, steward: overlays.Steward) -> bool:
+        if not self.is_valid():
+            return False
+        given = self.cleaned_data
+        amounts = {field.resource: given[name] for name, field in self._amounts.items()}
+        resources = {name: amount for name, amount in amounts.items() if amount is not None}
+        try:
+            steward.grant(resources, given["until"], given["reason"])
+        except ValidationError as error:
+            for field, problems in error.message_dict.items():
+                self.add_error(field if field in self.fields else None, ValidationError(problems))
+        return not self.errors
+
+
+class GrantsAndPauses(DetailPage[Queue]):
+    """The forms post to the page's own address, so that it stays live while it shows errors."""
+
+    @cached_property
+    def steward(self) -> overlays.Steward:
+        return overlays.Steward(self.scope, self.request.user.get_username(), self.subject.path)
+
+    @cached_property
+    def grant_form(self) -> GrantForm:
+        return GrantForm(self.subject.max, self._posted("grant"))
+
+    @cached_property
+    def pause_form(self) -> PauseForm:
+        return PauseForm(self._posted("pause"))
+
+    @cached_property
+    def pauses(self) -> list[tuple[Pause, bool]]:
+        """Those that hold the queue, each with whether the reader may end it here."""
+        return [
+            (pause, pause.queue == self.subject.path and self.steward.may_end(pause))
+            for pause in overlays.pauses_over(self.subject.path)
+        ]
+
+    @cached_property
+    def grants(self) -> list[Grant]:
+        return list(Grant.objects.in_force().filter(queue=self.subject.path).order_by("until"))
+
+    @property
+    def held_back(self) -> Resources:
+        """What an ancestor's max holds the queue to, where that is less than its grants allow."""
+        queue = self.subject
+        raised = queue.max_in_force
+        capped = {name: most for name, most in queue.effective_max.items() if name in queue.granted}
+        return {name: most for name, most in capped.items() if most < raised.get(name, 0)}
+
+    @cached_property
+    def ended(self) -> list[Grant | Pause]:
+        grants, pauses = (
+            rows.filter(queue=self.subject.path).order_by("-end")[:FEW_ROWS]
+            for rows in (Grant.objects.over(), Pause.objects.over())
+        )
+        return sorted([*grants, *pauses], key=attrgetter("end"), reverse=True)[:FEW_ROWS]
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if queue := self.find():
+            self.subject = queue
+            if self._act():
+                return redirect("queue", queue.path)
+        return self.get(request, *args, **kwargs)
+
+    def _act(self) -> bool:
+        """Returns whether it is done. To end what has ended already is no error."""
+        match self.request.POST.get("action", "").split():
+            case ["grant"]:
+                return self.grant_form.submit(self.steward)
+            case ["pause"]:
+                if not self.pause_form.is_valid():
+                    return False
+                self.steward.pause(self.pause_form.cleaned_data["reason"])
+            case ["resume"]:
+                self.steward.resume()
+            case ["end", number] if number.isdecimal() and len(number) < 19:
+                self.steward.end_grant(int(number))
+            case _:
+                raise BadRequest("No such action.")
+        return True
+
+    def _posted(self, action: str) -> Any:
+        return self.request.POST if self.request.POST.get("action") == action else None
