@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from scheduler.health import DATABASE_PROBLEM
+from scheduler.questions import NoAnswer
 from scheduler.revisions import StaleRevision
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,8 @@ def answer(error: Exception, context: dict[str, Any]) -> Response | None:
     match error:
         case StaleRevision():
             return Response({"detail": str(error)}, status.HTTP_412_PRECONDITION_FAILED)
+        case NoAnswer():
+            return Response({"detail": str(error)}, status.HTTP_503_SERVICE_UNAVAILABLE)
         case OperationalError() | InterfaceError():
             log.error("%s %s", DATABASE_PROBLEM, error)
             return Response({"detail": DATABASE_PROBLEM}, status.HTTP_503_SERVICE_UNAVAILABLE)

@@ -12,7 +12,19 @@ from scheduler.core.config import QueueSpec, Quota
 from scheduler.core.resources import Resources
 
 
-class QueueChange(serializers.Serializer[None]):
+class Strict(serializers.Serializer[None]):
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
+            refusal = f"Unknown field. {self.known}"
+            raise serializers.ValidationError(dict.fromkeys(unknown, refusal))
+        return attrs
+
+    @property
+    def known(self) -> str:
+        return f"The fields are {', '.join(self.fields)}."
+
+
+class QueueChange(Strict):
     """Each map is merged into the queue's own by resource, and null removes one."""
 
     max = AmountChanges(required=False)
@@ -20,11 +32,8 @@ class QueueChange(serializers.Serializer[None]):
     max_applications = ApplicationLimit(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        known = f"The fields are {', '.join(self.fields)}."
-        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
-            raise serializers.ValidationError(dict.fromkeys(unknown, f"Unknown field. {known}"))
-        if not attrs:
-            raise serializers.ValidationError(f"Nothing to change. {known}")
+        if not super().validate(attrs):
+            raise serializers.ValidationError(f"Nothing to change. {self.known}")
         return attrs
 
     def applied_to(self, spec: QueueSpec) -> QueueSpec:

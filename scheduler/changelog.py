@@ -13,8 +13,7 @@ from scheduler import revisions
 from scheduler.config import dump
 from scheduler.config.changes import Change
 from scheduler.config.edits import excerpt
-from scheduler.models import ConfigRevision, QueueFile
-from scheduler.models.changes import ConfigChange
+from scheduler.models import ConfigChange, ConfigRevision, QueueFile
 from scheduler.revisions import Revision
 from scheduler.rights import Rights
 
@@ -37,6 +36,10 @@ class Source(Struct, frozen=True):
     revision: int | None  # The one that its last valid content became.
     drift: list[Change]  # From that revision to the newest.
     problem: str
+
+    @property
+    def drifted(self) -> bool:
+        return bool(self.drift)
 
 
 def listed(rights: Rights) -> QuerySet[ConfigRevision]:

@@ -96,7 +96,7 @@ class FileFollower(threading.Thread):
         with transaction.atomic():
             # Replicas take turns here, and all but the first find nothing new.
             last, _ = QueueFile.objects.select_for_update().get_or_create(id=ONLY)
-            passed = last.digest != digest and self._imported_by_another(reading)
+            passed = self._imported_by_another(reading)
             if last.digest != digest and not passed:
                 revision = revisions.save(lambda _: reading, IMPORTER, f"Imported {self._path}")
                 last.digest, last.revision_id = digest, revision.number
@@ -107,11 +107,11 @@ class FileFollower(threading.Thread):
         self._reached = passed or last.revision_id
 
     def _imported_by_another(self, reading: Reading) -> int | None:
-        """The revision, if this replica is only now getting a content that others are past."""
+        """The revision, if this replica is only now getting what another has imported."""
         if self._reached is None:
             return None
         since = ConfigRevision.objects.filter(
-            number__gt=self._reached, created__gt=timezone.now() - LONGEST_LAG, author=IMPORTER
+            number__gte=self._reached, created__gt=timezone.now() - LONGEST_LAG, author=IMPORTER
         )
         return since.filter(text=reading.text).values_list("number", flat=True).last()
 

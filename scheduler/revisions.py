@@ -4,11 +4,8 @@
 newest. Invalid content raises `ConfigError`, and nothing is stored.
 """
 
-import hashlib
-import logging
 from collections.abc import Callable
-from functools import lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 
 from django.db import IntegrityError, transaction
 from msgspec import Struct
@@ -16,15 +13,11 @@ from msgspec.structs import replace
 
 from scheduler.config import ConfigError, Reading, dump, dynamic_spec, find_queue, put_queue, read
 from scheduler.config.changes import Change, changes
+from scheduler.config.edits import lineage
 from scheduler.core.config import DEFAULT_CONFIG, Config, Quota
-from scheduler.core.resources import Resources
-from scheduler.models import ConfigRevision, Queue, QueueFile
-from scheduler.models.changes import ConfigChange
-from scheduler.models.control import ONLY
+from scheduler.core.resources import Resources, tightest
+from scheduler.models import ConfigChange, ConfigRevision, Queue
 
-log = logging.getLogger(__name__)
-
-IMPORTER = "--queues"
 LONGEST_REASON = 500
 
 _SAME_MEANING = Change("", "Only comments or layout changed")
@@ -34,11 +27,15 @@ _UNREADABLE = Change("", "Not compared, as one of the files needs a later releas
 Proposal = Callable[[ConfigRevision | None], Reading | None]
 
 
-class Revision(Struct, frozen=True):
+class Revision(Struct, frozen=True, dict=True):
     number: int  # Zero for the built-in configuration.
-    config: Config
     text: str
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def config(self) -> Config:
+        """Raises `ConfigError` if a later release stored what this one does not know."""
+        return parse(self.text).config
 
 
 class Draft(Struct, frozen=True):
@@ -62,8 +59,8 @@ def current() -> Revision:
 
 def load(row: ConfigRevision | None) -> Revision:
     if row is None:
-        return Revision(0, DEFAULT_CONFIG, dump(DEFAULT_CONFIG))
-    return Revision(row.number, parse(row.text).config, row.text, tuple(row.warnings))
+        return Revision(0, dump(DEFAULT_CONFIG))
+    return Revision(row.number, row.text, tuple(row.warnings))
 
 
 @lru_cache(maxsize=4)
@@ -110,7 +107,7 @@ def draft(proposal: Proposal, expected: int | None = None) -> Draft:
     reading = proposal(newest)
     if reading is None:
         return Draft(load(newest), [])
-    revision = Revision(number, reading.config, reading.text, tuple(map(str, reading.warnings)))
+    revision = Revision(number, reading.text, tuple(map(str, reading.warnings)))
     if newest and newest.text == reading.text:
         return Draft(revision, [])
     return Draft(revision, compare(newest, reading) or [_SAME_MEANING])
@@ -159,61 +156,28 @@ def record_missing_changes() -> None:
 def adopt(config: Config, path: str) -> Config:
     """Configure each dynamic queue on the way to `path`, with the values that it has now."""
     names = path.split(".")
-    lineage = [".".join(names[:depth]) for depth in range(1, len(names) + 1)]
-    live = Queue.objects.filter(dynamic=True).in_bulk(lineage)
-    for level in lineage:
+    levels = [".".join(names[:depth]) for depth in range(1, len(names) + 1)]
+    live = Queue.objects.filter(dynamic=True).in_bulk(levels)
+    for level in levels:
         if find_queue(config, level):
             continue
         if not (queue := live.get(level)):
             break
         spec = dynamic_spec(config, level, is_parent=queue.is_parent)
-        config = put_queue(config, level, replace(spec, quota=_live_quota(queue, spec.quota)))
+        ceiling = tightest(above.quota.max for above in lineage(config, level))
+        quota = _live_quota(queue, ceiling, spec.quota)
+        config = put_queue(config, level, replace(spec, quota=quota))
     return config
 
 
-def import_file(path: Path) -> None:
-    """Add the file as a revision, unless it is as last imported: later edits outlive a restart.
-
-    An invalid or unreadable file raises only while there is no revision to go on with.
-    """
-    try:
-        _import(path, path.read_bytes())
-    except (ConfigError, OSError) as error:
-        if not ConfigRevision.objects.exists():
-            raise
-        cause = " ".join(str(error).splitlines()[:5])
-        problem = f"{path} was not imported, and the configuration stays as it was: {cause}"
-        log.error("%s", problem)
-        QueueFile.objects.update_or_create(id=ONLY, defaults={"problem": problem})
-
-
-def forget_refused_file() -> None:
-    """For a scheduler that is no longer given a file: its last refusal is no problem now."""
-    QueueFile.objects.update(problem="")
-
-
-def _live_quota(queue: Queue, from_template: Quota) -> Quota:
+def _live_quota(queue: Queue, ceiling: Resources, from_template: Quota) -> Quota:
     # Its namespace may have set these, even above its ancestors', as a configured queue may not.
     def allowed(amounts: Resources) -> Resources:
-        return {name: min(n, queue.effective_max.get(name, n)) for name, n in amounts.items()}
+        most = tightest([ceiling, queue.max])
+        return {name: min(n, most.get(name, n)) for name, n in amounts.items()}
 
     counts = filter(None, [queue.max_applications, from_template.max_applications])
     return Quota(allowed(queue.max), allowed(queue.guaranteed), min(counts, default=0))
-
-
-def _import(path: Path, data: bytes) -> None:
-    reading = read(data)
-    digest = hashlib.sha256(reading.text.encode()).hexdigest()
-    with transaction.atomic():
-        # Replicas that start together take turns here, and all but the first find nothing new.
-        last, _ = QueueFile.objects.select_for_update().get_or_create(id=ONLY)
-        if last.digest != digest:
-            revision = save(lambda _: reading, IMPORTER, f"Imported {path}", None)
-            last.digest, last.revision_id = digest, revision.number
-            for warning in revision.warnings:
-                log.warning("%s: %s", path, warning)
-        last.path, last.problem = str(path), ""
-        last.save()
 
 
 def _record(number: int, found: list[Change]) -> None:

@@ -1,8 +1,12 @@
 """What the configuration's readers and editors ask of a person. `api.access.Scope` answers."""
 
+from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from django.db.models import Model, QuerySet
+
+from scheduler.config.leads import guard
+from scheduler.core.config import Config
 
 Row = TypeVar("Row", bound=Model)
 
@@ -18,6 +22,15 @@ class Rights(Protocol):
 
     def leads(self, path: str) -> bool: ...
 
-    def leads_above(self, path: str) -> bool: ...
-
     def narrow(self, rows: QuerySet[Row]) -> QuerySet[Row]: ...
+
+
+def within(rights: Rights, change: Callable[[Config], Config]) -> Callable[[Config], Config]:
+    """The same change, which raises `OverreachError` where a lead may not make it."""
+
+    def guarded(before: Config) -> Config:
+        after = change(before)
+        guard(before, after, rights.leads)
+        return after
+
+    return change if rights.administers else guarded

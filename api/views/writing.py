@@ -1,0 +1,115 @@
+"""What every write of the configuration does alike: it is saved, or only tried."""
+
+from collections.abc import Callable
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
+from msgspec.structs import replace
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+
+from api.fields import Amounts
+from api.views.base import WRITE_PARAMETERS, View, etag, provenance
+from scheduler import changelog, previews, revisions
+from scheduler.admin.forms.sample import SampleForm
+from scheduler.config.changes import Change, diff
+from scheduler.core.preview import Fate, Tally
+from scheduler.core.rows import TaskState
+from scheduler.revisions import Proposal, Revision
+
+PARAMETERS = [
+    *WRITE_PARAMETERS,
+    OpenApiParameter(
+        "dry_run", bool, description="Change nothing, and answer 200 with what would happen."
+    ),
+    *(
+        OpenApiParameter(name, description=f"With `dry_run`. {field.help_text}")
+        for name, field in SampleForm.base_fields.items()
+    ),
+]
+
+
+class Diff(serializers.CharField):
+    def to_representation(self, value: list[Change]) -> str:  # type: ignore[override]
+        return diff(value)
+
+
+class TallySerializer(serializers.Serializer[Tally]):
+    would_start = serializers.IntegerField()
+    would_evict = serializers.IntegerField()
+    would_wait = serializers.IntegerField()
+
+
+class FateSerializer(serializers.Serializer[Fate]):
+    uid = serializers.CharField()
+    namespace = serializers.CharField()
+    name = serializers.CharField()
+    queue = serializers.CharField(help_text="Empty if no queue accepts it.")
+    application = serializers.CharField()
+    user = serializers.CharField()
+    requests = Amounts()
+    state = serializers.ChoiceField(list(TaskState))
+    node = serializers.CharField()
+    message = serializers.CharField(help_text="Why it would wait, or be evicted.")
+
+
+class DryRunSerializer(serializers.Serializer[previews.DryRun]):
+    would_start = serializers.IntegerField(source="preview.would_start")
+    would_evict = serializers.IntegerField(source="preview.would_evict")
+    would_wait = serializers.IntegerField(
+        source="preview.would_wait",
+        help_text="Pods that it holds back, or that go on waiting for a reason that it alters.",
+    )
+    over_quota = serializers.ListField(source="preview.over_quota", child=serializers.CharField())
+    excess = serializers.DictField(
+        source="preview.over_quota", child=Amounts(), help_text="By queue, before any eviction."
+    )
+    queues = serializers.DictField(
+        source="preview.queues", child=TallySerializer(), help_text="The three numbers by leaf."
+    )
+    starts = FateSerializer(source="preview.starts", many=True, help_text="A few of each leaf.")
+    evictions = FateSerializer(source="preview.evictions", many=True)
+    waits = FateSerializer(source="preview.waits", many=True)
+    landing = FateSerializer(source="preview.landing", allow_null=True, help_text="The sample.")
+    diff = Diff(source="changes", help_text="Empty if saving would add no revision.")
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+def or_dry_run(saved: type[serializers.Serializer[Any]]) -> PolymorphicProxySerializer:
+    name = f"{saved.__name__.removesuffix('Serializer')}OrDryRun"
+    return PolymorphicProxySerializer(name, [saved, DryRunSerializer], None, many=False)
+
+
+class ConfigWriter(View):
+    def write_parameters(self) -> dict[str, bool]:
+        return dict.fromkeys(["reason", "dry_run", *SampleForm.base_fields], False)
+
+    def write(
+        self, proposal: Proposal, answer: Callable[[Revision], Response], why: str = ""
+    ) -> Response:
+        """Raises `ConfigError`. `why` stands in for a reason that the caller does not give."""
+        author, reason, expected = provenance(self.request)
+        dry, sample = self._asked()
+        if dry:
+            draft = revisions.draft(proposal, expected)
+            tried = previews.rehearse(draft, self.scope, sample)
+            return Response(DryRunSerializer(tried).data, headers=etag(draft.revision))
+        revision = revisions.save(proposal, author, reason or why, expected)
+        warnings = changelog.seen_warnings(revision, self.scope)
+        response = answer(replace(revision, warnings=tuple(warnings)))
+        response["ETag"] = etag(revision)["ETag"]
+        return response
+
+    def _asked(self) -> tuple[bool, str | None]:
+        query = self.request.query_params
+        try:
+            dry = serializers.BooleanField().run_validation(query.get("dry_run", False))
+        except ValidationError:
+            raise ValidationError({"dry_run": ["Give true or false."]}) from None
+        if not dry and query.keys() & SampleForm.base_fields:
+            raise ValidationError({"dry_run": ["A sample pod needs dry_run=true."]})
+        sample = SampleForm(query)
+        if not sample.is_valid():
+            raise ValidationError({name: list(found) for name, found in sample.errors.items()})
+        return dry, sample.manifest()

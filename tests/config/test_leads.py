@@ -1,0 +1,209 @@
+"""The lead of root.org.ml tries each way round its ceiling."""
+
+import pytest
+
+from scheduler.config import read
+from scheduler.config.leads import OverreachError, guard
+
+TOP = "root.org.ml"
+CREATES = "placementrules: [{name: provided, create: true}]"
+
+
+def config(top="", child="", *, org="", others="{name: ads}", partition="", more=""):
+    def queue(name, *settings):
+        return f"{{{', '.join(filter(None, [f'name: {name}', *settings]))}}}"
+
+    children = child is not None and f"queues: [{queue('train', child)}, {more}]"
+    ml = "" if top is None else f"{queue('ml', top, children)},"
+    root = queue("root", f"queues: [{queue('org', org, f'queues: [{ml} {others}]')}]")
+    return read(f"partitions: [{{queues: [{root}], {partition}}}]".encode()).config
+
+
+def refused(before, after):
+    """The queue and field of each refusal."""
+    try:
+        guard(before, after, lambda path: f"{path}.".startswith(f"{TOP}."))
+    except OverreachError as error:
+        return [f"{each.queue.removeprefix('root.org.')} {each.field}" for each in error.problems]
+    return []
+
+
+def most(amounts):
+    return f"resources: {{max: {{{amounts}}}}}"
+
+
+def sure(amounts):
+    return f"resources: {{guaranteed: {{{amounts}}}}}"
+
+
+def sets(**properties):
+    pairs = (f"{key.replace('_', '.')}: '{value}'" for key, value in properties.items())
+    return f"properties: {{{', '.join(pairs)}}}"
+
+
+def limits(kind, **applications):
+    rows = (
+        f"{{{kind}: ['{name.replace('others', '*')}'], maxapplications: {count}}}"
+        for name, count in applications.items()
+    )
+    return f"limits: [{', '.join(rows)}]"
+
+
+@pytest.mark.parametrize(
+    ("tight", "loose", "field"),
+    [
+        (most("vcore: 4"), most("vcore: 4001m"), "max.cpu"),
+        (most("vcore: 4, pods: 9"), most("vcore: 4"), "max.pods"),
+        (most("vcore: 0"), "", "max.cpu"),
+        ("maxapplications: 2", "maxapplications: 3", "max_applications"),
+        ("maxapplications: 2", "", "max_applications"),
+        (sure("vcore: 4"), sure("vcore: 5"), "guaranteed.cpu"),
+        (limits("users", ana=1), limits("users", ana=2), "limits"),
+        (limits("users", ana=1), "", "limits"),
+        (limits("users", others=1), limits("users", ana=2, others=1), "limits"),
+        (limits("users", ana=1, others=2), limits("users", others=2), "limits"),
+        (limits("groups", ops=1), limits("groups", ops=2), "limits"),
+        ("submitacl: ana", "submitacl: 'ana,raj'", "submit_acl"),
+        ("submitacl: ana", "submitacl: '*'", "submit_acl"),
+        ("", "adminacl: ' ops'", "admin_acl"),
+        (sets(quota_preemption_delay="1m"), "", "properties.quota.preemption.delay"),
+        ("", sets(priority_offset=1), "properties.priority.offset"),
+        (sets(priority_offset=-1), "", "properties.priority.offset"),
+        (sets(priority_policy="fence"), "", "properties.priority.policy"),
+        (sets(preemption_policy="fence"), "", "properties.preemption.policy"),
+        ("", sets(preemption_policy="DISABLED"), "properties.preemption.policy"),
+        ("", sets(preemption_minruntime="1h"), "properties.preemption.minruntime"),
+        ("", sets(preemption_delay="1s"), "properties.preemption.delay"),
+        ("", sets(reservation_delay="0s"), "properties.reservation.delay"),
+    ],
+)
+def test_the_top_may_be_tightened_but_not_loosened(tight, loose, field):
+    tight, loose = config(tight, None), config(loose, None)
+
+    assert refused(tight, loose) == [f"ml {field}"]
+    assert refused(loose, tight) == []
+
+
+def test_a_guarantee_at_the_top_is_neither_added_nor_dropped():
+    both, one = config(sure("vcore: 4, pods: 2")), config(sure("vcore: 4"))
+
+    assert refused(both, one) == refused(one, both) == ["ml guaranteed.pods"]
+    assert refused(one, config(sure("vcore: 0"))) == ["ml guaranteed.cpu"]
+
+
+def test_the_top_is_neither_removed_nor_added():
+    assert refused(config(), config(None)) == refused(config(None), config()) == ["ml "]
+
+
+@pytest.mark.parametrize(
+    "outside",
+    [
+        {"org": "submitacl: ana"},
+        {"others": "{name: ads, maxapplications: 1}"},
+        {"others": "{name: ads}, {name: ml2}"},
+        {"others": ""},
+        {"partition": "placementrules: [{name: user}]"},
+        {"partition": "preemption: {enabled: false}"},
+    ],
+)
+def test_nothing_outside_changes_and_the_refusal_names_nothing_there(outside):
+    assert refused(config(), config(**outside)) == [" "]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        most("vcore: 8"),
+        sure("vcore: 4, pods: 1"),
+        "submitacl: '*'",
+        limits("users", ana=5),
+        limits("groups", ops=5),
+        sets(application_sort_policy="fair", preemption_withinqueue="priority"),
+        sets(priority_offset=-5, priority_policy="fence", preemption_policy="fence"),
+        sets(quota_preemption_delay="1m"),
+    ],
+)
+def test_below_the_top_a_lead_sets_and_unsets_freely(setting):
+    top = "resources: {max: {vcore: 8}, guaranteed: {vcore: 4, pods: 9}}"
+    plain, changed = config(top), config(top, setting)
+
+    assert refused(plain, changed) == refused(changed, plain) == []
+    assert refused(plain, config(top, more=f"{{name: new, {setting}}}")) == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "field", "fence"),
+    [
+        ({"priority_offset": 1}, "priority.offset", {"priority_policy": "fence"}),
+        ({"preemption_delay": "1s"}, "preemption.delay", {"preemption_policy": "fence"}),
+        ({"preemption_policy": "disabled"}, "preemption.policy", None),
+        ({"preemption_minruntime": "1h"}, "preemption.minruntime", None),
+        ({"reservation_delay": "1s"}, "reservation.delay", None),
+    ],
+)
+def test_a_child_or_a_template_reaches_out_unless_it_is_fenced(setting, field, fence):
+    template = f"childtemplate: {{{sets(**setting)}}}"
+
+    assert refused(config(), config("", sets(**setting))) == [f"ml.train properties.{field}"]
+    assert refused(config(partition=CREATES), config(template, partition=CREATES)) == [
+        f"ml template.properties.{field}"
+    ]
+    if fence:
+        assert refused(config(sets(**fence)), config(sets(**fence), sets(**setting))) == []
+
+
+def test_removing_a_fence_does_not_let_out_an_offset_set_behind_it():
+    below = f"queues: [{{name: urgent, {sets(priority_offset=100)}}}]"
+    fenced = config("", f"{sets(priority_policy='fence')}, {below}")
+
+    assert refused(config(), fenced) == []
+    assert refused(fenced, config("", below)) == ["ml.train.urgent properties.priority.offset"]
+
+
+def test_what_an_administrator_set_on_one_child_stays_there():
+    shielded = sets(preemption_policy="disabled")
+    before = config("", shielded)
+
+    assert refused(before, config("", f"{shielded}, {most('vcore: 1')}")) == []
+    assert refused(before, config("", shielded, more=f"{{name: new, {shielded}}}")) == [
+        "ml.new properties.preemption.policy"
+    ]
+
+
+def test_children_are_guaranteed_nothing_that_the_top_is_not():
+    top = sure("vcore: 4")
+
+    assert refused(config(), config("", sure("vcore: 1"))) == ["ml.train guaranteed.cpu"]
+    assert refused(config(top), config(top, sure("vcore: 1, pods: 1"))) == [
+        "ml.train guaranteed.pods"
+    ]
+
+
+def test_a_childs_guarantee_leaves_out_none_of_the_tops_resources():
+    top = sure("vcore: 4, nvidia.com/gpu: 1")
+
+    assert refused(config(top), config(top, sure("vcore: 4"))) == [
+        "ml.train guaranteed.nvidia.com/gpu"
+    ]
+
+
+def test_a_template_does_not_multiply_a_guarantee():
+    def creating(top, org=""):
+        return config(top, org=org, partition=CREATES)
+
+    generous, modest = (
+        f"childtemplate: {{{sure('vcore: 1')}}}",
+        "childtemplate: {maxapplications: 1}",
+    )
+
+    assert refused(creating(""), creating(generous)) == ["ml template.guaranteed"]
+    assert refused(creating(modest, generous), creating("", generous)) == ["ml template.guaranteed"]
+    assert refused(creating(generous), creating(modest)) == []
+
+
+def test_a_group_limit_above_is_not_escaped_by_naming_another_group():
+    def under(child):
+        return config("", child, org=limits("groups", ops=2))
+
+    assert refused(under(""), under(limits("groups", ops=1))) == []
+    assert refused(under(""), under(limits("groups", staff=1))) == ["ml.train limits"]
