@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
+from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 from scheduler.core.reservation import Reservation
 from scheduler.core.state import State
@@ -57,6 +58,15 @@ class Trial:
     def vacate(self, pod: Pod, node: str) -> None:
         self._fleet.vacate(pod, node)
         self.on_undo(partial(self._fleet.occupy, pod, node))
+
+    def put_node(self, node: Node) -> None:
+        """Change a node that exists."""
+        self.on_undo(partial(self._fleet.put_node, node.name, self._fleet.nodes.get(node.name)))
+        self._fleet.put_node(node.name, node)
+
+    def assign(self, owner: object, field: str, value: object) -> None:
+        self.on_undo(partial(setattr, owner, field, getattr(owner, field)))
+        setattr(owner, field, value)
 
     def on_undo(self, undo: Callable[[], object]) -> None:
         self._undo.append(undo)

@@ -1,12 +1,12 @@
 """The filters' answer for one shape, on every node."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from scheduler.core.fleet.filters.base import NODES, ROOM, Refusal, Topic
 from scheduler.core.fleet.nodes import Mask
+from scheduler.core.fleet.reasons import Reasons
 
 
 class Fit:
@@ -27,20 +27,25 @@ class Fit:
                 refused |= refusal.nodes
         self.feasible: Mask = ~refused
 
-    def reasons(self) -> tuple[dict[str, int], set[Topic]]:
+    def reasons(self) -> tuple[Reasons, set[Topic]]:
         """How many nodes fail first for each reason, and what might lift those refusals."""
-        counts: Counter[str] = Counter()
+        reasons = Reasons()
         topics = {NODES}
         remaining = self._present
         for stage in self._stages:
             for refusal in stage:
-                count = int(np.count_nonzero(remaining & refusal.nodes))
+                refusing = remaining & refusal.nodes
+                count = int(np.count_nonzero(refusing))
                 if count or self.rejection:
-                    counts[refusal.reason] += count
+                    reasons.add(refusal.reason, refusing, count)
                     topics.update(refusal.lifted_by)
             for refusal in stage:
                 remaining = remaining & ~refusal.nodes
-        return dict(counts), topics
+        return reasons, topics
+
+    def among(self, nodes: Mask) -> "Fit":
+        """The same answer, as if there were no other nodes."""
+        return Fit(nodes, self._stages, self.rejection)
 
     def but_for_occupants(self) -> Mask:
         """The nodes that only their present pods may stand in the way of."""
@@ -49,6 +54,10 @@ class Fit:
     def but_for_room(self) -> Mask:
         """The nodes that lack nothing, unless it is room."""
         return self._passing(each for each in self._refusals() if each.lifted_by != (ROOM,))
+
+    def but_for_settings(self) -> Mask:
+        """The nodes that lack nothing, unless it is room, a label or one taint fewer."""
+        return self._passing(each for each in self._refusals() if not each.by_settings)
 
     def _refusals(self) -> Iterator[Refusal]:
         return (refusal for stage in self._stages for refusal in stage)

@@ -60,7 +60,7 @@ class Fleet:
         self.namespaces: dict[str, Namespace] = {}
         self._census = census = Census(nodes, self.namespaces)
         topology = Topology(nodes, census)
-        storage = Storage()
+        self._storage = storage = Storage()
         supply = Supply(nodes, storage)
         self.volumes = VolumeBinder(nodes, storage, supply)
         self._attachments = attachments = Attachments(nodes, storage)
@@ -88,6 +88,12 @@ class Fleet:
         )
         self._common_ledgers = [census, *(each for p in self._preferences for each in p.ledgers)]
         self._rules = lru_cache(_REMEMBERED_RULES)(self._find_rules)
+
+    def objects(self) -> Iterator[Node | Namespace | StorageObject]:
+        """All that it was given but the pods. Claims and volumes are as assumed."""
+        yield from filter(None, self.nodes.nodes)
+        yield from self.namespaces.values()
+        yield from self._storage
 
     def fit(self, shape: Shape) -> Fit:
         filters = self._rules(shape.constraints).filters

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import ParamSpec, TypeVar, cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from scheduler.core.config import NodeSort
 from scheduler.core.fleet.columns import Column, Domains, Grouping, Mask, Scores, clamp
@@ -52,9 +53,10 @@ class NodeTable:
         self._free: dict[str, Column] = {}
         self._ranking: _Ranking | None = None
         self._vacant: list[int] = []
-        self._clears: list[Callable[[], None]] = []
+        self._clears: dict[Callable[[], None], bool] = {}  # To whether that cache reads sizes.
         self.domains = self.cached(self._domains)
         self.matching = self.cached(self._matching)
+        self.cordoned = self.cached(lambda: self.grouped(lambda node: node.cordoned).where(bool))
         self.by_taints = self.cached(lambda: self.grouped(lambda node: node.taints))
 
     def __len__(self) -> int:
@@ -74,10 +76,10 @@ class NodeTable:
         mask[[self.slots[name] for name in names if name in self.slots]] = True
         return mask
 
-    def cached(self, compute: Callable[P, R]) -> Callable[P, R]:
+    def cached(self, compute: Callable[P, R], *, reads_sizes: bool = False) -> Callable[P, R]:
         """Remember a function of the nodes' own fields until a node comes, goes or changes."""
         remembered = lru_cache(_CACHED_MASKS)(compute)
-        self._clears.append(remembered.cache_clear)
+        self._clears[remembered.cache_clear] = reads_sizes
         return cast(Callable[P, R], remembered)
 
     def grouped(self, value: Callable[[Node], T | None]) -> Grouping[T]:
@@ -95,7 +97,7 @@ class NodeTable:
             if resource not in self._free:
                 self._add_columns(resource)
         self._fill(slot)
-        self._forget_masks()
+        self._forget_masks(only_sizes=bool(old and replace(old, allocatable=after) == node))
         self._free_if_unused(slot)
 
     def occupy(self, pod: Pod, name: str) -> int:
@@ -247,7 +249,9 @@ class NodeTable:
     def _zeros(self) -> Column:
         return np.zeros(len(self), np.int64)
 
-    def _forget_masks(self) -> None:
-        self._ranking = None
-        for clear in self._clears:
-            clear()
+    def _forget_masks(self, *, only_sizes: bool = False) -> None:
+        if not only_sizes:
+            self._ranking = None
+        for clear, reads_sizes in self._clears.items():
+            if reads_sizes or not only_sizes:
+                clear()

@@ -1,6 +1,7 @@
 """A gang is decided whole or not at all, so two gangs never hold half each."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -16,13 +17,14 @@ from scheduler.core.state import State
 from scheduler.core.task import Application, Gang, Task
 from scheduler.core.waiting import filing, waits
 from scheduler.core.waiting.backlog import ANY_CHANGE, Blocked, Cohort
+from scheduler.core.waiting.waits import Wait
 
 
 def decide(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] | Blocked:
     app, gang = cohort.head.app, cohort.gang
     assert gang
     state.journal.applications.add(app.key)
-    outcome = _try_whole(state, cohort, gang, seating)
+    outcome = try_whole(state, cohort, gang, seating)
     if not isinstance(outcome, Blocked):
         # Pods of our own are first let through the gate, and come back to be decided again.
         if passing := {task: "" for task in outcome if _is_passing(state, task)}:
@@ -38,13 +40,15 @@ def decide(state: State, cohort: Cohort, seating: Seating) -> dict[Task, str] | 
     return {}
 
 
-def tend(state: State) -> None:
+def tend(
+    state: State, follow_up: Callable[[State, Application], None] = placeholders.clear_away
+) -> None:
     """Follow up the gangs whose pods have changed, or whose placeholders have had their time."""
     for app in [app for app, due in state.gangs_due.items() if due <= state.now]:
         assert app.gang
         if pods := placeholders.own_pods(app, app.gang):
             _take_stock(state, app, app.gang, pods)
-        placeholders.clear_away(state, app)
+        follow_up(state, app)
         if not pods:
             app.gang = None
             state.gangs_due.pop(app, None)
@@ -84,19 +88,17 @@ def _is_passing(state: State, task: Task) -> bool:
     return task.gated and state.is_ours(task.pod)
 
 
-def _try_whole(
+def try_whole(
     state: State, cohort: Cohort, gang: Gang, seating: Seating
 ) -> dict[Task, str] | Blocked:
     app = cohort.head.app
-    roster, absent = _muster(cohort, gang)
+    roster, absent = muster(cohort, gang)
     complete = len(roster) == gang.size
     gang.state, gang.fitting = GangState.WAITING if complete else GangState.GATHERING, 0
     cohort.roster, cohort.missing = [], {}
     if complete:
         gang.order_at, gang.refusal = None, ""
-    short = waits.for_gang(
-        "short of members", f"{len(roster)} of {gang.size} members of its gang exist"
-    )
+    short = short_of_members(gang, len(roster))
     if gang.started:
         return Blocked(short, frozenset({ANY_CHANGE}))  # Some are on their way through the gate.
     if not complete and not gang.spec.groups:
@@ -104,9 +106,7 @@ def _try_whole(
     if refused := next((task for task in roster if task.not_before > state.now), None):
         return Blocked(waits.refused(refused.refusal), until=refused.not_before)
 
-    missing: dict[str, int] = {}
-    for group, count in absent:
-        add(missing, group.requests, count)
+    missing = requests_of(absent)
     cohort.roster, cohort.missing = roster, missing
     cost = total([missing, *(task.cost for task in roster)])
     over = seating.check_limits(app, cost, "its gang")
@@ -122,18 +122,14 @@ def _try_whole(
         gang.deadline = state.now + gang.spec.timeout
     if expecting:
         placeholders.order(state, cohort, absent)
-        if gang.refusal:
-            short = waits.for_gang("placeholders refused", gang.refusal, needs_a_person=True)
-        return Blocked(short, packing.topics, until=gang.order_at)
+        return Blocked(placeholders_refused(gang) or short, packing.topics, until=gang.order_at)
     blocked = over or packing.blocked
     assert blocked
-    wait = blocked.wait
-    if wait.state is TaskState.UNSCHEDULABLE:
-        wait = waits.no_node(wait.reasons, f"{gang.fitting} of {gang.size} members of its gang fit")
+    wait = with_members_that_fit(blocked.wait, gang, gang.fitting)
     return seating.explain(replace(blocked, wait=wait, topics=blocked.topics | packing.topics))
 
 
-def _muster(cohort: Cohort, gang: Gang) -> tuple[list[Task], list[tuple[TaskGroup, int]]]:
+def muster(cohort: Cohort, gang: Gang) -> tuple[list[Task], list[tuple[TaskGroup, int]]]:
     """The members that would start, real pods before placeholders, and how many are absent."""
     if not gang.spec.groups:
         return list(cohort.tasks.islice(stop=gang.size)), []
@@ -144,6 +140,31 @@ def _muster(cohort: Cohort, gang: Gang) -> tuple[list[Task], list[tuple[TaskGrou
             vacancies[task.pod.task_group] -= 1
             roster.append(task)
     return roster, [(group, n) for group in gang.spec.groups if (n := vacancies[group.name])]
+
+
+def requests_of(absent: list[tuple[TaskGroup, int]]) -> dict[str, int]:
+    missing: dict[str, int] = {}
+    for group, count in absent:
+        add(missing, group.requests, count)
+    return missing
+
+
+def short_of_members(gang: Gang, existing: int) -> Wait:
+    return waits.for_gang(
+        "short of members", f"{existing} of {gang.size} members of its gang exist"
+    )
+
+
+def placeholders_refused(gang: Gang) -> Wait | None:
+    if not gang.refusal:
+        return None
+    return waits.for_gang("placeholders refused", gang.refusal, needs_a_person=True)
+
+
+def with_members_that_fit(wait: Wait, gang: Gang, fitting: int) -> Wait:
+    if wait.state is not TaskState.UNSCHEDULABLE:
+        return wait
+    return waits.no_node(wait.reasons, f"{fitting} of {gang.size} members of its gang fit")
 
 
 def _time_out(state: State, app: Application, gang: Gang, cohort: Cohort) -> None:

@@ -7,7 +7,9 @@ from typing import Any, Generic, TypeVar
 
 from scheduler.core.quota.queue import Queue
 from scheduler.core.resources import CPU, MEMORY, PODS, Resources
+from scheduler.core.state import State
 from scheduler.core.task import Task
+from scheduler.core.waiting.cohort import Cohort
 
 T = TypeVar("T")
 _Key = tuple[Any, ...]
@@ -108,8 +110,14 @@ class Order(Generic[T]):
             priority = branch.queue.priority_outside(priority)
             key = _queue_rank(branch.queue, priority, self._cluster)
         else:
-            key = _application_rank(task)
+            key = application_rank(task, task.app.used)
         heapq.heappush(branch.parent.heap, (key, next(self._serial), task, priority, branch))
+
+
+def is_promised(state: State, cohort: Cohort) -> bool:
+    """Those for whom pods were removed, and the rest of a started gang, go before all others."""
+    reservation, gang = state.reservations.get(cohort), cohort.head.app.gang
+    return bool((reservation and reservation.firm) or (gang and gang.incomplete))
 
 
 def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> _Key:
@@ -124,11 +132,12 @@ def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> _Key:
     )
 
 
-def _application_rank(task: Task) -> _Key:
+def application_rank(task: Task, held: Resources) -> _Key:
+    """How an application that holds this much ranks in its queue, when this task is its next."""
     app = task.app
     policy, guaranteed = app.queue.policy, app.queue.quota.guaranteed
     if not policy.fair:
         return task.rank
-    shares = (used / (guaranteed.get(resource) or 1) for resource, used in app.used.items())
+    shares = (used / (guaranteed.get(resource) or 1) for resource, used in held.items())
     usage, priority = sorted(shares, reverse=True), -task.pod.priority
     return (priority, usage, task.rank) if policy.by_priority else (usage, priority, task.rank)

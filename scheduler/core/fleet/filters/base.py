@@ -22,6 +22,7 @@ class Refusal(Struct, frozen=True):
     nodes: Mask
     lifted_by: tuple[Topic, ...] = ()  # Beyond `NODES`, which may lift any refusal.
     by_occupants: bool = False  # Whether removing pods from such a node might lift it.
+    by_settings: bool = False  # Whether other labels, taints or size on such a node would.
 
 
 class Ledger(Protocol):

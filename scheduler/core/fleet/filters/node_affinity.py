@@ -41,7 +41,7 @@ class NodeAffinity(Filter):
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         selector, affinity = shape.constraints.node_selector, shape.constraints.node_affinity
         reason = "node(s) didn't match Pod's node affinity/selector"
-        return (Refusal(reason, ~selected_nodes(self.nodes, selector, affinity)),)
+        return (Refusal(reason, ~selected_nodes(self.nodes, selector, affinity), by_settings=True),)
 
 
 def _pinned_names(constraints: Constraints) -> set[str] | None:

@@ -13,7 +13,7 @@ class Room(Filter):
 
     def __init__(self, nodes: NodeTable) -> None:
         super().__init__(nodes)
-        self._too_small = nodes.cached(self._find_too_small)
+        self._too_small = nodes.cached(self._find_too_small, reads_sizes=True)
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         refusals = []
@@ -21,9 +21,9 @@ class Room(Filter):
             reason = "Too many pods" if resource == PODS else f"Insufficient {resource}"
             short = self.nodes.free(resource) < amount
             if (too_small := self._too_small(resource, amount)) is not None:
-                refusals.append(Refusal(reason, too_small))
+                refusals.append(Refusal(reason, too_small, by_settings=True))
                 short &= ~too_small
-            refusals.append(Refusal(reason, short, (ROOM,), by_occupants=True))
+            refusals.append(Refusal(reason, short, (ROOM,), by_occupants=True, by_settings=True))
         return refusals
 
     def _find_too_small(self, resource: str, amount: int) -> Mask | None:

@@ -8,7 +8,7 @@ from scheduler.core.fleet.shape import Shape
 from scheduler.core.objects.cluster import Taint
 from scheduler.core.objects.constraints import Toleration
 
-_CORDON = Taint("node.kubernetes.io/unschedulable")
+CORDON = Taint("node.kubernetes.io/unschedulable")
 
 
 def tolerates(tolerations: tuple[Toleration, ...], taint: Taint) -> bool:
@@ -20,12 +20,13 @@ def tolerates(tolerations: tuple[Toleration, ...], taint: Taint) -> bool:
     )
 
 
+def repels(taint: Taint, tolerations: tuple[Toleration, ...]) -> bool:
+    return taint.effect in ("NoSchedule", "NoExecute") and not tolerates(tolerations, taint)
+
+
 def tainted_nodes(nodes: NodeTable, tolerations: tuple[Toleration, ...]) -> Mask:
     return nodes.by_taints().where(
-        lambda taints: any(
-            taint.effect in ("NoSchedule", "NoExecute") and not tolerates(tolerations, taint)
-            for taint in taints or ()
-        )
+        lambda taints: any(repels(taint, tolerations) for taint in taints or ())
     )
 
 
@@ -45,14 +46,14 @@ class _ByTolerations(Filter):
 
 class Cordon(_ByTolerations):
     def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
-        cordoned = self.nodes.grouped(lambda node: node.cordoned).where(bool)
-        if not cordoned.any() or tolerates(tolerations, _CORDON):
+        cordoned = self.nodes.cordoned()
+        if not cordoned.any() or tolerates(tolerations, CORDON):
             return ()
-        return (Refusal("node(s) were unschedulable", cordoned),)
+        return (Refusal("node(s) were unschedulable", cordoned, by_settings=True),)
 
 
 class Taints(_ByTolerations):
     def _find(self, tolerations: tuple[Toleration, ...]) -> Sequence[Refusal]:
         tainted = tainted_nodes(self.nodes, tolerations)
         reason = "node(s) had taints that the pod didn't tolerate"
-        return (Refusal(reason, tainted),) if tainted.any() else ()
+        return (Refusal(reason, tainted, by_settings=True),) if tainted.any() else ()

@@ -35,6 +35,9 @@ class Storage:
         self._objects: defaultdict[type, dict[str, StorageObject]] = defaultdict(dict)
         self._indexed: dict[tuple[type, str, str], dict[str, StorageObject]] = {}
 
+    def __iter__(self) -> Iterator[StorageObject]:
+        return (each for objects in self._objects.values() for each in objects.values())
+
     def get(self, kind: type[S], key: str) -> S | None:
         return cast(S | None, self._objects[kind].get(key))
 

@@ -1,0 +1,91 @@
+"""Why a pod waits, and what would start it. All that is tried on the way is undone."""
+
+from msgspec.structs import replace
+
+from scheduler.core import applications
+from scheduler.core.explain.answers import (
+    Action,
+    Explanation,
+    GangFit,
+    Remedy,
+    Reserved,
+    Step,
+    Why,
+)
+from scheduler.core.explain.asker import Asker, first_waiting
+from scheduler.core.explain.blockers import Inquiry, blocker
+from scheduler.core.explain.place import Place
+from scheduler.core.explain.remedy import find_remedy
+from scheduler.core.placement import Unplaced
+from scheduler.core.policies import placeholders
+from scheduler.core.policies.packing import pack
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.trial import Trial
+from scheduler.core.waiting import waits
+from scheduler.core.waiting.cohort import Cohort
+
+__all__ = ["Explanation", "Why", "explain"]
+
+
+def explain(state: State, why: Why) -> Explanation | None:
+    """None if no such pod waits."""
+    task = state.tasks.get(why.uid) if why.uid else first_waiting(_tasks_of(state, why))
+    if not task or not task.waiting:
+        return None
+    pod, app = task.pod, task.placed_in
+    about = Explanation(pod.uid, pod.namespace, pod.name, app.queue.path if app else "")
+    if task.leaving:
+        return replace(about, blockers=(blocker(waits.LEAVING, pod),))
+    if not app:
+        return _unplaced(state, task, about)
+
+    asker = Asker(state, task)
+    place = Place(state, task.cohort, task) if task.cohort else None
+    if place:
+        about = replace(about, position=place.position, in_line=place.length)
+    if gang := asker.gang:
+        fitting = len(pack(state, asker.roster, asker.seating).places) if asker.roster else 0
+        about = replace(about, gang=GangFit(gang.size, len(asker.roster), fitting))
+    if own := state.reservations.get(asker.cohort):
+        about = replace(about, reserved=Reserved(own.requests, tuple(sorted(own.rooms))))
+    if asker.cohort.blocked and _is_changing_over(asker.cohort):
+        return replace(about, blockers=(blocker(asker.cohort.blocked.wait, pod),))
+    with Trial(state) as trial:
+        for leaving in own.awaited if own else ():
+            trial.end(leaving)
+        blockers = tuple(Inquiry(state, asker).blockers())
+        return replace(about, blockers=blockers, remedy=find_remedy(state, asker, task, place))
+
+
+def _tasks_of(state: State, why: Why) -> list[Task]:
+    key = why.namespace, why.application
+    app = state.applications.get(key)
+    return list(app.tasks.values() if app else state.unplaced.get(key, ()))
+
+
+def _unplaced(state: State, task: Task, about: Explanation) -> Explanation:
+    """With no queue it has no limits and no place in line, but the nodes can still be asked."""
+    pod = task.pod
+    told = state.set_aside.get(task) or task.wait
+    found = [told] if told else []
+    if isinstance(refusal := applications.queue_for(state, pod), Unplaced):
+        found += [] if (wait := waits.no_queue(pod, refusal.message)) in found else [wait]
+    if pod.problem:
+        found.append(waits.faulty("unreadable pod", pod.problem))
+    elif not task.gated and not (fit := state.fleet.fit(state.shaper.shape(pod))).feasible.any():
+        found.append(waits.no_node(fit.reasons()[0]))
+    step = Step(Action.OTHER, "Name a queue that accepts it, or add a queue or a placement rule")
+    return replace(
+        about,
+        blockers=tuple(blocker(wait, pod) for wait in found),
+        remedy=Remedy((step,), note="Not tried out. A dry run of the configuration would show."),
+    )
+
+
+def _is_changing_over(cohort: Cohort) -> bool:
+    """Its gang is passing the gate, or it is to take a placeholder's room instead of free room."""
+    if cohort.gang:
+        return bool(cohort.gang.started)
+    head = cohort.head
+    return bool(head.app.gang) and not head.pod.placeholder and any(placeholders.standing(head))

@@ -1,0 +1,90 @@
+"""The pod that is asked about, with those that must start together with it."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from scheduler.core.objects.pod import QUOTA_GATE
+from scheduler.core.policies import gangs, overlays
+from scheduler.core.resources import total
+from scheduler.core.seating import Seating
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.waiting import filing
+from scheduler.core.waiting.cohort import Cohort
+from scheduler.core.waiting.waits import Wait
+
+_MOST_TWINS = 500
+
+
+class Asker:
+    """Stand-ins take the place of a pod that is set aside, and of members that do not exist."""
+
+    def __init__(self, state: State, task: Task) -> None:
+        self._state = state
+        self.in_line = task.cohort is not None
+        self.obstacles = [] if self.in_line else _obstacles(task)
+        self.task = task if self.in_line else _stand_in(state, task)
+        assert self.task.cohort
+        self.cohort = self.task.cohort
+        self.app, self.gang = task.app, self.cohort.gang
+        self.roster, absent = (
+            gangs.muster(self.cohort, self.gang) if self.gang else ([self.task], [])
+        )
+        self.absent = self.gang.size - len(self.roster) if self.gang else 0
+        self.members = self.roster
+        if self.absent and not absent and self.absent <= _MOST_TWINS:
+            self.members = self.roster + [_twin(self.roster[-1], n) for n in range(self.absent)]
+        self.cost = total([gangs.requests_of(absent), *(each.cost for each in self.members)])
+
+    @property
+    def seating(self) -> Seating:
+        return Seating(self._state, self.cohort)
+
+    @property
+    def is_paused(self) -> bool:
+        return is_paused(self._state, self.cohort)
+
+    @property
+    def is_prepaid(self) -> bool:
+        own = self._state.reservations.get(self.cohort)
+        return bool(own and own.within_quota)
+
+
+def is_paused(state: State, cohort: Cohort) -> bool:
+    return bool(cohort.head.app.queue.pause) and not overlays.passes_pause(state, cohort)
+
+
+def first_waiting(tasks: list[Task]) -> Task | None:
+    """Real pods come before placeholders, and those in line before those set aside."""
+    return min(
+        (task for task in tasks if task.waiting),
+        key=lambda task: (task.leaving, task.pod.placeholder, not task.cohort, task.rank),
+        default=None,
+    )
+
+
+def _obstacles(task: Task) -> list[Wait]:
+    """Filing names only the first, so each is cleared in turn to see what lies behind it."""
+    ungated = replace(task.pod, gates=_our_gates(task))
+    pods = task.pod, ungated, replace(ungated, problem="")
+    found = [filing.obstacle(dataclasses.replace(task, pod=pod)) for pod in pods]
+    return [wait for place, wait in enumerate(found) if wait and wait not in found[:place]]
+
+
+def _stand_in(state: State, task: Task) -> Task:
+    pod = replace(task.pod, gates=_our_gates(task))
+    double = dataclasses.replace(
+        task, pod=pod, known_shape=state.shaper.shape(pod), rank=filing.rank(task)
+    )
+    double.cohort = Cohort(double, state.now)
+    double.cohort.tasks.add(double)
+    return double
+
+
+def _twin(task: Task, number: int) -> Task:
+    return dataclasses.replace(task, pod=replace(task.pod, uid=f"{task.pod.uid} twin {number}"))
+
+
+def _our_gates(task: Task) -> tuple[str, ...]:
+    return (QUOTA_GATE,) if task.gated else ()

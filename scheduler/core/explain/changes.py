@@ -1,0 +1,186 @@
+"""What an operator could change, each thing made on trial as it would be made in earnest."""
+
+from collections import Counter
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scheduler.core.config import Limit, QueueSpec
+from scheduler.core.explain.answers import Action, Step
+from scheduler.core.fleet.filters.taints import CORDON
+from scheduler.core.objects.cluster import Node, Taint
+from scheduler.core.overlay import Pause
+from scheduler.core.quantity import counts_bytes, show, to_text
+from scheduler.core.quota.ledger import Shortfall
+from scheduler.core.quota.queue import Queue
+from scheduler.core.resources import CPU, Resources, in_order, total
+from scheduler.core.rows import CauseKind
+from scheduler.core.state import State
+from scheduler.core.task import Owner
+from scheduler.core.trial import Trial
+from scheduler.core.waiting import waits
+
+
+class Raise(Struct, frozen=True):
+    queue: Queue
+    owner: Owner | None
+    resource: str  # Empty for the number of applications.
+
+    def make(self, state: State, trial: Trial, amount: int) -> None:
+        trial.on_undo(partial(self._adopt, state, self.queue.spec))
+        self._adopt(state, self._raised(amount))
+
+    def step(self, amount: int) -> Step:
+        queue, resource = self.queue, self.resource
+        own = queue.limit(*self.owner) if self.owner else None
+        kind, subject = self.owner or (CauseKind.QUEUE, "")
+        level = waits.level_of((queue.path, self.owner))
+        if not resource:
+            count = (own or queue.quota).max_applications + amount
+            message = f"Raise the limit of {level} by {amount}, to {count} running applications"
+            return Step(Action(kind), message, queue.path, subject=subject, count=count)
+        most = (own or queue).max[resource] + amount
+        by, to = _exactly(resource, amount), _exactly(resource, most)
+        message = f"Raise the {resource} limit of {level} by {by}, to {to}"
+        return Step(Action(kind), message, queue.path, subject=subject, resources={resource: most})
+
+    def _raised(self, amount: int) -> QueueSpec:
+        spec = self.queue.spec
+        old = (self.queue.limit(*self.owner) if self.owner else None) or spec.quota
+        most, count = dict(old.max), old.max_applications
+        if self.resource:
+            most[self.resource] += amount
+        else:
+            count += amount
+        if not self.owner:
+            return replace(spec, quota=replace(spec.quota, max=most, max_applications=count))
+        # An entry of its own, since the one that it falls under may be others' too.
+        kind, name = self.owner
+        users, groups = ((name,), ()) if kind is CauseKind.USER else ((), (name,))
+        return replace(spec, limits=(*spec.limits, Limit(users, groups, most, count)))
+
+    def _adopt(self, state: State, spec: QueueSpec) -> None:
+        self.queue.adopt(spec, self.queue.properties)
+        if self.resource and not self.owner:
+            for each in state.queues.below(self.queue):  # Their shares are measured against it.
+                each.lay_over(each.granted, each.pause)
+        state.ledger.limits_changed()
+
+
+class Resume(Struct, frozen=True):
+    queue: Queue
+    pause: Pause
+
+    def make(self, state: State, trial: Trial, amount: int) -> None:
+        above = self.queue.parent.pause if self.queue.parent else None
+        for each in state.queues.below(self.queue):
+            if each.pause == self.pause:
+                trial.assign(each, "pause", above)
+
+    def step(self, amount: int) -> Step:
+        return Step(Action.RESUME, f"Resume queue {self.queue.path}", self.queue.path)
+
+
+class NodeEdit(Struct, frozen=True):
+    node: str
+
+    def make(self, state: State, trial: Trial, amount: int) -> None:
+        node = state.fleet.nodes.get(self.node)
+        assert node
+        trial.put_node(self.edited(node, amount))
+
+    def edited(self, node: Node, amount: int) -> Node:
+        raise NotImplementedError
+
+
+class Room(NodeEdit, frozen=True):
+    resource: str
+
+    def edited(self, node: Node, amount: int) -> Node:
+        return replace(node, allocatable=total([node.allocatable, {self.resource: amount}]))
+
+
+class Label(NodeEdit, frozen=True):
+    key: str
+    value: str | None
+
+    def edited(self, node: Node, amount: int) -> Node:
+        labels = {**node.labels, self.key: self.value}
+        return replace(node, labels={k: v for k, v in labels.items() if v is not None})
+
+    def step(self, amount: int) -> Step:
+        message = f"Label node {self.node} with {self.key}={self.value}"
+        if self.value is None:
+            message = f"Remove the label {self.key} from node {self.node}"
+        return Step(Action.LABEL, message, node=self.node, subject=self.key, value=self.value)
+
+
+class Untaint(NodeEdit, frozen=True):
+    taint: Taint
+
+    def edited(self, node: Node, amount: int) -> Node:
+        return replace(node, taints=tuple(each for each in node.taints if each != self.taint))
+
+    def step(self, amount: int) -> Step:
+        taint = self.taint
+        written = f"{taint.key}{taint.value and f'={taint.value}'}:{taint.effect}"
+        message = f"Remove the taint {written} from node {self.node}"
+        return Step(Action.TAINT, message, node=self.node, subject=taint.key)
+
+
+class Uncordon(NodeEdit, frozen=True):
+    def edited(self, node: Node, amount: int) -> Node:
+        return replace(Untaint(self.node, CORDON).edited(node, amount), cordoned=False)
+
+    def step(self, amount: int) -> Step:
+        return Step(Action.UNCORDON, f"Uncordon node {self.node}", node=self.node)
+
+
+Lever = Raise | Resume | Room | Label | Untaint | Uncordon
+Change = Counter[Lever]  # How far each is moved. Those that have no amount are moved by 1.
+
+
+def make(state: State, trial: Trial, change: Change) -> None:
+    for lever, amount in change.items():
+        lever.make(state, trial, amount)
+
+
+def lifting(short: Shortfall) -> Change:
+    lever = Raise(short.ceiling.queue, short.ceiling.owner, short.resource)
+    return Change({lever: short.used + short.wanted - short.limit})
+
+
+def pauses_over(leaf: Queue) -> list[Resume]:
+    return [
+        Resume(queue, queue.pause)
+        for queue in leaf.lineage
+        if queue.pause and queue.pause.queue == queue.path
+    ]
+
+
+def steps(change: Change) -> list[Step]:
+    """In words, against the state as it is. The room that one node needs is one step."""
+    found = [lever.step(amount) for lever, amount in change.items() if not isinstance(lever, Room)]
+    return found + [_room_step(node, room) for node, room in rooms(change).items()]
+
+
+def rooms(change: Change) -> dict[str, dict[str, int]]:
+    added: dict[str, dict[str, int]] = {}
+    for lever, amount in change.items():
+        if isinstance(lever, Room):
+            added.setdefault(lever.node, {})[lever.resource] = amount
+    return added
+
+
+def _room_step(node: str, room: Resources) -> Step:
+    amounts = (
+        _exactly(name, room[name]) + ("" if name == CPU else f" {name}") for name in in_order(room)
+    )
+    message = f"Make room on node {node} for another {', '.join(amounts)}"
+    return Step(Action.ROOM, message, node=node, resources=room)
+
+
+def _exactly(resource: str, amount: int) -> str:
+    """`show` rounds bytes, and a limit typed as rounded could fall short."""
+    return to_text(resource, amount) if counts_bytes(resource) else show(resource, amount)

@@ -1,0 +1,98 @@
+"""The node that needs the least to take a pod, and what it needs."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from scheduler.core.explain.changes import Change, Label, Room, Uncordon, Untaint
+from scheduler.core.fleet.columns import Scores
+from scheduler.core.fleet.filters.taints import CORDON, repels, tainted_nodes
+from scheduler.core.fleet.nodes import NodeTable
+from scheduler.core.objects.cluster import Node
+from scheduler.core.objects.constraints import Constraints
+from scheduler.core.objects.selectors import NodeTerm, Requirement, as_int64
+from scheduler.core.resources import Resources
+from scheduler.core.seating import Seating
+from scheduler.core.state import State
+from scheduler.core.task import Task
+
+
+def nearest(state: State, seating: Seating, task: Task, pledged: Mapping[str, Resources]) -> Change:
+    """Empty if no node would do. What is `pledged` of a node cannot be had by pods ending.
+
+    Best is a node that is large enough, then one with fewest settings to change, then most room.
+    """
+    nodes, wants = state.fleet.nodes, task.shape.constraints
+    aside = {node: seating.set_aside_on(node) for node in state.reservations.on_node}
+    too_small, lacking = np.zeros(len(nodes), np.bool_), np.zeros(len(nodes))
+    for resource, amount in task.shape.requests:
+        too_small |= nodes.allocatable(resource) - _column(nodes, pledged, resource) < amount
+        free = nodes.free(resource) - _column(nodes, aside, resource)
+        lacking += np.maximum(float(amount) - free, 0) / float(amount)
+
+    ways = list(_ways_to_match(wants))
+    mismatches = np.array([_mismatches(nodes, way) for way in ways]).reshape(len(ways), len(nodes))
+    labels = mismatches.min(axis=0, initial=np.inf)
+    cordoned = nodes.cordoned() & repels(CORDON, wants.tolerations)
+    edits = labels + (cordoned | tainted_nodes(nodes, wants.tolerations))
+    slots = np.flatnonzero(state.fleet.fit(task.shape).but_for_settings() & np.isfinite(edits))
+    if not slots.size:
+        return Change()
+    slot = slots[np.lexsort((lacking[slots], edits[slots], too_small[slots]))[0]]
+    node = nodes.nodes[slot]
+    assert node
+
+    change = _settings(node, ways[mismatches[:, slot].argmin()], wants)
+    for resource, amount in task.shape.requests:
+        taken = nodes.used[slot].get(resource, 0) + aside.get(node.name, {}).get(resource, 0)
+        change[Room(node.name, resource)] = amount + taken - node.allocatable.get(resource, 0)
+    return +change
+
+
+def _column(nodes: NodeTable, rooms: Mapping[str, Resources], resource: str) -> Scores:
+    column = np.zeros(len(nodes))
+    for node, room in rooms.items():
+        if node in nodes.slots:
+            column[nodes.slots[node]] = room.get(resource, 0)
+    return column
+
+
+def _ways_to_match(wants: Constraints) -> Iterator[NodeTerm]:
+    """The selector together with each term of the affinity, if any labels could meet the two."""
+    terms = [term for term in wants.node_affinity or () if term.labels or term.names]
+    for term in [NodeTerm()] if wants.node_affinity is None else terms:
+        labels = wants.node_selector.requirements + term.labels
+        if all(_values(labels, each.key) for each in labels):
+            yield NodeTerm(labels, term.names)
+
+
+def _mismatches(nodes: NodeTable, way: NodeTerm) -> Scores:
+    """How many requirements each node fails. A name cannot be changed."""
+    count = np.zeros(len(nodes))
+    for each in way.labels:
+        count += ~nodes.matching((NodeTerm((each,)),))
+    if way.names:
+        count[~nodes.matching((NodeTerm(names=way.names),))] = np.inf
+    return count
+
+
+def _values(requirements: tuple[Requirement, ...], key: str) -> list[str | None]:
+    """Values for a label that meet all that is required of it. None is no label."""
+    own = [each for each in requirements if each.key == key]
+    named = [value for each in own for value in each.values]
+    bounds = [number for value in named if (number := as_int64(value)) is not None]
+    tried = [*named, *(str(bound + step) for bound in bounds for step in (1, -1)), None, "true"]
+    return [value for value in tried if all(each.accepts(value) for each in own)]
+
+
+def _settings(node: Node, way: NodeTerm, wants: Constraints) -> Change:
+    change = Change()
+    for each in way.labels:
+        if not each.accepts(node.labels.get(each.key)):
+            change[Label(node.name, each.key, _values(way.labels, each.key)[0])] = 1
+    if node.cordoned and repels(CORDON, wants.tolerations):
+        change[Uncordon(node.name)] = 1
+    for taint in node.taints:
+        if repels(taint, wants.tolerations) and not (node.cordoned and taint == CORDON):
+            change[Untaint(node.name, taint)] = 1
+    return change

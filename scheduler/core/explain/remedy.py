@@ -1,0 +1,156 @@
+"""The smallest change that would start a pod, given all who would take the room first."""
+
+from collections.abc import Iterator
+
+from scheduler.core.explain import changes
+from scheduler.core.explain.answers import Action, Remedy, Step
+from scheduler.core.explain.asker import Asker
+from scheduler.core.explain.changes import Change, Lever, NodeEdit, Raise
+from scheduler.core.explain.place import Place
+from scheduler.core.explain.turns import Budget, TooLongError, Turns
+from scheduler.core.objects.pod import QUOTA_GATE
+from scheduler.core.quota.ledger import CeilingKey
+from scheduler.core.resources import add
+from scheduler.core.rows import TaskState
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.trial import Trial
+
+# What the search may cost, and what more for each member of a gang, up to a bound.
+_STEPS, _STEPS_PER_MEMBER, _MOST_STEPS = 400, 10, 1200
+# Beyond these, room for those ahead is no longer a small change.
+_MOST_NODES_FOR_OTHERS = 3
+
+_TRIED = "Tried on the live state: with this, it starts."
+_NO_NODE = "No node would take it with other labels, taints or room alone."
+_TOO_LARGE = "Its gang is too large to try a change out."
+_TOO_MANY = "An estimate: too many pods could take the room first to try it out."
+_UNTRIABLE = "Not tried out, since it depends on more than limits and nodes."
+
+
+def find_remedy(state: State, asker: Asker, task: Task, place: Place | None) -> Remedy | None:
+    """None if nothing needs to change."""
+    first = list(_first_steps(state, asker, task))
+    budget = Budget(min(_STEPS + _STEPS_PER_MEMBER * len(asker.members), _MOST_STEPS))
+    pauses = changes.pauses_over(asker.app.queue) if asker.is_paused else []
+    alone = Turns(state, asker, Change(pauses), budget, mends=True)
+
+    def unchecked(change: Change, note: str) -> Remedy:
+        return Remedy((*first, *changes.steps(change)), note=note)
+
+    if task.pod.problem:
+        return unchecked(alone.change, _UNTRIABLE)
+    try:
+        if not alone.alone():
+            return unchecked(_without_nodes(alone.change), _NO_NODE)
+    except TooLongError:
+        return unchecked(_without_nodes(alone.change), _TOO_LARGE)
+    if not first and not alone.change:
+        return None
+    if not _can_be_tried(asker, first):
+        return unchecked(alone.change, _UNTRIABLE)
+    search = _Search(state, asker, budget)
+    try:
+        if not search.grow(alone.change):
+            return unchecked(alone.change, "Enough for it alone, but others would go first.")
+    except TooLongError:
+        return unchecked(_estimate(state, asker, alone.change, place), _TOO_MANY)
+    smallest = search.shrink()
+    steps = (*first, *changes.steps(search.change))
+    return Remedy(steps, True, smallest, search.starts_first, _TRIED)
+
+
+class _Search:
+    def __init__(self, state: State, asker: Asker, budget: Budget) -> None:
+        self._state, self._asker, self._budget = state, asker, budget
+        self.change = Change()
+        self.starts_first = 0
+
+    def grow(self, change: Change) -> bool:
+        """What is added for the asker may let others in first, so play until nothing is added."""
+        most_nodes = _count_nodes(change) + _MOST_NODES_FOR_OTHERS
+        while True:
+            turns = Turns(self._state, self._asker, change, self._budget, mends=True)
+            if not turns.in_order() or _count_nodes(turns.change) > most_nodes:
+                return False
+            if turns.change == change:
+                self.change, self.starts_first = change, len(turns.started)
+                return True
+            change = turns.change
+
+    def shrink(self) -> bool:
+        """Take back what proves needless. Returns whether there was time to try all of it."""
+        try:
+            while any(self._shrink(lever) for lever in list(self.change)):
+                pass
+        except TooLongError:
+            return False
+        return True
+
+    def _shrink(self, lever: Lever) -> bool:
+        if not self._suffices(lever, self.change[lever] - 1):
+            return False
+        least = 0
+        while least < self.change[lever]:
+            if not self._suffices(lever, half := (least + self.change[lever]) // 2):
+                least = half + 1
+        return True
+
+    def _suffices(self, lever: Lever, amount: int) -> bool:
+        """If so, that is the change from now on."""
+        change = +Change({**self.change, lever: amount})
+        turns = Turns(self._state, self._asker, change, self._budget, mends=False)
+        if starts := turns.in_order():
+            self.change, self.starts_first = change, len(turns.started)
+        return starts
+
+
+def _first_steps(state: State, asker: Asker, task: Task) -> Iterator[Step]:
+    """Those that are no matter of limits or nodes."""
+    for wait in asker.obstacles:
+        if wait.state is TaskState.GATED:
+            gates = ", ".join(gate for gate in task.pod.gates if gate != QUOTA_GATE)
+            yield Step(Action.GATES, f"Have its scheduling gates removed: {gates}")
+        else:
+            yield Step(Action.OTHER, f"Correct the manifest ({wait.cause.subject})")
+    if any(member.not_before > state.now for member in asker.roster):
+        yield Step(Action.OTHER, "Clear what refused it; it is tried again within a minute")
+    if asker.absent:
+        message = f"Create the {asker.absent} missing member(s) of its gang"
+        yield Step(Action.MEMBERS, message, count=asker.absent)
+    if (own := state.reservations.get(asker.cohort)) and own.awaited:
+        yield Step(Action.WAIT, f"Wait for {len(own.awaited)} pod(s) to leave")
+
+
+def _can_be_tried(asker: Asker, first: list[Step]) -> bool:
+    if any(step.kind is Action.OTHER for step in first):
+        return False
+    if gang := asker.gang:
+        return len(asker.members) == gang.size and asker.task in asker.members
+    return not (asker.app.gang and asker.app.gang.holds_back(asker.task.pod))
+
+
+def _estimate(state: State, asker: Asker, alone: Change, place: Place | None) -> Change:
+    """If limits stop it, they are raised to hold all who are ahead in its queue as well."""
+    if not place or not any(isinstance(lever, Raise) for lever in alone):
+        return alone
+    ledger, change = state.ledger, alone.copy()
+    ahead: dict[CeilingKey, dict[str, int]] = {}
+    for ceiling in ledger.ceilings(asker.app):
+        for cohort, count in place.ahead.items():
+            if ceiling.covers(cohort.head.app):
+                add(ahead.setdefault(ceiling.key, {}), cohort.head.cost, count)
+    with Trial(state) as trial:
+        changes.make(state, trial, _without_nodes(alone))
+        while short := ledger.shortfall(asker.app, asker.cost, ahead):
+            changes.make(state, trial, more := changes.lifting(short))
+            change += more
+    return change
+
+
+def _without_nodes(change: Change) -> Change:
+    return Change({k: amount for k, amount in change.items() if not isinstance(k, NodeEdit)})
+
+
+def _count_nodes(change: Change) -> int:
+    return len({lever.node for lever in change if isinstance(lever, NodeEdit)})
