@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-from api.views import config, queues, state
+from api.views import config, overlays, queues, state
 from api.views.base import NoSuchRoute
 from scheduler.core.rows import CauseKind
 
@@ -13,6 +13,10 @@ urlpatterns = [
     path("queues/", queues.QueueList.as_view(), name="queues"),
     path("queues/<queue_path:path>/", queues.QueueDetail.as_view(), name="queue"),
     path("queues/<queue_path:path>/usage/", queues.QueueUsage.as_view(), name="queue-usage"),
+    path("queues/<queue_path:path>/grants/", overlays.GrantList.as_view(), name="grants"),
+    path("queues/<queue_path:path>/grants/<int:id>/", overlays.GrantDetail.as_view(), name="grant"),
+    path("queues/<queue_path:path>/pause/", overlays.PauseDetail.as_view(), name="pause"),
+    path("queues/<queue_path:path>/pauses/", overlays.PauseList.as_view(), name="pauses"),
     path("tasks/", state.TaskList.as_view(), name="tasks"),
     path("tasks/<str:uid>/", state.TaskDetail.as_view(), name="task"),
     path("skipped/causes/", state.SkipCauseList.as_view(), name="skip-causes"),

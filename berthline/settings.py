@@ -127,7 +127,11 @@ RETENTION = {
         ("TASK", 7, 200_000),
         ("EVENT", 7, 1_000_000),
         ("EVICTION", 90, 100_000),
+        ("GRANT", 365, 100_000),  # And pauses, once they have ended.
         ("SAMPLE", 90, 2_000_000),
+        ("CAUSE", 30, 20_000),
+        ("INTERVAL", 35, 2_000_000),
+        ("USAGE", 800, 5_000_000),
     )
 }
 

@@ -23,6 +23,7 @@ class Health(Struct, frozen=True):
     drift: int
     revision: int | None  # In force. None until a scheduler has run.
     problems: tuple[str, ...]
+    shadow: bool = False
 
 
 def check() -> Health:
@@ -34,7 +35,12 @@ def check() -> Health:
         return Health(False, 0, None, (DATABASE_PROBLEM, *problems))
     idle = _why_idle(leader)
     problems = [idle, *problems] if idle else [*leader.problems, *problems]
-    return Health(not idle, leader.drift, leader.revision, tuple(problems))
+    return Health(not idle, leader.drift, leader.revision, tuple(problems), leader.shadow is True)
+
+
+def why_idle() -> str | None:
+    """Why nothing is being scheduled, if that is so."""
+    return _why_idle(Leader.objects.first() or Leader())
 
 
 def redis_problem() -> str | None:

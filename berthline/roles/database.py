@@ -36,11 +36,15 @@ def explained() -> Iterator[None]:
         connection.close()
 
 
-def require_migrated() -> None:
+def is_migrated() -> bool:
     with explained():
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            raise Failure("The database has not been migrated.", "Run `berthline migrate`.")
+        return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def require_migrated() -> None:
+    if not is_migrated():
+        raise Failure("The database has not been migrated.", "Run `berthline migrate`.")
 
 
 def await_migrated(pause: Callable[[float], None]) -> None:

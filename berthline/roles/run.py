@@ -20,7 +20,7 @@ def up(supervisor: Supervisor, listener: socket.socket, given: flags.Scheduling)
 
     cluster, announcer = scheduling.cluster(given), Announcer()
     database.migrate()
-    scheduling.configure(given["queues"], simulated=given["simulate"])
+    scheduling.configure(supervisor, given["queues"], simulated=given["simulate"])
     scheduling.start(supervisor, cluster, given, announcer, workers.JOBS)
     supervisor.start(workers.Beat())
     accounts.provision()
@@ -35,7 +35,7 @@ def demo(supervisor: Supervisor, listener: socket.socket, given: flags.Engine) -
 
     cluster, announcer = scheduling.simulated_cluster(), Announcer()
     database.migrate()
-    scheduling.configure(given["queues"], simulated=True)
+    scheduling.configure(supervisor, given["queues"], simulated=True)
     scheduling.start(supervisor, cluster, given, announcer, workers.JOBS)
     supervisor.start(workers.Beat())
     accounts.provision(generate_password=False)
@@ -56,7 +56,7 @@ def scheduler(
 
         supervisor.start(Server(with_probes(no_site, supervisor.faults), listener))
     database.await_migrated(supervisor.pause)
-    scheduling.configure(given["queues"], simulated=given["simulate"])
+    scheduling.configure(supervisor, given["queues"], simulated=given["simulate"])
     scheduling.start(supervisor, cluster, given, announcer, workers.SCHEDULING)
     supervisor.start(AnnouncerThread(announcer))
     click.echo("The scheduler is running.")

@@ -10,7 +10,7 @@ from berthline.errors import Failure
 from berthline.roles import database
 from berthline.roles.supervisor import Supervisor
 from berthline.roles.workers import Worker
-from scheduler import revisions
+from scheduler import queue_file, revisions
 from scheduler.cluster.port import Cluster
 from scheduler.config import ConfigError
 from scheduler.core.options import Options
@@ -57,21 +57,22 @@ def _real_cluster(given: flags.Scheduling) -> Cluster:
     )
 
 
-def configure(queues: Path | None, *, simulated: bool) -> None:
+def configure(supervisor: Supervisor, queues: Path | None, *, simulated: bool) -> None:
     with database.explained():
         if queues:
-            _import(queues)
+            supervisor.start(_imported(queues))
             return
-        revisions.forget_refused_file()
+        queue_file.forget()
         if simulated and revisions.current().number == 0:
             from scheduler.cluster.simulator.demo import QUEUES
 
             revisions.submit(QUEUES, "--simulate", "The simulated teams' queues")
 
 
-def _import(queues: Path) -> None:
+def _imported(queues: Path) -> queue_file.FileFollower:
+    follower = queue_file.FileFollower(queues)
     try:
-        revisions.import_file(queues)
+        follower.begin()
     except OSError as error:
         raise Failure(
             f"Cannot read the queue file {queues}: {error.strerror}.",
@@ -83,6 +84,7 @@ def _import(queues: Path) -> None:
             f"The queue file {queues} is invalid.",
             f"Mend the following, and check it with `berthline config validate`:{problems}",
         ) from error
+    return follower
 
 
 def start(

@@ -32,5 +32,8 @@ class Cluster(Protocol):
     def problems(self) -> Sequence[str]:
         """What is wrong right now, in sentences."""
 
+    def lag(self) -> float:
+        """Seconds by which the news is known to trail the cluster."""
+
     def stop(self) -> None:
         """Finish the writes in flight and give up the lead."""

@@ -8,6 +8,7 @@ from scheduler.core.config import Config
 from scheduler.core.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
 from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.storage import StorageObject
+from scheduler.core.overlay import NO_OVERLAY, Overlay
 
 ClusterObject = Pod | Node | Namespace | PriorityClass | DisruptionBudget | StorageObject
 
@@ -27,6 +28,13 @@ class Gone(Struct, frozen=True):
 
 class Configured(Struct, frozen=True):
     config: Config
+    overlay: Overlay = NO_OVERLAY
+
+
+class Overlaid(Struct, frozen=True):
+    """The grants and pauses have changed, and the configuration has not."""
+
+    overlay: Overlay
 
 
 class Write(Enum):
@@ -48,4 +56,4 @@ class Refused(Struct, frozen=True):
     message: str
 
 
-Event = Seen | Gone | Configured | Refused
+Event = Seen | Gone | Configured | Overlaid | Refused

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from scheduler.core.fleet.reasons import refusing_nodes
 from scheduler.core.quota.queue import Queue, Standing
 from scheduler.core.reservation import Reservation
 from scheduler.core.rows import (
@@ -39,6 +40,8 @@ def take_report(state: State) -> Report:
         evictions=journal.evictions,
         log=journal.log,
     )
+    told = (row.reasons for row in report.tasks.values() if row.reasons)
+    report.refusers = refusing_nodes(told, state.fleet.nodes.names)
     journal.clear()
     return report
 
@@ -91,6 +94,8 @@ def _queue(queue: Queue) -> QueueRow:
         pending=dict(queue.pending),
         running_applications=queue.usage.applications,
         over_quota=bool(queue.excess),
+        granted=queue.granted,
+        paused=queue.pause is not None,
     )
 
 

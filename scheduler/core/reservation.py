@@ -63,6 +63,16 @@ class Reservations(dict[Cohort, Reservation]):
         self.held: dict[CeilingKey, dict[str, int]] = {}  # The total of those `under` each limit.
         self._turns = count()
 
+    def without(self, holder: Cohort) -> "Reservations":
+        """A copy for a trial, since a holder that is put back would lose its turn."""
+        rest = Reservations()
+        rest.update(self)
+        rest.on_node = {node: dict(each) for node, each in self.on_node.items()}
+        rest.under = {key: dict(each) for key, each in self.under.items()}
+        rest.held = {key: dict(each) for key, each in self.held.items()}
+        rest.put(holder, None)
+        return rest
+
     def put(self, holder: Cohort, new: Reservation | None) -> Reservation | None:
         """Returns the one that it replaces. A holder keeps its turn unless the kind changes."""
         if old := self.pop(holder, None):

@@ -76,6 +76,8 @@ class QueueRow(Struct, frozen=True):
     pending: Resources
     running_applications: int
     over_quota: bool
+    granted: Resources = {}  # On top of `max`. `effective_max` and `over_quota` count it.
+    paused: bool = False
 
 
 class NodeRow(Struct, frozen=True):
@@ -180,6 +182,35 @@ class EvictionRow(Struct, frozen=True):
     asker: Party | None  # None when a queue is cut back to its max.
 
 
+class DisagreementKind(StrEnum):
+    WOULD_HOLD = "would_hold"  # The other scheduler bound the pod.
+    WOULD_START = "would_start"  # The other scheduler left it waiting.
+
+
+class DisagreementEnd(StrEnum):
+    BOUND = "bound"
+    GONE = "gone"
+    WITHDRAWN = "withdrawn"  # We would no longer start it, or stopped watching.
+
+
+class DisagreementRow(Struct, frozen=True):
+    """Where a shadow would have done otherwise. A pod has at most one of each kind."""
+
+    kind: DisagreementKind
+    uid: str
+    namespace: str
+    name: str
+    queue: str
+    application: str
+    user: str
+    node: str  # Where it was bound, or where we would have started it.
+    cause: Cause  # Our rule; or, for a pod left waiting, the other scheduler's reason.
+    message: str
+    since: float
+    until: float | None = None  # None while the pod is still left waiting.
+    outcome: DisagreementEnd | None = None
+
+
 class LogKind(StrEnum):
     TASK = "task"
     USER = "user"
@@ -207,5 +238,7 @@ class Report(Struct):
     trackers: dict[tuple[CauseKind, str], TrackerRow | None] = {}
     applications: dict[tuple[str, str], ApplicationRow | None] = {}  # By namespace and name.
     reservations: dict[str, ReservationRow | None] = {}
+    refusers: dict[str, set[str]] = {}  # The nodes behind each of the `reasons` of these tasks.
     evictions: list[EvictionRow] = []
+    disagreements: list[DisagreementRow] = []  # A later row replaces its pod's earlier one.
     log: list[LogEntry] = []

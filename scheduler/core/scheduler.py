@@ -6,11 +6,20 @@ from typing import TypeVar, assert_never
 from scheduler.core import applications, cache, starts
 from scheduler.core.cycle import Cycle
 from scheduler.core.decisions import Decision
-from scheduler.core.events import ClusterObject, Configured, Event, Gone, Refused, Seen, Write
+from scheduler.core.events import (
+    ClusterObject,
+    Configured,
+    Event,
+    Gone,
+    Overlaid,
+    Refused,
+    Seen,
+    Write,
+)
 from scheduler.core.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
 from scheduler.core.objects.pod import Pod
 from scheduler.core.options import Options
-from scheduler.core.policies import placeholders
+from scheduler.core.policies import overlays, placeholders
 from scheduler.core.policies.preemption.evictions import eviction_refused
 from scheduler.core.recount import CHECKS, Check, recount
 from scheduler.core.report import take_report
@@ -30,6 +39,11 @@ class Scheduler:
     def busy(self) -> bool:
         """Whether another cycle has work to do at once."""
         return bool(self.state.backlog.awake or self.state.backlog.eased)
+
+    @property
+    def next_review(self) -> float:
+        """When a cycle may next evict or reserve, if nothing else changes."""
+        return self._cycle.review.next_run
 
     def restore(self, configured: Configured, objects: Iterable[ClusterObject], now: float) -> None:
         """Take in a full list of the cluster, in an order that does not depend on the list's."""
@@ -51,8 +65,11 @@ class Scheduler:
                     self._put(kind, key, None)
                 case Refused():
                     self._refused(event)
-                case Configured(config):
+                case Configured(config, overlay):
+                    overlays.lay_over(state, overlay)
                     applications.reconfigure(state, config)
+                case Overlaid(overlay):
+                    overlays.lay_over(state, overlay)
                 case _:
                     assert_never(event)
 

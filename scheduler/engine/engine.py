@@ -1,18 +1,26 @@
 """The loop that feeds the core from the cluster, and the cluster and the store from the core."""
 
 import logging
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
 from itertools import cycle
 from threading import Event as Flag
+from typing import Any, TypeVar
 
 from scheduler.cluster.port import Cluster, News, Term
-from scheduler.core.events import ClusterObject, Configured, Event, Gone, Seen
+from scheduler.core.events import ClusterObject, Configured, Event, Gone, Overlaid, Seen
 from scheduler.core.options import Options
 from scheduler.core.recount import CHECKS
 from scheduler.core.rows import LogKind, Report
 from scheduler.core.scheduler import Scheduler
+from scheduler.core.state import State
+from scheduler.engine.measures import Measures
 from scheduler.engine.ports import Clock, Revision, Status, Store
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 TICK = 0.1
 REPORT_EVERY = 0.25
@@ -21,8 +29,12 @@ _CHECK_EVERY = RECOUNT_EVERY / len(CHECKS)
 _LEVELS = {"info": logging.INFO, "warning": logging.WARNING, "error": logging.ERROR}
 
 
+class NotLeadingError(Exception):
+    pass
+
+
 class Engine:
-    """Belongs to one thread. It waits for nothing but news from the cluster."""
+    """Belongs to one thread, but for `consult`. It waits for nothing but news from the cluster."""
 
     def __init__(self, cluster: Cluster, store: Store, clock: Clock, options: Options) -> None:
         self._cluster = cluster
@@ -34,6 +46,8 @@ class Engine:
         self._earlier_drift = 0
         self._report_at = self._recount_at = 0.0
         self._checks = cycle(CHECKS)
+        self._measures = Measures()
+        self._consultations: deque[tuple[Callable[[State], Any], Future[Any]]] = deque()
         self.core: Scheduler | None = None  # Set while we lead and every list is complete.
         self.last_step = clock()
 
@@ -52,13 +66,36 @@ class Engine:
     def step(self, timeout: float = 0.0) -> None:
         """One round: take in the news, run a cycle, and pass on what came of it."""
         self.last_step = self._clock()
+        self._schedule(0.0 if self._consultations else timeout)
+        # One a round, so that no number of them can keep a pod waiting.
+        if self._consultations:
+            self._answer(*self._consultations.popleft())
+
+    def consult(self, look: Callable[[State], T]) -> Future[T]:
+        """Have a quick function that changes nothing look at the state, between two cycles."""
+        answer: Future[T] = Future()
+        self._consultations.append((look, answer))
+        return answer
+
+    def _answer(self, look: Callable[[State], T], answer: Future[T]) -> None:
+        try:
+            if not self.core:
+                raise NotLeadingError
+            answer.set_result(look(self.core.state))
+        except Exception as error:
+            answer.set_exception(error)
+
+    def _schedule(self, timeout: float) -> None:
         events: list[Event] = []
         newest = self._store.revision()
         if newest and not self._revision:
             self._cluster.start()
         if newest and (not self._revision or newest.number != self._revision.number):
             self._revision = newest
-            events.append(Configured(newest.config))
+            events.append(Configured(newest.config, newest.overlay))
+        elif newest and self._revision and newest.overlay != self._revision.overlay:
+            self._revision = newest
+            events.append(Overlaid(newest.overlay))
         if not self._revision:
             return
 
@@ -75,12 +112,15 @@ class Engine:
 
         now = self._clock()
         core.handle(events, now)
+        self._measures.heard(events, now)
         if now >= self._recount_at:
             # One check at a time, since the whole recount would hold the loop for too long.
             self._recount_at = now + _CHECK_EVERY
             core.recount([next(self._checks)])
-        if decisions := core.cycle(now):
+        began, decisions = self._clock(), core.cycle(now)
+        if decisions:
             self._cluster.carry_out(decisions)
+        self._measures.cycled(decisions, began, self._clock())
         if now >= self._report_at:
             self._report_at = now + REPORT_EVERY
             self._report(core)
@@ -91,12 +131,13 @@ class Engine:
         if stage is Term.SYNCED:
             now = self._clock()
             self.core = core = Scheduler(self._options)
-            core.restore(Configured(revision.config), listed.values(), now)
+            core.restore(Configured(revision.config, revision.overlay), listed.values(), now)
             counts = f"{core.state.fleet.nodes.count} nodes and {len(core.state.tasks)} pods"
             core.state.journal.note(
                 "info", f"scheduling under revision {revision.number}: {counts}"
             )
             self._report_at, self._recount_at = now, now + _CHECK_EVERY
+            self._measures.begin_term()
             self._store.begin_term()
 
     def _list(self, news: News) -> None:
@@ -118,7 +159,10 @@ class Engine:
         _log_notes(report)
         drift = self._earlier_drift + core.state.drift
         problems = tuple(self._cluster.problems())
-        self._store.write(report, Status(self._clock(), self._revision.number, drift, problems))
+        now, lags = self._clock(), (self._cluster.lag(), self._store.lag())
+        self._measures.reported(report, *lags)
+        status = Status(now, self._revision.number, drift, problems, self._measures.text(now))
+        self._store.write(report, status)
 
 
 def _log_notes(report: Report) -> None:

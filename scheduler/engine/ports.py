@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from scheduler.core.config import Config
+from scheduler.core.overlay import NO_OVERLAY, Overlay
 from scheduler.core.rows import Report
 
 Clock = Callable[[], float]  # Unix seconds that never run backwards.
@@ -14,6 +15,7 @@ Clock = Callable[[], float]  # Unix seconds that never run backwards.
 class Revision(Struct, frozen=True):
     number: int  # Zero for the built-in configuration.
     config: Config
+    overlay: Overlay = NO_OVERLAY  # It may change while the number stays.
 
 
 class Status(Struct, frozen=True):
@@ -21,6 +23,7 @@ class Status(Struct, frozen=True):
     revision: int
     drift: int
     problems: tuple[str, ...]
+    metrics: str = ""  # Prometheus text.
 
 
 class Store(Protocol):
@@ -32,6 +35,9 @@ class Store(Protocol):
 
     def write(self, report: Report, status: Status) -> None:
         """Called a few times a second while the leader is synced, so it is the heartbeat too."""
+
+    def lag(self) -> float:
+        """Seconds for which the oldest change has waited to be stored."""
 
     def end_term(self) -> None:
         """This process no longer schedules."""

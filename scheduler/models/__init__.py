@@ -1,22 +1,40 @@
 """The database. Amounts are maps in the core's units: millicores, bytes and items."""
 
+from scheduler.models.causes import CauseNode, CauseQueue, CauseTask, WaitCause
+from scheduler.models.changes import ConfigChange
 from scheduler.models.cluster import Node, Queue, Usage
 from scheduler.models.control import ConfigRevision, Leader, QueueFile
 from scheduler.models.history import Event, Eviction, UsageSample
+from scheduler.models.ledger import LedgerHorizon, UsageInterval, UsageTotal
+from scheduler.models.overlays import Grant, Pause
+from scheduler.models.questions import Question
+from scheduler.models.shadow import Disagreement
 from scheduler.models.workload import Application, PredicateFailure, Reservation, Task
 
 __all__ = [
     "Application",
+    "CauseNode",
+    "CauseQueue",
+    "CauseTask",
+    "ConfigChange",
     "ConfigRevision",
+    "Disagreement",
     "Event",
     "Eviction",
+    "Grant",
     "Leader",
+    "LedgerHorizon",
     "Node",
+    "Pause",
     "PredicateFailure",
+    "Question",
     "Queue",
     "QueueFile",
     "Reservation",
     "Task",
     "Usage",
+    "UsageInterval",
     "UsageSample",
+    "UsageTotal",
+    "WaitCause",
 ]

@@ -47,8 +47,10 @@ class Leader(models.Model):
     active = models.BooleanField(default=False)  # From a term's first report to its end.
     heartbeat = models.DateTimeField(null=True)
     revision = models.BigIntegerField(null=True)  # In force. Zero is the built-in configuration.
+    shadow = models.BooleanField(db_default=False)  # It only watches another scheduler.
     drift = models.BigIntegerField(default=0)
     problems = models.JSONField(default=list)
+    metrics = models.TextField(db_default="")  # Prometheus text.
 
     def __str__(self) -> str:
         return f"Epoch {self.epoch}"

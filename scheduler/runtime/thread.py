@@ -7,6 +7,8 @@ from scheduler.cluster.port import Cluster
 from scheduler.core.options import Options
 from scheduler.engine.engine import Engine
 from scheduler.engine.ports import Clock
+from scheduler.questions import PATIENCE
+from scheduler.runtime.answerer import Answerer
 from scheduler.store import DatabaseStore
 
 STALLED_AFTER = 60.0
@@ -27,10 +29,15 @@ class EngineThread(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
+        answerers = [Answerer(kind, self._engine, self._store.epoch) for kind in PATIENCE]
         self._store.start()
+        for answerer in answerers:
+            answerer.start()
         try:
             self._engine.run(self._stopping)
         finally:
+            for answerer in answerers:
+                answerer.stop()
             self._store.stop()
 
     def stop(self) -> None:

@@ -30,6 +30,9 @@ class MemoryStore:
     def begin_term(self):
         self.terms, self.leading = self.terms + 1, True
 
+    def lag(self):
+        return 0.0
+
     def end_term(self):
         self.leading = False
 

@@ -66,6 +66,9 @@ class SimulatedCluster:
     def problems(self) -> Sequence[str]:
         return ()
 
+    def lag(self) -> float:
+        return 0.0
+
     def stop(self) -> None:
         self._leading = False
         self._term += 1

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from scheduler.core.config import Quota
+from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.selectors import Labels, Selector
 from scheduler.core.resources import Resources
 
@@ -57,3 +58,9 @@ class DisruptionBudget(Struct, frozen=True):
     @property
     def key(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    def guards(self, pod: Pod) -> bool:
+        """Whether evicting the pod draws on this budget."""
+        counts = pod.running and (pod.ready or self.spares_unready)
+        selected = self.selector is not None and self.selector.matches(pod.labels)
+        return pod.namespace == self.namespace and counts and selected

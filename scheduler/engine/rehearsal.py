@@ -1,0 +1,124 @@
+"""Runs the real cycle on a copy of the live state, in front of a cluster that obeys at once."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from scheduler.cluster import placeholders
+from scheduler.cluster.decode.pod import pod as decode_pod
+from scheduler.core import preview
+from scheduler.core.config import Config
+from scheduler.core.decisions import CreatePlaceholder, Decision, Evict
+from scheduler.core.events import Event, Gone, Seen
+from scheduler.core.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.preview import Fate, Future, Preview
+from scheduler.core.rows import TaskState
+from scheduler.core.snapshot import Snapshot, as_started
+from scheduler.core.task import Task
+
+# Time for a gang's placeholders to be made, and for every waiting pod to be told its numbers.
+_SETTLING = 60.0
+_FURTHEST = 24 * 3600.0
+_LEAST_STEP, _FIRST_STEP = 0.1, 5.0
+
+
+def rehearse(snapshot: Snapshot, config: Config, sample: Pod | None = None) -> Preview:
+    stage = _Stage(snapshot)
+    anyway = stage.play()
+    # A copy on which nothing happened still stands for the present, and a new one is costly.
+    if stage.eventful:
+        stage = _Stage(snapshot)
+    stage.tell([replace(snapshot.configured, config=config)])
+    queues = stage.state.queues.by_path
+    over_quota = {path: queues[path].excess for path in sorted(queues) if queues[path].excess}
+    result = preview.compare(anyway, stage.play(), stage.state, over_quota)
+    return replace(result, landing=stage.land(sample)) if sample else result
+
+
+class _Stage:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._core = snapshot.revive()
+        self._now = snapshot.now
+        self.state = self._core.state
+        self.state.journal.clear()
+        self.eventful = False
+        self._future = Future()
+        self._real = set(self.state.tasks)  # Placeholders that are made here count for nothing.
+
+    def tell(self, events: Iterable[Event]) -> None:
+        self._core.handle(events, self._now)
+
+    def play(self) -> Future:
+        """Go on until the delays of preemption have passed. No pod ends by itself meanwhile."""
+        self._future = future = Future()
+        end = self._now + min(self._longest_delay(), _FURTHEST) + _SETTLING
+        step = _FIRST_STEP
+        while True:
+            self._settle()
+            if self._now >= end:
+                break
+            review = max(self._core.next_review, self._now + _LEAST_STEP)
+            self._now, step = min(end, review, self._now + step), min(2 * step, _FURTHEST)
+        future.waiting = {
+            uid: task.wait
+            for uid, task in self.state.tasks.items()
+            if task.waiting and uid in self._real
+        }
+        return future
+
+    def land(self, sample: Pod) -> Fate:
+        """Unless it asks for gate mode, it is taken to name us as its scheduler."""
+        if QUOTA_GATE not in sample.gates:
+            sample = replace(sample, scheduler_name=self.state.options.scheduler_names[0])
+        self.tell([Seen(replace(sample, created=self._now))])
+        task = self.state.tasks[sample.uid]
+        self.play()
+        return preview.fate(task)
+
+    def _longest_delay(self) -> float:
+        config = self.state.config
+        return max(
+            queue.policy.min_runtime
+            + max(
+                queue.policy.preemption_delay if config.preemption else 0,
+                queue.policy.quota_preemption_delay if config.quota_preemption else 0,
+            )
+            for queue in self.state.queues.by_path.values()
+        )
+
+    def _settle(self) -> None:
+        while True:
+            events = self._obey(self._core.cycle(self._now))
+            self.eventful |= bool(events or self.state.journal.reservations)
+            self.state.journal.clear()
+            if not events and not self._core.busy:
+                return
+            self.tell(events)
+
+    def _obey(self, decisions: list[Decision]) -> list[Event]:
+        state = self.state
+        events: list[Event] = []
+        for decision in decisions:
+            if isinstance(decision, CreatePlaceholder):
+                events.append(Seen(self._placeholder(decision)))
+            elif isinstance(decision, Evict):
+                self._evict(state.tasks[decision.pod.uid], decision.message)
+        for task in state.journal.tasks.values():
+            if task.state is TaskState.ASSUMED or (task.charged and task.gated):
+                events.append(Seen(as_started(task, self._now)))
+                if task.pod.uid in self._real and (task.node or not state.is_ours(task.pod)):
+                    self._future.started[task.pod.uid] = task
+        return events + [Gone(Pod, task.pod.uid) for task in state.leaving]
+
+    def _evict(self, victim: Task, why: str) -> None:
+        if victim.pod.uid in self._real:
+            self._future.evicted[victim.pod.uid] = preview.fate(victim, why)
+        for budget in list(self.state.budgets.values()):
+            if budget.guards(victim.pod):
+                self.tell([Seen(replace(budget, allowed=budget.allowed - 1))])
+
+    def _placeholder(self, decision: CreatePlaceholder) -> Pod:
+        manifest = placeholders.manifest(decision, image="")
+        manifest["metadata"]["uid"] = decision.name
+        return decode_pod(msgspec.json.encode(manifest))

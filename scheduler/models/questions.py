@@ -1,0 +1,17 @@
+"""Questions for the leading scheduler. Through the database, they need no Redis."""
+
+from django.db import models
+from django.db.models.functions import Now
+
+
+class Question(models.Model):
+    """The web tier adds a row and waits for the leader to fill its answer in. Both are JSON."""
+
+    kind = models.TextField()
+    digest = models.TextField()
+    body = models.TextField()
+    asked = models.DateTimeField(db_default=Now())  # By the one clock that all processes share.
+    answer = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"

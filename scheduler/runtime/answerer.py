@@ -1,0 +1,87 @@
+"""Takes questions from the database to the leading core, and the answers back."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.models import Exists
+
+from scheduler import config, questions
+from scheduler.cluster.decode.sample import sample_pod
+from scheduler.core.explain import Explanation, Why, explain
+from scheduler.core.preview import Preview, WhatIf
+from scheduler.core.snapshot import Snapshot
+from scheduler.engine.engine import Engine, NotLeadingError
+from scheduler.engine.rehearsal import rehearse
+from scheduler.models import Leader, Question
+from scheduler.questions import Reply
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+
+
+class Answerer(threading.Thread):
+    """Answers one kind of question, so that a long preview delays no explanation."""
+
+    def __init__(
+        self, kind: type[Why | WhatIf], engine: Engine, epoch: Callable[[], int | None]
+    ) -> None:
+        super().__init__(name=f"answerer of {kind.__name__}", daemon=True)
+        self._kind, self._engine, self._epoch = kind, engine, epoch
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        while not self._stopping.wait(POLL_SECONDS):
+            try:
+                self.answer_all()
+            except NotLeadingError:
+                pass  # The next leader finds the question as it was.
+            except DatabaseError:
+                connection.close()  # The store has logged the outage.
+        connection.close()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def answer_all(self) -> None:
+        if not self._engine.core or (epoch := self._epoch()) is None:
+            return
+        still_ours = Exists(Leader.objects.filter(epoch=epoch))
+        asked = questions.unanswered(self._kind).values_list("id", "body")
+        # All are handed over before any is waited for, since the engine rests between rounds.
+        for number, answer in [(number, self._begin(body)) for number, body in asked]:
+            reply = msgspec.json.encode(_reply(answer))
+            Question.objects.filter(still_ours, pk=number).update(answer=reply)
+
+    def _begin(self, body: str) -> Callable[[], Explanation | Preview | None]:
+        try:
+            question = msgspec.json.decode(body, type=Why | WhatIf)
+        except msgspec.DecodeError as error:
+            return partial(_fail, error)  # A later release may ask in other words.
+        if isinstance(question, Why):
+            return self._engine.consult(partial(explain, why=question)).result
+        return partial(self._preview, question)
+
+    def _preview(self, question: WhatIf) -> Preview:
+        proposed = config.read(question.queue_file.encode()).config
+        sample = sample_pod(question.sample) if question.sample else None
+        return rehearse(self._engine.consult(Snapshot).result(), proposed, sample)
+
+
+def _fail(error: Exception) -> None:
+    raise error
+
+
+def _reply(answer: Callable[[], object]) -> Reply:
+    try:
+        return Reply(msgspec.Raw(msgspec.json.encode(answer(), enc_hook=dict)))
+    except NotLeadingError:
+        raise
+    except Exception:
+        log.exception("A question could not be answered.")
+        return Reply(failure="The scheduler could not work this out. Its log says why.")
