@@ -44,7 +44,8 @@ def pod_gone(state: State, uid: str) -> None:
 
 
 def _is_metered(state: State, pod: Pod) -> bool:
-    return state.is_ours(pod) or QUOTA_GATE in pod.gates or pod.admission is not None
+    in_gate_mode = QUOTA_GATE in pod.gates or pod.admission is not None
+    return state.is_ours(pod) or (in_gate_mode and not state.options.shadow)
 
 
 def _has_started(state: State, pod: Pod) -> bool:

@@ -1,10 +1,11 @@
 """One scheduling cycle."""
 
 from collections.abc import Callable
+from functools import partial
 
 from scheduler.core import applications, starts
 from scheduler.core.fleet.shape import Shape
-from scheduler.core.policies import gangs, placeholders
+from scheduler.core.policies import gangs, overlays, placeholders
 from scheduler.core.policies.review import Review
 from scheduler.core.rows import TaskState
 from scheduler.core.seating import Seating
@@ -14,7 +15,7 @@ from scheduler.core.waiting import filing, lines, waits
 from scheduler.core.waiting.cohort import Blocked, Cohort
 from scheduler.core.waiting.labels import Labeller
 from scheduler.core.waiting.lines import Offer, Refresher
-from scheduler.core.waiting.order import Order
+from scheduler.core.waiting.order import Order, is_promised
 from scheduler.core.waiting.telling import Teller
 
 # A cycle ends after this many starts, so that binds go out while the rest are decided.
@@ -24,7 +25,7 @@ _BATCH = 256
 class Cycle:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._review = Review(state)
+        self.review = Review(state)
         self._labeller = Labeller(state)
         self._teller = Teller(state)
         self._refresher = Refresher(state)
@@ -36,24 +37,31 @@ class Cycle:
         # 1. Act on what has come due.
         state.backlog.ring_alarms(state.now)
         starts.check_provisioning(state)
-        gangs.tend(state)
+        overlays.tend(state)
+        self._tend_gangs()
         if any(queue.draining for queue in state.queues.sweep()):
             applications.retry_unplaced(state)
 
         # 2. Start what fits: first those to whom room was promised, then everyone in order.
         self._homeless.clear()
-        self._take_turns(self._is_promised, [])
+        self._take_turns(partial(is_promised, state), [])
         if self._take_turns(lambda cohort: True, lines.offers(state)):
             state.backlog.eased.clear()
             state.backlog.freed_nodes.clear()
 
             # 3. Make room for those who have waited too long, by evicting or by reserving.
-            self._review.run()
+            self._review_parked()
 
         # 4. Tell the rest why they wait.
         self._labeller.run()
         self._teller.run()
         self._refresher.run()
+
+    def _tend_gangs(self) -> None:
+        gangs.tend(self._state)
+
+    def _review_parked(self) -> None:
+        self.review.run()
 
     def _take_turns(self, takes_part: Callable[[Cohort], bool], offers: list[Offer]) -> bool:
         """Returns whether everyone had a turn."""
@@ -67,7 +75,10 @@ class Cycle:
             if isinstance(cohort, Offer):
                 order.add([cohort.call(head)])
                 continue
-            outcome = self._try(cohort, head)
+            if pause := head.app.queue.pause:
+                outcome = overlays.decide_paused(state, cohort, pause, self._try)
+            else:
+                outcome = self._try(cohort, head)
             if isinstance(outcome, Blocked):
                 state.backlog.park(cohort, outcome, lines.lack_of(state, cohort, outcome))
                 continue
@@ -87,6 +98,9 @@ class Cycle:
             return Blocked(waits.refused(task.refusal), until=task.not_before)
         if task.app.gang and (swap := placeholders.replace(state, cohort, seating)) is not None:
             return swap
+        return self._place(seating, task)
+
+    def _place(self, seating: Seating, task: Task) -> dict[Task, str] | Blocked:
         prepaid = seating.own and seating.own.within_quota
         if not prepaid and (blocked := seating.check_limits(task.app, task.cost, "this pod")):
             return seating.explain(blocked)
@@ -112,10 +126,6 @@ class Cycle:
         if app.running and not app.has_run:
             woken += filing.note_first_run(state, app)
         return woken
-
-    def _is_promised(self, cohort: Cohort) -> bool:
-        reservation, gang = self._state.reservations.get(cohort), cohort.head.app.gang
-        return bool((reservation and reservation.firm) or (gang and gang.incomplete))
 
 
 def _head(contender: Cohort | Offer) -> Task | None:

@@ -8,3 +8,4 @@ class Options(Struct, frozen=True):
     best_effort_memory: int = 1_000_000
     volume_timeout: float = 600.0
     reserved_share: float = 0.2  # Of the nodes.
+    shadow: bool = False  # The pods of `scheduler_names` are placed by another, which we watch.

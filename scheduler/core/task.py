@@ -140,6 +140,7 @@ class Gang:
     placeholders: dict[str, Task] = field(default_factory=dict)
     order_at: float | None = None  # When placeholders may next be created.
     refusal: str = ""  # Why the last placeholder could not be created.
+    held_room: bool = False  # Whether a shadow has seen one of its placeholders bound.
 
     @property
     def size(self) -> int:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import secrets
 import socket
-import threading
 from collections.abc import Sequence
 from functools import partial
 
@@ -15,10 +14,10 @@ from scheduler.cluster.kubernetes.connection import Connection
 from scheduler.cluster.kubernetes.courier import Courier
 from scheduler.cluster.kubernetes.lease import Candidate, LeaseTimings, Tenure
 from scheduler.cluster.kubernetes.mirror import Mirror
+from scheduler.cluster.kubernetes.news import Inbox, watch_all
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.kubernetes.reports import Reporter
-from scheduler.cluster.kubernetes.watcher import Watcher
 from scheduler.cluster.kubernetes.writer import Writer
 from scheduler.cluster.port import News, Term
 from scheduler.core.decisions import Decision
@@ -54,8 +53,7 @@ class KubernetesCluster:
         self._problems = Problems()  # Of the present term.
         self._may_release = True
 
-        self._arrived = threading.Condition()
-        self._news: list[News] = []
+        self._inbox = Inbox()
         self._writer: Writer | None = None
         # That of the term which the caller last heard of. What it decided in one that has since
         # ended thus never reaches the next.
@@ -66,10 +64,8 @@ class KubernetesCluster:
         self._election.start()
 
     def receive(self, timeout: float) -> Sequence[News]:
-        with self._arrived:
-            if not self._news:
-                self._arrived.wait(timeout)
-            news, self._news = self._news, []
+        with self._inbox.lock:
+            news = self._inbox.take(timeout)
             self._callers_writer = self._writer
         return news
 
@@ -80,15 +76,12 @@ class KubernetesCluster:
     def problems(self) -> Sequence[str]:
         return self._candidate.problems.sentences() + self._problems.sentences()
 
+    def lag(self) -> float:
+        return self._callers_writer.echoes.lag() if self._callers_writer else 0.0
+
     def stop(self) -> None:
         self._traffic.stop(STOP_SECONDS)
         self._election.stop(STOP_SECONDS)
-
-    def _publish(self, news: Sequence[News]) -> None:
-        if news:
-            with self._arrived:
-                self._news += news
-                self._arrived.notify()
 
     def _on_election(self, tenure: Tenure | None) -> None:
         self._traffic.call(partial(self._tenures.put_nowait, tenure))
@@ -124,19 +117,14 @@ class KubernetesCluster:
             Courier(api, self._pacing),
             tenure,
             mirrors[Pod],
-            publish=self._publish,
+            publish=self._inbox.publish,
             problems=problems,
             pacing=self._pacing,
             reporter=self._reporter,
             placeholder_image=self._placeholder_image,
         )
-        watchers = [
-            Watcher(api, mirror, self._publish, problems, self._pacing)
-            for mirror in mirrors.values()
-        ]
         self._change_term(Term.ELECTED, writer)
-        tasks = [asyncio.create_task(watcher.run()) for watcher in watchers]
-        tasks.append(asyncio.create_task(self._announce_sync(watchers)))
+        tasks = watch_all(api, mirrors.values(), self._inbox.publish, problems, self._pacing)
         try:
             await self._tenures.get()  # The next word from the candidate is of this one's end.
         finally:
@@ -146,13 +134,8 @@ class KubernetesCluster:
             self._problems = Problems()
             self._change_term(Term.DEPOSED, None)
 
-    async def _announce_sync(self, watchers: Sequence[Watcher]) -> None:
-        for watcher in watchers:
-            await watcher.listed.wait()
-        self._publish([Term.SYNCED])
-
     def _change_term(self, stage: Term, writer: Writer | None) -> None:
         log.info("%s as %s", stage.name.capitalize(), self._reporter.instance)
-        with self._arrived:
+        with self._inbox.lock:
             self._writer = writer
-            self._publish([stage])
+            self._inbox.publish([stage])

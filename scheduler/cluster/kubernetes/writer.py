@@ -8,6 +8,7 @@ from typing import assert_never
 from scheduler.cluster.kubernetes import actions, reports
 from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Request
 from scheduler.cluster.kubernetes.courier import Courier
+from scheduler.cluster.kubernetes.echoes import Echoes
 from scheduler.cluster.kubernetes.errands import Errand, Lane, Outcome
 from scheduler.cluster.kubernetes.lanes import Lanes
 from scheduler.cluster.kubernetes.lease import Tenure
@@ -49,6 +50,7 @@ class Writer:
         self._publish, self._problems = publish, problems
         self._reporter, self._placeholder_image = reporter, placeholder_image
         self._lanes = Lanes(pacing)
+        self.echoes = Echoes(self._current)
         self._in_flight: set[asyncio.Task[None]] = set()
         self._conditions: dict[str, reports.ConditionUpdate] = {}  # Unsettled, by UID.
         self._after_gate: dict[str, list[decisions.Bind]] = {}  # By UID of a pod being admitted.
@@ -149,6 +151,8 @@ class Writer:
             case Outcome.LANDED:
                 self._problems.clear(errand.purpose)
                 self._settle(errand)
+                if isinstance(errand, actions.Binding):
+                    self.echoes.expect(errand.pod)
                 if sequel := errand.sequel():
                     self._accept(sequel)
             case Outcome.MOOT:

@@ -1,0 +1,54 @@
+"""The cluster as a shadow has it: the watches, with neither a Lease nor a writer."""
+
+import asyncio
+from collections.abc import Sequence
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.kubernetes.api import Api
+from scheduler.cluster.kubernetes.background import Background
+from scheduler.cluster.kubernetes.connection import Connection
+from scheduler.cluster.kubernetes.mirror import Mirror
+from scheduler.cluster.kubernetes.news import Inbox, watch_all
+from scheduler.cluster.kubernetes.pacing import Pacing
+from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.port import News, Term
+from scheduler.core.decisions import Decision
+
+STOP_SECONDS = 3.0
+
+
+class WatchedCluster:
+    """It has one term, from `start` to `stop`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._inbox, self._problems = Inbox(), Problems()
+        self._traffic = Background("kubernetes-traffic", self._watch)
+
+    def start(self) -> None:
+        self._traffic.start()
+
+    def receive(self, timeout: float) -> Sequence[News]:
+        return self._inbox.take(timeout)
+
+    def carry_out(self, decisions: Sequence[Decision]) -> None:
+        """There is nothing here that could."""
+
+    def problems(self) -> Sequence[str]:
+        return self._problems.sentences()
+
+    def lag(self) -> float:
+        return 0.0  # It is measured by our own bindings.
+
+    def stop(self) -> None:
+        self._traffic.stop(STOP_SECONDS)
+
+    async def _watch(self, stopping: asyncio.Event) -> None:
+        mirrors = [Mirror(kind, self._problems) for kind in KINDS]
+        async with Api(self._connection) as api:
+            self._inbox.publish([Term.ELECTED])
+            tasks = watch_all(api, mirrors, self._inbox.publish, self._problems, Pacing())
+            await stopping.wait()
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)

@@ -1,0 +1,59 @@
+"""A shadow's cycle: it finds who could start, and then starts, evicts and reserves nothing."""
+
+from scheduler.core.cycle import Cycle
+from scheduler.core.objects.pod import QUOTA_GATE
+from scheduler.core.policies import gangs
+from scheduler.core.seating import Seating
+from scheduler.core.shadow.findings import Findings
+from scheduler.core.shadow.lineup import Lineup
+from scheduler.core.state import State
+from scheduler.core.task import Application, Task
+from scheduler.core.waiting import waits
+from scheduler.core.waiting.cohort import Blocked, Cohort
+
+_GATED = Blocked(waits.deferred("our gate", f"a shadow does not lift the gate {QUOTA_GATE}"))
+_REPLACING = waits.deferred("replacing", "it waits to take the place of a placeholder")
+
+
+class ShadowCycle(Cycle):
+    def __init__(self, state: State, findings: Findings) -> None:
+        super().__init__(state)
+        self._lineup = Lineup(state, findings)
+
+    def _tend_gangs(self) -> None:
+        gangs.tend(self._state, _follow_placeholders)
+
+    def _review_parked(self) -> None:
+        self._lineup.run(self._attempt)
+
+    def _try(self, cohort: Cohort, task: Task) -> Blocked:
+        return self._attempt(cohort) or self._lineup.enter(cohort)
+
+    def _attempt(self, cohort: Cohort) -> Blocked | None:
+        """What would hold a cohort if it were the only one that waited."""
+        state, task = self._state, cohort.head
+        if gang := cohort.gang:
+            outcome = gangs.try_whole(state, cohort, gang, Seating(state, cohort))
+            gang.deadline = None  # Whether it times out is for the other scheduler to say.
+            state.journal.applications.add(task.app.key)
+        elif _has_a_placeholder(task):
+            outcome = Blocked(_REPLACING, frozenset({task.app.gang}))
+        else:
+            outcome = self._place(Seating(state, cohort), task)
+        if isinstance(outcome, Blocked):
+            return outcome
+        return _GATED if any(each.gated for each in outcome) else None
+
+
+def _follow_placeholders(state: State, app: Application) -> None:
+    """They are the other scheduler's to delete. Those who wait for one look again."""
+    gang = app.gang
+    assert gang
+    state.gangs_due.pop(app, None)
+    state.backlog.stir((gang,))
+
+
+def _has_a_placeholder(task: Task) -> bool:
+    if task.pod.placeholder or not (gang := task.app.gang):
+        return False
+    return any(each.pod.task_group == task.pod.task_group for each in gang.placeholders.values())

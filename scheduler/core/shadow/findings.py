@@ -1,0 +1,142 @@
+"""A shadow's disagreements, from the first suspicion to the row."""
+
+from collections import deque
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scheduler.core.objects.cluster import Node
+from scheduler.core.objects.pod import Pod
+from scheduler.core.rows import Cause, CauseKind, DisagreementEnd, DisagreementKind, DisagreementRow
+from scheduler.core.shadow.objections import objection, refusals
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.trial import Trial
+
+# Longer than kube-scheduler's longest back-off, which is 10 s.
+GRACE = 15.0
+# Nodes come by another watch than pods, so the change that let a pod in may be heard of after it.
+NODE_NEWS_LAG = 1.0
+
+
+class _Chance(Struct):
+    since: float
+    node: str
+
+
+class _Doubt(Struct, frozen=True):
+    task: Task
+    row: DisagreementRow
+    node: Node | None  # As it was when it refused the pod.
+
+
+class Findings:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._rows: list[DisagreementRow] = []
+        self._doubts: deque[_Doubt] = deque()
+        # Those that we would start: within their grace, oldest first, and past it.
+        self._chances: dict[Task, _Chance] = {}
+        self._open: dict[Task, DisagreementRow] = {}
+
+    def foresee(self, pod: Pod) -> None:
+        """Call this before the state takes the pod in. One never seen waiting is not judged."""
+        task = self._state.tasks.get(pod.uid)
+        if not task or task.charged:
+            return
+        if pod.node:
+            self._judge(task, pod.node)
+        elif (row := self._open.get(task)) and pod.condition != task.pod.condition:
+            cause, message = _their_reason(pod)
+            self._hold_open(task, replace(row, cause=cause, message=message))
+
+    def would_start(self, places: dict[Task, str]) -> None:
+        """Take the whole list of the pods that we would start now, each with its node."""
+        for task in [task for task in self._open if task not in places]:
+            self._close(task)
+        self._chances = {task: each for task, each in self._chances.items() if task in places}
+        for task, node in places.items():
+            if not (row := self._open.get(task)):
+                self._chances.setdefault(task, _Chance(self._state.now, node)).node = node
+            elif row.node != node:
+                self._hold_open(task, replace(row, node=node))
+
+    def node_for(self, task: Task) -> str:
+        known = self._open.get(task) or self._chances.get(task)
+        return known.node if known else ""
+
+    def ripen(self) -> None:
+        """Record those whose grace is over. Call this only while `would_start` is up to date."""
+        now, chances = self._state.now, self._chances
+        for task in list(takewhile(lambda task: chances[task].since + GRACE <= now, chances)):
+            chance = chances.pop(task)
+            kind, why = DisagreementKind.WOULD_START, _their_reason(task.pod)
+            self._hold_open(task, _row(kind, task, chance.node, *why, chance.since))
+
+    def take(self) -> list[DisagreementRow]:
+        """The rows since the last call."""
+        while self._doubts and self._doubts[0].row.since + NODE_NEWS_LAG <= self._state.now:
+            if self._stands(doubt := self._doubts.popleft()):
+                self._rows.append(doubt.row)
+        rows, self._rows = self._rows, []
+        return rows
+
+    def _judge(self, task: Task, node: str) -> None:
+        state = self._state
+        if task in self._open:
+            self._close(task, DisagreementEnd.BOUND)
+        if wait := objection(state, task, node):
+            row = _row(DisagreementKind.WOULD_HOLD, task, node, wait.cause, wait.detail, state.now)
+            row = replace(row, until=state.now, outcome=DisagreementEnd.BOUND)
+            if wait.cause.kind is CauseKind.NODES:
+                self._doubts.append(_Doubt(task, row, state.fleet.nodes.get(node)))
+            else:
+                self._rows.append(row)
+        if task.pod.placeholder and task.placed_in and task.app.gang:
+            task.app.gang.held_room = True
+
+    def _stands(self, doubt: _Doubt) -> bool:
+        """A node that has changed since must still refuse the pod for the same reason."""
+        state, task, row = self._state, doubt.task, doubt.row
+        if state.fleet.nodes.get(row.node) == doubt.node:
+            return True
+        with Trial(state) as trial:
+            if task.charged:
+                trial.vacate(task.pod, task.node)
+            return row.cause.subject in refusals(state, task, row.node)
+
+    def _hold_open(self, task: Task, row: DisagreementRow) -> None:
+        self._open[task] = row
+        self._rows.append(row)
+
+    def _close(self, task: Task, outcome: DisagreementEnd | None = None) -> None:
+        stays = task.waiting and not task.leaving
+        outcome = outcome or (DisagreementEnd.WITHDRAWN if stays else DisagreementEnd.GONE)
+        self._rows.append(replace(self._open.pop(task), until=self._state.now, outcome=outcome))
+
+
+def _their_reason(pod: Pod) -> tuple[Cause, str]:
+    if not (said := pod.condition):
+        return Cause(CauseKind.OTHER), f"{pod.scheduler_name} gives no reason"
+    message = f"{pod.scheduler_name} says: {said.message or said.reason}"
+    return Cause(CauseKind.OTHER, subject=said.reason), message
+
+
+def _row(
+    kind: DisagreementKind, task: Task, node: str, cause: Cause, message: str, since: float
+) -> DisagreementRow:
+    pod, app = task.pod, task.placed_in
+    return DisagreementRow(
+        kind=kind,
+        uid=pod.uid,
+        namespace=pod.namespace,
+        name=pod.name,
+        queue=app.queue.path if app else "",
+        application=app.name if app else "",
+        user=app.user if app else pod.submission.user,
+        node=node,
+        cause=cause,
+        message=message,
+        since=since,
+    )

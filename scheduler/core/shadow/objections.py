@@ -1,0 +1,57 @@
+"""Why we would have held a pod that the other scheduler has bound."""
+
+from scheduler.core.policies import gangs, overlays
+from scheduler.core.rows import Cause, CauseKind, TaskState
+from scheduler.core.seating import Seating
+from scheduler.core.state import State
+from scheduler.core.task import Task
+from scheduler.core.waiting import waits
+from scheduler.core.waiting.cohort import Blocked
+from scheduler.core.waiting.waits import Wait
+
+
+def objection(state: State, task: Task, node: str) -> Wait | None:
+    """The first rule that holds a waiting task, or keeps it off that node."""
+    if not (cohort := task.cohort):
+        # No queue accepts it, or it is faulty. A gate or a deletion is no rule of ours.
+        wait = state.set_aside.get(task) or task.wait
+        return wait if wait and not wait.silent else None
+    app, seating = task.app, Seating(state, cohort)
+    if not _takes_held_room(task):
+        if (pause := app.queue.pause) and not overlays.passes_pause(state, cohort):
+            return waits.paused(pause)
+        if blocked := seating.check_limits(app, task.cost, "this pod"):
+            return blocked.wait
+    if reasons := refusals(state, task, node):
+        return refused_by(node, reasons)
+    if gang := cohort.gang:
+        whole = gangs.try_whole(state, cohort, gang, seating)
+        # Members that are missing may be a moment behind, as placeholders always are.
+        if isinstance(whole, Blocked) and whole.wait.state is not TaskState.PENDING:
+            return _for_its_gang(whole.wait)
+    return None
+
+
+def refusals(state: State, task: Task, node: str) -> list[str]:
+    """What the first filter to refuse that node says. One that is not known yet refuses nothing."""
+    fit = state.fleet.fit(task.shape).among(state.fleet.nodes.only(node))
+    return sorted(reason for reason, nodes in fit.reasons()[0].items() if nodes)
+
+
+def refused_by(node: str, reasons: list[str]) -> Wait:
+    detail = f"node {node} refuses it: {'; '.join(reasons)}"
+    return Wait(TaskState.UNSCHEDULABLE, Cause(CauseKind.NODES, subject=reasons[0]), detail)
+
+
+def _for_its_gang(wait: Wait) -> Wait:
+    if wait.state is TaskState.UNSCHEDULABLE:
+        return waits.for_gang("its gang does not fit whole", wait.detail)
+    return wait
+
+
+def _takes_held_room(task: Task) -> bool:
+    """A placeholder answered to the limits for it, and went just before it was bound."""
+    gang, pod = task.app.gang, task.pod
+    if not gang or pod.placeholder:
+        return False
+    return gang.held_room and gang.counts(pod) and len(gang.started) < gang.size

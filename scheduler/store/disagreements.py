@@ -1,0 +1,43 @@
+"""Stores what a shadow finds."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from scheduler.core.rows import DisagreementEnd, DisagreementRow
+from scheduler.models import Disagreement
+from scheduler.store import bulk
+from scheduler.store.values import moment, name, path
+
+
+def write(rows: Iterable[DisagreementRow], epoch: int) -> None:
+    # PostgreSQL upserts no key twice in a statement.
+    latest = {(row.uid, row.kind): row for row in rows}
+    bulk.upsert(Disagreement, [_record(row, epoch) for row in latest.values()], ["uid", "kind"])
+
+
+def withdraw_earlier(epoch: int, at: datetime) -> None:
+    """End those that earlier terms left open. This one reopens any that it finds too."""
+    left_open = Disagreement.objects.filter(until=None, epoch__lt=epoch)
+    left_open.update(until=at, outcome=DisagreementEnd.WITHDRAWN)
+
+
+def _record(row: DisagreementRow, epoch: int) -> bulk.Record:
+    return {
+        "kind": row.kind,
+        "uid": name(row.uid),
+        "namespace": name(row.namespace),
+        "name": name(row.name),
+        "queue": path(row.queue),
+        "application": name(row.application),
+        "user": name(row.user),
+        "node": name(row.node),
+        "cause_kind": row.cause.kind,
+        "cause_queue": path(row.cause.queue),
+        "cause_subject": name(row.cause.subject),
+        "cause_resource": row.cause.resource,
+        "message": row.message,
+        "since": moment(row.since),
+        "until": None if row.until is None else moment(row.until),
+        "outcome": row.outcome or "",
+        "epoch": epoch,
+    }

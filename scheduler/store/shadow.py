@@ -1,0 +1,102 @@
+"""A shadow's store. With no Lease to say who leads, the database's own row has to.
+
+A shadow never takes the database from a scheduler that is writing to it, be that real or another
+shadow. It stands by, and takes its turn once the other has stopped or fallen silent. A real
+scheduler takes the database at once, as it does from any earlier leader.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+
+from django.db import transaction
+from msgspec.structs import asdict, replace
+
+from scheduler.core.rows import DisagreementRow, Report, TaskRow, TaskState
+from scheduler.engine.ports import Clock, Status
+from scheduler.health import STALE_AFTER
+from scheduler.models.control import ONLY, Leader
+from scheduler.store.database import CLAIM_SECONDS, DatabaseStore
+from scheduler.store.writer import Writer
+
+log = logging.getLogger(__name__)
+
+
+class ShadowStore(DatabaseStore):
+    def __init__(
+        self, announce: Callable[[frozenset[str]], None], *, clock: Clock = time.time
+    ) -> None:
+        super().__init__(announce, clock=clock)
+        self._present = _Present()
+        self._standing_by = False
+        self._last_sign, self._silent_since = (0, 0), 0.0
+
+    def begin_term(self) -> None:
+        self._present = _Present()
+        super().begin_term()
+
+    def write(self, report: Report, status: Status) -> None:
+        self._led_at = self._clock()
+        self._present.follow(report)
+        if not self._standing_by:
+            super().write(report, status)
+        if self._writer_term > self._term:  # The writer's thread asks for a new one.
+            self._standing_by = False
+            super().begin_term()
+            super().write(self._present.whole(), status)
+
+    def _current_writer(self) -> Writer | None:
+        if self._writer and not self._writer.deposed and self._writer_term >= self._term:
+            return self._writer
+        self._writer = None
+        if self._stopping.is_set() or self._clock() - self._led_at > CLAIM_SECONDS:
+            return None
+        if writer := self._claim():
+            missed_some = self._standing_by or self._writer_term == self._term
+            term = self._term + 1 if missed_some else self._term
+            self._writer, self._writer_term, self._written = writer, term, None
+        elif not self._standing_by:
+            log.warning("Another scheduler writes to this database, so this shadow stands by.")
+            self._standing_by = True
+        return writer
+
+    def _claim(self) -> Writer | None:
+        if not self._is_vacant(Leader.objects.first() or Leader()):
+            return None
+        with transaction.atomic():
+            # Again under the row's lock, so that of two who saw it vacant only one takes it.
+            leader, _ = Leader.objects.select_for_update().get_or_create(id=ONLY)
+            return Writer(self._led_at, shadow=True) if self._is_vacant(leader) else None
+
+    def _is_vacant(self, leader: Leader) -> bool:
+        """Silence is timed on our own clock, since the other's may differ."""
+        if not leader.epoch or (leader.batch and not leader.active):
+            return True
+        if (sign := (leader.epoch, leader.batch)) != self._last_sign:
+            self._last_sign, self._silent_since = sign, self._clock()
+        return self._clock() - self._silent_since > STALE_AFTER.total_seconds()
+
+
+class _Present:
+    """Every row as it now stands, since a term must begin with all of them."""
+
+    def __init__(self) -> None:
+        self._rows = Report()
+        self._left_waiting: dict[str, DisagreementRow] = {}
+
+    def follow(self, report: Report) -> None:
+        for table, changes in asdict(report).items():
+            held = getattr(self._rows, table)
+            for key, row in changes.items() if isinstance(changes, dict) else ():
+                if row is None or (isinstance(row, TaskRow) and row.state is TaskState.FINISHED):
+                    held.pop(key, None)
+                else:
+                    held[key] = row
+        for row in report.disagreements:
+            if row.until is None:
+                self._left_waiting[row.uid] = row
+            else:
+                self._left_waiting.pop(row.uid, None)
+
+    def whole(self) -> Report:
+        return replace(self._rows, disagreements=list(self._left_waiting.values()))
