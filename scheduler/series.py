@@ -1,5 +1,6 @@
 """Usage over time: turning a queue's samples into means over even steps."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -40,12 +41,32 @@ def means(samples: Sequence[UsageSample], start: int, end: int, step: int) -> li
             datetime.fromtimestamp(at, UTC),
             _mean(((sample.allocated, held) for sample, held in parts[at]), min(step, end - at)),
             _mean(((sample.pending, held) for sample, held in parts[at]), min(step, end - at)),
-            sum(sample.starts for sample in taken[at]),
-            sum(sample.total_wait for sample in taken[at]),
-            max((sample.longest_wait for sample in taken[at]), default=0.0),
+            *_waits(taken[at]),
         )
         for at in range(start, end, step)
     ]
+
+
+def merged(points: Sequence[Point], most: int) -> list[Point]:
+    """The same series in longer steps."""
+    size = math.ceil(len(points) / most)
+    return [
+        Point(
+            run[0].at,
+            _mean(((point.allocated, 1) for point in run), len(run)),
+            _mean(((point.pending, 1) for point in run), len(run)),
+            *_waits(run),
+        )
+        for run in (points[index : index + size] for index in range(0, len(points), size))
+    ]
+
+
+def _waits(parts: Sequence[UsageSample | Point]) -> tuple[int, float, float]:
+    return (
+        sum(part.starts for part in parts),
+        sum(part.total_wait for part in parts),
+        max((part.longest_wait for part in parts), default=0.0),
+    )
 
 
 def _spans(samples: Sequence[UsageSample]) -> Iterator[tuple[UsageSample, int, int]]:

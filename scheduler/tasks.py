@@ -57,6 +57,7 @@ def enforce_retention() -> None:
     _trim(models.Task.objects.filter(state=TaskState.FINISHED), "since", "TASK")
     _trim(models.Event.objects.all(), "at", "EVENT")
     _trim(models.Eviction.objects.all(), "at", "EVICTION")
+    _trim(models.Disagreement.objects.exclude(until=None), "until", "TASK")
     _trim(UsageSample.objects.all(), "at", "SAMPLE")
     _trim(models.WaitCause.objects.filter(ended=True), "last_seen", "CAUSE")
     _trim(models.Grant.objects.over(), "end", "GRANT")

@@ -11,7 +11,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import msgspec
-from django.db.models import BigIntegerField, F, QuerySet, Sum, Value
+from django.db.models import BigIntegerField, F, Q, QuerySet, Sum, Value
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce, Greatest, Least
 from django.utils import timezone
 from msgspec import Struct
@@ -20,8 +21,7 @@ from scheduler.core.resources import add, total
 from scheduler.ledger import units
 from scheduler.ledger.units import DAY, Hours, Seconds, to_datetime, to_milliseconds
 from scheduler.models import Leader, LedgerHorizon, UsageInterval, UsageTotal
-
-GROUPINGS = ("queue", "user")
+from scheduler.models.base import subtree
 
 Narrow = Callable[[QuerySet[Any]], QuerySet[Any]]
 
@@ -54,20 +54,24 @@ class UsageReport(Struct, frozen=True):
 
 class _Part(NamedTuple):
     rows: QuerySet[Any]
-    milliseconds: F | Any
+    milliseconds: Combinable
     share: Fraction = Fraction(1)
     caveat: str = ""
 
 
 def usage_report(
-    since: datetime, until: datetime, by: Sequence[str], narrow: Narrow = QuerySet.all
+    since: datetime,
+    until: datetime,
+    by: Sequence[str],
+    narrow: Narrow = QuerySet.all,
+    under: str = "",
 ) -> UsageReport:
-    """`narrow` picks the rows to count, by their `queue`."""
+    """`narrow` keeps the rows that the reader may see, and `under` those of one subtree."""
     start, end = to_milliseconds(since), to_milliseconds(until)
     horizon = _horizon()
     while True:
         parts = list(_parts(max(start, horizon.totals), end, horizon.intervals))
-        rows = _sums(parts, by, narrow)
+        rows = _sums(parts, by, narrow, subtree("queue", under) if under else Q())
         before, horizon = horizon, _horizon()
         # Retention moves the horizon before it deletes, so if that stood still, nothing is missing.
         if (before.intervals, before.totals) == (horizon.intervals, horizon.totals):
@@ -132,10 +136,12 @@ def _at(milliseconds: int) -> Value:
     return Value(milliseconds, BigIntegerField())
 
 
-def _sums(parts: Sequence[_Part], by: Sequence[str], narrow: Narrow) -> list[tuple[Any, ...]]:
+def _sums(
+    parts: Sequence[_Part], by: Sequence[str], narrow: Narrow, wanted: Q
+) -> list[tuple[Any, ...]]:
     """One statement, which sees each interval either before its roll-up or after."""
     sums = [
-        narrow(part.rows)
+        narrow(part.rows.filter(wanted))
         .values(*by, "requests")
         .annotate(part=Value(index), held=Sum(part.milliseconds))
         .values_list(*by, "requests", "part", "held")

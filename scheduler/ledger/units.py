@@ -15,7 +15,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 Seconds = Mapping[str, float]  # By resource: core-seconds, byte-seconds or item-seconds.
 
 
-class Hours(Struct, frozen=True):
+class Hours(Struct, frozen=True, order=True):
     gpu: float
     core: float
     gib: float

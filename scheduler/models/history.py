@@ -5,6 +5,7 @@ from typing import Self
 from django.db import models
 
 from scheduler.core.rows import EvictionRule, LogKind
+from scheduler.ledger.units import Hours, in_hours, in_seconds, to_milliseconds
 from scheduler.models.base import choices
 
 
@@ -60,6 +61,12 @@ class Eviction(models.Model):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def lost(self) -> Hours:
+        """What the victim had used since it started."""
+        ran = max(to_milliseconds(self.at) - to_milliseconds(self.victim_started), 0)
+        return in_hours(in_seconds({name: n * ran for name, n in self.victim["requests"].items()}))
 
 
 class Resolution(models.IntegerChoices):

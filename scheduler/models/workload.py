@@ -11,6 +11,7 @@ from scheduler.models.base import Mirrored, choices, subtree
 
 WAITING = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
 RUNNING = (TaskState.ASSUMED, TaskState.ADMITTED, TaskState.BOUND)
+_BY_PREFIX = ["text_pattern_ops"]  # Or PostgreSQL would scan the table for a search.
 
 
 class TaskQuerySet(models.QuerySet["Task"]):
@@ -85,10 +86,14 @@ class Task(Mirrored):
             models.Index(fields=["state", "id"], name="task_by_state"),
             models.Index(fields=["state", "since"], name="task_by_age"),
             models.Index(fields=["queue", "state"], name="task_by_queue"),
-            models.Index(fields=["application", "namespace"], name="task_by_application"),
-            models.Index(fields=["name"], name="task_by_name"),
+            models.Index(
+                fields=["application", "namespace"],
+                name="task_by_application",
+                opclasses=_BY_PREFIX * 2,
+            ),
+            models.Index(fields=["name"], name="task_by_name", opclasses=_BY_PREFIX),
             models.Index(fields=["node"], name="task_by_node"),
-            models.Index(fields=["user"], name="task_by_user"),
+            models.Index(fields=["user"], name="task_by_user", opclasses=_BY_PREFIX),
         ]
 
     def __str__(self) -> str:

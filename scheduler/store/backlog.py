@@ -78,6 +78,7 @@ class Backlog:
         self._batch_rows, self._history_rows = batch_rows, history_rows
         self._log: list[LogEntry] = []
         self._evictions: list[rows.EvictionRow] = []
+        self._disagreements: list[rows.DisagreementRow] = []
         self._samples: list[Sample] = []
         self._sightings: list[Sighting] = []
         self._refusers: dict[str, set[str]] = {}
@@ -91,7 +92,8 @@ class Backlog:
     def __bool__(self) -> bool:
         state = (self._tasks, self._queues, self._nodes, self._trackers, self._applications)
         history = (self._log, self._evictions, self._samples, self._short_lived, self._sightings)
-        return any((*state, self._reservations, *history, self._intervals.unwritten))
+        others = (self._reservations, self._disagreements, self._intervals.unwritten)
+        return any((*state, *history, *others))
 
     def begin_term(self) -> None:
         """Forget the state, which the next report gives whole. History is kept."""
@@ -123,6 +125,7 @@ class Backlog:
         self._reservations.update(report.reservations)
         self._keep(self._short_lived, short_lived, now)
         self._keep(self._evictions, report.evictions, now)
+        self._keep(self._disagreements, report.disagreements, now)
         self._keep(self._log, report.log, now)
         self._keep(self._sightings, self._lookout.observe(report.tasks, now), now)
         for reason, nodes in report.refusers.items():
@@ -156,6 +159,7 @@ class Backlog:
             reservations=self._reservations.take(count),
             refusers=_pop_first(self._refusers, count),
             evictions=_shift(self._evictions, count),
+            disagreements=_shift(self._disagreements, count),
             log=_shift(self._log, 2 * count),  # A change to a task makes several entries.
         )
         self._record_gap()

@@ -34,6 +34,7 @@ _TOPICS = {
     "applications": "applications",
     "reservations": "reservations",
     "evictions": "evictions",
+    "disagreements": "disagreements",
 }
 
 

@@ -193,10 +193,10 @@ def spell(cause: rows.Cause, reason: str, now: float) -> Record:
     }
 
 
-def sample(row: Sample) -> Record:
+def sample(row: Sample, resolution: Resolution = Resolution.FINE) -> Record:
     return {
         **asdict(row),
         "queue": path(row.queue),
         "at": moment(row.at),
-        "resolution": Resolution.FINE.value,
+        "resolution": resolution.value,
     }

@@ -13,7 +13,7 @@ from msgspec import Struct
 from scheduler import models
 from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
 from scheduler.models.control import ONLY
-from scheduler.store import bulk, ledger, records
+from scheduler.store import bulk, disagreements, ledger, records
 from scheduler.store.backlog import Batch
 from scheduler.store.causes import CauseWriter
 from scheduler.store.values import prose
@@ -39,11 +39,12 @@ class Heartbeat(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, *, shadow: bool = False) -> None:
         """Take the next epoch, which deposes every earlier writer."""
         with _transaction():
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
             leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
+            leader.shadow = shadow
             leader.save()
             self._last_led = leader.heartbeat or datetime.fromtimestamp(now, UTC)
             ledger.end_earlier_terms(self._last_led.timestamp(), leader.epoch)
@@ -85,9 +86,11 @@ class Writer:
                 self._write_state(batch.report)
                 _write_history(batch)
                 ledger.write(batch.intervals, self.epoch)
+                disagreements.write(batch.report.disagreements, self.epoch)
                 self._causes.write(batch.sightings, batch.report.refusers, heartbeat.at)
                 if batch.completes:
                     self._sweep()
+                    disagreements.withdraw_earlier(self.epoch, self._last_led)
             elif not ours.exists():
                 log.error("Another scheduler has taken the database over; this one stops writing.")
                 self.deposed = True
