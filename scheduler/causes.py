@@ -1,9 +1,9 @@
 """The causes of waiting, past and present: when each began, and whom it has held."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.models import Count, Min, OuterRef, QuerySet, Subquery, Sum
@@ -12,7 +12,9 @@ from django.utils import timezone
 
 from scheduler.core.rows import Cause, CauseKind
 from scheduler.models import CauseNode, CauseQueue, PredicateFailure, Task, WaitCause
+from scheduler.queries import FailureCause, SkippedGroup
 
+Group = TypeVar("Group", SkippedGroup, FailureCause)
 CauseKey = tuple[Cause, str]  # With the reason, if nodes refuse.
 
 NODES = Cause(CauseKind.NODES)
@@ -35,12 +37,19 @@ def summarised(affected: QuerySet[CauseQueue]) -> QuerySet[WaitCause, Any]:
     )
 
 
-def present(affected: QuerySet[CauseQueue], keys: Iterable[CauseKey]) -> list[WaitCause | None]:
-    """The spell that each is in, summarised."""
-    digests = [digest_of(*key) for key in keys]
+def with_spells(
+    groups: Sequence[Group], affected: QuerySet[CauseQueue]
+) -> list[tuple[Group, WaitCause | None]]:
+    """Each of some groups of waiting pods, with the present spell of its cause, summarised."""
+    digests = [
+        digest_of(group.cause)
+        if isinstance(group, SkippedGroup)
+        else digest_of(NODES, group.reason)
+        for group in groups
+    ]
     found = summarised(affected).filter(ended=False, digest__in=digests)
     by_digest = {spell.digest: spell for spell in found}
-    return [by_digest.get(digest) for digest in digests]
+    return [(group, by_digest.get(digest)) for group, digest in zip(groups, digests, strict=True)]
 
 
 def review() -> None:

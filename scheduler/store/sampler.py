@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
 
 from msgspec import Struct
 
 from scheduler.core.resources import Resources
 from scheduler.core.rows import QueueRow, TaskRow
+from scheduler.models.base import lineage
 from scheduler.models.history import Resolution
 
 _IDLE: tuple[Resources, Resources] = ({}, {})
@@ -64,7 +64,7 @@ class Sampler:
         """Each queue's, with those of its subtree."""
         waits: defaultdict[str, list[float]] = defaultdict(list)
         for leaf, own in self._waits.items():
-            for path in accumulate(leaf.split("."), "{}.{}".format):
+            for path in lineage(leaf):
                 waits[path] += own
         self._waits.clear()
         return waits

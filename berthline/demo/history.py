@@ -1,0 +1,153 @@
+"""Ninety days of simulated history, so that the demo's charts and report have something to show."""
+
+import json
+import time
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from random import Random
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from msgspec.structs import replace
+
+from berthline.demo.usage import DAY, HABITS, Habit, Load, loads
+from scheduler import models, revisions
+from scheduler.cluster.simulator.demo import QUEUES, workload
+from scheduler.cluster.simulator.demo.machines import GPU
+from scheduler.config import dump, find_queue, put_queue, read
+from scheduler.core.config import Config
+from scheduler.core.resources import CPU, add
+from scheduler.core.rows import EvictionRow, EvictionRule, Party
+from scheduler.ledger import roll_up
+from scheduler.models.history import Resolution
+from scheduler.store import bulk, ledger, records
+from scheduler.store.intervals import Interval
+from scheduler.store.sampler import Sample
+
+DAYS = 90
+EVICTIONS = 12
+
+# Newest first: how many days ago, why, the queue, and the max that it had until then.
+_EDITS = (
+    (0.6, "backfills have fallen behind", workload.FEATURES, {CPU: 112_000}),
+    (12, "vision has a paper due", workload.VISION, {GPU: 96}),
+    (33, "the H100 pool has grown", workload.LLM, {GPU: 40}),
+    (61, "more room for the nightly jobs", workload.ETL, {CPU: 900_000}),
+)
+
+
+class Run(NamedTuple):
+    at: int
+    seconds: int
+    user: str
+    load: Load
+
+
+def invent() -> None:
+    if not getattr(settings, "DEMO", False) or models.ConfigRevision.objects.exists():
+        raise RuntimeError("History is made up only in the demo's own, empty database.")
+    now, random = int(time.time()), Random(0)
+    with transaction.atomic():
+        times, configs = _revise(now)
+        ceilings = [[habit.most_pods(config) for habit in HABITS] for config in configs]
+        samples: list[bulk.Record] = []
+        runs: list[Run] = []
+        for at, seconds, resolution in _steps(now):
+            step = list(loads(at, seconds, ceilings[bisect(times, at) - 1], random))
+            samples += (records.sample(sample, resolution) for sample in _samples(at, step))
+            runs += (Run(at, seconds, random.choice(load.habit.team.users), load) for load in step)
+        bulk.insert(models.UsageSample, samples)
+        _write_ledger(runs, now - now % DAY)
+        bulk.insert(models.Eviction, list(map(records.eviction, _evictions(now, configs, random))))
+
+
+def _revise(now: int) -> tuple[list[float], list[Config]]:
+    """Add revisions that lead up to the demo's own queue file. Returns them oldest first."""
+    text, config, history = QUEUES, read(QUEUES).config, []
+    for days, why, team, earlier in _EDITS:
+        history.append((now - days * DAY, why, text))
+        spec = find_queue(config, team.queue)
+        assert spec
+        quota = replace(spec.quota, max={**spec.quota.max, **earlier})
+        config = put_queue(config, team.queue, replace(spec, quota=quota))
+        text = dump(config).encode()
+    history.append((now - (DAYS + 1) * DAY, "the teams' queues", text))
+    times, configs = [], []
+    for at, why, text in reversed(history):
+        added = revisions.submit(text, "--simulate", f"Simulated: {why}")
+        created = datetime.fromtimestamp(at, UTC)
+        models.ConfigRevision.objects.filter(number=added.number).update(created=created)
+        times.append(at)
+        configs.append(added.config)
+    return times, configs
+
+
+def _steps(now: int) -> Iterator[tuple[int, int, Resolution]]:
+    """As the roll-ups would have left them."""
+    hour = now - now % 3600
+    for start, end, seconds, resolution in (
+        (hour - (DAYS * DAY - 3600), hour - 2 * DAY, 3600, Resolution.COARSE),
+        (hour - 2 * DAY, hour - 3600, 300, Resolution.MEDIUM),
+        (hour - 3600, now, 60, Resolution.FINE),
+    ):
+        for at in range(start, end, seconds):
+            yield at, min(seconds, end - at), resolution
+
+
+def _samples(at: int, step: Iterable[Load]) -> Iterator[Sample]:
+    below: defaultdict[str, list[Load]] = defaultdict(list)
+    for load in step:
+        for path in load.habit.levels:
+            below[path].append(load)
+    for path, own in below.items():
+        allocated: dict[str, int] = {}
+        pending: dict[str, int] = {}
+        starts, total_wait, longest_wait = 0, 0.0, 0.0
+        for load in own:
+            add(allocated, load.habit.requests, load.running)
+            if load.waiting:
+                add(pending, load.habit.requests, load.waiting)
+            if load.starts:
+                starts, total_wait = starts + load.starts, total_wait + load.starts * load.mean_wait
+                longest_wait = max(longest_wait, load.mean_wait * min(load.starts, 2))
+        yield Sample(path, at, allocated, pending, starts, total_wait, longest_wait)
+
+
+def _write_ledger(runs: Iterable[Run], today: int) -> None:
+    """Today as intervals, and the days before as totals whose intervals have gone."""
+    totals: Counter[roll_up.DayAndHolding] = Counter()
+    intervals = []
+    requests = {habit: json.dumps(habit.requests) for habit in HABITS}
+    for serial, (at, seconds, user, (habit, running, *_)) in enumerate(runs):
+        queue = habit.team.queue
+        if at < today:
+            totals[(at - at % DAY) * 1000, queue, user, requests[habit]] += running * seconds * 1000
+        elif running:
+            uid, held = f"simulated-{serial}", habit.held_by(running)
+            intervals.append(Interval(serial, uid, queue, user, held, at, at + seconds))
+    roll_up.add_totals(totals)
+    ledger.write(intervals, epoch=0)
+    models.LedgerHorizon.objects.create(intervals=today * 1000)
+
+
+def _evictions(now: int, configs: list[Config], random: Random) -> Iterator[EvictionRow]:
+    """A sweep that has borrowed GPUs gives them back to the team that is guaranteed them."""
+    habits = {habit.team: habit for habit in HABITS}
+    ages = sorted((random.uniform(0.1, 12) * DAY for _ in range(EVICTIONS)), reverse=True)
+    for serial, age in enumerate(ages, 1):
+        victim = _party(f"simulated-sweep-{serial}", habits[workload.SWEEPS], 42, configs[-1])
+        asker = _party(f"simulated-detector-{serial}", habits[workload.VISION], 6, configs[-1])
+        message = f"Simulated: {asker.queue} was below its guarantee, and {victim.queue} above."
+        started = now - age - random.uniform(600, 5 * 3600)
+        node = f"a100-{random.randrange(24):03}"
+        yield EvictionRow(now - age, EvictionRule.GUARANTEE, message, node, started, victim, asker)
+
+
+def _party(name: str, habit: Habit, pods: int, config: Config) -> Party:
+    team, spec = habit.team, find_queue(config, habit.team.queue)
+    assert spec
+    pod = name, team.namespace, name, name, team.users[0], 0, habit.requests
+    return Party(*pod, team.queue, habit.held_by(pods), spec.quota.guaranteed, spec.quota.max)

@@ -1,0 +1,82 @@
+"""Makes up how busy the demo's teams were, by the hour of the day and the day of the week."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import NamedTuple
+
+from scheduler.cluster.simulator.demo import workload
+from scheduler.cluster.simulator.demo.jobs import Team
+from scheduler.cluster.simulator.demo.machines import GPU
+from scheduler.config import find_queue
+from scheduler.core.config import Config
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources
+from scheduler.models.base import lineage
+
+DAY = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Habit:
+    team: Team
+    cores: int  # Of each pod.
+    gpus: int
+    pods: int  # Wanted at once, on average.
+    busiest_hour: int
+    swing: float  # How far the day's peak lies above that average.
+    minutes: int  # For which a pod runs.
+
+    @cached_property
+    def requests(self) -> Resources:
+        gpus = {GPU: self.gpus} if self.gpus else {}
+        return {CPU: self.cores * 1000, MEMORY: self.cores * 4 * 2**30, **gpus, PODS: 1}
+
+    @cached_property
+    def levels(self) -> list[str]:
+        return lineage(self.team.queue)
+
+    def held_by(self, pods: int) -> Resources:
+        return {resource: amount * pods for resource, amount in self.requests.items()}
+
+    def most_pods(self, config: Config) -> int:
+        spec = find_queue(config, self.team.queue)
+        limits = spec.quota.max if spec else {}
+        return min((limit // self.requests[name] for name, limit in limits.items()), default=1000)
+
+
+HABITS = (
+    Habit(workload.ETL, 4, 0, 190, busiest_hour=3, swing=0.5, minutes=25),
+    Habit(workload.ADHOC, 4, 0, 45, busiest_hour=14, swing=0.8, minutes=10),
+    Habit(workload.REPORTS, 4, 0, 14, busiest_hour=7, swing=0.7, minutes=15),
+    Habit(workload.RAY, 8, 0, 85, busiest_hour=16, swing=0.4, minutes=60),
+    Habit(workload.FEATURES, 4, 0, 32, busiest_hour=1, swing=0.4, minutes=30),
+    Habit(workload.VISION, 16, 4, 17, busiest_hour=15, swing=0.5, minutes=120),
+    Habit(workload.SWEEPS, 16, 4, 27, busiest_hour=23, swing=0.3, minutes=90),
+    Habit(workload.LLM, 32, 8, 6, busiest_hour=20, swing=0.3, minutes=240),
+    Habit(workload.SERVICES, 2, 0, 32, busiest_hour=13, swing=0.1, minutes=1440),
+    Habit(workload.CI, 4, 0, 4, busiest_hour=11, swing=0.9, minutes=8),
+)
+
+
+class Load(NamedTuple):
+    habit: Habit
+    running: int
+    waiting: int
+    starts: int
+    mean_wait: float
+
+
+def loads(at: int, seconds: int, most_pods: list[int], random: Random) -> Iterator[Load]:
+    """Each team's during one step, under its quota."""
+    is_weekend = (at // DAY + 3) % 7 >= 5
+    for phase, (habit, most) in enumerate(zip(HABITS, most_pods, strict=True)):
+        daily = math.cos(math.tau * (at / DAY - habit.busiest_hour / 24))
+        season = 0.15 * math.sin(at / (3.7 * DAY) + phase)
+        level = (1 + habit.swing * daily + season) * (1 - habit.swing / 2 * is_weekend)
+        wanted = max(round(habit.pods * level * random.uniform(0.92, 1.08)), 0)
+        running = min(wanted, most)
+        starts = int(running * seconds / (habit.minutes * 60) + random.random())
+        backlog = (wanted - running) / max(running, 1) * habit.minutes * 60
+        yield Load(habit, running, wanted - running, starts, backlog + random.uniform(1, 6))
