@@ -8,19 +8,20 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
-from api.access import is_administrator
-from api.tokens import bearer_secret, user_for
+from api.access import scope_of
+from api.models import Token
+from api.tokens import bearer_secret, find
 
 if TYPE_CHECKING:  # That module loads this one, through the settings.
     from rest_framework.views import APIView
 
 
 class BearerAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
         if (secret := bearer_secret(request.headers.get("Authorization", ""))) is None:
             return None
-        if user := user_for(secret):
-            return user, None
+        if token := find(secret):
+            return token.user, token
         raise AuthenticationFailed("This token is unknown, revoked or expired.")
 
     def authenticate_header(self, request: Request) -> str:
@@ -28,9 +29,15 @@ class BearerAuthentication(BaseAuthentication):
 
 
 class ReadOrAdminister(BasePermission):
-    message = "Only an administrator may change this."
+    """A view that is `open_to_leads` checks for itself which queues a lead may change."""
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
         if request.method in SAFE_METHODS:
             return request.user.is_authenticated
-        return is_administrator(request.user)
+        scope, open_to_leads = scope_of(request), getattr(view, "open_to_leads", False)
+        if isinstance(request.auth, Token) and request.auth.read_only:
+            self.message = "This token is read-only."
+        else:
+            who = "an administrator or the queue's lead" if open_to_leads else "an administrator"
+            self.message = f"Only {who} may change this."
+        return scope.administers or (open_to_leads and bool(scope.led))

@@ -1,6 +1,9 @@
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
+
+from scheduler.core.config import is_queue_path
 
 
 class Token(models.Model):
@@ -14,8 +17,34 @@ class Token(models.Model):
     )
     created = models.DateTimeField(default=timezone.now, editable=False)
     expires = models.DateTimeField(null=True, blank=True, help_text="Leave empty for never.")
+    read_only = models.BooleanField(default=False, db_default=False)
 
     secret = ""  # Set only on the instance that has just been made.
 
     def __str__(self) -> str:
         return self.name
+
+
+def validate_queue_path(path: str) -> None:
+    if not is_queue_path(path):
+        raise ValidationError("Give a queue's whole path in lower case, such as root.ml.")
+
+
+class Role(models.Model):
+    """What a user may do in a queue and all below it. Administrators need none."""
+
+    class Kind(models.TextChoices):
+        VIEWER = "viewer"
+        LEAD = "lead"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="roles")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.VIEWER)
+    queue = models.CharField(
+        max_length=2100, validators=[validate_queue_path], help_text="root stands for everything."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "kind", "queue"], name="role_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.queue}"

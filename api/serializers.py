@@ -24,7 +24,8 @@ class Shown(serializers.ModelSerializer[Row]):
 
 class QueueSerializer(Shown[models.Queue]):
     max = Amounts(help_text="As configured on this queue.")
-    effective_max = Amounts(help_text="With the limits of its ancestors.")
+    granted = Amounts(help_text="What its grants add to `max`.")
+    effective_max = Amounts(help_text="With grants, and the limits of its ancestors.")
     guaranteed = Amounts()
     max_applications = ApplicationLimit()
     allocated = Amounts()
@@ -38,7 +39,7 @@ class QueueSerializer(Shown[models.Queue]):
         fields = (
             *("path", "parent", "is_parent", "dynamic", "draining"),
             *("max", "effective_max", "guaranteed", "max_applications", "properties"),
-            *("allocated", "pending", "running_applications", "over_quota"),
+            *("allocated", "pending", "running_applications", "over_quota", "granted", "paused"),
         )
 
 
@@ -224,4 +225,5 @@ class HealthSerializer(serializers.Serializer[Health]):
     scheduling = serializers.BooleanField(help_text="A leader is synced and cycling.")
     drift = serializers.IntegerField(help_text="Differences that recounts found since its start.")
     revision = serializers.IntegerField(allow_null=True, help_text="The one in force.")
+    shadow = serializers.BooleanField(help_text="It only watches another scheduler.")
     problems = serializers.ListField(child=serializers.CharField())

@@ -19,10 +19,14 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
+def find(secret: str) -> Token | None:
+    """The unexpired token with this secret, if its user is active."""
+    tokens = Token.objects.filter(digest=digest(secret), user__is_active=True)
+    return tokens.exclude(expires__lte=timezone.now()).select_related("user").first()
+
+
 def user_for(secret: str) -> User | None:
-    """The active user whose unexpired token this is."""
-    tokens = Token.objects.filter(digest=digest(secret)).exclude(expires__lte=timezone.now())
-    return User.objects.filter(is_active=True, tokens__in=tokens).first()
+    return token.user if (token := find(secret)) else None
 
 
 def bearer_secret(authorization: str) -> str | None:
@@ -43,5 +47,6 @@ def provision(user: User, secret: str) -> None:
             "name": "BERTHLINE_ADMIN_TOKEN",
             "provisioned": True,
             "expires": None,
+            "read_only": False,
         },
     )

@@ -9,11 +9,13 @@ from django.db.models import Count, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from api.access import Scope
 from dashboard import wording
 from dashboard.wording import counted
-from scheduler.core.resources import excess
+from scheduler.core.resources import PODS, excess
 from scheduler.core.rows import CauseKind, GangState, TaskState
 from scheduler.models import Application, Eviction, Queue, Task
+from scheduler.models.workload import TaskQuerySet
 
 OVERDUE = timedelta(minutes=5)
 STALLED_GANGS = (GangState.GATHERING, GangState.WAITING)
@@ -35,12 +37,13 @@ def shortfall(queue: Queue) -> dict[str, int]:
         resource: missing
         for resource, guaranteed in queue.guaranteed.items()
         if queue.pending.get(resource)
+        and not queue.paused
         and (missing := guaranteed - queue.allocated.get(resource, 0)) > 0
     }
 
 
 def overrun(queue: Queue) -> dict[str, int]:
-    return excess(queue.allocated, queue.max)
+    return excess(queue.allocated, queue.max_in_force)
 
 
 def unplaced(tasks: QuerySet[Task]) -> QuerySet[Task]:
@@ -54,14 +57,16 @@ def is_unplaced(task: Task) -> bool:
     return task.state == TaskState.ADMITTED and not task.node and long_ago
 
 
-def findings(queues: Sequence[Queue]) -> list[Finding]:
+def findings(scope: Scope, queues: Sequence[Queue]) -> list[Finding]:
+    tasks = scope.narrow(Task.objects.all())
     return [
         *_over_quota(queues),
         *_starved(queues),
-        *_gangs(),
-        *_overdue(),
-        *_pods(),
-        *_evictions(),
+        *_paused(queues),
+        *_gangs(scope.narrow(Application.objects.all())),
+        *_overdue(tasks),
+        *_pods(tasks),
+        *_evictions(scope.narrow(Eviction.objects.all())),
     ]
 
 
@@ -83,6 +88,16 @@ def _starved(queues: Sequence[Queue]) -> list[Finding]:
     return _about_queues(starved, "warn", "below guarantee", show="starved")
 
 
+def _paused(queues: Sequence[Queue]) -> list[Finding]:
+    paths = {queue.path for queue in queues if queue.paused}
+    paused = {
+        queue: f"{counted(queue.pending.get(PODS, 0), 'pod')} waiting."
+        for queue in queues
+        if queue.paused and queue.parent not in paths
+    }
+    return _about_queues(paused, "warn", "paused", show="paused")
+
+
 def _about_queues(details: Mapping[Queue, str], tone: str, state: str, show: str) -> list[Finding]:
     found = [
         Finding(tone, f"{queue} is {state}", detail, reverse("queue", args=[queue.path]))
@@ -94,8 +109,8 @@ def _about_queues(details: Mapping[Queue, str], tone: str, state: str, show: str
     return found
 
 
-def _gangs() -> Iterator[Finding]:
-    gangs = Application.objects.filter(
+def _gangs(applications: QuerySet[Application]) -> Iterator[Finding]:
+    gangs = applications.filter(
         gang_state__in=STALLED_GANGS, submitted__lte=timezone.now() - _GANG_GRACE
     ).order_by("submitted", "id")
     for gang in gangs[:_NAMED]:
@@ -111,9 +126,9 @@ def _gangs() -> Iterator[Finding]:
         yield Finding("warn", f"{counted(rest, 'more gang')} waiting", "", url)
 
 
-def _overdue() -> Iterator[Finding]:
+def _overdue(tasks: TaskQuerySet) -> Iterator[Finding]:
     """Waits that no quota explains, and that are too long to be a burst."""
-    overdue = Task.objects.filter(since__lte=timezone.now() - OVERDUE)
+    overdue = tasks.filter(since__lte=timezone.now() - OVERDUE)
     long = f"for over {wording.duration(OVERDUE)}"
     if count := overdue.filter(state=TaskState.UNSCHEDULABLE).count():
         title = f"{counted(count, 'pod')} refused by every node {long}"
@@ -128,22 +143,22 @@ def _overdue() -> Iterator[Finding]:
         )
 
 
-def _pods() -> Iterator[Finding]:
-    if count := Task.objects.waiting().filter(cause_kind=CauseKind.PLACEMENT).count():
+def _pods(tasks: TaskQuerySet) -> Iterator[Finding]:
+    if count := tasks.waiting().filter(cause_kind=CauseKind.PLACEMENT).count():
         yield Finding(
             "warn",
             f"{counted(count, 'pod')} that no queue accepts",
             "Check the queue that is asked for, its ACL and the placement rules.",
             reverse("pods", query={"flag": "unaccepted"}),
         )
-    if count := unplaced(Task.objects.all()).count():
+    if count := unplaced(tasks).count():
         yield Finding(
             "warn",
             f"{counted(count, 'pod')} admitted but still unplaced",
             f"Quota has been held for over {wording.duration(OVERDUE)} with no node.",
             reverse("pods", query={"flag": "unplaced"}),
         )
-    if count := Task.objects.running().filter(unmetered_devices=True).count():
+    if count := tasks.running().filter(unmetered_devices=True).count():
         yield Finding(
             "info",
             f"{counted(count, 'pod')} with unmetered devices",
@@ -152,7 +167,7 @@ def _pods() -> Iterator[Finding]:
         )
 
 
-def _evictions() -> Iterator[Finding]:
-    if count := Eviction.objects.filter(at__gte=timezone.now() - timedelta(hours=1)).count():
+def _evictions(evictions: QuerySet[Eviction]) -> Iterator[Finding]:
+    if count := evictions.filter(at__gte=timezone.now() - timedelta(hours=1)).count():
         title = f"{counted(count, 'eviction')} in the last hour"
         yield Finding("info", title, "", reverse("evictions"))

@@ -64,6 +64,7 @@ class QueueFilters(FilterSet):
             "waiting": ("With work waiting", ~Q(pending={})),
             "starved": ("Below guarantee", _starved),
             "over": ("Over quota", Q(over_quota=True)),
+            "paused": ("Paused", Q(paused=True)),
         },
     )
 

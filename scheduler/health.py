@@ -24,18 +24,20 @@ class Health(Struct, frozen=True):
     revision: int | None  # In force. None until a scheduler has run.
     problems: tuple[str, ...]
     shadow: bool = False
+    quoted: tuple[str, ...] = ()  # Those of the problems that may name pods, queues or users.
 
 
 def check() -> Health:
     problems = [problem] if (problem := redis_problem()) else []
     try:
         leader = Leader.objects.first() or Leader()
-        problems += QueueFile.objects.exclude(problem="").values_list("problem", flat=True)
+        refusals = list(QueueFile.objects.exclude(problem="").values_list("problem", flat=True))
     except DatabaseError:
         return Health(False, 0, None, (DATABASE_PROBLEM, *problems))
     idle = _why_idle(leader)
-    problems = [idle, *problems] if idle else [*leader.problems, *problems]
-    return Health(not idle, leader.drift, leader.revision, tuple(problems), leader.shadow is True)
+    listed = (*([idle] if idle else leader.problems), *problems, *refusals)
+    quoted = (*([] if idle else leader.problems), *refusals)
+    return Health(not idle, leader.drift, leader.revision, listed, leader.shadow is True, quoted)
 
 
 def why_idle() -> str | None:

@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypeVar
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django_filters import FilterSet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -13,6 +13,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from api.access import Scope, scope_of
 from api.authentication import BearerAuthentication
 from api.filters import AnyOf
 from scheduler.revisions import LONGEST_REASON, Revision
@@ -30,13 +31,19 @@ WRITE_PARAMETERS = [
 
 
 class View(APIView):
+    open_to_leads = False
+
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.request)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if "\0" in request.path:  # No name holds one, and PostgreSQL refuses to look for it.
             raise NotFound
         # To ignore a misspelt filter would give the wrong rows, and to ignore `dry_run` would
         # apply what the caller meant only to try.
-        known = self.parameters() if request.method in SAFE_METHODS else {"reason": False}
+        known = self.parameters() if request.method in SAFE_METHODS else self.write_parameters()
         problems = {}
         for name, values in request.query_params.lists():
             if name not in known and name != "format":
@@ -50,8 +57,16 @@ class View(APIView):
         """The query parameters of a read, and whether each may be repeated."""
         return {}
 
+    def write_parameters(self) -> dict[str, bool]:
+        return {"reason": False}
 
-class ListView(View, generics.ListAPIView[Row]):
+
+class ScopedView(View, generics.GenericAPIView[Row]):
+    def filter_queryset(self, queryset: QuerySet[Row]) -> QuerySet[Row]:
+        return super().filter_queryset(self.scope.narrow(queryset))
+
+
+class ListView(ScopedView[Row], generics.ListAPIView[Row]):
     filterset_class: type[FilterSet] = FilterSet
     ordering = "id"
 
@@ -61,7 +76,7 @@ class ListView(View, generics.ListAPIView[Row]):
         return repeatable | {"limit": False, "cursor": False}
 
 
-class DetailView(View, generics.RetrieveAPIView[Row]):
+class DetailView(ScopedView[Row], generics.RetrieveAPIView[Row]):
     pass
 
 

@@ -10,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api import filters, serializers
+from api.access import Scope
 from api.views.base import DetailView, ListView, View
-from scheduler import health, models, queries
+from scheduler import models, queries
 from scheduler.core.rows import CauseKind, TaskState
 
 
@@ -96,7 +97,7 @@ class TrackerList(ListView[models.Usage]):
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         names = [row["name"] for row in super().paginate_queryset(queryset) or ()]
-        return _trackers(self.kind, names)
+        return _trackers(self.scope, self.kind, names)
 
 
 class TrackerDetail(View):
@@ -106,7 +107,7 @@ class TrackerDetail(View):
     serializer_class = serializers.TrackerSerializer
 
     def get(self, request: Request, name: str) -> Response:
-        for tracker in _trackers(self.kind, [name]):
+        for tracker in _trackers(self.scope, self.kind, [name]):
             return Response(self.serializer_class(tracker).data)
         raise NotFound(f"This {self.kind} holds nothing.")
 
@@ -150,12 +151,13 @@ class Health(View):
 
     @extend_schema(responses=serializers.HealthSerializer)
     def get(self, request: Request) -> Response:
-        return Response(serializers.HealthSerializer(health.check()).data)
+        return Response(serializers.HealthSerializer(self.scope.health()).data)
 
 
-def _trackers(kind: CauseKind, names: Sequence[str]) -> list[dict[str, object]]:
+def _trackers(scope: Scope, kind: CauseKind, names: Sequence[str]) -> list[dict[str, object]]:
     levels: dict[str, list[models.Usage]] = {name: [] for name in names}
-    for level in models.Usage.objects.filter(kind=kind, name__in=names).order_by("queue"):
+    usage = scope.narrow(models.Usage.objects.filter(kind=kind, name__in=names))
+    for level in usage.order_by("queue"):
         levels[level.name].append(level)
     return [
         {"name": name, "queues": {level.queue: level.used for level in own}, "levels": own}

@@ -14,9 +14,10 @@ from django.views.generic import TemplateView
 from django_filters import FilterSet
 
 from api import tokens
+from api.access import Scope, scope_of
 from dashboard.tables import Table
 from dashboard.templatetags.regions import HEADER
-from scheduler import health
+from scheduler.health import Health
 
 Row = TypeVar("Row", bound=Model)
 
@@ -30,13 +31,18 @@ class Page(LoginRequiredMixin, TemplateView):
     title: str
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if secret := tokens.bearer_secret(request.headers.get("Authorization", "")):
-            request.user = tokens.user_for(secret) or request.user
+        secret = tokens.bearer_secret(request.headers.get("Authorization", ""))
+        if token := secret and tokens.find(secret):
+            vars(request).update(user=token.user, auth=token)
         return super().dispatch(request, *args, **kwargs)
 
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.request)
+
     @cached_property
-    def health(self) -> health.Health:
-        return health.check()
+    def health(self) -> Health:
+        return self.scope.health()
 
 
 class ListPage(Page, Generic[Row]):
@@ -46,7 +52,7 @@ class ListPage(Page, Generic[Row]):
 
     @cached_property
     def filters(self) -> FilterSet:
-        return self.filterset_class(self.request.GET, self.queryset.all())
+        return self.filterset_class(self.request.GET, self.scope.narrow(self.queryset.all()))
 
     @property
     def is_filtered(self) -> bool:
@@ -71,7 +77,7 @@ class DetailPage(Page, Generic[Row]):
     subject: Row
 
     def find(self) -> Row | None:
-        return self.model._default_manager.filter(**self.kwargs).first()
+        return self.scope.narrow(self.model._default_manager.filter(**self.kwargs)).first()
 
     def name(self, subject: Row) -> str:
         return str(subject)

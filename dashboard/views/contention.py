@@ -74,7 +74,7 @@ class Failures(ListPage[Task]):
 
     @cached_property
     def causes(self) -> Table[queries.FailureCause]:
-        failures = PredicateFailure.objects.all()
+        failures = self.scope.narrow(PredicateFailure.objects.all())
         if self.is_filtered:
             failures = failures.filter(task__in=self.matching.values("uid"))
         return Table(self.request, queries.failure_causes(failures), "causes", FEW_ROWS)

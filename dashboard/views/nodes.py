@@ -41,5 +41,10 @@ class NodePage(DetailPage[Node]):
 
     @cached_property
     def pods(self) -> Table[Task]:
-        pods = Task.objects.running().filter(node=self.subject.name).order_by(*OLDEST_FIRST)
+        pods = (
+            self.scope.narrow(Task.objects.all())
+            .running()
+            .filter(node=self.subject.name)
+            .order_by(*OLDEST_FIRST)
+        )
         return Table(self.request, pods, "pods")

@@ -19,15 +19,15 @@ class Overview(QueueBars):
 
     @cached_property
     def queues(self) -> list[Queue]:
-        return Queue.objects.all().in_tree_order()
+        return self.scope.narrow(Queue.objects.all()).in_tree_order()
 
     @cached_property
     def findings(self) -> list[attention.Finding]:
-        return attention.findings(self.queues)
+        return attention.findings(self.scope, self.queues)
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        counts = queries.state_counts(Task.objects.unfinished())
+        counts = queries.state_counts(self.scope.narrow(Task.objects.all()).unfinished())
         return {
             **{state.value: count for state, count in counts.items()},
             "waiting": sum(counts[state] for state in WAITING),
@@ -36,7 +36,7 @@ class Overview(QueueBars):
 
     @cached_property
     def oldest(self) -> Task | None:
-        return Task.objects.waiting().order_by(*OLDEST_FIRST).first()
+        return self.scope.narrow(Task.objects.all()).waiting().order_by(*OLDEST_FIRST).first()
 
     @cached_property
     def capacity(self) -> list[Meter]:
@@ -46,11 +46,13 @@ class Overview(QueueBars):
 
     @cached_property
     def limits(self) -> list[queries.SkippedGroup]:
-        return queries.skipped_groups(Task.objects.all())[:TOP_CAUSES]
+        return queries.skipped_groups(self.scope.narrow(Task.objects.all()))[:TOP_CAUSES]
 
     @cached_property
     def refusals(self) -> list[queries.FailureCause]:
-        return queries.failure_causes(PredicateFailure.objects.all())[:TOP_CAUSES]
+        return queries.failure_causes(self.scope.narrow(PredicateFailure.objects.all()))[
+            :TOP_CAUSES
+        ]
 
     @cached_property
     def charts(self) -> list[charts.Chart]:
@@ -58,5 +60,6 @@ class Overview(QueueBars):
 
     @cached_property
     def teams(self) -> MeteredTable[Queue]:
-        teams = [queue for queue in self.queues if queue.depth == 1]
+        top = "parent" if self.scope.sees_all else "path"
+        teams = [queue for queue in self.queues if getattr(queue, top) in self.scope.seen]
         return self.metered(Table(self.request, teams, "teams", FEW_ROWS))

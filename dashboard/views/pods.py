@@ -34,14 +34,17 @@ class PodPage(DetailPage[Task]):
 
     @cached_property
     def timeline(self) -> Table[Event]:
-        events = Event.objects.about(LogKind.TASK, self.subject.uid).reverse()
+        events = (
+            self.scope.narrow(Event.objects.all()).about(LogKind.TASK, self.subject.uid).reverse()
+        )
         return Table(self.request, events, "timeline", 2 * FEW_ROWS)
 
     @cached_property
     def gang(self) -> Application | None:
         pod = self.subject
         return (
-            Application.objects.gangs()
+            self.scope.narrow(Application.objects.all())
+            .gangs()
             .filter(namespace=pod.namespace, name=pod.application)
             .first()
         )
@@ -53,11 +56,17 @@ class PodPage(DetailPage[Task]):
         held_for = (
             Q(namespace=pod.namespace, application=pod.application) if self.gang else Q(uid=pod.uid)
         )
-        reservations = Reservation.objects.filter(held_for).order_by("since", "uid")
+        reservations = (
+            self.scope.narrow(Reservation.objects.all()).filter(held_for).order_by("since", "uid")
+        )
         return Table(self.request, reservations, "reservations", FEW_ROWS)
 
     @cached_property
     def evictions(self) -> Table[Eviction]:
         uid = self.subject.uid
-        evictions = Eviction.objects.filter(Q(victim_uid=uid) | Q(asker_uid=uid)).order_by("-id")
+        evictions = (
+            self.scope.narrow(Eviction.objects.all())
+            .filter(Q(victim_uid=uid) | Q(asker_uid=uid))
+            .order_by("-id")
+        )
         return Table(self.request, evictions, "evictions", FEW_ROWS)

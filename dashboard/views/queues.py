@@ -5,10 +5,12 @@ from dashboard import charts, meters
 from dashboard.filters import QueueFilters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, MeteredTable, Table
-from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage, Page
+from dashboard.views.base import OLDEST_FIRST, ListPage, Page
+from dashboard.views.overlays import GrantsAndPauses
 from dashboard.views.usage import usage_table
 from scheduler.core.resources import Resources
 from scheduler.models import Node, Queue, Task, Usage
+from scheduler.models.workload import TaskQuerySet
 
 TREE_ROWS = 100
 
@@ -49,7 +51,7 @@ class QueueTree(QueueBars, ListPage[Queue]):
         return self.metered(Table(self.request, queues, size=TREE_ROWS))
 
 
-class QueuePage(QueueBars, DetailPage[Queue]):
+class QueuePage(QueueBars, GrantsAndPauses):
     template_name = "dashboard/queue.html"
     section = "queues"
     model = Queue
@@ -81,12 +83,16 @@ class QueuePage(QueueBars, DetailPage[Queue]):
         levels = Usage.objects.filter(queue=self.subject.path).order_by("-kind", "name")
         return usage_table(Table(self.request, levels, "users", FEW_ROWS))
 
+    @property
+    def pods(self) -> TaskQuerySet:
+        return self.scope.narrow(Task.objects.under(self.subject.path))
+
     @cached_property
     def waiting(self) -> Table[Task]:
-        pods = Task.objects.under(self.subject.path).waiting().order_by(*OLDEST_FIRST)
+        pods = self.pods.waiting().order_by(*OLDEST_FIRST)
         return Table(self.request, pods, "waiting", FEW_ROWS)
 
     @cached_property
     def running(self) -> Table[Task]:
-        pods = Task.objects.under(self.subject.path).running().order_by("-since", "id")
+        pods = self.pods.running().order_by("-since", "id")
         return Table(self.request, pods, "running", FEW_ROWS)

@@ -1,10 +1,8 @@
 import pytest
-from django.contrib.auth.models import User
 from rest_framework.test import APIClient
 
-from api import tokens
-from api.models import Token
 from tests.store.fixtures import database, lead, migrated_postgres
+from tests.support.people import bearer, person
 
 __all__ = ["database", "lead", "migrated_postgres"]
 
@@ -29,11 +27,8 @@ class Client(APIClient):
         return self.put(path, data, content_type="application/yaml", headers=headers)
 
 
-def client_of(name, **flags):
-    secret = tokens.new_secret()
-    user = User.objects.create(username=name, **flags)
-    Token.objects.create(user=user, name="test", digest=tokens.digest(secret))
-    return Client(headers={"Authorization": f"Bearer {secret}"})
+def client_of(name, **rights):
+    return Client(headers=bearer(person(name, **rights)))
 
 
 @pytest.fixture
@@ -44,5 +39,5 @@ def api(db):
 
 @pytest.fixture
 def viewer(database):
-    """The client of a user with no rights, on each database."""
-    return client_of("vic")
+    """The client of a viewer of everything, on each database."""
+    return client_of("vic", views="root")

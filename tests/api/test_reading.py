@@ -179,7 +179,7 @@ def test_each_list_pages_with_queries_that_do_not_grow(viewer, lead):
     for index in range(9):
         write(f"r{index}")
     assert {route: queries(route) for route in LISTS} == few
-    assert max(few.values()) <= 3
+    assert max(few.values()) <= 4
     for route in LISTS:
         whole = viewer.rows(route)
         page = viewer.get(f"{route}?limit={len(whole) - 4}").json()
