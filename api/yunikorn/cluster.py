@@ -1,0 +1,73 @@
+"""The cluster, its one partition, and its health."""
+
+from importlib.metadata import version
+
+from api.access import Scope
+from api.yunikorn import applications, nodes
+from api.yunikorn.config import in_force
+from api.yunikorn.outline import Outline
+from api.yunikorn.wire import Json, amounts, given, percents, spelled
+from scheduler.core.config import PARTITION, ROOT
+from scheduler.core.resources import PODS, total
+from scheduler.models import Node, Queue
+
+
+def about() -> Json:
+    return {
+        "partition": PARTITION,
+        "clusterName": "kubernetes",
+        "rmBuildInformation": [{"buildVersion": version("berthline")}],
+    }
+
+
+def partition(scope: Scope) -> Json:
+    queues = Outline(scope.narrow(Queue.objects.all()).in_bulk())
+    capacity, used = nodes.capacity(scope), total(top.allocated for top in queues.tops(ROOT))
+    config = in_force().config
+    sort = config.node_sort
+    return {
+        "name": PARTITION,
+        "state": "Active",
+        "capacity": given(
+            capacity=amounts(capacity),
+            usedCapacity=amounts(used),
+            utilization=percents(used, capacity),
+        ),
+        "nodeSortingPolicy": given(
+            type="binpacking" if sort.binpacking else "fair",
+            resourceWeights={spelled(name): weight for name, weight in sort.weights.items()},
+        ),
+        "preemptionEnabled": config.preemption,
+        "quotaPreemptionEnabled": config.quota_preemption,
+        "applications": applications.counts(scope),
+        **given(
+            totalNodes=scope.narrow(Node.objects.all()).count(), totalContainers=used.get(PODS)
+        ),
+    }
+
+
+def health_report(scope: Scope) -> Json | None:
+    """None until a scheduler has run."""
+    now = scope.health()
+    if now.revision is None:
+        return None
+    checks = [
+        _check(
+            "Scheduling errors",
+            "A leader is synced with the cluster and is scheduling",
+            " ".join(now.problems),
+            succeeded=now.scheduling,
+        ),
+        _check(
+            "Consistency of data",
+            "Every total has matched a recount from the pods",
+            f"Differences found and repaired since the scheduler started: {now.drift}",
+            succeeded=not now.drift,
+        ),
+    ]
+    return {"Healthy": all(check["Succeeded"] for check in checks), "HealthChecks": checks}
+
+
+def _check(name: str, description: str, diagnosis: str, *, succeeded: bool) -> Json:
+    fields = given(Name=name, Description=description, DiagnosisMessage=diagnosis)
+    return {**fields, "Succeeded": succeeded}

@@ -1,0 +1,76 @@
+"""The last day, minute by minute."""
+
+import math
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from itertools import accumulate, groupby
+from operator import attrgetter
+
+from django.db.models import Q
+from django.utils import timezone
+
+from api.access import Scope
+from api.yunikorn.outline import Outline
+from api.yunikorn.pods import STARTED
+from api.yunikorn.wire import Json
+from scheduler.core.config import ROOT
+from scheduler.core.resources import PODS
+from scheduler.core.rows import TaskState
+from scheduler.models import Queue, Task, UsageSample
+from scheduler.models.history import Resolution
+from scheduler.series import means
+
+_STEP = 60
+_POINTS = 1440
+
+
+def containers(scope: Scope) -> list[Json]:
+    """The mean number of charged pods in each minute."""
+    minutes = _minutes(scope)
+    tops = Outline(scope.narrow(Queue.objects.all()).in_bulk()).tops(ROOT)
+    samples = scope.narrow(UsageSample.objects.order_by("queue", "at")).filter(
+        queue__in=[top.path for top in tops],
+        at__gte=datetime.fromtimestamp(minutes.start - Resolution.MEDIUM, UTC),
+    )
+    pods: Counter[int] = Counter()
+    for _, own in groupby(samples, attrgetter("queue")):
+        points = means(list(own), minutes.start, minutes.stop, _STEP)
+        pods.update({i: point.allocated.get(PODS, 0) for i, point in enumerate(points)})
+    return [_point(at, "totalContainers", pods[i]) for i, at in enumerate(minutes)]
+
+
+def applications(scope: Scope) -> list[Json]:
+    """How many had a pod on a node at some time in each minute."""
+    minutes = _minutes(scope)
+    finished = Q(state=TaskState.FINISHED, since__gte=datetime.fromtimestamp(minutes.start, UTC))
+    tasks = scope.narrow(Task.objects.filter(Q(state=TaskState.BOUND) | finished))
+    runs = tasks.annotate(began=STARTED).order_by("began")
+    changes = [0] * (len(minutes) + 1)
+    counted_until: defaultdict[tuple[str, str], int] = defaultdict(int)
+    columns = ("namespace", "application", "began", "state", "since")
+    for namespace, name, began, state, since in runs.values_list(*columns):
+        if began is None:
+            continue
+        ended = int(since.timestamp()) if state == TaskState.FINISHED else minutes.stop
+        first = max((began // 1000 - minutes.start) // _STEP, counted_until[namespace, name])
+        after = min((ended - minutes.start) // _STEP + 1, len(minutes))
+        if first < after:
+            changes[first] += 1
+            changes[after] -= 1
+            counted_until[namespace, name] = after
+    running = zip(minutes, accumulate(changes), strict=False)
+    return [_point(at, "totalApplications", count) for at, count in running]
+
+
+def _minutes(scope: Scope) -> range:
+    """The start of each, but none from before the first sample: nothing is known of those."""
+    now = math.ceil(timezone.now().timestamp())
+    samples = scope.narrow(UsageSample.objects.order_by("at"))
+    if not (first := samples.values_list("at", flat=True).first()):
+        return range(now, now, _STEP)
+    start = max(int(first.timestamp()), now - 1 - (_POINTS - 1) * _STEP)
+    return range(start - start % _STEP, now, _STEP)
+
+
+def _point(at: int, name: str, count: int) -> Json:
+    return {"timestamp": at * 10**9, name: str(count)}

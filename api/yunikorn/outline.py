@@ -1,0 +1,30 @@
+"""Flat rows as a tree from root, though a reader may see only some of its branches."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+Row = TypeVar("Row")
+
+
+def parent(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def lineage(path: str) -> list[str]:
+    """A path and those above it, nearest first."""
+    return [path, *lineage(parent(path))] if path else []
+
+
+class Outline(Generic[Row]):
+    def __init__(self, rows: Mapping[str, Row]) -> None:
+        self.rows = rows
+        self.children: defaultdict[str, list[str]] = defaultdict(list)
+        for path in sorted({level for own in rows for level in lineage(own)}):
+            self.children[parent(path)].append(path)
+
+    def tops(self, path: str) -> list[Row]:
+        """The highest rows at or below a path. Together they hold all that is in view there."""
+        if path in self.rows:
+            return [self.rows[path]]
+        return [top for child in self.children[path] for top in self.tops(child)]

@@ -1,0 +1,163 @@
+"""The event stream.
+
+Django keeps a thread for each request until its response ends. So the view only lets a reader in,
+and leaves a `Subscription` in the ASGI scope, which `with_streams` serves once Django is done.
+"""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.contrib.auth import get_user
+from django.core.handlers.asgi import ASGIHandler
+from django.db import Error as DatabaseError
+from django.http import HttpRequest
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from api.access import Scope, scope_of
+from api.yunikorn import events, wire
+from scheduler.health import DATABASE_PROBLEM
+from scheduler.models import Event
+
+log = logging.getLogger(__name__)
+
+PATH = "/ws/v1/events/stream"
+SUBSCRIPTION = "berthline.subscription"  # The key in the ASGI scope.
+
+MOST_STREAMS = 100  # In one process.
+MOST_STREAMS_OF_A_USER = 15
+POLL_SECONDS = 0.5
+RECHECK_SECONDS = 4.0  # The longest that a quiet stream outlives its token.
+WRITE_SECONDS = 5.0
+RECORDS_AT_ONCE = 500
+
+_Message = Mapping[str, Any]
+_Receive = Callable[[], Awaitable[_Message]]
+_Send = Callable[[_Message], Awaitable[None]]
+_Application = Callable[[dict[str, Any], _Receive, _Send], Awaitable[None]]
+
+
+class Subscription:
+    """One reader's place in the log. That is all that is kept for it, however far it lags."""
+
+    def __init__(self, request: Request, scope: Scope, replay: int) -> None:
+        self.user = request.user.pk
+        self._meta, self._session = request.META, request.session
+        self._authenticators = request.authenticators
+        self.seen = _newest_id()
+        if replay:
+            recent = events.visible(scope).filter(id__lte=self.seen).reverse()
+            ids = recent.values_list("id", flat=True)[:replay]
+            self.seen = min(ids, default=self.seen + 1) - 1
+
+    @database_sync_to_async
+    def read(self, newest: int) -> bytes:
+        """The next few lines. Raises AuthenticationFailed once the reader may no longer read."""
+        scope = self._scope()
+        unread = events.visible(scope).filter(id__gt=self.seen, id__lte=newest)
+        ids = list(unread.values_list("id", flat=True)[:RECORDS_AT_ONCE])
+        self.seen = ids[-1] if len(ids) == RECORDS_AT_ONCE else max(self.seen, newest)
+        records = events.records(scope, ids[0], ids[-1]) if ids else {}
+        return b"".join(map(wire.line, records.values()))
+
+    def _scope(self) -> Scope:
+        """As for a new request with the same credentials."""
+        again = HttpRequest()
+        again.META, again.method = self._meta, "GET"
+        again.session = type(self._session)(self._session.session_key)
+        again.user = get_user(again)
+        request = Request(again, authenticators=self._authenticators)
+        if not request.user.is_authenticated:
+            raise AuthenticationFailed("This login has ended.")
+        return scope_of(request)
+
+
+class _Lookout:
+    """Asks the database for the end of the log on behalf of all streams."""
+
+    def __init__(self) -> None:
+        self._newest, self._due = 0, 0.0
+
+    async def newest(self) -> int:
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + POLL_SECONDS
+            self._newest = await database_sync_to_async(_newest_id)()
+        return self._newest
+
+
+def with_streams(django: ASGIHandler) -> _Application:
+    lookout = _Lookout()
+    streams: Counter[int | None] = Counter()
+
+    async def application(scope: dict[str, Any], receive: _Receive, send: _Send) -> None:
+        if scope["path"] != PATH:
+            await django(scope, receive, send)
+            return
+        messages: asyncio.Queue[_Message] = asyncio.Queue()
+        await django(scope, receive, messages.put)
+        if not (subscription := scope.get(SUBSCRIPTION)):
+            while not messages.empty():
+                await send(messages.get_nowait())
+            return
+        user = subscription.user
+        if streams.total() >= MOST_STREAMS or streams[user] >= MOST_STREAMS_OF_A_USER:
+            status = HTTPStatus.SERVICE_UNAVAILABLE
+            refusal = wire.error(status, "Too many streaming connections")
+            await django.send_response(wire.response(refusal, status), send)
+            return
+        streams[user] += 1
+        try:
+            while not messages.empty():
+                await send({**messages.get_nowait(), "more_body": True})
+            await _serve(subscription, lookout, receive, send)
+        except TimeoutError:  # The server closes a connection whose response is left unfinished.
+            log.warning("Dropped a reader of the event stream that had stopped reading.")
+        finally:
+            streams[user] -= 1
+
+    return application
+
+
+async def _serve(reader: Subscription, lookout: _Lookout, receive: _Receive, send: _Send) -> None:
+    gone = asyncio.ensure_future(receive())  # The body has been read, so nothing else can come.
+    last = wire.error(HTTPStatus.OK, "Event stream was closed by the producer")
+    try:
+        # A server that stops cancels what is still being served.
+        with suppress(asyncio.CancelledError):
+            await _relay(reader, lookout, gone, send)
+    except AuthenticationFailed as error:
+        last = wire.error(HTTPStatus.UNAUTHORIZED, str(error))
+    except DatabaseError:
+        last = wire.error(HTTPStatus.SERVICE_UNAVAILABLE, DATABASE_PROBLEM)
+    finally:
+        gone.cancel()
+    await _write(send, wire.line(last), more=False)
+
+
+async def _relay(
+    reader: Subscription, lookout: _Lookout, gone: asyncio.Future[_Message], send: _Send
+) -> None:
+    recheck = time.monotonic() + RECHECK_SECONDS
+    while not gone.done():
+        newest = await lookout.newest()
+        if reader.seen < newest or time.monotonic() >= recheck:
+            await _write(send, await reader.read(newest), more=True)
+            recheck = time.monotonic() + RECHECK_SECONDS
+        if reader.seen >= newest:
+            await asyncio.wait([gone], timeout=POLL_SECONDS)
+
+
+async def _write(send: _Send, body: bytes, *, more: bool) -> None:
+    async with asyncio.timeout(WRITE_SECONDS):
+        await send({"type": "http.response.body", "body": body, "more_body": more})
+
+
+def _newest_id() -> int:
+    return Event.objects.order_by("id").values_list("id", flat=True).last() or 0

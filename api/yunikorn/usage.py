@@ -1,0 +1,56 @@
+"""What users and groups hold, level by level."""
+
+from collections import defaultdict
+
+from api.access import Scope
+from api.yunikorn.outline import Outline, lineage
+from api.yunikorn.wire import Json, amounts, given
+from scheduler.core.config import ROOT
+from scheduler.core.resources import total
+from scheduler.core.rows import CauseKind
+from scheduler.models import Application, Usage
+
+
+def listed(scope: Scope, kind: CauseKind, name: str | None = None) -> list[Json]:
+    """Every user or group that holds something, or the one of that name."""
+    levels = scope.narrow(Usage.objects.filter(kind=kind))
+    applications = scope.narrow(Application.objects.filter(running=True))
+    if name is not None:
+        levels, applications = levels.filter(name=name), applications.filter(**{kind.value: name})
+    trackers: defaultdict[str, dict[str, Usage]] = defaultdict(dict)
+    for level in levels.order_by("name"):
+        trackers[level.name][level.queue] = level
+    running: defaultdict[str, list[Application]] = defaultdict(list)
+    for application in applications.only("name", "queue", "user", "group").order_by("id"):
+        running[getattr(application, kind.value)].append(application)
+    return [
+        _owner(kind, owner, running[owner]) | {"queues": _tree(Outline(own), running[owner])}
+        for owner, own in trackers.items()
+    ]
+
+
+def _owner(kind: CauseKind, name: str, applications: list[Application]) -> Json:
+    if kind is CauseKind.USER:
+        groups = {each.name: each.group for each in applications if each.group}
+        return {"userName": name, **given(groups=groups)}
+    return {"groupName": name, **given(applications=[each.name for each in applications])}
+
+
+def _tree(levels: Outline[Usage], applications: list[Application]) -> Json:
+    running: defaultdict[str, list[str]] = defaultdict(list)
+    for application in applications:
+        for path in lineage(application.queue):
+            running[path].append(application.name)
+
+    def branch(path: str) -> Json:
+        level = levels.rows.get(path)
+        return given(
+            queuePath=path,
+            resourceUsage=amounts(total(top.used for top in levels.tops(path))),
+            runningApplications=running[path],
+            maxResources=level and amounts(level.max),
+            maxApplications=level and level.max_applications,
+            children=[branch(child) for child in levels.children[path]],
+        )
+
+    return branch(ROOT)

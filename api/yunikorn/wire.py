@@ -1,0 +1,69 @@
+"""YuniKorn's units and spellings."""
+
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+
+import msgspec
+from django.http import HttpResponse
+
+from scheduler.config.amounts import VCORE
+from scheduler.core.resources import CPU, Resources
+
+Json = dict[str, object]
+
+CONTENT_TYPE = "application/json; charset=UTF-8"
+NO_PRIORITY = -(2**31)  # Of a queue or an application in which nothing waits.
+
+_UNIX_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def given(**fields: object) -> Json:
+    """The fields that Go's `omitempty` would keep."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def spelled(resource: str) -> str:
+    return VCORE if resource == CPU else resource
+
+
+def amounts(resources: Resources) -> dict[str, int]:
+    return {spelled(resource): amount for resource, amount in resources.items()}
+
+
+def percents(used: Resources, capacity: Resources) -> dict[str, int]:
+    return {
+        spelled(r): 100 * amount // capacity[r] for r, amount in used.items() if capacity.get(r)
+    }
+
+
+def nanos(at: datetime) -> int:
+    return (at - _UNIX_EPOCH) // _MICROSECOND * 1000
+
+
+def duration(seconds: float) -> str:
+    """As Go writes one: `500ms`, `30s`, `1h0m0s`."""
+    whole = round(seconds * 1e9)
+    if 0 < whole < 10**9:
+        size, unit = next(u for u in ((10**6, "ms"), (10**3, "µs"), (1, "ns")) if whole >= u[0])
+        return f"{_decimal(whole / size)}{unit}"
+    minutes, rest = divmod(whole, 60 * 10**9)
+    hours, minutes = divmod(minutes, 60)
+    larger = f"{hours}h{minutes}m" if hours else f"{minutes}m" if minutes else ""
+    return f"{larger}{_decimal(rest / 1e9)}s"
+
+
+def line(value: object) -> bytes:
+    return msgspec.json.encode(value) + b"\n"
+
+
+def response(value: object, status: int = HTTPStatus.OK) -> HttpResponse:
+    return HttpResponse(line(value), content_type=CONTENT_TYPE, status=status)
+
+
+def error(status: int, message: str) -> Json:
+    return {"status_code": status, "message": message, "description": message}
+
+
+def _decimal(number: float) -> str:
+    return f"{number:.9f}".rstrip("0").rstrip(".")
