@@ -11,15 +11,25 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 from django.utils.decorators import method_decorator
 
-from api.access import is_administrator
+from api.access import scope_of
+
+# Every other page, a later one included, is for administrators.
+OPEN_TO_LEADS = {
+    "index",
+    "rollout",
+    *(f"scheduler_queue_{page}" for page in ("changelist", "add", "change", "delete")),
+    *(f"scheduler_configrevision_{page}" for page in ("changelist", "change")),
+}
 
 
 class Site(admin.AdminSite):
     site_title = "Berthline admin"
     enable_nav_sidebar = False
+    scope_of = staticmethod(scope_of)  # For `scheduler.admin`, which may not import the API.
 
     def has_permission(self, request: HttpRequest) -> bool:
-        return is_administrator(request.user)
+        scope, match = scope_of(request), request.resolver_match
+        return scope.administers or bool(scope.led and match and match.url_name in OPEN_TO_LEADS)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         # Importing that package registers its models here, so this site has to exist first.
@@ -39,6 +49,8 @@ class Site(admin.AdminSite):
         for app in context["available_apps"]:
             if app["app_label"] != "scheduler":
                 tabs |= {model["name"]: model["admin_url"] for model in app["models"]}
+        if not scope_of(request).administers:
+            tabs = {name: tabs[name] for name in ("Queues", "Revisions")}
         context["tabs"] = [(name, url, request.path.startswith(url)) for name, url in tabs.items()]
         return context
 
@@ -51,5 +63,7 @@ class Site(admin.AdminSite):
         if not request.user.is_authenticated:
             return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
         if not self.has_permission(request):
-            raise PermissionDenied("Only an administrator may use the admin site.")
+            raise PermissionDenied(
+                "Only an administrator may use the admin site. A lead may use its queue pages."
+            )
         return redirect("admin:index")

@@ -1,10 +1,10 @@
 """The configuration and its revisions, as far as one reader may see them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Window
+from django.db.models import Count, QuerySet, Window
 from django.db.models.functions import RowNumber
 from msgspec import Struct
 from msgspec.structs import replace
@@ -45,8 +45,7 @@ class Source(Struct, frozen=True):
 def listed(rights: Rights) -> QuerySet[ConfigRevision]:
     """The revisions that changed something which the reader sees, newest first."""
     revisions.record_missing_changes()
-    seen = rights.narrow(ConfigChange.objects.filter(revision=OuterRef("pk")))
-    return ConfigRevision.objects.filter(Exists(seen)).defer("text", "warnings")
+    return rights.narrow(ConfigRevision.objects.defer("text", "warnings"))
 
 
 def entries(rows: Sequence[ConfigRevision], rights: Rights, most: int | None = None) -> list[Entry]:
@@ -54,7 +53,7 @@ def entries(rows: Sequence[ConfigRevision], rights: Rights, most: int | None = N
     lines = ConfigChange.objects.filter(revision__in=rows)
     seen = rights.narrow(lines)
     total, visible = (
-        dict(each.values_list("revision").annotate(Count("id"))) for each in (lines, seen)
+        Counter(dict(each.values_list("revision").annotate(Count("id")))) for each in (lines, seen)
     )
     if most:
         place = Window(RowNumber(), partition_by="revision", order_by="line")
@@ -90,7 +89,7 @@ def source(rights: Rights) -> Source | None:
 
 
 def seen_changes(changes: Iterable[Change], rights: Rights) -> list[Change]:
-    return [change for change in changes if rights.sees_all or rights.sees(change.queue)]
+    return [change for change in changes if rights.sees(change.queue)]
 
 
 def seen_text(revision: Revision, rights: Rights) -> str:

@@ -39,7 +39,8 @@ def rehearse(draft: Draft, rights: Rights, sample: str | None = None) -> DryRun:
 
 def _narrowed(preview: Preview, rights: Rights) -> Preview:
     def seen(fates: Iterable[Fate | None]) -> tuple[Fate, ...]:
-        return tuple(fate for fate in fates if fate and rights.sees(fate.queue))
+        own = (fate for fate in fates if fate and rights.sees(fate.queue))
+        return tuple(replace(fate, message=rights.redact(fate.message)) for fate in own)
 
     queues = {path: tally for path, tally in preview.queues.items() if rights.sees(path)}
     return Preview(

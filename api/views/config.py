@@ -1,22 +1,53 @@
-"""The whole configuration, as a queue file."""
+"""The whole configuration as a queue file, its revisions, and the file that it follows."""
 
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import ValidationError
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.bodies import read_body
 from api.serializers import SavedSerializer
-from api.views.base import WRITE_PARAMETERS, View, etag, provenance
-from scheduler import revisions
+from api.views.base import ListView, View, etag
+from api.views.writing import PARAMETERS, ConfigWriter, Diff, or_dry_run
+from scheduler import changelog, revisions
 from scheduler.config import MAX_BYTES, ConfigError
+from scheduler.models import ConfigRevision
 
 YAML = "application/yaml"
+SAVED = or_dry_run(SavedSerializer)
 
 
-class Configuration(View):
+class RevisionSerializer(serializers.Serializer[changelog.Entry]):
+    revision = serializers.IntegerField(source="number")
+    author = serializers.CharField()
+    created = serializers.DateTimeField()
+    reason = serializers.CharField()
+    diff = Diff(source="changes", help_text="A line for each setting that it changed.")
+
+
+class SourceSerializer(serializers.Serializer[changelog.Source]):
+    path = serializers.CharField()
+    revision = serializers.IntegerField(allow_null=True, help_text="That of its last import.")
+    drifted = serializers.BooleanField(help_text="The newest revision means something else.")
+    diff = Diff(source="drift", help_text="From the file to the newest revision.")
+    problem = serializers.CharField(help_text="Why its present content was refused, if it was.")
+
+
+class FileWriter(ConfigWriter):
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, ConfigError):
+            exc = ValidationError({"config": list(map(str, exc.problems))})
+        return super().handle_exception(exc)
+
+    @staticmethod
+    def saved(revision: revisions.Revision) -> Response:
+        return Response(SavedSerializer(revision).data)
+
+
+class Configuration(FileWriter):
     def perform_content_negotiation(
         self, request: Request, force: bool = False
     ) -> tuple[BaseRenderer, str]:
@@ -25,18 +56,43 @@ class Configuration(View):
 
     @extend_schema(responses={(200, YAML): str})
     def get(self, request: Request) -> HttpResponse:
-        """The newest revision. Its number is the ETag."""
+        """The newest revision, or the part of it that you may see. Its number is the ETag."""
         revision = revisions.current()
-        content_type = f"{YAML}; charset=utf-8"
-        return HttpResponse(revision.text, content_type=content_type, headers=etag(revision))
+        text, content_type = changelog.seen_text(revision, self.scope), f"{YAML}; charset=utf-8"
+        return HttpResponse(text, content_type=content_type, headers=etag(revision))
 
-    @extend_schema(request={YAML: str}, responses=SavedSerializer, parameters=WRITE_PARAMETERS)
+    @extend_schema(request={YAML: str}, responses=SAVED, parameters=PARAMETERS)
     def put(self, request: Request) -> Response:
         """Replace it with a queue file, which may be inside a ConfigMap or Helm values."""
-        try:
-            revision = revisions.submit(
-                read_body(request._request, MAX_BYTES), *provenance(request)
-            )
-        except ConfigError as error:
-            raise ValidationError({"config": list(map(str, error.problems))}) from None
-        return Response(SavedSerializer(revision).data, headers=etag(revision))
+        return self.write(revisions.replacing(read_body(request._request, MAX_BYTES)), self.saved)
+
+
+class RevisionList(ListView[ConfigRevision]):
+    """The revisions, newest first, each with what it changed."""
+
+    queryset = ConfigRevision.objects.all()
+    serializer_class = RevisionSerializer
+    ordering = "-number"
+
+    def get(self, request: Request) -> Response:
+        rows = self.paginate_queryset(changelog.listed(self.scope)) or []
+        entries = changelog.entries(rows, self.scope)
+        return self.get_paginated_response([RevisionSerializer(each).data for each in entries])
+
+
+class Restore(FileWriter):
+    @extend_schema(request=None, responses=SAVED, parameters=PARAMETERS)
+    def post(self, request: Request, revision: int) -> Response:
+        """Add a revision with the file of this one. Grants and pauses stay as they are."""
+        if not (earlier := ConfigRevision.objects.filter(number=revision).first()):
+            raise NotFound(f"There is no revision {revision}.")
+        return self.write(revisions.restoring(earlier), self.saved, f"Restored revision {revision}")
+
+
+class FollowedFile(View):
+    @extend_schema(responses=SourceSerializer)
+    def get(self, request: Request) -> Response:
+        """The file given to `--queues`, and how the configuration has drifted from it."""
+        if not (source := changelog.source(self.scope)):
+            raise NotFound("No scheduler was given --queues.")
+        return Response(SourceSerializer(source).data)

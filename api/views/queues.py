@@ -7,7 +7,7 @@ from functools import reduce
 from drf_spectacular.utils import extend_schema, inline_serializer
 from msgspec.structs import replace
 from rest_framework import status
-from rest_framework.exceptions import APIException, NotFound, ValidationError
+from rest_framework.exceptions import APIException, NotFound, PermissionDenied, ValidationError
 from rest_framework.fields import URLField
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,22 +16,42 @@ from rest_framework.reverse import reverse
 from api.filters import QueueFilter
 from api.inputs import NewQueue, QueueChange, Window
 from api.serializers import PointSerializer, QueueSerializer, SavedQueueSerializer
-from api.views.base import WRITE_PARAMETERS, ListView, View, etag, provenance
-from scheduler import revisions
+from api.views.base import ListView, View
+from api.views.writing import PARAMETERS, ConfigWriter, DryRunSerializer, or_dry_run
+from scheduler import overlays, revisions
 from scheduler.config import ConfigError, find_queue, put_queue, remove_queue
 from scheduler.config.edits import lineage
+from scheduler.config.leads import OverreachError
 from scheduler.core.config import Config, QueueSpec
 from scheduler.core.properties import inherit
 from scheduler.core.resources import excess, tightest
 from scheduler.models import Queue
 from scheduler.queries import usage_series
+from scheduler.revisions import Revision
+from scheduler.rights import within
 
 
 class Conflict(APIException):
     status_code = status.HTTP_409_CONFLICT
 
 
-class QueueList(ListView[Queue]):
+class QueueWriter(ConfigWriter):
+    open_to_leads = True
+
+    def edit(
+        self, path: str, change: Callable[[Config], Config], answer: Callable[[Revision], Response]
+    ) -> Response:
+        if not self.scope.leads(path):
+            raise PermissionDenied(f"Only an administrator or a lead of {path} may change it.")
+        try:
+            return self.write(revisions.editing(within(self.scope, change)), answer)
+        except OverreachError as error:
+            raise PermissionDenied(" ".join(map(str, error.problems))) from None
+        except ConfigError as error:
+            raise ValidationError(_by_field(error, path)) from None
+
+
+class QueueList(QueueWriter, ListView[Queue]):
     """The queue tree, with each queue's limits, usage and demand."""
 
     queryset = Queue.objects.all()
@@ -40,7 +60,9 @@ class QueueList(ListView[Queue]):
     ordering = "path"
 
     @extend_schema(
-        request=NewQueue, responses={201: SavedQueueSerializer}, parameters=WRITE_PARAMETERS
+        request=NewQueue,
+        responses={201: SavedQueueSerializer, 200: DryRunSerializer},
+        parameters=PARAMETERS,
     )
     def post(self, request: Request) -> Response:
         """Add a queue, or make a dynamic one configured."""
@@ -59,18 +81,27 @@ class QueueList(ListView[Queue]):
             is_parent = spec.is_parent or body.validated_data["is_parent"]
             return put_queue(config, path, replace(body.applied_to(spec), is_parent=is_parent))
 
-        response = _saved(_edit(request, path, add), path, status.HTTP_201_CREATED)
-        response["Location"] = reverse("api:queue", [path], request=request)
-        return response
+        def created(revision: Revision) -> Response:
+            location = {"Location": reverse("api:queue", [path], request=request)}
+            return Response(_saved(revision, path), status.HTTP_201_CREATED, headers=location)
+
+        return self.edit(path, add, created)
 
 
-class QueueDetail(View):
+class QueueDetail(QueueWriter):
+    def initial(self, request: Request, *args: object, **kwargs: str) -> None:
+        super().initial(request, *args, **kwargs)
+        if not self.scope.sees(kwargs["path"]):
+            raise _missing(kwargs["path"])
+
     @extend_schema(responses=QueueSerializer)
     def get(self, request: Request, path: str) -> Response:
         """One queue. Write a `/` in its name as `~`."""
         return Response(QueueSerializer(_running(path)).data)
 
-    @extend_schema(request=QueueChange, responses=SavedQueueSerializer, parameters=WRITE_PARAMETERS)
+    @extend_schema(
+        request=QueueChange, responses=or_dry_run(SavedQueueSerializer), parameters=PARAMETERS
+    )
     def patch(self, request: Request, path: str) -> Response:
         """Change its quota. A dynamic queue becomes a configured one."""
         body = QueueChange(data=request.data)
@@ -80,9 +111,9 @@ class QueueDetail(View):
             config = revisions.adopt(config, path)
             return put_queue(config, path, body.applied_to(_configured(config, path)))
 
-        return _saved(_edit(request, path, change), path, status.HTTP_200_OK)
+        return self.edit(path, change, lambda revision: Response(_saved(revision, path)))
 
-    @extend_schema(responses={204: None}, parameters=WRITE_PARAMETERS)
+    @extend_schema(responses={204: None, 200: DryRunSerializer}, parameters=PARAMETERS)
     def delete(self, request: Request, path: str) -> Response:
         """Remove it and every queue below it. Each drains: its pods run on."""
 
@@ -90,8 +121,7 @@ class QueueDetail(View):
             _configured(config, path)
             return remove_queue(config, path)
 
-        revision = _edit(request, path, remove)
-        return Response(status=status.HTTP_204_NO_CONTENT, headers=etag(revision))
+        return self.edit(path, remove, lambda _: Response(status=status.HTTP_204_NO_CONTENT))
 
 
 class QueueUsage(View):
@@ -106,6 +136,8 @@ class QueueUsage(View):
     )
     def get(self, request: Request, path: str) -> Response:
         """Its mean usage and demand over even steps of time, oldest first, in one page."""
+        if not self.scope.sees(path):
+            raise _missing(path)
         window = Window(data=request.query_params)
         window.is_valid(raise_exception=True)
         points = usage_series(path, **window.validated_data)
@@ -119,7 +151,11 @@ class QueueUsage(View):
 def _running(path: str) -> Queue:
     if queue := Queue.objects.filter(path=path).first():
         return queue
-    raise NotFound(f"There is no queue {path}.")
+    raise _missing(path)
+
+
+def _missing(path: str) -> NotFound:
+    return NotFound(f"There is no queue {path}.")
 
 
 def _configured(config: Config, path: str) -> QueueSpec:
@@ -129,22 +165,17 @@ def _configured(config: Config, path: str) -> QueueSpec:
     raise Conflict(f"{path} is {kind}, not configured. It goes once it is empty.")
 
 
-def _edit(request: Request, path: str, change: Callable[[Config], Config]) -> revisions.Revision:
-    try:
-        return revisions.edit(change, *provenance(request))
-    except ConfigError as error:
-        errors = defaultdict(list)
-        for problem in error.problems:
-            field = problem.field.partition(".")[0]
-            # Its line is in a file that the caller has not seen.
-            place = f"{problem.queue}: " if problem.queue not in ("", path) else ""
-            errors[field if field in QueueChange().fields else "path"].append(
-                place + problem.advice
-            )
-        raise ValidationError(errors) from None
+def _by_field(error: ConfigError, path: str) -> dict[str, list[str]]:
+    errors = defaultdict(list)
+    for problem in error.problems:
+        field = problem.field.partition(".")[0]
+        # Its line is in a file that the caller has not seen.
+        place = f"{problem.queue}: " if problem.queue not in ("", path) else ""
+        errors[field if field in QueueChange().fields else "path"].append(place + problem.advice)
+    return errors
 
 
-def _saved(revision: revisions.Revision, path: str, code: int) -> Response:
+def _saved(revision: Revision, path: str) -> dict[str, object]:
     """The queue as it will stand, since the scheduler has yet to apply the revision."""
     specs = lineage(revision.config, path)
     queue = Queue.objects.filter(path=path).first() or Queue(path=path)
@@ -153,8 +184,8 @@ def _saved(revision: revisions.Revision, path: str, code: int) -> Response:
     queue.is_parent, queue.dynamic, queue.draining = own.is_parent, False, False
     queue.max, queue.guaranteed = own.quota.max, own.quota.guaranteed
     queue.max_applications = own.quota.max_applications
-    queue.effective_max = tightest(spec.quota.max for spec in specs)
-    queue.over_quota = bool(excess(queue.allocated, queue.max))
+    maxes = overlays.with_grants(overlays.configured_maxes(path) | {path: queue.max})
+    queue.effective_max = tightest(maxes.values())
+    queue.over_quota = bool(excess(queue.allocated, maxes[path]))
     queue.properties = reduce(inherit, [{}, *(spec.properties for spec in specs)])
-    body = SavedQueueSerializer(queue, context={"revision": revision}).data
-    return Response(body, code, headers=etag(revision))
+    return SavedQueueSerializer(queue, context={"revision": revision}).data

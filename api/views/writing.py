@@ -111,5 +111,7 @@ class ConfigWriter(View):
             raise ValidationError({"dry_run": ["A sample pod needs dry_run=true."]})
         sample = SampleForm(query)
         if not sample.is_valid():
-            raise ValidationError({name: list(found) for name, found in sample.errors.items()})
+            raise ValidationError(
+                {name: [*map(str, found)] for name, found in sample.errors.items()}
+            )
         return dry, sample.manifest()

@@ -1,20 +1,27 @@
-"""What the pages share: the revision that they show, saving, and whether it has been applied."""
+"""What the pages share: the revision that they show, previewing and saving, and the rollout."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.generic import FormView, TemplateView
 
-from scheduler import health, revisions
+from scheduler import changelog, health, previews, revisions
 from scheduler.admin.forms.base import Posted, RevisionForm
+from scheduler.admin.forms.sample import SampleForm
 from scheduler.config import ConfigError
 from scheduler.models import ConfigRevision
-from scheduler.revisions import Revision, StaleRevision
+from scheduler.questions import NoAnswer
+from scheduler.revisions import Draft, Proposal, Revision, StaleRevision
+from scheduler.rights import Rights
 
 Form = TypeVar("Form", bound=RevisionForm)
+
+
+class Site(Protocol):
+    def scope_of(self, request: HttpRequest) -> Rights: ...
 
 
 class Page(TemplateView):
@@ -22,6 +29,14 @@ class Page(TemplateView):
 
     def get_title(self) -> str:
         return self.title
+
+    @cached_property
+    def rights(self) -> Rights:
+        return cast(Site, admin.site).scope_of(self.request)
+
+    @cached_property
+    def source(self) -> changelog.Source | None:
+        return changelog.source(self.rights)
 
     @cached_property
     def base(self) -> Revision:
@@ -36,13 +51,29 @@ class Page(TemplateView):
             **admin.site.each_context(self.request),
             **_rollout(self.base.number),
             title=self.get_title(),
-            warnings=self.base.warnings,
+            warnings=changelog.seen_warnings(self.base, self.rights),
             **kwargs,
         )
 
 
 class FormPage(Page, FormView[Form]):
+    previews_at_once = False  # For a form that needs no typing.
+
     stale = False
+    dry_run: previews.DryRun | None = None
+    no_answer = ""
+
+    @property
+    def previewing(self) -> bool:
+        return "preview" in self.request.POST
+
+    @cached_property
+    def sample(self) -> SampleForm:
+        return SampleForm(self.posted, label_suffix="")
+
+    def get_template_names(self) -> list[str]:
+        live = self.request.POST.get("preview") == "live"
+        return ["admin/scheduler/parts/preview.html"] if live else super().get_template_names()
 
     @property
     def posted(self) -> Posted:
@@ -58,27 +89,47 @@ class FormPage(Page, FormView[Form]):
         """What was done, in a sentence."""
         raise NotImplementedError
 
+    def previewed(self, form: Form) -> None:
+        """Called once a preview has found the change valid."""
+
     def get_success_url(self) -> str:
         return str(self.success_url or self.request.path)
 
     def form_valid(self, form: Form) -> HttpResponse:
         try:
-            saved = form.save(self.request.user.get_username())
+            proposal, expected = form.propose(self.rights)
+            if not self.previewing:
+                return self.save(form, proposal, expected)
+            self.preview(revisions.draft(proposal, expected))
+            self.previewed(form)
         except StaleRevision:
             self.stale = True
-            return self.form_invalid(form)
         except ConfigError as error:
             for problem in error.problems:
                 form.add_problem(problem)
-            return self.form_invalid(form)
-        if saved:
-            messages.success(self.request, f"Revision {saved.number}: {self.outcome(form)}")
-        else:
+        return self.render_to_response(self.get_context_data(form=form))
+
+    def save(self, form: Form, proposal: Proposal, expected: int) -> HttpResponse:
+        author, reason = self.request.user.get_username(), form.cleaned_data["reason"]
+        saved = revisions.save(proposal, author, reason, expected)
+        if saved.number == expected:
             messages.info(self.request, "Nothing was changed, so no revision was added.")
+        else:
+            messages.success(self.request, f"Revision {saved.number}: {self.outcome(form)}")
         return redirect(self.get_success_url())
 
-    def newer_revisions(self) -> list[ConfigRevision]:
-        return list(ConfigRevision.objects.filter(number__gt=self.base.number).defer("text")[:5])
+    def preview(self, draft: Draft) -> None:
+        sample = self.sample.manifest() if self.sample.is_valid() else None
+        self.dry_run = previews.describe(draft, self.rights)
+        if draft.changes or sample:
+            try:
+                self.dry_run = previews.rehearse(draft, self.rights, sample)
+            except NoAnswer as silence:
+                self.no_answer = str(silence)
+
+    def newer_revisions(self) -> list[changelog.Entry]:
+        newer = changelog.listed(self.rights).filter(number__gt=self.base.number)
+        return changelog.entries(list(newer[:5]), self.rights, most=3)
 
 
 def rollout(request: HttpRequest, number: int) -> HttpResponse:

@@ -15,7 +15,6 @@ from scheduler.admin.forms.queue import AddQueueForm, ChangeQueueForm, RemoveQue
 from scheduler.admin.pages import FormPage, Page
 from scheduler.admin.tree import Entry, entries
 from scheduler.config import find_queue
-from scheduler.core.config import ROOT
 from scheduler.models import Queue
 from scheduler.revisions import adopt, current
 
@@ -30,7 +29,7 @@ class QueueTree(Page):
     @cached_property
     def page(self) -> ListPage[Entry]:
         wanted = self.request.GET.get("q", "").strip().lower()
-        found = [entry for entry in entries(self.base.config) if wanted in entry.path]
+        found = [entry for entry in entries(self.base.config, self.rights) if wanted in entry.path]
         return Paginator(found, PER_PAGE).get_page(self.request.GET.get("page"))
 
 
@@ -41,9 +40,11 @@ class AddQueue(FormPage[AddQueueForm]):
 
     def build_form(self) -> AddQueueForm:
         asked = self.request.GET
-        return AddQueueForm(
-            self.base, self.posted, asked.get("parent") or ROOT, asked.get("name", "")
-        )
+        paths = [each.path for each in entries(self.base.config, self.rights) if not each.draining]
+        parent = asked.get("parent", "")
+        if not (parent and self.rights.leads(parent)):
+            parent = paths[0] if paths else ""
+        return AddQueueForm(self.base, self.posted, paths, parent, asked.get("name", ""))
 
     def outcome(self, form: AddQueueForm) -> str:
         return f"added {form.path}."
@@ -55,7 +56,7 @@ class OneQueue(Page):
         wanted = unquote(self.kwargs["object_id"]).lower()
         spec = find_queue(self.base.config, wanted)
         live = Queue.objects.filter(path=wanted).first() if wanted.isprintable() else None
-        if not (spec or live):
+        if not ((spec or live) and self.rights.leads(wanted)):
             raise Http404(f"There is no queue {wanted}.")
         return Entry(wanted, spec, live)
 
@@ -85,6 +86,7 @@ class ChangeQueue(OneQueue, FormPage[ChangeQueueForm]):
 
 
 class RemoveQueue(OneQueue, FormPage[RemoveQueueForm]):
+    previews_at_once = True
     template_name = "admin/scheduler/queue_remove.html"
     success_url = TREE
 

@@ -64,6 +64,7 @@ class ChangeRule(OneRule, FormPage[RuleForm]):
 
 class RemoveRule(OneRule, FormPage[RemoveRuleForm]):
     template_name = "admin/scheduler/rule_remove.html"
+    previews_at_once = True
     success_url = RULES
 
     def get_title(self) -> str:

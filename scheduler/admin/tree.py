@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scheduler.core.config import Config, QueueSpec, Quota
 from scheduler.core.resources import Resources
 from scheduler.models import Queue
+from scheduler.rights import Rights
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Entry:
         return Quota(live.max, live.guaranteed, live.max_applications)
 
 
-def entries(config: Config) -> list[Entry]:
-    """Each queue just before its subtree."""
+def entries(config: Config, rights: Rights) -> list[Entry]:
+    """Each queue that the person may edit, just before its subtree."""
     specs, live = dict(config.root.walk()), Queue.objects.in_bulk()
     paths = sorted(specs.keys() | live.keys(), key=lambda path: path.split("."))
-    return [Entry(path, specs.get(path), live.get(path)) for path in paths]
+    return [Entry(path, specs.get(path), live.get(path)) for path in paths if rights.leads(path)]

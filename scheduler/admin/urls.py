@@ -6,7 +6,7 @@ from django.contrib.admin import AdminSite
 from django.http import HttpResponseBase
 from django.urls import URLPattern, path
 
-from scheduler.admin import pages, rules, whole
+from scheduler.admin import history, pages, rules, whole
 
 
 def patterns(site: AdminSite) -> list[URLPattern]:
@@ -18,6 +18,7 @@ def patterns(site: AdminSite) -> list[URLPattern]:
         "policy": ("policy/", whole.Policy.as_view()),
         "file": ("file/", whole.File.as_view()),
         "download": ("file/download/", whole.download),
+        "restore": ("scheduler/configrevision/<int:earlier>/restore/", history.Restore.as_view()),
         "rollout": ("rollout/<int:number>/", pages.rollout),
     }
     return [path(route, site.admin_view(view), name=name) for name, (route, view) in routes.items()]

@@ -28,6 +28,9 @@ class File(FormPage[FileForm]):
     def build_form(self) -> FileForm:
         return FileForm(self.base, self.posted, self.request.FILES or None)
 
+    def previewed(self, form: FileForm) -> None:
+        form.keep_upload()
+
     def outcome(self, form: FileForm) -> str:
         return "replaced the queue file."
 

@@ -18,6 +18,7 @@ PAGES = [
     ("policy",),
     ("file",),
     ("rollout", 1),
+    ("restore", 1),
     ("scheduler_configrevision_changelist",),
     ("scheduler_configrevision_change", 1),
 ]
@@ -97,6 +98,4 @@ def test_revisions_are_listed_and_cannot_be_changed(admin_client, configured):
 
     assert listed.text("tbody :is(.field-author, .field-reason)") == "git The first file"
     assert "'team.colour' has no effect" in one.text(".field-warning_list")
-    for action, args in (("add", []), ("change", [1]), ("delete", [1])):
-        url = reverse(f"admin:scheduler_configrevision_{action}", args=args)
-        assert admin_client.post(url, {"post": "yes"}).status_code == 403
+    assert admin_client.post(one.url, {"reason": "Another"}).status_code == 405

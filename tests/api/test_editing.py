@@ -109,17 +109,6 @@ def test_a_body_that_cannot_be_read_is_refused(api, body, code):
     assert api.patch("queues/root/", body, content_type="application/json").status_code == code
 
 
-def test_a_dry_run_is_refused_rather_than_applied(api, configured):
-    answers = [
-        api.patch("queues/root.a/?dry_run=true", {"max": {"cpu": 1}}),
-        api.post("queues/?dry_run=true", {"path": "root.c"}),
-        api.delete("queues/root.a/?dry_run=true"),
-        api.upload(queue_file(1), "config/?dry_run=true"),
-    ]
-    assert [(a.status_code, list(a.json())) for a in answers] == [(400, ["dry_run"])] * 4
-    assert revisions.current().number == 1
-
-
 def test_a_queue_is_added_and_removed(api, configured):
     answer = api.post("queues/", {"path": "root.b.ML/x#1:a@b", "max": {"nvidia.com/gpu": 8}})
     assert (answer.status_code, answer.json()["max"]) == (201, {"nvidia.com/gpu": 8})

@@ -13,7 +13,8 @@ from scheduler import revisions
 from scheduler.admin.forms.fields import text_input
 from scheduler.config import Problem
 from scheduler.core.config import Config
-from scheduler.revisions import Revision
+from scheduler.revisions import Proposal, Revision
+from scheduler.rights import Rights, within
 
 Posted = Mapping[str, Any] | None
 Spot = tuple[forms.BaseForm, str | None]  # Where an error shows: a field, or the form as a whole.
@@ -95,8 +96,18 @@ class RevisionForm(Part):
     def is_valid(self) -> bool:
         return all([super().is_valid(), *(part.is_valid() for part in self.parts)])
 
-    def save(self, author: str) -> Revision | None:
-        """The new revision, or None if nothing changed. Raises as `revisions.edit` does."""
+    @property
+    def complaints(self) -> list[str]:
+        """Every error, for a preview that is shown apart from the fields."""
+        tables = [part for part in self.parts if isinstance(part, forms.BaseFormSet)]
+        simple = [part for part in self.parts if isinstance(part, forms.BaseForm)]
+        each = [self, *simple, *(row for table in tables for row in table)]
+        lists = [found for form in each for found in form.errors.values()]
+        lists += [table.non_form_errors() for table in tables]
+        return [str(error) for found in lists for error in found]
+
+    def propose(self, rights: Rights) -> tuple[Proposal, int]:
+        """The change, and the revision that it is meant to follow. Raises `ConfigError`."""
         raise NotImplementedError
 
     def add_problem(self, problem: Problem) -> None:
@@ -119,13 +130,12 @@ class EditForm(RevisionForm):
     def is_about(self, queue: str) -> bool:
         return False
 
-    def save(self, author: str) -> Revision | None:
+    def propose(self, rights: Rights) -> tuple[Proposal, int]:
         # A colleague's edit of another part is no conflict: this one goes on top of it.
         newest = revisions.current()
         undisturbed = self.subject(newest.config) == self.subject(self.base.config)
         expected = newest.number if undisturbed else self.base.number
-        saved = revisions.edit(self.apply, author, self.cleaned_data["reason"], expected)
-        return None if saved.number == expected else saved
+        return revisions.editing(within(rights, self.apply)), expected
 
     def add_problem(self, problem: Problem) -> None:
         # Its line is left out: that belongs to a file which nobody has seen.

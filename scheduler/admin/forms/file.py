@@ -1,13 +1,16 @@
-"""Replacing the whole configuration with a queue file, uploaded or pasted."""
+"""Replacing the whole configuration with a queue file: uploaded, pasted, or an earlier one."""
 
+from functools import cached_property
 from typing import Any
 
 from django import forms
 
 from scheduler import revisions
 from scheduler.admin.forms.base import Posted, RevisionForm
-from scheduler.config import MAX_BYTES, Problem
-from scheduler.revisions import Revision
+from scheduler.config import MAX_BYTES, Problem, nodes
+from scheduler.models import ConfigRevision
+from scheduler.revisions import Proposal, Revision
+from scheduler.rights import Rights
 
 
 class FileForm(RevisionForm):
@@ -38,14 +41,35 @@ class FileForm(RevisionForm):
         self.source = "upload" if upload is not None else "text" if edited else None
         return self.cleaned_data
 
-    def save(self, author: str) -> Revision | None:
-        if not self.source:
-            return None
-        given = self.cleaned_data[self.source]
+    @cached_property
+    def content(self) -> bytes:
+        given = self.cleaned_data[self.source or "text"]
         # One byte over is enough for the validator to refuse a file as too large.
-        data = given.encode() if isinstance(given, str) else given.read(MAX_BYTES + 1)
-        saved = revisions.submit(data, author, self.cleaned_data["reason"], self.base.number)
-        return None if saved.number == self.base.number else saved
+        return given.encode() if isinstance(given, str) else bytes(given.read(MAX_BYTES + 1))
+
+    def propose(self, rights: Rights) -> tuple[Proposal, int]:
+        proposal = revisions.replacing(self.content) if self.source else lambda _: None
+        return proposal, self.base.number
+
+    def keep_upload(self) -> None:
+        """Show a valid upload as the text, since a browser forgets the file with the page."""
+        if self.source == "upload":
+            self.data = {**dict(self.data.items()), "text": nodes.decode(self.content)}
 
     def add_problem(self, problem: Problem) -> None:
         self.add_error(self.source, str(problem))
+
+
+class RestoreForm(RevisionForm):
+    def __init__(self, base: Revision, data: Posted, earlier: ConfigRevision) -> None:
+        super().__init__(base, data)
+        self.earlier = earlier
+
+    def clean_reason(self) -> str:
+        return str(self.cleaned_data["reason"] or f"Restored revision {self.earlier.number}")
+
+    def propose(self, rights: Rights) -> tuple[Proposal, int]:
+        return revisions.restoring(self.earlier), self.base.number
+
+    def add_problem(self, problem: Problem) -> None:
+        self.add_error(None, str(problem))

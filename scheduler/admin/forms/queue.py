@@ -24,10 +24,9 @@ from scheduler.admin.forms.resources import (
     cluster_resources,
     quota_rows,
 )
-from scheduler.admin.tree import entries
 from scheduler.config import Problem, find_queue, put_queue, remove_queue
 from scheduler.config.edits import lineage
-from scheduler.core.config import ROOT, Config, Limit, QueueSpec, Quota, Template
+from scheduler.core.config import Config, Limit, QueueSpec, Quota, Template
 from scheduler.core.properties import PROPERTIES, inherit
 from scheduler.models import Queue
 from scheduler.revisions import Revision, adopt
@@ -143,6 +142,12 @@ class QueueForm(EditForm):
         if field == "limits" and rest and self.is_about(problem.queue):
             index, _, inner = rest.partition(".")
             return self.limits.kept[int(index)].spot(inner)
+        if (
+            field == "properties"
+            and rest in self.properties.fields
+            and self.is_about(problem.queue)
+        ):
+            return self.properties, rest
         return self.spot(problem.field.replace("template.", "template_"))
 
 
@@ -174,9 +179,11 @@ class AddQueueForm(QueueForm):
 
     layout = {**QueueForm.layout, "identity": ["parent", "name", "is_parent"]}
 
-    def __init__(self, base: Revision, data: Posted, parent: str = ROOT, name: str = "") -> None:
+    def __init__(
+        self, base: Revision, data: Posted, paths: list[str], parent: str, name: str
+    ) -> None:
+        """`paths` are the queues that it may go below."""
         super().__init__(base, data, QueueSpec(name), parent)
-        paths = [entry.path for entry in entries(base.config) if not entry.draining]
         choices = [("", "Choose"), *((path, path) for path in paths)]
         cast(forms.ChoiceField, self.fields["parent"]).choices = choices
         self.fields["parent"].initial, self.fields["name"].initial = parent, name
