@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 from scheduler.core.policies.packing import pack
@@ -86,6 +87,9 @@ class Lineup:
                     continue
                 for task, node in places.items():
                     trial.start(task, node)
+                    # Of two queues with equal shares, the one with more still waiting goes first.
+                    state.ledger.count_pending(task.app, task.cost, -1)
+                    trial.on_undo(partial(state.ledger.count_pending, task.app, task.cost, 1))
                 seated[cohort] |= places
                 heads[cohort] = None if cohort.gang else next(rest[cohort], None)
         return seated, stopped

@@ -1,0 +1,74 @@
+"""Where a shadow would have done otherwise than the scheduler that it watches."""
+
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from rest_framework import serializers
+
+from api import filters
+from api.serializers import CauseSerializer, Shown
+from api.views.base import ListView
+from scheduler.core.rows import CauseKind, DisagreementEnd, DisagreementKind
+from scheduler.models.shadow import Disagreement, DisagreementGroup
+
+
+class DisagreementSerializer(Shown[Disagreement]):
+    cause = CauseSerializer(help_text="Our rule, or in `subject` the other scheduler's reason.")
+
+    class Meta:
+        model = Disagreement
+        fields = (
+            *("id", "kind", "uid", "namespace", "name", "queue", "application", "user", "node"),
+            *("cause", "message", "since", "until", "outcome"),
+        )
+
+
+class DisagreementCauseSerializer(serializers.Serializer[DisagreementGroup]):
+    kind = serializers.ChoiceField(list(DisagreementKind))
+    cause = CauseSerializer()
+    tasks = serializers.IntegerField(help_text="Distinct pods.")
+    waiting = serializers.IntegerField(help_text="Those of them that are still left waiting.")
+    first = serializers.DateTimeField()
+    last = serializers.DateTimeField()
+
+
+class Unended(filters.Flag):
+    def filter(self, qs: QuerySet[Model], value: object) -> QuerySet[Model]:
+        return qs.filter(until__isnull=value) if isinstance(value, bool) else qs
+
+
+class DisagreementFilter(filters.WorkFilter):
+    kind = filters.AnyOf(DisagreementKind)
+    outcome = filters.AnyOf(DisagreementEnd)
+    waiting = Unended()
+    uid = filters.Text()
+    application = filters.Text()
+    user = filters.Text()
+    node = filters.Text()
+    cause_kind = filters.AnyOf(CauseKind)
+    cause_queue = filters.Text()
+    cause_subject = filters.Text()
+    cause_resource = filters.Text()
+
+
+class DisagreementList(ListView[Disagreement]):
+    """Each pod that a shadow would have held or started, newest first."""
+
+    queryset = Disagreement.objects.all()
+    serializer_class = DisagreementSerializer
+    filterset_class = DisagreementFilter
+    ordering = "-id"
+
+
+class DisagreementCauseList(ListView[Any]):
+    """A shadow's disagreements, summed up by kind and cause."""
+
+    serializer_class = DisagreementCauseSerializer
+    filterset_class = DisagreementFilter
+    ordering = "key"
+
+    def get_queryset(self) -> QuerySet[Disagreement, Any]:
+        return Disagreement.objects.causes()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return [DisagreementGroup.of(row) for row in super().paginate_queryset(queryset) or ()]
