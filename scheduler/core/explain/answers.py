@@ -24,16 +24,23 @@ class Holder(Struct, frozen=True):
     application: str
     queue: str
     user: str
+    resource: str
     amount: int
 
 
 class Overdraft(Struct, frozen=True):
     """The numbers of a limit that is short. With no resource, they count applications."""
 
+    resource: str
     limit: int
     used: int
     wanted: int
     holders: tuple[Holder, ...]  # The largest few.
+    other_teams: int = 0  # What those of them hold that the reader may not see.
+
+    @property
+    def rest(self) -> int:
+        return self.used - self.other_teams - sum(each.amount for each in self.holders)
 
 
 class Blocker(Struct, frozen=True):
@@ -98,6 +105,7 @@ class Explanation(Struct, frozen=True, tag=True):
     namespace: str
     name: str
     queue: str
+    waiting: bool = True
     blockers: tuple[Blocker, ...] = ()
     position: int | None = None  # From 1. None if it is not in line.
     in_line: int = 0  # The pods in its queue's line.

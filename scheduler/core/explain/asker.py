@@ -83,7 +83,8 @@ def _stand_in(state: State, task: Task) -> Task:
 
 
 def _twin(task: Task, number: int) -> Task:
-    return dataclasses.replace(task, pod=replace(task.pod, uid=f"{task.pod.uid} twin {number}"))
+    pod = replace(task.pod, uid=f"{task.pod.uid} twin {number}")
+    return dataclasses.replace(task, pod=pod, counted_pending=False)
 
 
 def _our_gates(task: Task) -> tuple[str, ...]:

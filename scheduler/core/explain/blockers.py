@@ -62,7 +62,9 @@ class Inquiry:
         app, cost, pod = asker.app, asker.cost, asker.task.pod
         who = "its gang" if asker.gang else "this pod"
         while short := state.ledger.shortfall(app, cost):
-            overdraft = Overdraft(short.limit, short.used, short.wanted, self._holders(short))
+            overdraft = Overdraft(
+                short.resource, short.limit, short.used, short.wanted, self._holders(short)
+            )
             yield blocker(waits.over_limit(short, asker=who), pod, overdraft)
             changes.make(state, trial, changes.lifting(short))
         while reserved := asker.seating.check_limits(app, cost, who):
@@ -77,9 +79,10 @@ class Inquiry:
             packing = pack(self._state, asker.roster, asker.seating) if asker.roster else None
             if packing and packing.blocked:
                 yield gangs.with_members_that_fit(packing.blocked.wait, gang, len(packing.places))
-        elif not asker.task.gated:
-            if isinstance(blocked := asker.seating.open_nodes(asker.task), Blocked):
-                yield blocked.wait
+            return
+        nodes = None if asker.task.gated else asker.seating.open_nodes(asker.task)
+        if isinstance(nodes, Blocked):
+            yield nodes.wait
 
     def _told_instead(self) -> Wait | None:
         """What it was told that no check of it alone would find."""
@@ -103,7 +106,7 @@ class Inquiry:
             if covers(app)
         )
         return tuple(
-            Holder(app.namespace, app.name, app.queue.path, app.user, amount)
+            Holder(app.namespace, app.name, app.queue.path, app.user, resource, amount)
             for amount, app in heapq.nlargest(NAMED_HOLDERS, amounts, key=itemgetter(0))
             if amount
         )

@@ -24,7 +24,9 @@ _MOST_NODES_FOR_OTHERS = 3
 _TRIED = "Tried on the live state: with this, it starts."
 _NO_NODE = "No node would take it with other labels, taints or room alone."
 _TOO_LARGE = "Its gang is too large to try a change out."
-_TOO_MANY = "An estimate: too many pods could take the room first to try it out."
+_OUTRUN = "Enough for it alone, but others that wait would take the room first."
+_TOO_MANY = "Enough for it alone. Too many others could take the room first to try it out."
+_ESTIMATED = "The limits allow for all who are ahead in its queue, who are too many to try it out."
 _UNTRIABLE = "Not tried out, since it depends on more than limits and nodes."
 
 
@@ -52,9 +54,10 @@ def find_remedy(state: State, asker: Asker, task: Task, place: Place | None) -> 
     search = _Search(state, asker, budget)
     try:
         if not search.grow(alone.change):
-            return unchecked(alone.change, "Enough for it alone, but others would go first.")
+            return unchecked(alone.change, _OUTRUN)
     except TooLongError:
-        return unchecked(_estimate(state, asker, alone.change, place), _TOO_MANY)
+        estimate = _estimate(state, asker, alone.change, place)
+        return unchecked(estimate, _TOO_MANY if estimate == alone.change else _ESTIMATED)
     smallest = search.shrink()
     steps = (*first, *changes.steps(search.change))
     return Remedy(steps, True, smallest, search.starts_first, _TRIED)

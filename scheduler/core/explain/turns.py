@@ -71,16 +71,15 @@ class Turns:
         state, asker = self._state, self._asker
         with self._trial:
             self._make(self.change)
-            cohorts = self._woken()
-            contenders = [_Contender(cohort, cohort.tasks) for cohort in cohorts]
+            for stand_in in (each for each in asker.members if not each.counted_pending):
+                self._count_pending(stand_in, 1)
+            contenders = [_Contender(cohort, cohort.tasks) for cohort in self._woken()]
             promised = [each for each in contenders if is_promised(state, each.cohort)]
             for taking_part in (promised, contenders):
                 order = Order(taking_part, self._head, state.fleet.nodes.capacity)
                 for contender, head in order:
                     if head is asker.task or (asker.gang and contender.cohort is asker.cohort):
                         return self._asker_fits()
-                    if self._mends and contender.cohort is asker.cohort:
-                        self._asker_fits()  # What stops its like would stop it too.
                     if later := list(self._take_turn(contender, head)):
                         order.add(later)
                         contenders += later
@@ -120,13 +119,16 @@ class Turns:
         unready = (
             len(members) < gang.size if gang else app.gang and any(placeholders.standing(head))
         )
-        if held_back or unready or not (places := self._seats(cohort, members)):
+        places = None if held_back or unready else self._seats(cohort, members)
+        # What stops one of its own cohort would stop the asker too.
+        if not places and self._mends and cohort is self._asker.cohort and self._asker_fits():
+            places = self._seats(cohort, members)
+        if not places:
             contender.head = None
             return
         for task, node in places.items():
             self._trial.start(task, node)
-            state.ledger.count_pending(app, task.cost, -1)
-            self._trial.on_undo(partial(state.ledger.count_pending, app, task.cost, 1))
+            self._count_pending(task, -1)
         self.started |= places
         if cohort in state.reservations:
             self._trial.assign(state, "reservations", state.reservations.without(cohort))
@@ -134,6 +136,12 @@ class Turns:
             yield from self._begin(app)
         if self._mends:
             self._mend_limits()
+
+    def _count_pending(self, task: Task, sign: int) -> None:
+        """Demand breaks ties between queues."""
+        count = self._state.ledger.count_pending
+        count(task.app, task.cost, sign)
+        self._trial.on_undo(partial(count, task.app, task.cost, -sign))
 
     def _begin(self, app: Application) -> Iterator[_Contender]:
         """From its first start, an application's pods are ranked and limited by themselves."""

@@ -1,0 +1,140 @@
+"""Why a pod or an application waits, from the scheduler's live state."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import explanations
+from api.fields import Amounts
+from api.views.base import View
+from scheduler import questions
+from scheduler.core.explain import Explanation, Why, answers
+from scheduler.core.quantity import to_number
+from scheduler.core.rows import CauseKind
+from scheduler.models import Task
+
+
+@extend_schema_field(float)
+class Quantity(serializers.Field[float, object, float, Any]):
+    """An amount of the resource that its owner names, or with none a number of applications."""
+
+    def get_attribute(self, instance: Any) -> int | float:
+        return to_number(instance.resource, getattr(instance, str(self.source)))
+
+    def to_representation(self, value: float) -> float:
+        return value
+
+
+class HolderSerializer(serializers.Serializer[answers.Holder]):
+    namespace = serializers.CharField()
+    application = serializers.CharField()
+    queue = serializers.CharField()
+    user = serializers.CharField()
+    amount = Quantity()
+
+
+class OverdraftSerializer(serializers.Serializer[answers.Overdraft]):
+    limit = Quantity()
+    used = Quantity()
+    wanted = Quantity()
+    holders = HolderSerializer(many=True, help_text="The applications that hold the most.")
+    other_teams = Quantity(help_text="Held by large holders that you may not see.")
+    rest = Quantity(help_text="Held by all the smaller holders.")
+
+
+class BlockerSerializer(serializers.Serializer[answers.Blocker]):
+    kind = serializers.ChoiceField(list(CauseKind))
+    message = serializers.CharField(help_text="In the words of the pod's condition.")
+    queue = serializers.CharField(help_text="The level that sets the limit, or the one asked for.")
+    subject = serializers.CharField(help_text="The limited user or group, or a short label.")
+    resource = serializers.CharField()
+    quota = OverdraftSerializer(source="overdraft", allow_null=True)
+    reasons = serializers.DictField(child=serializers.IntegerField(), help_text="Node counts.")
+
+
+class RemedyStepSerializer(serializers.Serializer[answers.Step]):
+    kind = serializers.ChoiceField(list(answers.Action))
+    message = serializers.CharField()
+    queue = serializers.CharField()
+    node = serializers.CharField()
+    subject = serializers.CharField(help_text="A user, a group, or a label's or a taint's key.")
+    value = serializers.CharField(allow_null=True, help_text="Of a label. Null removes it.")
+    resources = Amounts(help_text="A limit's new amount, with its grants, or the room to add.")
+    count = serializers.IntegerField(help_text="A new limit on applications, or members to add.")
+
+
+class RemedySerializer(serializers.Serializer[answers.Remedy]):
+    steps = RemedyStepSerializer(many=True, help_text="To be taken together.")
+    checked = serializers.BooleanField(help_text="The steps were tried, and the pod started.")
+    smallest = serializers.BooleanField(help_text="One unit less of each was tried, and failed.")
+    starts_first = serializers.IntegerField(help_text="Pods that started before it on that try.")
+    note = serializers.CharField()
+
+
+class GangFitSerializer(serializers.Serializer[answers.GangFit]):
+    size = serializers.IntegerField()
+    members = serializers.IntegerField(help_text="Those that exist.")
+    fitting = serializers.IntegerField(help_text="Those that its limits and the nodes would take.")
+
+
+class ReservedSerializer(serializers.Serializer[answers.Reserved]):
+    requests = Amounts()
+    nodes = serializers.ListField(
+        child=serializers.CharField(), help_text="Empty while only quota is set aside."
+    )
+
+
+class ExplanationSerializer(serializers.Serializer[Explanation]):
+    uid = serializers.CharField(help_text="For an application, of its first pod in line.")
+    namespace = serializers.CharField()
+    name = serializers.CharField()
+    queue = serializers.CharField()
+    waiting = serializers.BooleanField()
+    blockers = BlockerSerializer(many=True)
+    position = serializers.IntegerField(allow_null=True, help_text="In its queue, from 1.")
+    in_line = serializers.IntegerField(help_text="The pods in its queue's line.")
+    gang = GangFitSerializer(allow_null=True)
+    reserved = ReservedSerializer(allow_null=True)
+    remedy = RemedySerializer(allow_null=True)
+
+
+_DOCUMENTED = extend_schema(
+    responses={
+        200: ExplanationSerializer,
+        503: inline_serializer("Unanswered", {"detail": serializers.CharField()}),
+    }
+)
+
+
+class Explaining(View):
+    def answer(self, why: Why, pods: QuerySet[Task]) -> Response:
+        """The scheduler is asked only if one of the pods waits."""
+        pods = self.scope.narrow(pods)
+        waiting = pods.filter(state__in=explanations.HELD).first()
+        if not (pod := waiting or pods.last()):
+            raise NotFound
+        found = explanations.as_seen_by(self.scope, questions.ask(why)) if waiting else None
+        idle = Explanation(pod.uid, pod.namespace, pod.name, pod.queue, waiting=False)
+        return Response(ExplanationSerializer(found or idle).data)
+
+
+class TaskExplanation(Explaining):
+    """All that holds a pod back, its place in line, and the smallest change that starts it."""
+
+    @_DOCUMENTED
+    def get(self, request: Request, uid: str) -> Response:
+        return self.answer(Why(uid), Task.objects.filter(uid=uid))
+
+
+class ApplicationExplanation(Explaining):
+    """The explanation of an application's first pod in line, or of its gang."""
+
+    @_DOCUMENTED
+    def get(self, request: Request, namespace: str, name: str) -> Response:
+        pods = Task.objects.filter(namespace=namespace, application=name)
+        return self.answer(Why(namespace=namespace, application=name), pods)

@@ -1,0 +1,50 @@
+"""The route behind the search box."""
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import search
+from api.views.base import View
+
+
+class MatchSerializer(serializers.Serializer[search.Match]):
+    kind = serializers.ChoiceField(list(search.Kind))
+    name = serializers.CharField(help_text="For a queue, its path.")
+    exact = serializers.BooleanField()
+    namespace = serializers.CharField(help_text="Of a pod or an application.")
+    uid = serializers.CharField(help_text="Of a pod.")
+    queue = serializers.CharField(help_text="Of a pod, or the queue itself.")
+    state = serializers.CharField(help_text="Of a pod.")
+
+
+class FoundSerializer(serializers.Serializer[search.Found]):
+    results = MatchSerializer(many=True, help_text="Exact matches first.")
+    truncated = serializers.BooleanField(
+        help_text=f"Whether more than {search.SHOWN_OF_A_KIND} of some kind match."
+    )
+
+
+class Search(View):
+    """Pods, applications, queues, users and nodes, by a name or the start of one."""
+
+    def parameters(self) -> dict[str, bool]:
+        return {"q": False}
+
+    @extend_schema(
+        parameters=[
+            OpenApiParameter(
+                "q",
+                {"type": "string", "minLength": 1, "maxLength": search.LONGEST},
+                required=True,
+                description="A name, `namespace/name`, a pod's UID, or the start of any of them.",
+            )
+        ],
+        responses=FoundSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        if not (form := search.SearchForm(request.query_params)).is_valid():
+            raise ValidationError({"q": [str(each) for each in form.errors["q"]]})
+        return Response(FoundSerializer(search.find(self.scope, form.cleaned_data["q"])).data)

@@ -1,0 +1,66 @@
+"""`{% explanation subject %}`: why a pod or an application waits."""
+
+from django import template
+
+from api import explanations
+from api.access import scope_of
+from dashboard import wording
+from dashboard.templatetags.regions import HEADER
+from scheduler.core.explain import Why
+from scheduler.core.explain.answers import Blocker
+from scheduler.core.quantity import show
+from scheduler.core.rows import Cause, CauseKind
+from scheduler.models import Application, Task
+
+register = template.Library()
+
+
+@register.inclusion_tag("dashboard/parts/why.html", takes_context=True)
+def explanation(context: template.Context, subject: Task | Application) -> dict[str, object]:
+    request = context["request"]
+    scope = scope_of(request)
+    if isinstance(subject, Task):
+        why, pod = Why(subject.uid), subject if subject.state in explanations.HELD else None
+    else:
+        why = Why(namespace=subject.namespace, application=subject.name)
+        pods = Task.objects.filter(namespace=subject.namespace, application=subject.name)
+        pod = scope.narrow(pods).filter(state__in=explanations.HELD).first()
+    if not pod:
+        return {}
+    outcome = explanations.recall(why, pod.message)
+    # A whole page never waits for the scheduler. It comes back for this region at once.
+    if asks := outcome is None and HEADER in request.headers:
+        outcome = explanations.ask_and_share(why, pod.message)
+    found = explanations.as_seen_by(scope, outcome.explanation) if outcome else None
+    steps = found.remedy.steps if found and found.remedy else ()
+    return {
+        "pod": pod,
+        "for_application": pod is not subject,
+        "stored": wording.why(pod),
+        "outcome": outcome,
+        "why": found,
+        "seen_queues": {step.queue for step in steps if scope.sees(step.queue)},
+        "is_settled": asks and outcome and not outcome.failure,
+    }
+
+
+@register.filter
+def heading(blocker: Blocker) -> str:
+    if blocker.kind is CauseKind.NODES:
+        return "No node takes it"
+    if blocker.kind is CauseKind.PLACEMENT:
+        return "No queue accepts it"
+    if blocker.kind in (CauseKind.GANG, CauseKind.OTHER):
+        return blocker.subject
+    return wording.limit(Cause(blocker.kind, blocker.queue, blocker.subject, blocker.resource))
+
+
+@register.filter
+def detail(blocker: Blocker, uid: str) -> str:
+    """Its message, less the opening that only repeats the UID."""
+    return blocker.message.rpartition(f"'{uid}': ")[2]
+
+
+@register.filter
+def held(amount: int, resource: str) -> str:
+    return show(resource, amount) if resource else wording.counted(amount, "application")

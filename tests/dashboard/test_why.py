@@ -1,0 +1,84 @@
+"""The explanation on the pages of a pod and an application."""
+
+import pytest
+from django.core.cache import cache
+
+from tests.core import world as w
+from tests.dashboard import rows
+from tests.dashboard.conftest import Seen
+from tests.store.fixtures import Leading
+from tests.support.explaining import Scene
+from tests.support.people import bearer, person
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+POD, APPLICATION = "/pods/stuck/", "/applications/default/a%252Fb/"
+
+
+@pytest.fixture(autouse=True)
+def nothing_shared():
+    cache.clear()
+
+
+@pytest.fixture
+def scene(monkeypatch):
+    leading = Leading()
+    yield Scene(leading, monkeypatch)
+    leading.store.stop()
+
+
+@pytest.mark.parametrize("url", [POD, APPLICATION])
+def test_a_page_is_drawn_without_the_scheduler_and_comes_back_for_the_answer(scene, visit, url):
+    assert visit(url).html.select("#why [data-unsettled]")
+    assert scene.asked == []
+
+    page = visit(url, regions="why")
+
+    assert page.texts(".findings p") == [
+        "Queue root.org has a gpu limit of 10, with 7 in use; this pod needs 8",
+        "Node(s) didn't match Pod's node affinity/selector (1x)",
+    ]
+    assert page.texts(".holders tbody tr") == ["theirs root.org.y rival 5", "ours root.org.x ana 2"]
+    assert "Number 1 of 1 in line in root.org.x" in page.text("header")
+    assert page.text(".remedy h3") == "The smallest change that starts it Checked"
+    assert "Label node n1 with disk=ssd" in page.text(".remedy")
+    assert not page.html.select("[data-unsettled]")
+
+
+def test_open_pages_share_an_answer_until_the_pod_is_told_something_else(scene, visit):
+    for _ in range(3):
+        shared = visit(POD, regions="why")
+    assert len(scene.asked) == 1
+    assert len(shared.texts("[data-unsettled] .findings p")) == 2
+
+    scene.world.grant("org", {"gpu": 5})
+    scene.store()
+    assert visit(POD, regions="why").texts(".findings strong") == ["No node takes it"]
+
+
+def test_a_shared_answer_is_still_narrowed_for_each_reader(scene, visit, client):
+    visit(POD, regions="why")
+    page = Seen(client.get(POD, headers=bearer(person("x", views="root.org.x"))))
+    assert page.texts(".holders tbody tr") == ["ours root.org.x ana 2", "Other teams 5"]
+    assert not page.html.select(".remedy a")
+
+
+def test_a_remedy_that_was_not_tried_says_so(scene, visit):
+    scene.world.add(w.pod("bad", queue="org.x", problem="<img src=x> is no quantity"))
+    scene.store()
+    page = visit("/pods/bad/", regions="why")
+    assert page.text(".remedy h3") == "What would start it Not checked"
+    assert page.texts(".findings p") == ["<img src=x> is no quantity"]
+
+
+def test_what_runs_has_no_explanation(scene, visit):
+    for url in ("/pods/ours/", "/applications/default/ours/"):
+        assert visit(url, regions="why").text("#why") == ""
+    assert scene.asked == []
+
+
+def test_with_no_scheduler_the_page_says_so_and_gives_the_stored_message(visit):
+    rows.skipped("p", message="queue root.a is full")
+    text = visit("/pods/uid-p/", regions="why").text("#why [data-unsettled]")
+    assert "No scheduler answered" in text
+    assert "It was last told: queue root.a is full" in text
