@@ -14,6 +14,7 @@ from scheduler.core.options import Options
 from scheduler.core.recount import CHECKS
 from scheduler.core.rows import LogKind, Report
 from scheduler.core.scheduler import Scheduler
+from scheduler.core.shadow import Shadow
 from scheduler.core.state import State
 from scheduler.engine.measures import Measures
 from scheduler.engine.ports import Clock, Revision, Status, Store
@@ -130,7 +131,7 @@ class Engine:
         self._end_term()
         if stage is Term.SYNCED:
             now = self._clock()
-            self.core = core = Scheduler(self._options)
+            self.core = core = (Shadow if self._options.shadow else Scheduler)(self._options)
             core.restore(Configured(revision.config, revision.overlay), listed.values(), now)
             counts = f"{core.state.fleet.nodes.count} nodes and {len(core.state.tasks)} pods"
             core.state.journal.note(

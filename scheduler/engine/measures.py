@@ -1,4 +1,4 @@
-"""The metrics that only the leader can know. They reach the web tier as text, with its heartbeat."""
+"""The metrics that only the leader can know. They reach the web tier as text, in its row."""
 
 from collections.abc import Iterable, Sequence
 

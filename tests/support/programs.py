@@ -17,6 +17,7 @@ PACKAGES = {
     "kube-controller-manager": KUBERNETES,
     "kube-scheduler": KUBERNETES,
     "postgres": "postgresql",
+    "prometheus": "prometheus",
     "redis-server": "redis-server",
 }
 

@@ -1,0 +1,1 @@
+"""Prometheus metrics, the same from every web process."""

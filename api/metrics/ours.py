@@ -1,0 +1,64 @@
+"""Berthline's own gauges, read from the database at each scrape."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Min
+from django.utils import timezone
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from scheduler.core.quantity import to_number
+from scheduler.health import Health
+from scheduler.models import Queue, Task
+
+_QUEUE_AMOUNTS = {
+    "allocated": "Held by the pods in the queue and below it.",
+    "pending": "Asked for by the pods that wait in the queue and below it.",
+    "max": "The queue's own limit, as configured.",
+    "effective_max": "The limit in force, with grants and ancestors' limits.",
+    "guaranteed": "The queue's guarantee.",
+}
+
+
+def of_health(health: Health) -> Iterator[Metric]:
+    yield GaugeMetricFamily("berthline_scheduling", "1 while a leader cycles.", health.scheduling)
+    yield GaugeMetricFamily("berthline_problems", "Listed by health/.", len(health.problems))
+    yield CounterMetricFamily("berthline_drift", "Wrong totals found and mended.", health.drift)
+    if health.revision is not None:
+        yield GaugeMetricFamily("berthline_revision", "The revision in force.", health.revision)
+
+
+def of_queues(queues: list[Queue]) -> Iterator[Metric]:
+    for field, meaning in _QUEUE_AMOUNTS.items():
+        meaning += " Cores, bytes or items."
+        family = GaugeMetricFamily(
+            f"berthline_queue_{field}", meaning, labels=["queue", "resource"]
+        )
+        for queue in queues:
+            amounts = getattr(queue, field)
+            if field in ("allocated", "pending"):
+                # A series that vanished at zero would drop out of every ratio with a limit.
+                amounts = dict.fromkeys([*queue.effective_max, *queue.guaranteed], 0) | amounts
+            for resource, amount in amounts.items():
+                family.add_metric([queue.path, resource], to_number(resource, amount))
+        yield family
+    over = GaugeMetricFamily(
+        "berthline_queue_over_quota", "1 if above its limit.", labels=["queue"]
+    )
+    for queue in queues:
+        over.add_metric([queue.path], queue.over_quota)
+    yield over
+
+
+def of_waiting_pods() -> Iterator[Metric]:
+    labels = ["queue", "state", "cause"]
+    pods = GaugeMetricFamily("berthline_waiting_pods", "Pods that wait.", labels=labels)
+    oldest = GaugeMetricFamily(
+        "berthline_oldest_wait_seconds", "The age of the oldest of them.", labels=labels
+    )
+    groups = Task.objects.waiting().values_list("queue", "state", "cause_kind").order_by()
+    now = timezone.now()
+    for queue, state, cause, count, created in groups.annotate(Count("id"), Min("created")):
+        values = [queue, state, cause or "none"]
+        pods.add_metric(values, count)
+        oldest.add_metric(values, max((now - created).total_seconds(), 0))
+    yield from (pods, oldest)

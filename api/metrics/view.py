@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import Metric
+from prometheus_client.registry import Collector
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from api.metrics import ours, yunikorn
+from api.views.base import View
+from scheduler import health
+from scheduler.models import Leader, Queue
+
+
+class _Stored(Collector):
+    def __init__(self, state: health.Health) -> None:
+        self._health = state
+
+    def collect(self) -> Iterator[Metric]:
+        queues = list(Queue.objects.order_by("path"))
+        yield from ours.of_health(self._health)
+        yield from ours.of_queues(queues)
+        yield from ours.of_waiting_pods()
+        yield from yunikorn.of_queues(queues)
+        yield from yunikorn.of_applications()
+        yield from yunikorn.of_nodes()
+
+
+@extend_schema(exclude=True)
+class Metrics(View):
+    def perform_content_negotiation(
+        self, request: Request, force: bool = False
+    ) -> tuple[BaseRenderer, str]:
+        # Whatever a scraper asks for, it gets the text format, which every one of them reads.
+        return super().perform_content_negotiation(request, force=True)
+
+    def get(self, request: Request) -> HttpResponse:
+        if not self.scope.sees_all:
+            raise PermissionDenied("Metrics cover every team, so they need a viewer of root.")
+        state = health.check()
+        text = generate_latest(_Stored(state)).decode()
+        if state.scheduling:  # A silent leader's last lags would pass for good news.
+            text += Leader.objects.values_list("metrics", flat=True).get()
+        return HttpResponse(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,65 @@
+"""Those of YuniKorn's gauges that mean the same here, under its names and in its units."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Count
+from prometheus_client.core import GaugeMetricFamily, Metric
+
+from scheduler.core.resources import CPU
+from scheduler.models import Application, Node, Queue
+
+_TENTHS = ["[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10))]
+
+
+def of_queues(queues: list[Queue]) -> Iterator[Metric]:
+    family = GaugeMetricFamily(
+        "yunikorn_queue_resource",
+        "A queue's amounts. Millicores, bytes or items.",
+        labels=["queue", "resource", "state"],
+    )
+    for queue in queues:
+        for state in ("guaranteed", "max", "allocated", "pending"):
+            for resource, amount in getattr(queue, state).items():
+                family.add_metric([queue.path, _named(resource), state], amount)
+        if queue.max_applications:
+            family.add_metric([queue.path, "apps", "maxRunningApps"], queue.max_applications)
+    yield family
+
+
+def of_applications() -> Iterator[Metric]:
+    each = GaugeMetricFamily("yunikorn_queue_app", "By their own queue.", labels=["queue", "state"])
+    every = GaugeMetricFamily("yunikorn_scheduler_application_total", "In all.", labels=["state"])
+    counts = list(Application.objects.values_list("queue", "running").annotate(Count("id")))
+    for queue, running, count in counts:
+        each.add_metric([queue, "running" if running else "accepted"], count)
+    every.add_metric(["running"], sum(count for _, running, count in counts if running))
+    yield from (each, every)
+
+
+def of_nodes() -> Iterator[Metric]:
+    nodes = list(Node.objects.values_list("cordoned", "allocatable", "allocated"))
+    states = GaugeMetricFamily("yunikorn_scheduler_node", "Nodes.", labels=["state"])
+    states.add_metric(["active"], len(nodes))
+    states.add_metric(["draining"], sum(cordoned for cordoned, _, _ in nodes))
+    yield states
+
+    fullness: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for _, allocatable, allocated in nodes:
+        for resource, room in allocatable.items():
+            if room:
+                tenth = (10 * allocated.get(resource, 0) - 1) // room
+                fullness[re.sub(r"\W", "_", _named(resource), flags=re.A)][
+                    min(max(tenth, 0), 9)
+                ] += 1
+    for resource, counts in sorted(fullness.items()):
+        name = f"yunikorn_scheduler_{resource}_node_usage_total"
+        family = GaugeMetricFamily(name, "Nodes by how full they are.", labels=["range"])
+        for tenth, label in enumerate(_TENTHS):
+            family.add_metric([label], counts[tenth])
+        yield family
+
+
+def _named(resource: str) -> str:
+    return "vcore" if resource == CPU else resource

@@ -1,0 +1,20 @@
+from scheduler.core.objects.pod import Pod
+from tests.kubernetes.driver import bind, pod
+from tests.kubernetes.proxy import Hold
+from tests.support.waiting import until
+
+POD_WATCHES = "GET /api/v1/pods.*watch"
+
+
+def test_a_watch_that_withholds_our_binding_shows_as_lag(proxy, leader):
+    waiting = leader.create(pod("a"))
+    proxy.intercept(POD_WATCHES, held := Hold())
+    proxy.cut_watches()
+    until(lambda: len(proxy.seen(POD_WATCHES)) == 2)
+    assert leader.cluster.lag() == 0
+
+    leader.carry_out(bind(waiting))
+    until(lambda: leader.cluster.lag() > 0)
+    held.release()
+    until(lambda: leader.known(Pod)["a"].node)
+    assert leader.cluster.lag() == 0
