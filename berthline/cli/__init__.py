@@ -3,10 +3,16 @@
 import click
 
 from berthline.cli.config import config
+from berthline.cli.doctor import doctor
+from berthline.cli.remote.listing import queues, report, tasks
+from berthline.cli.remote.why import why
 from berthline.cli.roles import COMMANDS
 
 
-@click.group(commands=[*COMMANDS, config], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[*COMMANDS, doctor, config, queues, tasks, why, report],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="berthline")
 def main() -> None:
     """A queue and quota scheduler for Kubernetes."""

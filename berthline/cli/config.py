@@ -1,15 +1,16 @@
-"""`berthline config`: work on a queue file with no database or cluster."""
+"""`berthline config`, and its `validate`, which needs no database, cluster or server."""
 
 from collections.abc import Iterator
 
 import click
 
+from berthline.cli.remote.config import apply, diff, get
 from scheduler.config import MAX_BYTES, ConfigError, read
 from scheduler.core.config import Config, Limit, QueueSpec, Quota, Rule
 from scheduler.core.quantity import show_all
 
 
-@click.group()
+@click.group(commands=[get, diff, apply])
 def config() -> None:
     """Work with queue files."""
 

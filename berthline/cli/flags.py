@@ -29,6 +29,7 @@ class Engine(TypedDict):
 class Scheduling(Engine):
     kubeconfig: Path | None
     simulate: bool
+    shadow: bool
     namespace: str | None
     lease_duration: int | None
     lease_renew_deadline: float | None
@@ -83,6 +84,31 @@ def _together(*flags: Callable[[Command], Command]) -> Callable[[Command], Comma
 host = _flag("--host", "The address to listen on.", default="127.0.0.1")
 port = _flag("--port", "The port to listen on; 0 picks a free one.", type=_PORT, default=9080)
 health_port = _flag("--health-port", "Serve /healthz and /readyz on this port.", type=_PORT)
+scheduler_name = _flag(
+    "--scheduler-name",
+    "Place the pods with this schedulerName. Repeatable; the first names the Lease.",
+    type=_Name(rf"{_LABEL}(\.{_LABEL})*", "lower-case letters, digits, '-' and '.'"),
+    multiple=True,
+    default=_CORE.scheduler_names,
+)
+kubeconfig = _flag(
+    "--kubeconfig", "Without it: in-cluster, KUBECONFIG, then ~/.kube/config.", type=_PATH
+)
+namespace = _flag(
+    "--namespace",
+    "Where the Lease lives. Without it: the pod's own, the context's, then default.",
+    type=_Name(_LABEL, "lower-case letters, digits and '-'"),
+)
+shadow = _flag(
+    "--shadow/--no-shadow",
+    "Watch another scheduler, and write nothing to the cluster.",
+    default=False,
+)
+
+url = _flag("--url", "Where Berthline is served.", default="http://127.0.0.1:9080")
+token = _flag(
+    "--token", "An API token. Others can read a flag, so prefer the variable.", default=""
+)
 
 common = _together(
     _flag("--data-dir", "Where the SQLite database and the secret key are kept.", type=_PATH),
@@ -96,13 +122,7 @@ common = _together(
 
 engine = _together(
     _flag("--queues", "A queue file, imported whenever its content has changed.", type=_PATH),
-    _flag(
-        "--scheduler-name",
-        "Place the pods with this schedulerName. Repeatable; the first names the Lease.",
-        type=_Name(rf"{_LABEL}(\.{_LABEL})*", "lower-case letters, digits, '-' and '.'"),
-        multiple=True,
-        default=_CORE.scheduler_names,
-    ),
+    scheduler_name,
     _flag(
         "--best-effort-memory",
         "Bytes of quota that a pod with no requests is charged.",
@@ -124,13 +144,10 @@ engine = _together(
 )
 
 cluster = _together(
-    _flag("--kubeconfig", "Without it: in-cluster, KUBECONFIG, then ~/.kube/config.", type=_PATH),
+    kubeconfig,
     _flag("--simulate/--no-simulate", "Run on the demo's simulated cluster.", default=False),
-    _flag(
-        "--namespace",
-        "Where the Lease lives. Without it: the pod's own, the context's, then default.",
-        type=_Name(_LABEL, "lower-case letters, digits and '-'"),
-    ),
+    shadow,
+    namespace,
     _flag(
         "--lease-duration",
         "Seconds that a standby waits for a silent leader.",

@@ -30,11 +30,13 @@ def up(supervisor: Supervisor, listener: socket.socket, given: flags.Scheduling)
 
 
 def demo(supervisor: Supervisor, listener: socket.socket, given: flags.Engine) -> None:
-    from berthline.demo import LINK
+    from berthline.demo import LINK, history
     from berthline.roles import scheduling, workers
 
     cluster, announcer = scheduling.simulated_cluster(), Announcer()
     database.migrate()
+    if not given["queues"]:
+        history.invent()
     scheduling.configure(supervisor, given["queues"], simulated=True)
     scheduling.start(supervisor, cluster, given, announcer, workers.JOBS)
     supervisor.start(workers.Beat())

@@ -23,6 +23,11 @@ _clock = system_clock()
 
 
 def cluster(given: flags.Scheduling) -> Cluster:
+    if given["simulate"] and given["shadow"]:
+        raise Failure(
+            "The simulated cluster has no other scheduler for a shadow to watch.",
+            "Leave out --shadow or --simulate.",
+        )
     return simulated_cluster() if given["simulate"] else _real_cluster(given)
 
 
@@ -48,6 +53,8 @@ def _real_cluster(given: flags.Scheduling) -> Cluster:
         connection = kubernetes.connect(given["kubeconfig"])
     except kubernetes.ClusterError as error:
         raise click.ClickException(str(error)) from error
+    if given["shadow"]:
+        return kubernetes.WatchedCluster(connection)
     return kubernetes.KubernetesCluster(
         connection,
         name=given["scheduler_name"][0],
@@ -96,6 +103,7 @@ def start(
         best_effort_memory=given["best_effort_memory"],
         volume_timeout=given["volume_timeout"],
         reserved_share=given["reserved_share"],
+        shadow=bool(given.get("shadow")),  # The demo has no such flag.
     )
     engine = EngineThread(cluster, _clock, options, announcer.announce)
     app.steps["worker"].add(EngineStep)

@@ -1,0 +1,123 @@
+"""Calls the API, and turns each way of failing into one sentence and an exit status."""
+
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from berthline.cli.remote.terminal import printable
+
+if TYPE_CHECKING:
+    from requests import Response
+
+Json = dict[str, Any]
+
+_PAGE = 1000
+_TIMEOUTS = 5, 60  # To connect, and to answer: a preview may take half a minute.
+
+
+class Status(IntEnum):
+    NO = 1
+    BAD_INPUT = 2  # Click's own, for a bad flag.
+    UNAVAILABLE = 3
+    NOT_ALLOWED = 4
+    NOT_FOUND = 5
+    CONFLICT = 6
+
+
+_BY_HTTP_STATUS: dict[int, Status] = {
+    HTTPStatus.BAD_REQUEST: Status.BAD_INPUT,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: Status.BAD_INPUT,
+    HTTPStatus.UNAUTHORIZED: Status.NOT_ALLOWED,
+    HTTPStatus.FORBIDDEN: Status.NOT_ALLOWED,
+    HTTPStatus.NOT_FOUND: Status.NOT_FOUND,
+    HTTPStatus.CONFLICT: Status.CONFLICT,
+    HTTPStatus.PRECONDITION_FAILED: Status.CONFLICT,
+}
+
+
+class CommandError(click.ClickException):
+    def __init__(self, status: Status, *lines: str) -> None:
+        super().__init__("\n".join(map(printable, lines)))
+        self.exit_code = status
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url.rstrip("/").removesuffix("/api/v1")
+        self._token = token.strip()
+
+    def get(self, path: str, **query: object) -> Json:
+        return self.json(self.send("GET", path, query))
+
+    def rows(self, path: str, **query: object) -> Iterator[Json]:
+        """Every row of a list, fetched a page at a time."""
+        page = self.get(path, **query, limit=_PAGE)
+        yield from page["results"]
+        while page["next"]:
+            # Behind a proxy the link may name another host, which must not be sent the token.
+            page = self.get(f"{path}?{page['next'].partition('?')[2]}")
+            yield from page["results"]
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any],
+        body: bytes | None = None,
+        headers: Mapping[str, str] = {},
+    ) -> "Response":
+        import requests  # Here, so that no role and no --help pays for it.
+
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            raise CommandError(
+                Status.NOT_ALLOWED, f"Set BERTHLINE_TOKEN to a token made at {self.url}/tokens/."
+            )
+        try:
+            response = requests.request(
+                method,
+                f"{self.url}/api/v1/{path}",
+                params=query,
+                data=body,
+                headers={**headers, "Authorization": f"Bearer {self._token}"},
+                auth=lambda request: request,  # Or an entry in ~/.netrc would replace the token.
+                timeout=_TIMEOUTS,
+                allow_redirects=False,
+            )
+        except requests.exceptions.SSLError:
+            raise self._absent("its certificate is not trusted by REQUESTS_CA_BUNDLE") from None
+        except (requests.ConnectionError, requests.Timeout):
+            raise self._absent("nothing answers there") from None
+        except (requests.RequestException, ValueError):
+            raise self._absent("that is not an address such as http://host:9080") from None
+        if response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+            status = _BY_HTTP_STATUS.get(response.status_code, Status.UNAVAILABLE)
+            raise CommandError(status, *_complaints(self.json(response)))
+        return response
+
+    def json(self, response: "Response") -> Json:
+        try:
+            return dict(response.json())
+        except (ValueError, TypeError):
+            raise self.not_ours(response) from None
+
+    def not_ours(self, response: "Response") -> CommandError:
+        answer = f"{response.status_code} {response.reason}".strip()
+        return self._absent(f"the answer, {answer}, is not from its API")
+
+    def _absent(self, cause: str) -> CommandError:
+        sentence = f"Cannot reach Berthline at {self.url}: {cause}; check --url or BERTHLINE_URL."
+        return CommandError(Status.UNAVAILABLE, sentence)
+
+
+def _complaints(body: object, field: str = "") -> Iterator[str]:
+    if isinstance(body, dict):
+        for name, inner in body.items():
+            yield from _complaints(inner, field if name in ("detail", "config") else name)
+    elif isinstance(body, list):
+        for inner in body:
+            yield from _complaints(inner, field)
+    else:
+        yield f"{field}: {body}" if field else str(body)

@@ -1,0 +1,113 @@
+"""`berthline config get`, `diff` and `apply`."""
+
+from typing import BinaryIO, TextIO
+
+import click
+
+from berthline.cli.remote import options
+from berthline.cli.remote.client import Client, CommandError, Json, Status
+from berthline.cli.remote.terminal import amounts, print_json, say
+from scheduler.config import MAX_BYTES, ConfigError, read
+from scheduler.config.changes import changes
+from scheduler.core.config import Config
+
+_file = click.argument("file", type=click.File("rb"))
+
+
+@click.command()
+@options.output()
+@options.with_client
+def get(api: Client, output: str) -> None:
+    """Print the newest queue file."""
+    revision, text = _newest(api)
+    if output == "json":
+        print_json({"revision": revision, "text": text.decode()})
+    else:
+        click.echo(text, nl=False)
+
+
+@click.command()
+@_file
+@options.output()
+@options.with_client
+def diff(api: Client, file: BinaryIO, output: str) -> None:
+    """Show what FILE would change in meaning. Exits 1 if it would change anything."""
+    proposed = _valid(file.read(MAX_BYTES + 1))
+    revision, text = _newest(api)
+    lines = list(map(str, changes(_valid(text), proposed)))
+    if output == "json":
+        print_json({"revision": revision, "diff": lines})
+    else:
+        for line in lines:
+            say(line)
+    raise SystemExit(Status.NO if lines else 0)
+
+
+@click.command()
+@_file
+@click.option("--dry-run", is_flag=True, help="Save nothing; show what would start or be evicted.")
+@click.option("--sample", type=click.File(), help="With --dry-run: a pod's manifest to place.")
+@click.option("--reason", help="Kept with the revision.")
+@click.option("--if-revision", type=click.IntRange(0), help="Refuse unless this is the newest.")
+@options.output()
+@options.with_client
+def apply(
+    api: Client,
+    file: BinaryIO,
+    dry_run: bool,
+    sample: TextIO | None,
+    reason: str | None,
+    if_revision: int | None,
+    output: str,
+) -> None:
+    """Replace the configuration with FILE, or with standard input for -."""
+    if sample and not dry_run:
+        raise click.UsageError("--sample needs --dry-run.")
+    query = {"reason": reason, "dry_run": dry_run or None, "sample": sample and sample.read()}
+    headers = {"Content-Type": "application/yaml"}
+    if if_revision is not None:
+        headers["If-Match"] = f'"{if_revision}"'
+    answer = api.json(api.send("PUT", "config/", query, file.read(MAX_BYTES + 1), headers))
+    if output == "json":
+        print_json(answer)
+        return
+    for warning in answer["warnings"]:
+        say(f"warning: {warning}", "yellow", err=True)
+    if dry_run:
+        _print_preview(answer)
+    else:
+        say(f"The configuration is at revision {answer['revision']}.")
+
+
+def _newest(api: Client) -> tuple[int, bytes]:
+    response = api.send("GET", "config/", {})
+    tag = response.headers.get("ETag", "").strip('W/"')
+    if not tag.isdecimal():
+        raise api.not_ours(response)
+    return int(tag), response.content
+
+
+def _valid(data: bytes) -> Config:
+    try:
+        return read(data).config
+    except ConfigError as error:
+        raise CommandError(Status.BAD_INPUT, *map(str, error.problems)) from None
+
+
+def _print_preview(answer: Json) -> None:
+    for line in answer["diff"].splitlines() or ["Nothing would change."]:
+        say(line)
+    counts = (f"{answer[f'would_{what}']:,}" for what in ("start", "wait", "evict"))
+    say("Pods that would start: {}; wait: {}; be evicted: {}.".format(*counts))
+    for path, excess in answer["excess"].items():
+        say(
+            f"{path} would be over its limit by {amounts(excess) or 'its number of pods'}.",
+            "yellow",
+        )
+    for victim in answer["evictions"]:
+        say(f"{victim['namespace']}/{victim['name']}: {victim['message']}", "red")
+    if landing := answer["landing"]:
+        fate = (
+            f"on {landing['node']}" if landing["node"] else landing["message"] or landing["state"]
+        )
+        say(f"The sample pod would land in {landing['queue'] or 'no queue'}: {fate}")

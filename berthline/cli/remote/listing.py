@@ -1,0 +1,110 @@
+"""`berthline queues`, `tasks` and `report`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import click
+
+from berthline.cli.remote import options
+from berthline.cli.remote.client import Client, Json
+from berthline.cli.remote.terminal import age, amount, amounts, bar, print_json, print_table
+from scheduler.core.resources import PODS, in_order
+from scheduler.core.rows import TaskState
+
+_UNFINISHED = [state.value for state in TaskState if state is not TaskState.FINISHED]
+
+
+@click.command()
+@options.under
+@options.output()
+@options.with_client
+def queues(api: Client, under: str | None, output: str) -> None:
+    """Show each queue's use against its limits."""
+    found = sorted(api.rows("queues/", under=under), key=lambda queue: queue["path"].split("."))
+    if output == "json":
+        print_json(found)
+        return
+    headings = ["queue", "resource", "used", "limit", "", "guaranteed", "waiting", "note"]
+    print_table(headings, (line for queue in found for line in _queue_lines(queue)))
+
+
+def _queue_lines(queue: Json) -> Iterator[list[str]]:
+    used, limits = queue["allocated"], queue["effective_max"]
+    named = {*used, *queue["pending"], *queue["max"], *queue["guaranteed"]}
+    if PODS not in limits:
+        named.discard(PODS)
+    marks = (mark for mark in ("over_quota", "paused", "draining") if queue.get(mark))
+    path, note = queue["path"], ", ".join(marks).replace("_", " ")
+    for resource in in_order(named) or [""]:
+        shown = [
+            amount(resource, numbers[resource]) if resource in numbers else ""
+            for numbers in (used, limits, queue["guaranteed"], queue["pending"])
+        ]
+        filled = bar(used.get(resource, 0), limits[resource]) if resource in limits else ""
+        yield [path, resource, *shown[:2], filled, *shown[2:], note]
+        path = note = ""
+
+
+@click.command()
+@click.option(
+    "--state",
+    type=click.Choice([state.value for state in TaskState]),
+    multiple=True,
+    default=_UNFINISHED,
+    help="Repeatable. Without it, all but finished.",
+)
+@options.under
+@click.option("-n", "--namespace", help="Only this namespace's.")
+@click.option("--application", help="Only this application's.")
+@click.option("--user", help="Only this user's.")
+@click.option("--limit", type=click.IntRange(1), help="Stop after this many.")
+@options.output()
+@options.with_client
+def tasks(api: Client, limit: int | None, output: str, **filters: object) -> None:
+    """List pods, oldest first, with where they run or why they wait."""
+    found = list(islice(api.rows("tasks/", **filters), limit))
+    if output == "json":
+        print_json(found)
+        return
+    print_table(
+        ["pod", "queue", "state", "age", "requests", "node or reason"],
+        (
+            [
+                f"{task['namespace']}/{task['name']}",
+                task["queue"],
+                task["state"],
+                age(task["created"]),
+                amounts(task["requests"]),
+                task["node"] or task["message"],
+            ]
+            for task in found
+        ),
+    )
+
+
+@click.command()
+@click.option("--since", metavar="TIME", help="Such as 2026-03-01. Without it, this month's start.")
+@click.option("--until", metavar="TIME", help="Without it, now. Times are UTC unless they say.")
+@click.option("--by", type=click.Choice(["queue", "user", "queue,user"]), default="queue")
+@options.under
+@options.output("csv")
+@options.with_client
+def report(api: Client, output: str, **query: str | None) -> None:
+    """Add up GPU-hours, core-hours and GiB-hours."""
+    if output == "csv":
+        click.echo(api.send("GET", "usage/report/", {**query, "format": "csv"}).content, nl=False)
+        return
+    answer = api.get("usage/report/", **query)
+    if output == "json":
+        print_json(answer)
+        return
+    names, hours = str(query["by"]).split(","), ["gpu_hours", "core_hours", "gib_hours"]
+    print_table(
+        [*names, *(each.replace("_", "-") for each in hours)],
+        (
+            [*(line[name] for name in names), *(f"{line[each]:,.2f}" for each in hours)]
+            for line in answer["results"]
+        ),
+    )
+    for caveat in answer["caveats"]:
+        click.echo(caveat, err=True)

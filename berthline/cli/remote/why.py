@@ -1,0 +1,73 @@
+"""`berthline why`."""
+
+import re
+from urllib.parse import quote
+
+import click
+
+from berthline.cli.remote import options
+from berthline.cli.remote.client import Client, CommandError, Json, Status
+from berthline.cli.remote.terminal import amount, print_json, say
+from scheduler.core.rows import TaskState
+
+_UID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@click.command()
+@click.argument("pod")
+@click.option("-n", "--namespace", help="Where the pod is, if its name is not unique.")
+@options.output()
+@options.with_client
+def why(api: Client, pod: str, namespace: str | None, output: str) -> None:
+    """Say all that holds a pod back, and what would start it.
+
+    POD is a name, NAMESPACE/NAME or a UID.
+    """
+    task = _find(api, pod, namespace)
+    answer = api.get(f"tasks/{quote(task['uid'], safe='')}/explain/")
+    name = f"{task['namespace']}/{task['name']}"
+    if output == "json":
+        print_json(answer)
+    elif answer["waiting"]:
+        _print_explanation(name, answer)
+    else:
+        place = f" on {task['node']}" if task["node"] else ""
+        say(f"{name} does not wait: it is {task['state']}{place}.")
+
+
+def _find(api: Client, pod: str, namespace: str | None) -> Json:
+    if _UID.fullmatch(pod):
+        return api.get(f"tasks/{pod}/")
+    # `kubectl get -o name` writes pod/NAME.
+    within, _, name = pod.removeprefix("pod/").rpartition("/")
+    named = list(api.rows("tasks/", name=name, namespace=within or namespace))
+    # A name comes back, as a StatefulSet's does. The pod that has it now is the one that is meant.
+    present = [task for task in named if task["state"] != TaskState.FINISHED] or named
+    if not present:
+        raise CommandError(Status.NOT_FOUND, f"Berthline knows no pod {pod} that you may see.")
+    if len(places := sorted({task["namespace"] for task in present})) > 1:
+        sentence = f"Several namespaces have a pod {name}; give -n one of {', '.join(places)}."
+        raise CommandError(Status.BAD_INPUT, sentence)
+    return present[-1]
+
+
+def _print_explanation(name: str, answer: Json) -> None:
+    line = f", number {answer['position']:,} of {answer['in_line']:,}" if answer["position"] else ""
+    say(f"{name} waits in {answer['queue'] or 'no queue'}{line}.")
+    if gang := answer["gang"]:
+        say(f"{gang['fitting']} of {gang['size']} members of its gang fit.")
+    if (reserved := answer["reserved"]) is not None:
+        say(f"Reserved for it: {', '.join(reserved['nodes']) or 'quota'}.")
+    for blocker in answer["blockers"]:
+        say(f"  {blocker['kind']}: {blocker['message']}", "yellow")
+        for holder in (blocker["quota"] or {}).get("holders", ()):
+            held = amount(blocker["resource"], holder["amount"])
+            say(f"    {held} held by {holder['namespace']}/{holder['application']}")
+    if not (remedy := answer["remedy"]):
+        return
+    if remedy["steps"]:
+        say("This would start it:" if remedy["checked"] else "This may start it (not checked):")
+    for step in remedy["steps"]:
+        say(f"  {step['message']}", "green")
+    if remedy["note"]:
+        say(remedy["note"])

@@ -1,0 +1,93 @@
+"""What the scheduler must be allowed to do, and whether it is."""
+
+import asyncio
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from scheduler.cluster.decode import KINDS
+from scheduler.cluster.kubernetes.api import Api, Request
+from scheduler.cluster.kubernetes.connection import PROBE_SECONDS, Connection
+from scheduler.cluster.kubernetes.credentials import ClusterError
+
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+
+class Permission(Struct, frozen=True):
+    verb: str
+    group: str
+    resource: str  # With its subresource, as in `pods/binding`.
+    purpose: str
+    optional: bool = False  # Only some pods need it.
+    namespace: str = ""
+    name: str = ""
+
+    def __str__(self) -> str:
+        group = f" in API group {self.group}" if self.group else ""
+        place = f", in namespace {self.namespace}" if self.namespace else ""
+        return f"{self.verb} {f'{self.resource} {self.name}'.strip()}{group}{place}"
+
+
+def to_watch() -> Iterator[Permission]:
+    for kind in KINDS:
+        _, prefix, group, *_, resource = kind.path.split("/")
+        for verb in ("list", "watch"):
+            yield Permission(
+                verb, group if prefix == "apis" else "", resource, "follow the cluster"
+            )
+
+
+def to_schedule(lease: str, namespace: str) -> Iterator[Permission]:
+    yield from to_watch()
+    for resource in ("pods", "persistentvolumeclaims", "persistentvolumes"):
+        yield Permission("get", "", resource, "learn whether a write landed")
+    for resource in ("persistentvolumeclaims", "persistentvolumes"):
+        yield Permission("patch", "", resource, "bind volumes")
+    yield Permission("create", "", "pods/binding", "place pods")
+    yield Permission("create", "", "pods/eviction", "preempt pods")
+    yield Permission("patch", "", "pods/status", "tell pods why they wait")
+    yield Permission("create", "events.k8s.io", "events", "tell pods why they wait")
+    yield Permission("patch", "", "pods", "admit pods in gate mode", optional=True)
+    for verb, resource in (("create", "pods"), ("delete", "pods"), ("update", "pods/finalizers")):
+        yield Permission(verb, "", resource, "keep placeholders for task groups", optional=True)
+    for verb, name in (("create", ""), ("get", lease), ("update", lease)):
+        yield Permission(verb, "coordination.k8s.io", "leases", "lead", False, namespace, name)
+
+
+class _Verdict(Struct):
+    allowed: bool
+
+
+class _Review(Struct):
+    status: _Verdict
+
+
+def missing(connection: Connection, wanted: list[Permission]) -> list[Permission]:
+    """Asks the API server, which stores nothing of the question."""
+
+    async def ask_all() -> list[bool]:
+        async with Api(connection) as api:
+            return [await _is_allowed(api, each) for each in wanted]
+
+    return [each for each, ok in zip(wanted, asyncio.run(ask_all()), strict=True) if not ok]
+
+
+async def _is_allowed(api: Api, wanted: Permission) -> bool:
+    resource, _, subresource = wanted.resource.partition("/")
+    attributes = {
+        "verb": wanted.verb,
+        "group": wanted.group,
+        "resource": resource,
+        "subresource": subresource,
+        "namespace": wanted.namespace,
+        "name": wanted.name,
+    }
+    review = {"kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}}
+    answer = await api.send(Request("POST", _REVIEWS, review), PROBE_SECONDS)
+    if not answer.ok:
+        raise ClusterError(
+            f"The API server would not say what we may do ({answer}). "
+            "Check with `kubectl auth can-i --list`."
+        )
+    return msgspec.json.decode(answer.body, type=_Review).status.allowed

@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from scheduler.cluster.kubernetes import permissions
+from tests.support.processes import free_port
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+@pytest.mark.parametrize(
+    ("manifest", "wanted"),
+    [
+        ("rbac.yaml", list(permissions.to_schedule("berthline", "berthline"))),
+        ("rbac-shadow.yaml", list(permissions.to_watch())),
+    ],
+)
+def test_it_checks_just_what_the_shipped_roles_grant(manifest, wanted):
+    granted = {
+        (verb, group, resource)
+        for document in yaml.safe_load_all((DEPLOY / manifest).read_text())
+        for rule in document.get("rules", ())
+        for verb in rule["verbs"]
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+    }
+    assert {(each.verb, each.group, each.resource) for each in wanted} == granted
+
+
+@pytest.fixture
+def account(kube):
+    for manifest in yaml.safe_load_all((DEPLOY / "rbac.yaml").read_text()):
+        kube.create(manifest)
+    return kube.kubeconfig_for("berthline", "berthline")
+
+
+def test_a_sound_installation_passes(product, account, redis_url):
+    product.variables["REDIS_URL"] = redis_url
+    assert product.run("migrate").returncode == 0
+    result = product.run("doctor", "--kubeconfig", account, "--namespace=berthline")
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["ok"] * 4
+    assert result.returncode == 0
+
+
+def test_every_fault_is_named_with_its_cure(product, account):
+    product.variables["REDIS_URL"] = f"redis://127.0.0.1:{free_port()}"
+    product.variables["DATABASE_URL"] = f"postgresql://127.0.0.1:{free_port()}/berthline"
+    result = product.run("doctor", "--kubeconfig", account, "--namespace=elsewhere")
+    failed = [line for line in result.stdout.splitlines() if line.startswith("failed")]
+    assert result.returncode == 1
+    assert len(failed) == 5
+    assert "update leases berthline in API group coordination.k8s.io, in namespace" in failed[2]
+    assert "Check BERTHLINE_DATABASE_URL" in failed[3]
+    assert "Check BERTHLINE_REDIS_URL" in failed[4]
