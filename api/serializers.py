@@ -202,10 +202,14 @@ class PartySerializer(serializers.Serializer[Any]):
 class EvictionSerializer(Shown[models.Eviction]):
     victim = PartySerializer()
     asker = PartySerializer(allow_null=True, help_text="Null when a queue is cut back to its max.")
+    gpu_hours_lost = serializers.FloatField(source="lost.gpu", help_text="Since the victim began.")
 
     class Meta:
         model = models.Eviction
-        fields = ("id", "at", "rule", "message", "node", "victim_started", "victim", "asker")
+        fields: tuple[str, ...] = (
+            *("id", "at", "rule", "message", "node"),
+            *("victim_started", "victim", "asker", "gpu_hours_lost"),
+        )
 
 
 class EventSerializer(Shown[models.Event]):

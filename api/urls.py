@@ -1,7 +1,18 @@
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
-from api.views import config, overlays, queues, state
+from api.views import (
+    causes,
+    config,
+    explain,
+    history,
+    overlays,
+    queues,
+    report,
+    search,
+    shadow,
+    state,
+)
 from api.views.base import NoSuchRoute
 from scheduler.core.rows import CauseKind
 
@@ -12,27 +23,46 @@ USERS, GROUPS = CauseKind.USER, CauseKind.GROUP
 urlpatterns = [
     path("queues/", queues.QueueList.as_view(), name="queues"),
     path("queues/<queue_path:path>/", queues.QueueDetail.as_view(), name="queue"),
-    path("queues/<queue_path:path>/usage/", queues.QueueUsage.as_view(), name="queue-usage"),
+    path("queues/<queue_path:path>/usage/", history.QueueUsage.as_view(), name="queue-usage"),
     path("queues/<queue_path:path>/grants/", overlays.GrantList.as_view(), name="grants"),
     path("queues/<queue_path:path>/grants/<int:id>/", overlays.GrantDetail.as_view(), name="grant"),
     path("queues/<queue_path:path>/pause/", overlays.PauseDetail.as_view(), name="pause"),
     path("queues/<queue_path:path>/pauses/", overlays.PauseList.as_view(), name="pauses"),
     path("tasks/", state.TaskList.as_view(), name="tasks"),
     path("tasks/<str:uid>/", state.TaskDetail.as_view(), name="task"),
+    path("tasks/<str:uid>/explain/", explain.TaskExplanation.as_view(), name="task-explain"),
+    path("tasks/<str:uid>/timeline/", history.Timeline.as_view(), name="timeline"),
+    path("causes/", causes.CauseList.as_view(), name="wait-causes"),
+    path("causes/<int:id>/", causes.CauseDetail.as_view(), name="wait-cause"),
     path("skipped/causes/", state.SkipCauseList.as_view(), name="skip-causes"),
     path("predicate-failures/", state.PredicateFailureList.as_view(), name="failures"),
     path("predicate-failures/causes/", state.FailureCauseList.as_view(), name="causes"),
     path("nodes/", state.NodeList.as_view(), name="nodes"),
     path("nodes/<str:name>/", state.NodeDetail.as_view(), name="node"),
+    path("usage/report/", report.Report.as_view(), name="report"),
     path("usage/users/", state.TrackerList.as_view(kind=USERS), name="users"),
     path("usage/users/<path:name>/", state.TrackerDetail.as_view(kind=USERS), name="user"),
     path("usage/groups/", state.TrackerList.as_view(kind=GROUPS), name="groups"),
     path("usage/groups/<path:name>/", state.TrackerDetail.as_view(kind=GROUPS), name="group"),
     path("applications/", state.ApplicationList.as_view(), name="applications"),
+    path(
+        "applications/<str:namespace>/<path:name>/explain/",
+        explain.ApplicationExplanation.as_view(),
+        name="application-explain",
+    ),
+    path("search/", search.Search.as_view(), name="search"),
     path("reservations/", state.ReservationList.as_view(), name="reservations"),
     path("evictions/", state.EvictionList.as_view(), name="evictions"),
+    path("evictions/<int:id>/", history.EvictionDetail.as_view(), name="eviction"),
+    path("disagreements/", shadow.DisagreementList.as_view(), name="disagreements"),
+    path(
+        "disagreements/causes/", shadow.DisagreementCauseList.as_view(), name="disagreement-causes"
+    ),
     path("events/", state.EventList.as_view(), name="events"),
     path("config/", config.Configuration.as_view(), name="config"),
+    path("config/file/", config.FollowedFile.as_view(), name="config-file"),
+    path("config/revisions/", config.RevisionList.as_view(), name="revisions"),
+    path("config/revisions/<int:revision>/restore/", config.Restore.as_view(), name="restore"),
     path("health/", state.Health.as_view(), name="health"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),

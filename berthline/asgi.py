@@ -9,8 +9,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "berthline.settings")
 _pages = get_asgi_application()
 
 # These need the apps that the line above has loaded.
+from api.yunikorn.stream import with_streams  # noqa: E402
 from berthline.probes import with_probes  # noqa: E402
 from dashboard import routing  # noqa: E402
 
-site = ProtocolTypeRouter({"http": _pages, "websocket": routing.application})
+site = ProtocolTypeRouter({"http": with_streams(_pages), "websocket": routing.application})
 application = with_probes(site)

@@ -107,7 +107,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULE = {
     job: {"task": f"scheduler.tasks.{job}", "schedule": 60, "options": {"expires": 60}}
-    for job in ("roll_up_samples", "enforce_retention")
+    for job in ("roll_up_samples", "roll_up_ledger", "review_causes", "enforce_retention")
 }
 
 # History
@@ -166,6 +166,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "dashboard.shadow.context",
             ],
         },
     }

@@ -2,7 +2,19 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, register_converter
 
 from dashboard.converters import NameConverter
-from dashboard.views import applications, contention, nodes, overview, pods, queues, usage
+from dashboard.views import (
+    applications,
+    causes,
+    contention,
+    nodes,
+    overview,
+    pods,
+    queues,
+    report,
+    search,
+    shadow,
+    usage,
+)
 
 register_converter(NameConverter, "name")
 
@@ -20,12 +32,17 @@ urlpatterns = [
     path("pods/<name:uid>/", pods.PodPage.as_view(), name="pod"),
     path("skipped/", contention.Skipped.as_view(), name="skipped"),
     path("predicate-failures/", contention.Failures.as_view(), name="failures"),
+    path("causes/", causes.CauseList.as_view(), name="causes"),
+    path("causes/<int:pk>/", causes.CausePage.as_view(), name="cause"),
+    path("report/", report.ReportPage.as_view(), name="report"),
     path("reservations/", contention.ReservationList.as_view(), name="reservations"),
     path("evictions/", contention.EvictionList.as_view(), name="evictions"),
     path("evictions/<int:pk>/", contention.EvictionPage.as_view(), name="eviction"),
+    path("disagreements/", shadow.Disagreements.as_view(), name="disagreements"),
     path("nodes/", nodes.NodeList.as_view(), name="nodes"),
     path("nodes/<name:name>/", nodes.NodePage.as_view(), name="node"),
     path("usage/", usage.UsageList.as_view(), name="usage"),
+    path("search/", search.SearchPage.as_view(), name="search"),
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
 ]

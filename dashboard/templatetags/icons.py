@@ -1,14 +1,14 @@
 """Icons, the sidebar's links, and who gets the admin's. The admin loads these too."""
 
 from django import template
+from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
-from api.access import is_administrator
+from api.access import scope_of
 
 register = template.Library()
-register.filter("is_administrator", is_administrator)
 
 
 @register.simple_tag
@@ -29,3 +29,10 @@ def nav_link(context: template.Context, section: str, label: str, route: str = "
         else '<a href="{}">'
     )
     return format_html(link + "{}{}</a>", reverse(route or section), icon(section), label)
+
+
+@register.filter
+def leads(request: HttpRequest, path: str = "") -> bool:
+    """Whether the reader may edit that queue, or with no path, some queue."""
+    scope = scope_of(request)
+    return scope.leads(path) if path else bool(scope.led)

@@ -11,7 +11,8 @@ from dashboard.filters import EvictionFilters, ReservationFilters, WaitingFilter
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, Table
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
-from scheduler import queries
+from scheduler import bearing, queries
+from scheduler.changelog import Entry
 from scheduler.core.rows import Cause, CauseKind, TaskState
 from scheduler.models import Eviction, PredicateFailure, Reservation, Task
 from scheduler.models.base import choices
@@ -126,6 +127,10 @@ class EvictionPage(DetailPage[Eviction]):
 
     def name(self, subject: Eviction) -> str:
         return "Eviction of {namespace}/{name}".format_map(subject.victim)
+
+    @cached_property
+    def change_before(self) -> Entry | None:
+        return bearing.change_before(self.subject, self.scope)
 
     @cached_property
     def parties(self) -> list[tuple[str, dict[str, Any], list[Meter]]]:

@@ -55,8 +55,8 @@ class Overview(QueueBars):
         ]
 
     @cached_property
-    def charts(self) -> list[charts.Chart]:
-        return charts.of_queue(self.queues[0], self.window) if self.queues else []
+    def charts(self) -> charts.History | None:
+        return charts.of_queue(self.queues[0], self.window, self.scope) if self.queues else None
 
     @cached_property
     def teams(self) -> MeteredTable[Queue]:

@@ -70,8 +70,8 @@ class QueuePage(QueueBars, GrantsAndPauses):
         return meters.of_queue(queue, resources, self.cluster.allocatable)
 
     @cached_property
-    def charts(self) -> list[charts.Chart]:
-        return charts.of_queue(self.subject, self.window)
+    def charts(self) -> charts.History | None:
+        return charts.of_queue(self.subject, self.window, self.scope)
 
     @cached_property
     def children(self) -> MeteredTable[Queue]:

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import accumulate
 
 from django.db import models
 
 
 def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(member.value, member.value) for member in members]
+
+
+def lineage(path: str) -> list[str]:
+    """The paths from root down to a queue."""
+    return list(accumulate(path.split("."), "{}.{}".format))
 
 
 def subtree(field: str, path: str) -> models.Q:

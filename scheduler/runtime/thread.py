@@ -10,6 +10,7 @@ from scheduler.engine.ports import Clock
 from scheduler.questions import PATIENCE
 from scheduler.runtime.answerer import Answerer
 from scheduler.store import DatabaseStore
+from scheduler.store.shadow import ShadowStore
 
 STALLED_AFTER = 60.0
 
@@ -24,7 +25,7 @@ class EngineThread(threading.Thread):
     ) -> None:
         super().__init__(name="scheduling loop", daemon=True)
         self._clock = clock
-        self._store = DatabaseStore(announce)
+        self._store = (ShadowStore if options.shadow else DatabaseStore)(announce)
         self._engine = Engine(cluster, self._store, clock, options)
         self._stopping = threading.Event()
 

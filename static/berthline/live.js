@@ -4,6 +4,7 @@ import { follow } from "./feed.js";
 
 const PAUSE_MS = 600; // Between two fetches, however fast things change.
 const RETRY_MS = 3000;
+const SETTLE_MS = 1500;
 const TYPING_MS = 250;
 const SWEEP_MS = 15_000; // Ages grow, and a scheduler can die, with no topic announced.
 
@@ -95,6 +96,8 @@ follow({
 });
 document.addEventListener("visibilitychange", () => refresh());
 setInterval(refresh, SWEEP_MS);
+// A region that was drawn without a fresh answer from the scheduler comes back for one.
+setInterval(() => refresh(regions.filter((r) => r.querySelector("[data-unsettled]"))), SETTLE_MS);
 setInterval(showStatus, 1000);
 
 // On a phone the navigation scrolls sideways.
