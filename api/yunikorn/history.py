@@ -18,6 +18,7 @@ from scheduler.core.resources import PODS
 from scheduler.core.rows import TaskState
 from scheduler.models import Queue, Task, UsageSample
 from scheduler.models.history import Resolution
+from scheduler.models.ledger import UsageInterval
 from scheduler.series import means
 
 _STEP = 60
@@ -41,7 +42,10 @@ def containers(scope: Scope) -> list[Json]:
 
 def applications(scope: Scope) -> list[Json]:
     """How many had a pod on a node at some time in each minute."""
-    minutes = _minutes(scope)
+    ledger = scope.narrow(UsageInterval.objects.order_by("id"))
+    if not (opened := ledger.values_list("started", flat=True).first()):
+        return []
+    minutes = _minutes(scope, not_before=opened // 1000)
     finished = Q(state=TaskState.FINISHED, since__gte=datetime.fromtimestamp(minutes.start, UTC))
     tasks = scope.narrow(Task.objects.filter(Q(state=TaskState.BOUND) | finished))
     runs = tasks.annotate(began=STARTED).order_by("began")
@@ -62,13 +66,13 @@ def applications(scope: Scope) -> list[Json]:
     return [_point(at, "totalApplications", count) for at, count in running]
 
 
-def _minutes(scope: Scope) -> range:
+def _minutes(scope: Scope, not_before: int = 0) -> range:
     """The start of each, but none from before the first sample: nothing is known of those."""
     now = math.ceil(timezone.now().timestamp())
     samples = scope.narrow(UsageSample.objects.order_by("at"))
     if not (first := samples.values_list("at", flat=True).first()):
         return range(now, now, _STEP)
-    start = max(int(first.timestamp()), now - 1 - (_POINTS - 1) * _STEP)
+    start = max(int(first.timestamp()), not_before, now - 1 - (_POINTS - 1) * _STEP)
     return range(start - start % _STEP, now, _STEP)
 
 

@@ -1,18 +1,21 @@
 """The event stream.
 
 Django keeps a thread for each request until its response ends. So the view only lets a reader in,
-and leaves a `Subscription` in the ASGI scope, which `with_streams` serves once Django is done.
+and hands a `Subscription` over, which `with_streams` serves once Django is done.
 """
 
 import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from http import HTTPStatus
-from typing import Any
 
+from asgiref.typing import ASGI3Application, ASGIReceiveEvent, ASGISendEvent
+from asgiref.typing import ASGIReceiveCallable as Receive
+from asgiref.typing import ASGISendCallable as Send
+from asgiref.typing import Scope as Connection
 from channels.db import database_sync_to_async
 from django.contrib.auth import get_user
 from django.core.handlers.asgi import ASGIHandler
@@ -20,6 +23,7 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from api.access import Scope, scope_of
 from api.yunikorn import events, wire
@@ -29,7 +33,6 @@ from scheduler.models import Event
 log = logging.getLogger(__name__)
 
 PATH = "/ws/v1/events/stream"
-SUBSCRIPTION = "berthline.subscription"  # The key in the ASGI scope.
 
 MOST_STREAMS = 100  # In one process.
 MOST_STREAMS_OF_A_USER = 15
@@ -38,10 +41,7 @@ RECHECK_SECONDS = 4.0  # The longest that a quiet stream outlives its token.
 WRITE_SECONDS = 5.0
 RECORDS_AT_ONCE = 500
 
-_Message = Mapping[str, Any]
-_Receive = Callable[[], Awaitable[_Message]]
-_Send = Callable[[_Message], Awaitable[None]]
-_Application = Callable[[dict[str, Any], _Receive, _Send], Awaitable[None]]
+_admitted: ContextVar[list["Subscription"]] = ContextVar("admitted")
 
 
 class Subscription:
@@ -50,12 +50,14 @@ class Subscription:
     def __init__(self, request: Request, scope: Scope, replay: int) -> None:
         self.user = request.user.pk
         self._meta, self._session = request.META, request.session
-        self._authenticators = request.authenticators
         self.seen = _newest_id()
         if replay:
             recent = events.visible(scope).filter(id__lte=self.seen).reverse()
             ids = recent.values_list("id", flat=True)[:replay]
             self.seen = min(ids, default=self.seen + 1) - 1
+
+    def hand_over(self) -> None:
+        _admitted.get([]).append(self)
 
     @database_sync_to_async
     def read(self, newest: int) -> bytes:
@@ -73,7 +75,7 @@ class Subscription:
         again.META, again.method = self._meta, "GET"
         again.session = type(self._session)(self._session.session_key)
         again.user = get_user(again)
-        request = Request(again, authenticators=self._authenticators)
+        request = Request(again, authenticators=APIView().get_authenticators())
         if not request.user.is_authenticated:
             raise AuthenticationFailed("This login has ended.")
         return scope_of(request)
@@ -92,20 +94,23 @@ class _Lookout:
         return self._newest
 
 
-def with_streams(django: ASGIHandler) -> _Application:
+def with_streams(django: ASGIHandler) -> ASGI3Application:
     lookout = _Lookout()
     streams: Counter[int | None] = Counter()
 
-    async def application(scope: dict[str, Any], receive: _Receive, send: _Send) -> None:
-        if scope["path"] != PATH:
+    async def application(scope: Connection, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] != PATH:
             await django(scope, receive, send)
             return
-        messages: asyncio.Queue[_Message] = asyncio.Queue()
+        messages: asyncio.Queue[ASGISendEvent] = asyncio.Queue()
+        admitted: list[Subscription] = []
+        _admitted.set(admitted)
         await django(scope, receive, messages.put)
-        if not (subscription := scope.get(SUBSCRIPTION)):
+        if not admitted:
             while not messages.empty():
                 await send(messages.get_nowait())
             return
+        (subscription,) = admitted
         user = subscription.user
         if streams.total() >= MOST_STREAMS or streams[user] >= MOST_STREAMS_OF_A_USER:
             status = HTTPStatus.SERVICE_UNAVAILABLE
@@ -115,7 +120,9 @@ def with_streams(django: ASGIHandler) -> _Application:
         streams[user] += 1
         try:
             while not messages.empty():
-                await send({**messages.get_nowait(), "more_body": True})
+                if (message := messages.get_nowait())["type"] == "http.response.body":
+                    message["more_body"] = True
+                await send(message)
             await _serve(subscription, lookout, receive, send)
         except TimeoutError:  # The server closes a connection whose response is left unfinished.
             log.warning("Dropped a reader of the event stream that had stopped reading.")
@@ -125,7 +132,7 @@ def with_streams(django: ASGIHandler) -> _Application:
     return application
 
 
-async def _serve(reader: Subscription, lookout: _Lookout, receive: _Receive, send: _Send) -> None:
+async def _serve(reader: Subscription, lookout: _Lookout, receive: Receive, send: Send) -> None:
     gone = asyncio.ensure_future(receive())  # The body has been read, so nothing else can come.
     last = wire.error(HTTPStatus.OK, "Event stream was closed by the producer")
     try:
@@ -142,7 +149,7 @@ async def _serve(reader: Subscription, lookout: _Lookout, receive: _Receive, sen
 
 
 async def _relay(
-    reader: Subscription, lookout: _Lookout, gone: asyncio.Future[_Message], send: _Send
+    reader: Subscription, lookout: _Lookout, gone: asyncio.Future[ASGIReceiveEvent], send: Send
 ) -> None:
     recheck = time.monotonic() + RECHECK_SECONDS
     while not gone.done():
@@ -154,7 +161,7 @@ async def _relay(
             await asyncio.wait([gone], timeout=POLL_SECONDS)
 
 
-async def _write(send: _Send, body: bytes, *, more: bool) -> None:
+async def _write(send: Send, body: bytes, *, more: bool) -> None:
     async with asyncio.timeout(WRITE_SECONDS):
         await send({"type": "http.response.body", "body": body, "more_body": more})
 

@@ -1,6 +1,6 @@
 """Mounted at the site's root, since YuniKorn keeps its state dump outside `/ws/v1`."""
 
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from api.authentication import BearerAuthentication
 from api.yunikorn import views
@@ -31,7 +31,7 @@ _usage = [
     path("group/<name>", route(views.one_tracker), GROUPS),
 ]
 
-_v1 = [
+_v1: list[URLPattern | URLResolver] = [
     path("clusters", route(views.clusters)),
     path("config", route(views.configuration)),
     path(

@@ -143,7 +143,7 @@ def event_stream(request: Request, scope: Scope) -> StreamingHttpResponse:
     async def opening() -> AsyncIterator[bytes]:
         yield first_line
 
-    request.scope[stream.SUBSCRIPTION] = stream.Subscription(request, scope, replay)
+    stream.Subscription(request, scope, replay).hand_over()
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(opening(), content_type=wire.CONTENT_TYPE, headers=headers)
 

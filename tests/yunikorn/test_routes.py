@@ -137,7 +137,7 @@ def test_no_route_asks_more_of_the_database_as_rows_grow(script, lead):
             trackers=tracker(name, OURS, 1),
         )
     assert {route: queries(route) for route in ROUTES} == before
-    assert max(count for route, count in before.items() if "dump" not in route) <= 9
+    assert max(count for route, count in before.items() if "dump" not in route) <= 10
 
 
 def test_the_configuration_is_the_one_in_force(script, lead):

@@ -241,4 +241,5 @@ def test_history(script, lead):
     assert [point["totalContainers"] for point in containers[:5]] == ["2", "2", "5", "0", "0"]
 
     UsageSample.objects.create(queue="root", at=start - timedelta(days=3))
-    assert len(script.read("history/apps")) == len(script.read("history/containers")) == 1440
+    assert len(script.read("history/containers")) == 1440
+    assert script.read("history/apps")[0] == apps[0]  # Samples do not tell of applications.
