@@ -1,19 +1,23 @@
-"""A queue's use over time, ready for static/berthline/chart.js to draw."""
+"""A queue's use, demand and waiting time, ready for static/berthline/chart.js to draw."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 
 from django.db.models import Min
 from django.utils import timezone
 
-from dashboard import meters
-from scheduler.core.quantity import counts_bytes
+from dashboard import meters, wording
+from scheduler import bearing
+from scheduler.changelog import Entry
+from scheduler.core.quantity import counts_bytes, show
 from scheduler.core.resources import CPU
 from scheduler.models import Queue, UsageSample
 from scheduler.queries import usage_series
-from scheduler.series import Point
+from scheduler.rights import Rights
+from scheduler.series import Point, merged
 
 WINDOWS = {
     "15m": timedelta(minutes=15),
@@ -21,40 +25,85 @@ WINDOWS = {
     "6h": timedelta(hours=6),
     "24h": timedelta(hours=24),
     "7d": timedelta(days=7),
+    "30d": timedelta(days=30),
+    "90d": timedelta(days=90),
 }
 DEFAULT_WINDOW = "1h"
+TABLE_ROWS = 12
 
 
 @dataclass(frozen=True)
 class Chart:
-    resource: str
+    name: str
+    title: str
     unit: str
+    summary: str
     plot: str  # JSON.
-    peak: int
 
 
-def of_queue(queue: Queue, window: str) -> list[Chart]:
+@dataclass(frozen=True)
+class History:
+    charts: list[Chart]
+    revisions: list[Entry]
+    # The same in words, for those who cannot see the charts.
+    resources: list[str]
+    rows: list[Point]
+
+    @property
+    def marks(self) -> str:
+        return _json([[entry.created.timestamp(), entry.number] for entry in self.revisions])
+
+
+def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
     first = UsageSample.objects.filter(queue=queue.path).aggregate(at=Min("at"))["at"]
     if first is None:
-        return []
+        return None
+    now = timezone.now()
     # A young queue's history fills the chart, rather than a sliver at its edge.
-    points = usage_series(queue.path, max(first, timezone.now() - WINDOWS[window]))
-    resources = meters.columns((point.allocated for point in points), [queue.max, queue.guaranteed])
-    return [_chart(queue, resource, points) for resource in resources] if points else []
+    if not (points := usage_series(queue.path, max(first, now - WINDOWS[window]))):
+        return None
+    amounts = chain.from_iterable((point.allocated, point.pending) for point in points)
+    resources = meters.columns(amounts, [queue.max, queue.guaranteed])
+    charts = [_use(queue, resource, points) for resource in resources]
+    if any(point.starts for point in points):
+        charts.append(_waits(points))
+    revisions = bearing.changes_to(queue.path, points[0].at, now, rights)
+    return History(charts, revisions, resources, merged(points, TABLE_ROWS))
 
 
-def _chart(queue: Queue, resource: str, points: Sequence[Point]) -> Chart:
+def _use(queue: Queue, resource: str, points: Sequence[Point]) -> Chart:
     used = [point.allocated.get(resource, 0) for point in points]
     series = {"Used": used, "Waiting": [point.pending.get(resource, 0) for point in points]}
     for name, limits in (("Guaranteed", queue.guaranteed), ("Max", queue.effective_max)):
         if resource in limits:
             series[name] = [limits[resource]] * len(points)
     unit, size = _unit(resource, max(map(max, series.values())))
-    plot = {
-        "times": [point.at.timestamp() for point in points],
-        "series": {name: [round(n / size, 3) for n in line] for name, line in series.items()},
+    summary = f"peak {show(resource, max(used))}"
+    return Chart(resource, wording.label(resource), unit, summary, _plot(points, series, size))
+
+
+def _waits(points: Sequence[Point]) -> Chart:
+    longest = max(point.longest_wait for point in points)
+    series = {
+        "Mean": [point.mean_wait for point in points],
+        "Longest": [point.longest_wait if point.starts else None for point in points],
     }
-    return Chart(resource, unit, json.dumps(plot, separators=(",", ":")), max(used))
+    unit, size = ("minutes", 60) if longest > 180 else ("seconds", 1)
+    if longest > 3 * 3600:
+        unit, size = "hours", 3600
+    summary = f"longest {wording.duration(timedelta(seconds=longest))}"
+    return Chart(
+        "wait", "Wait of the pods that started", unit, summary, _plot(points, series, size)
+    )
+
+
+def _plot(points: Sequence[Point], series: Mapping[str, Sequence[float | None]], size: int) -> str:
+    scaled = {name: [n and round(n / size, 3) for n in line] for name, line in series.items()}
+    return _json({"times": [point.at.timestamp() for point in points], "series": scaled})
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _unit(resource: str, largest: int) -> tuple[str, int]:

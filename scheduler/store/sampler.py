@@ -55,10 +55,11 @@ class Sampler:
             self._changed.update(self._busy)
         waits = self._take_waits()
         due, self._changed, self._sampled_at = self._changed | waits.keys(), set(), at
-        return [
-            Sample(path, at, *self._busy.get(path, _IDLE), *_summary(waits.get(path, [])))
-            for path in sorted(due)
-        ]
+        return [self._sample(path, at, waits.get(path, [])) for path in sorted(due)]
+
+    def _sample(self, path: str, at: int, waits: list[float]) -> Sample:
+        allocated, pending = self._busy.get(path, _IDLE)
+        return Sample(path, at, allocated, pending, len(waits), sum(waits), max(waits, default=0.0))
 
     def _take_waits(self) -> dict[str, list[float]]:
         """Each queue's, with those of its subtree."""
@@ -68,7 +69,3 @@ class Sampler:
                 waits[path] += own
         self._waits.clear()
         return waits
-
-
-def _summary(waits: list[float]) -> tuple[int, float, float]:
-    return len(waits), sum(waits), max(waits, default=0.0)

@@ -1,4 +1,4 @@
-// <usage-chart data-plot="…"> draws what dashboard/charts.py made, and follows the attribute.
+// <usage-chart data-plot="…" data-marks="…"> draws what dashboard/charts.py made, and follows it.
 
 const HEIGHT = 160;
 const FONT = "11px sans-serif";
@@ -8,7 +8,11 @@ const STYLES = {
   Waiting: { stroke: "--fill-warn", dash: [2, 3], width: 1.5, marker: "dotted" },
   Guaranteed: { stroke: "--text-muted", dash: [7, 4], width: 1, marker: "dashed" },
   Max: { stroke: "--fill-bad", width: 1 },
+  // A step in which no pod started has no wait.
+  Mean: { stroke: "--fill", width: 2, spanGaps: true },
+  Longest: { stroke: "--fill-warn", dash: [2, 3], width: 1.5, marker: "dotted", spanGaps: true },
 };
+const MARK_LABEL_WIDTH = 28;
 
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
@@ -16,10 +20,10 @@ const clock = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", .
 const SECONDS = clock({ timeStyle: "medium" });
 const MINUTES = clock({ timeStyle: "short" });
 const DAYS = clock({ day: "numeric", month: "short" });
-const MOMENT = clock({ weekday: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+const MOMENT = clock({ dateStyle: "medium", timeStyle: "medium" });
 
 class UsageChart extends HTMLElement {
-  static observedAttributes = ["data-plot"];
+  static observedAttributes = ["data-plot", "data-marks"];
   #resizes = new ResizeObserver(() => this.plot?.setSize(this.#size));
 
   connectedCallback() {
@@ -62,7 +66,7 @@ class UsageChart extends HTMLElement {
     const options = {
       ...this.#size,
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
-      padding: [12, 12, 0, 0],
+      padding: [14, 12, 0, 0],
       cursor: { y: false, drag: { x: false } },
       scales: { y: { range: (_, low, high) => [0, high * 1.1 || 1] } },
       axes: [
@@ -79,8 +83,28 @@ class UsageChart extends HTMLElement {
         ...Object.keys(series).map((label) => this.#line(label)),
       ],
       legend: { markers: { dash: (plot, i) => plot.series[i].marker ?? "solid" } },
+      hooks: { draw: [(plot) => this.#mark(plot, ink)] },
     };
     this.plot = new uPlot(options, data, this);
+  }
+
+  // A rule at each configuration change, under its revision's number where that has room.
+  #mark(plot, ink) {
+    const { ctx, bbox } = plot;
+    const scale = devicePixelRatio;
+    let labelled = Infinity;
+    ctx.save();
+    Object.assign(ctx, { strokeStyle: ink, fillStyle: ink, lineWidth: scale });
+    Object.assign(ctx, { font: `${10 * scale}px sans-serif`, textAlign: "center", textBaseline: "bottom" });
+    ctx.setLineDash([scale, 2 * scale]);
+    for (const [seconds, revision] of JSON.parse(this.dataset.marks)) {
+      const x = Math.min(plot.valToPos(seconds, "x", true), bbox.left + bbox.width);
+      ctx.stroke(new Path2D(`M${x} ${bbox.top}v${bbox.height}`));
+      if (labelled - x < MARK_LABEL_WIDTH * scale) continue;
+      ctx.fillText(`r${revision}`, x, bbox.top - scale);
+      labelled = x;
+    }
+    ctx.restore();
   }
 
   #line(label) {
@@ -90,7 +114,7 @@ class UsageChart extends HTMLElement {
       ...pattern,
       stroke: this.#colour(stroke),
       fill: fill && this.#colour(fill),
-      points: { show: false },
+      points: { show: (plot, i) => plot.data[i].filter((n) => n != null).length === 1 },
       value: (_, amount) => (amount == null ? "" : exact.format(amount)),
     };
   }

@@ -1,0 +1,79 @@
+"""The causes of waiting, past and present."""
+
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from rest_framework import serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api import filters
+from api.serializers import CauseSerializer, Shown
+from api.views.base import ListView, View
+from scheduler import causes
+from scheduler.models import CauseNode, CauseQueue, WaitCause
+
+
+class SpellSerializer(Shown[WaitCause]):
+    cause = CauseSerializer()
+    first_seen = serializers.DateTimeField()
+    tasks = serializers.IntegerField(help_text="Distinct pods.")
+    nodes = serializers.IntegerField(source="node_count", help_text="Distinct nodes.")
+
+    class Meta:
+        model = WaitCause
+        fields: tuple[str, ...] = (
+            *("id", "cause", "reason", "first_seen", "last_seen", "ended", "tasks", "nodes"),
+        )
+
+
+class AffectedQueueSerializer(Shown[CauseQueue]):
+    class Meta:
+        model = CauseQueue
+        fields = ("queue", "tasks", "first_seen")
+
+
+class RefusingNodeSerializer(Shown[CauseNode]):
+    class Meta:
+        model = CauseNode
+        fields = ("name", "first_seen")
+
+
+class WholeSpellSerializer(SpellSerializer):
+    affected_queues = AffectedQueueSerializer(source="queues", many=True)
+    refusing_nodes = RefusingNodeSerializer(source="nodes", many=True)
+
+    class Meta:
+        model = WaitCause
+        fields = (*SpellSerializer.Meta.fields, "affected_queues", "refusing_nodes")
+
+
+class SpellFilter(filters.InQueue):
+    reason = filters.Text("cause__reason")
+
+
+class CauseList(ListView[Any]):
+    """Each cause that has held pods, newest first. One ends after an hour with no pod."""
+
+    queryset = CauseQueue.objects.all()
+    serializer_class = SpellSerializer
+    filterset_class = SpellFilter
+    ordering = "-id"
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return causes.summarised(super().filter_queryset(queryset))
+
+
+class CauseDetail(View):
+    """One cause, with the queues whose pods it held and the nodes that refused them."""
+
+    serializer_class = WholeSpellSerializer
+
+    def get(self, request: Request, id: int) -> Response:
+        affected = self.scope.narrow(CauseQueue.objects.all())
+        spells = causes.summarised(affected).prefetch_related(
+            Prefetch("queues", affected.order_by("-tasks", "queue")),
+            Prefetch("nodes", CauseNode.objects.order_by("name")),
+        )
+        return Response(self.serializer_class(get_object_or_404(spells, id=id)).data)

@@ -1,0 +1,107 @@
+"""The past of a queue, a pod and an eviction."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.fields import Amounts
+from api.inputs import Window
+from api.serializers import EventSerializer, EvictionSerializer
+from api.views.base import DetailView, ListView, View
+from scheduler import bearing
+from scheduler.changelog import Entry
+from scheduler.core.rows import LogKind
+from scheduler.models import Event, Eviction, Queue, Task
+from scheduler.queries import usage_series
+from scheduler.series import Point
+
+
+class StepSerializer(serializers.Serializer[Point]):
+    at = serializers.DateTimeField(help_text="The start of the step that this is the mean of.")
+    allocated = Amounts()
+    pending = Amounts()
+    starts = serializers.IntegerField(help_text="The pods that got a node during the step.")
+    mean_wait = serializers.FloatField(
+        allow_null=True, help_text="Seconds since their creation. Null if there were none."
+    )
+    longest_wait = serializers.FloatField(help_text="Zero if there were none.")
+
+
+class MarkSerializer(serializers.Serializer[Entry]):
+    """A change of configuration, in brief."""
+
+    revision = serializers.IntegerField(source="number")
+    author = serializers.CharField()
+    created = serializers.DateTimeField()
+    reason = serializers.CharField()
+    changes = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
+
+
+class SeriesSerializer(serializers.Serializer[Any]):
+    results = StepSerializer(many=True)
+    next = serializers.URLField(allow_null=True)
+    revisions = MarkSerializer(
+        many=True,
+        help_text=f"The newest {bearing.MOST_REVISIONS} in the range that bear on this queue.",
+    )
+
+
+class WholeEvictionSerializer(EvictionSerializer):
+    change_before = serializers.SerializerMethodField(
+        help_text="The last earlier revision that changed either queue, or one above."
+    )
+
+    class Meta:
+        model = Eviction
+        fields = (*EvictionSerializer.Meta.fields, "change_before")
+
+    @extend_schema_field(MarkSerializer(allow_null=True))
+    def get_change_before(self, eviction: Eviction) -> object:
+        change = bearing.change_before(eviction, self.context["view"].scope)
+        return change and MarkSerializer(change).data
+
+
+class EvictionDetail(DetailView[Eviction]):
+    """One eviction, with the change of configuration that came before it."""
+
+    queryset = Eviction.objects.all()
+    serializer_class = WholeEvictionSerializer
+    lookup_field = "id"
+
+
+class QueueUsage(View):
+    def parameters(self) -> dict[str, bool]:
+        return dict.fromkeys(Window().fields, False)
+
+    @extend_schema(parameters=[Window], responses=SeriesSerializer)
+    def get(self, request: Request, path: str) -> Response:
+        """Its usage, demand and waiting time over even steps, oldest first, in one page."""
+        window = Window(data=request.query_params)
+        window.is_valid(raise_exception=True)
+        asked = window.validated_data
+        points = usage_series(path, **asked)
+        # A queue that has gone is still found where it has a history.
+        used = any(point.allocated or point.pending or point.starts for point in points)
+        if not self.scope.sees(path) or not (used or Queue.objects.filter(path=path).exists()):
+            raise NotFound(f"There is no queue {path}.")
+        revisions = bearing.changes_to(path, asked["since"], asked["until"], self.scope)
+        return Response(SeriesSerializer({"results": points, "revisions": revisions}).data)
+
+
+class Timeline(ListView[Event]):
+    """A pod's changes of state, oldest first. They outlive the pod and its row in `tasks/`."""
+
+    queryset = Event.objects.filter(kind=LogKind.TASK)
+    serializer_class = EventSerializer
+
+    def filter_queryset(self, queryset: QuerySet[Event]) -> QuerySet[Event]:
+        uid = self.kwargs["uid"]
+        own = super().filter_queryset(queryset).filter(subject=uid)
+        if not (own.exists() or self.scope.narrow(Task.objects.filter(uid=uid)).exists()):
+            raise NotFound("No such pod is known.")
+        return own

@@ -1,0 +1,124 @@
+"""The usage report, as JSON and as CSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.renderers import BaseRenderer, JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.converters import queue_path
+from api.fields import TIME_BOUNDS
+from api.views.base import View
+from scheduler.core.resources import in_order
+from scheduler.ledger.report import Line, UsageReport, usage_report
+
+_FORMULA_OPENERS = ("=", "+", "-", "@")
+
+
+class ReportQuery(serializers.Serializer[None]):
+    since = serializers.DateTimeField(
+        required=False, validators=TIME_BOUNDS, help_text="The start of `until`'s month if unset."
+    )
+    until = serializers.DateTimeField(
+        default=timezone.now, validators=TIME_BOUNDS, help_text="Now if unset. It is left out."
+    )
+    by = serializers.ChoiceField(
+        ["queue", "user", "queue,user", "user,queue"],
+        default="queue",
+        error_messages={"invalid_choice": "Give queue, user, or queue,user for both."},
+    )
+    under = serializers.CharField(
+        required=False, help_text="A queue's path: it, and every queue below it."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        last = attrs["until"] - timedelta(microseconds=1)
+        month = last.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+        if attrs.setdefault("since", month) >= attrs["until"]:
+            raise serializers.ValidationError({"since": "Give a time before `until`."})
+        return attrs
+
+
+class LineSerializer(serializers.Serializer[Line]):
+    key = serializers.CharField(help_text="The queue, the user, or both with a comma between.")
+    queue = serializers.CharField(source="names.queue", required=False)
+    user = serializers.CharField(source="names.user", required=False)
+    seconds = serializers.DictField(
+        child=serializers.FloatField(), help_text="Core-seconds, byte-seconds or item-seconds."
+    )
+    gpu_hours = serializers.FloatField(source="hours.gpu")
+    core_hours = serializers.FloatField(source="hours.core")
+    gib_hours = serializers.FloatField(source="hours.gib")
+
+
+class ReportSerializer(serializers.Serializer[UsageReport]):
+    since = serializers.DateTimeField()
+    until = serializers.DateTimeField()
+    exact = serializers.BooleanField(help_text="False if retention has cost the answer anything.")
+    caveats = serializers.ListField(child=serializers.CharField(), help_text="What, in sentences.")
+    results = LineSerializer(source="lines", many=True)
+    next = serializers.URLField(allow_null=True, help_text="Null: a report is one page.")
+
+
+class CsvRenderer(BaseRenderer):
+    media_type = "text/csv"
+    format = "csv"
+
+    def render(self, data: UsageReport, *args: object, **kwargs: object) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerows(_sheet(data))
+        return text.getvalue()
+
+
+class Report(View):
+    renderer_classes = (JSONRenderer, CsvRenderer)
+
+    def parameters(self) -> dict[str, bool]:
+        return dict.fromkeys(ReportQuery().fields, False)
+
+    @extend_schema(
+        parameters=[ReportQuery],
+        responses={(200, "application/json"): ReportSerializer, (200, "text/csv"): str},
+    )
+    def get(self, request: Request) -> Response:
+        """What pods requested, times the seconds for which they were on a node."""
+        query = ReportQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        asked = query.validated_data
+        by, under = asked["by"].split(","), queue_path(asked.get("under", ""))
+        report = usage_report(asked["since"], asked["until"], by, self.scope.narrow, under)
+        if not isinstance(request.accepted_renderer, CsvRenderer):
+            return Response(ReportSerializer(report).data)
+        name = f"usage-{report.since:%Y-%m-%d}-{report.until:%Y-%m-%d}.csv"
+        return Response(report, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+    def handle_exception(self, exc: Exception) -> Response:
+        self.request.accepted_renderer = JSONRenderer()
+        self.request.accepted_media_type = JSONRenderer.media_type
+        return super().handle_exception(exc)
+
+
+def _sheet(report: UsageReport) -> Iterator[list[object]]:
+    resources = in_order(report.total.seconds)
+    seconds = [_text(f"{resource}_seconds") for resource in resources]
+    yield [*report.by, "gpu_hours", "core_hours", "gib_hours", *seconds, "caveats"]
+    for line in report.lines:
+        hours = line.hours
+        yield [
+            *map(_text, line.names.values()),
+            *(f"{amount:.6f}" for amount in (hours.gpu, hours.core, hours.gib)),
+            *(f"{line.seconds.get(resource, 0):.3f}" for resource in resources),
+            " ".join(report.caveats),
+        ]
+
+
+def _text(value: str) -> str:
+    """A spreadsheet takes a cell that opens with an apostrophe for text."""
+    return f"'{value}" if value.lstrip().startswith(_FORMULA_OPENERS) else value

@@ -1,0 +1,40 @@
+"""The filters that the pages of history are written with."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django import template
+
+from dashboard import wording
+from scheduler import causes
+from scheduler.models import CauseQueue, WaitCause
+from scheduler.rights import Rights
+
+register = template.Library()
+
+
+@register.filter
+def hours(amount: float) -> str:
+    """A little is never shown as none."""
+    if 0 < amount < 0.01:
+        return "< 0.01"
+    return f"{amount:,.0f}" if amount >= 100 or not amount else f"{amount:.2f}"
+
+
+@register.filter
+def lasting(seconds: float) -> str:
+    return wording.duration(timedelta(seconds=seconds))
+
+
+@register.filter
+def with_spells(
+    groups: Sequence[causes.Group], rights: Rights
+) -> list[tuple[causes.Group, WaitCause | None]]:
+    return causes.with_spells(groups, rights.narrow(CauseQueue.objects.all()))
+
+
+@register.filter
+def worded(spell: WaitCause) -> str:
+    if spell.cause == causes.NODES:
+        return spell.reason or "The cluster has no nodes"
+    return wording.limit(spell.cause)

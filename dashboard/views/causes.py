@@ -1,0 +1,70 @@
+"""The causes of waiting, past and present."""
+
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+from django_filters import FilterSet
+
+from dashboard.filters import menu, queue_filter
+from dashboard.tables import FEW_ROWS, Table
+from dashboard.templatetags.history import worded
+from dashboard.views.base import DetailPage, ListPage
+from scheduler import causes
+from scheduler.core.rows import CauseKind
+from scheduler.models import CauseNode, CauseQueue, Node, WaitCause
+
+
+class CauseFilters(FilterSet):
+    queue = queue_filter("queue")
+    kind = menu("Kind", "Any", {k.value: (k.title(), Q(cause__kind=k)) for k in CauseKind})
+    show = menu(
+        "Show",
+        "Past and present",
+        {"recent": ("Not ended", Q(cause__ended=False)), "ended": ("Ended", Q(cause__ended=True))},
+    )
+
+
+class CauseList(ListPage[CauseQueue]):
+    template_name = "dashboard/causes.html"
+    topics = "tasks"
+    section = "causes"
+    title = "Causes of waiting"
+    queryset = CauseQueue.objects.all()
+    filterset_class = CauseFilters
+
+    @cached_property
+    def spells(self) -> Table[WaitCause]:
+        return Table(self.request, causes.summarised(self.matching).order_by("-id"))
+
+
+class CausePage(DetailPage[WaitCause]):
+    template_name = "dashboard/cause.html"
+    section = "causes"
+    model = WaitCause
+    called = "spell"
+    missing = "No such cause is known. One is kept only until its retention ends."
+
+    @property
+    def affected(self) -> QuerySet[CauseQueue]:
+        return self.scope.narrow(CauseQueue.objects.all())
+
+    def find(self) -> WaitCause | None:
+        return causes.summarised(self.affected).filter(**self.kwargs).first()
+
+    def name(self, subject: WaitCause) -> str:
+        return worded(subject)
+
+    @cached_property
+    def queues(self) -> Table[CauseQueue]:
+        own = self.affected.filter(cause=self.subject).order_by("-tasks", "queue")
+        return Table(self.request, own, "queues", 2 * FEW_ROWS)
+
+    @cached_property
+    def nodes(self) -> Table[CauseNode]:
+        refusing = self.subject.nodes.order_by("-first_seen", "name")
+        return Table(self.request, refusing, "nodes", 2 * FEW_ROWS)
+
+    @cached_property
+    def nodes_now(self) -> list[tuple[CauseNode, Node | None]]:
+        present = Node.objects.in_bulk([row.name for row in self.nodes.rows])
+        return [(row, present.get(row.name)) for row in self.nodes.rows]

@@ -1,0 +1,92 @@
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+from django.utils import timezone
+
+from api.converters import queue_path
+from dashboard.filters import LONGEST
+from dashboard.tables import Table
+from dashboard.views.base import Page
+from scheduler.ledger.report import Line, UsageReport, usage_report
+
+_DAY = timedelta(days=1)
+
+
+class Day(forms.DateField):
+    widget = forms.DateInput({"type": "date"})
+
+    def validate(self, value: date | None) -> None:
+        if value and not 1970 <= value.year < 9998:
+            raise forms.ValidationError("Give a day from 1970 to 9997.")
+
+
+class ReportForm(forms.Form):
+    first = Day(label="From")
+    last = Day(label="To, inclusive")
+    by = forms.ChoiceField(
+        choices=[("queue", "Queue"), ("user", "User"), ("queue,user", "Queue and user")]
+    )
+    queue = forms.CharField(
+        required=False, max_length=LONGEST, widget=forms.SearchInput({"placeholder": "root.team"})
+    )
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if given.get("first", date.min) > given.get("last", date.max):
+            self.add_error("first", "Give a day that is not after the last.")
+        return given
+
+
+class ReportPage(Page):
+    template_name = "dashboard/report.html"
+    section = "report"
+    title = "Usage report"
+
+    @cached_property
+    def presets(self) -> dict[str, tuple[date, date]]:
+        today = timezone.now().date()
+        month = today.replace(day=1)
+        return {
+            "Today": (today, today),
+            "This month": (month, today),
+            "Last month": ((month - _DAY).replace(day=1), month - _DAY),
+            **{f"{days} days": (today - (days - 1) * _DAY, today) for days in (7, 30, 90)},
+        }
+
+    @cached_property
+    def form(self) -> ReportForm:
+        first, last = self.presets["This month"]
+        given = {name: value for name, value in self.request.GET.dict().items() if value}
+        return ReportForm({"first": first, "last": last, "by": "queue", **given})
+
+    @cached_property
+    def report(self) -> UsageReport | None:
+        if not self.form.is_valid():
+            return None
+        given = self.form.cleaned_data
+        since, until = (
+            datetime.combine(day, time(), UTC) for day in (given["first"], given["last"])
+        )
+        by, under = given["by"].split(","), queue_path(given["queue"])
+        return usage_report(since, until + _DAY, by, self.scope.narrow, under)
+
+    @cached_property
+    def lines(self) -> Table[Line]:
+        lines = self.report.lines if self.report else []
+        return Table(self.request, sorted(lines, key=lambda line: line.hours, reverse=True))
+
+    @property
+    def download_url(self) -> str:
+        assert self.report
+        given = self.form.cleaned_data
+        query = {
+            "since": self.report.since.isoformat(),
+            "until": self.report.until.isoformat(),
+            "by": given["by"],
+            "under": given["queue"],
+            "format": "csv",
+        }
+        return reverse("api:report", query={key: value for key, value in query.items() if value})
