@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import accumulate
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from scheduler import revisions
-from scheduler.config.edits import find_queue, lineage
+from scheduler.config import edits, find_queue
 from scheduler.core.overlay import raised
 from scheduler.core.quantity import show
 from scheduler.core.resources import Resources, total
 from scheduler.models import Grant, Pause, Queue
+from scheduler.models.base import lineage
 from scheduler.models.overlays import GrantQuerySet, PauseQuerySet
 from scheduler.rights import Rights
 
@@ -104,15 +104,15 @@ def is_known(path: str) -> bool:
 
 def pauses_over(path: str) -> list[Pause]:
     """Those that hold a queue: its own first, and then its ancestors'."""
-    pauses = Pause.objects.in_force().filter(queue__in=_levels(path))
+    pauses = Pause.objects.in_force().filter(queue__in=lineage(path))
     return sorted(pauses, key=lambda pause: -len(pause.queue))
 
 
 def configured_maxes(path: str) -> dict[str, Resources]:
     """The max of each level that exists, be it dynamic or in a revision yet to be applied."""
-    levels = _levels(path)
+    levels = lineage(path)
     running = dict(Queue.objects.filter(path__in=levels).values_list("path", "max"))
-    specs = zip(levels, lineage(revisions.current().config, path), strict=False)
+    specs = zip(levels, edits.lineage(revisions.current().config, path), strict=False)
     return running | {level: spec.quota.max for level, spec in specs}
 
 
@@ -122,10 +122,6 @@ def with_grants(maxes: dict[str, Resources]) -> dict[str, Resources]:
         path: raised(most, total(grant.resources for grant in grants if grant.queue == path))
         for path, most in maxes.items()
     }
-
-
-def _levels(path: str) -> list[str]:
-    return list(accumulate(path.split("."), "{}.{}".format))
 
 
 def _resource_problems(path: str, resources: Resources, most: Resources) -> list[str]:

@@ -68,7 +68,8 @@ class NewGrant(NewPause):
 class InForceOrOver(FilterSet):
     history = Flag()
 
-    def filter_queryset(self, queryset: GrantQuerySet | PauseQuerySet) -> QuerySet[Grant | Pause]:
+    def filter_queryset(self, queryset: QuerySet[Grant | Pause]) -> QuerySet[Grant | Pause]:
+        assert isinstance(queryset, GrantQuerySet | PauseQuerySet)
         return queryset.over() if self.form.cleaned_data["history"] else queryset.in_force()
 
 

@@ -125,7 +125,7 @@ class GrantsAndPauses(DetailPage[Queue]):
     @cached_property
     def ended(self) -> list[Grant | Pause]:
         grants, pauses = (
-            rows.filter(queue=self.subject.path).order_by("-end")[:FEW_ROWS]
+            rows.filter(queue=self.subject.path)[:FEW_ROWS]
             for rows in (Grant.objects.over(), Pause.objects.over())
         )
         return sorted([*grants, *pauses], key=attrgetter("end"), reverse=True)[:FEW_ROWS]

@@ -25,9 +25,9 @@ class GrantQuerySet(models.QuerySet["Grant"]):
         return self.filter(ended=None, until__gt=timezone.now())
 
     def over(self) -> "GrantQuerySet":
-        """Each with its `end`: the time at which it ran out, or at which somebody ended it."""
+        """Latest first, each with its `end`: when it ran out, or when somebody ended it."""
         over = self.exclude(ended=None, until__gt=timezone.now())
-        return over.annotate(end=Coalesce("ended", "until"))
+        return over.annotate(end=Coalesce("ended", "until")).order_by("-end")
 
 
 class Grant(Overlying):
@@ -45,7 +45,7 @@ class PauseQuerySet(models.QuerySet["Pause"]):
         return self.filter(ended=None)
 
     def over(self) -> "PauseQuerySet":
-        return self.exclude(ended=None).annotate(end=models.F("ended"))
+        return self.exclude(ended=None).annotate(end=models.F("ended")).order_by("-end")
 
 
 class Pause(Overlying):

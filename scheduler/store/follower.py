@@ -1,4 +1,4 @@
-"""Keeps the newest readable revision, with the grants and pauses, at hand for the scheduling thread."""
+"""Keeps the newest readable revision, grants and pauses at hand for the scheduling thread."""
 
 import logging
 from datetime import datetime

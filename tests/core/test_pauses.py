@@ -99,7 +99,8 @@ def test_a_gangs_timeout_starts_afresh_after_a_pause(world):
     world.pause("a")
     world.wait(30)
     gang = world.rows["applications"]["default", "m"].gang
-    assert (gang.state, gang.deadline, world.states()) == ("waiting", None, ["skipped"] * 3)
+    assert (gang.state, gang.fitting, gang.deadline) == ("waiting", 2, None)
+    assert world.states() == ["skipped"] * 3
     world.resume("a")
     world.wait(19)
     assert not world.decided(Fail)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from scheduler.core.overlay import Overlay, Pause
 from scheduler.core.policies import gangs, placeholders
+from scheduler.core.policies.packing import pack
 from scheduler.core.rows import GangState, ReservationKind, TaskState
+from scheduler.core.seating import Seating
 from scheduler.core.state import State
 from scheduler.core.task import Task
 from scheduler.core.waiting import waits
@@ -49,9 +51,10 @@ def decide_paused(
     state.set_reservation(cohort, None)
     if gang := cohort.gang:
         # Its timeout starts afresh once the queue resumes.
-        gang.deadline, gang.order_at, gang.fitting = None, None, 0
-        complete = len(gangs.muster(cohort, gang)[0]) == gang.size
-        gang.state = GangState.WAITING if complete else GangState.GATHERING
+        gang.deadline = gang.order_at = None
+        roster = gangs.muster(cohort, gang)[0]
+        gang.state = GangState.WAITING if len(roster) == gang.size else GangState.GATHERING
+        gang.fitting = len(pack(state, roster, Seating(state, cohort)).places)
         state.journal.applications.add(app.key)
     return Blocked(wait, topics)
 
