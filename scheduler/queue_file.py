@@ -31,6 +31,7 @@ class FileFollower(threading.Thread):
     def __init__(self, path: Path) -> None:
         super().__init__(name="queue file follower", daemon=True)
         self._path = path
+        self._once = False  # A pipe has nothing for a second read.
         self._stopped = threading.Event()
         # Its content, or why it could not be read: at the last look, and as last dealt with.
         self._seen: bytes | str = ""
@@ -44,6 +45,7 @@ class FileFollower(threading.Thread):
         An invalid or unreadable file raises only while there is no revision to go on with.
         """
         try:
+            self._once = self._path.is_fifo()
             self._seen = self._handled = self._read()
             self._import(read(self._seen))
         except (ConfigError, OSError) as error:
@@ -60,6 +62,8 @@ class FileFollower(threading.Thread):
         self.join(2 * POLL_SECONDS)
 
     def poll(self) -> None:
+        if self._once:
+            return
         previous = self._seen
         try:
             self._seen = self._read()

@@ -71,9 +71,9 @@ class RevisionList(ListView[ConfigRevision]):
     """The revisions, newest first, each with what it changed."""
 
     queryset = ConfigRevision.objects.all()
-    serializer_class = RevisionSerializer
     ordering = "-number"
 
+    @extend_schema(responses=RevisionSerializer(many=True))
     def get(self, request: Request) -> Response:
         rows = self.paginate_queryset(changelog.listed(self.scope)) or []
         entries = changelog.entries(rows, self.scope)

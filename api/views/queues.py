@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
 
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from msgspec.structs import replace
 from rest_framework import status
 from rest_framework.exceptions import APIException, NotFound, PermissionDenied, ValidationError
-from rest_framework.fields import URLField
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from api.filters import QueueFilter
-from api.inputs import NewQueue, QueueChange, Window
-from api.serializers import PointSerializer, QueueSerializer, SavedQueueSerializer
-from api.views.base import ListView, View
+from api.inputs import NewQueue, QueueChange
+from api.serializers import QueueSerializer, SavedQueueSerializer
+from api.views.base import ListView
 from api.views.writing import PARAMETERS, ConfigWriter, DryRunSerializer, or_dry_run
 from scheduler import overlays, revisions
 from scheduler.config import ConfigError, find_queue, put_queue, remove_queue
@@ -26,7 +25,6 @@ from scheduler.core.config import Config, QueueSpec
 from scheduler.core.properties import inherit
 from scheduler.core.resources import excess, tightest
 from scheduler.models import Queue
-from scheduler.queries import usage_series
 from scheduler.revisions import Revision
 from scheduler.rights import within
 
@@ -122,30 +120,6 @@ class QueueDetail(QueueWriter):
             return remove_queue(config, path)
 
         return self.edit(path, remove, lambda _: Response(status=status.HTTP_204_NO_CONTENT))
-
-
-class QueueUsage(View):
-    def parameters(self) -> dict[str, bool]:
-        return dict.fromkeys(Window().fields, False)
-
-    @extend_schema(
-        parameters=[Window],
-        responses=inline_serializer(
-            "Series", {"results": PointSerializer(many=True), "next": URLField(allow_null=True)}
-        ),
-    )
-    def get(self, request: Request, path: str) -> Response:
-        """Its mean usage and demand over even steps of time, oldest first, in one page."""
-        if not self.scope.sees(path):
-            raise _missing(path)
-        window = Window(data=request.query_params)
-        window.is_valid(raise_exception=True)
-        points = usage_series(path, **window.validated_data)
-        if not any(point.allocated or point.pending for point in points):
-            _running(path)  # A queue that has gone is still found where it has a history.
-        return Response(
-            {"results": [PointSerializer(point).data for point in points], "next": None}
-        )
 
 
 def _running(path: str) -> Queue:

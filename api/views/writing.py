@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
+from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema_field
 from msgspec.structs import replace
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -30,8 +30,9 @@ PARAMETERS = [
 ]
 
 
-class Diff(serializers.CharField):
-    def to_representation(self, value: list[Change]) -> str:  # type: ignore[override]
+@extend_schema_field(str)
+class Diff(serializers.Field[list[Change], object, str, Any]):
+    def to_representation(self, value: list[Change]) -> str:
         return diff(value)
 
 

@@ -28,7 +28,7 @@ class RevisionList(Page):
             # To search the reasons would reveal those that the reader is not shown.
             in_reason = Q(reason__icontains=word) if self.rights.sees_all else Q()
             rows = rows.filter(Q(author__icontains=word) | in_reason)
-        return Paginator(rows, PER_PAGE).get_page(self.request.GET.get("p"))
+        return Paginator(rows, PER_PAGE).get_page(self.request.GET.get("page"))
 
     def entries(self) -> list[changelog.Entry]:
         return changelog.entries(list(self.page), self.rights, most=4)

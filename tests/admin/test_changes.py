@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from scheduler import queue_file, revisions
+from scheduler.admin.history import PER_PAGE
 from scheduler.models import ConfigRevision
 from tests.admin.pages import Page, newest
 from tests.support.people import person
@@ -52,7 +53,7 @@ def test_a_cut_is_previewed_and_then_saved_as_typed(running, admin_client):
     page = set_max(admin_client, "root.ml.train", "1", preview="page", sample_queue="root.ml")
 
     assert "2 would be evicted" in page.text("#verdict")
-    assert page.text(".excess") == "root.ml.train would be over quota by 2 cores of cpu."
+    assert page.text(".excess") == "root.ml.train would be over quota: cpu by 2 cores."
     assert "root.ml is a parent" in page.text("#landing")
     assert "Nothing was saved" not in page.text()
     assert revisions.current().number == 1
@@ -111,9 +112,12 @@ def test_the_list_costs_the_same_for_many_revisions(teams, admin_client):
         return len(made)
 
     few = queries()
-    for cores in range(2, 12):
+    for cores in range(2, PER_PAGE + 2):
         revisions.submit(TEAMS.replace(b"vcore: 1", b"vcore: %d" % cores), "ana")
     assert queries() == few
+    assert Page.open(admin_client, REVISIONS).html.select_one(".pager a")["href"] == "?page=2"
+    assert Page.open(admin_client, REVISIONS, page=2).text(".field-author") == "git"
+    assert Page.open(admin_client, REVISIONS, q="both").text(".field-author") == "git"
 
 
 def test_pages_say_when_the_configuration_has_drifted(teams, admin_client, tmp_path):

@@ -31,7 +31,7 @@ def test_a_cut_is_previewed_as_it_is_typed_then_saved_and_undone(product, blank_
     expect(preview).to_contain_text("is not an amount")
     most.fill("1")
     expect(preview).to_contain_text("2 would be evicted")
-    expect(preview).to_contain_text("root.ml.train would be over quota by 2 cores")
+    expect(preview).to_contain_text("root.ml.train would be over quota: cpu by 2 cores")
     expect(most).to_be_focused()
     assert product.get("health/")["revision"] == 1
 
@@ -60,6 +60,9 @@ def test_a_teams_file_is_tried_with_a_sample_pod_and_then_followed(product, blan
     expect(page.locator("#rollout")).to_have_text("Revision 2 has been applied")
     expect(page.locator("#drift")).to_contain_text("root.vision: added")
 
+    new.write_bytes(new.read_bytes().replace(b"vcore: 3", b"vcore: 5"))
     new.replace(product.folder / "queues.yaml")
-    until(lambda: not product.get("config/file/")["drifted"])
-    assert product.get("health/")["revision"] == 2
+    until(lambda: len(product.get("tasks/", state="bound")["results"]) == 5)
+    newest = product.get("config/revisions/")["results"][0]
+    assert (newest["author"], newest["diff"]) == ("--queues", "root.ml.train: max cpu: 3 → 5\n")
+    assert not product.get("config/file/")["drifted"]

@@ -1,6 +1,8 @@
 """Following the file given to `--queues`. Each test takes the follower's looks by hand."""
 
+import os
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection
@@ -85,6 +87,17 @@ def test_a_configmaps_swap_of_links_is_followed(tmp_path):
     mount("..2", 5)
     replica.settle()
     assert (revisions.current().number, cores()) == (2, 5)
+
+
+def test_a_pipe_is_read_only_at_start(tmp_path):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(with_cores(3))
+        replica = Replica(tmp_path)
+        replica.path = Path(f"/dev/fd/{reading}")
+        replica.start().settle()
+    assert (refusal(), cores()) == ("", 3)
 
 
 def test_the_valid_first_half_of_a_file_is_not_imported(replica):

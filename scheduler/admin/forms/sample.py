@@ -45,7 +45,7 @@ def _name(label: str, placeholder: str, help_text: str) -> forms.CharField:
 
 
 class SampleForm(Part):
-    sample_namespace = _name("Namespace", "default", "The sample pod's namespace.")
+    sample_namespace = _name("Runs in", "default", "The sample pod's namespace.")
     sample_queue = _name("Asks for", "No queue", "The queue that it names.")
     sample_user = _name("Runs as", ANONYMOUS, "Its user.")
     sample_groups = NamesField("Member of", help_text="That user's groups, with commas.")
