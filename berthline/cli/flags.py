@@ -109,15 +109,16 @@ url = _flag("--url", "Where Berthline is served.", default="http://127.0.0.1:908
 token = _flag(
     "--token", "An API token. Others can read a flag, so prefer the variable.", default=""
 )
+log_level = _flag(
+    "--log-level",
+    "The least severe of Berthline's own messages to show.",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="info",
+)
 
 common = _together(
     _flag("--data-dir", "Where the SQLite database and the secret key are kept.", type=_PATH),
-    _flag(
-        "--log-level",
-        "The least severe of Berthline's own messages to show.",
-        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-        default="info",
-    ),
+    log_level,
 )
 
 engine = _together(
@@ -168,4 +169,28 @@ cluster = _together(
         "The image of the pods that hold room for a gang.",
         default="registry.k8s.io/pause:3.10",
     ),
+)
+
+webhook = _together(
+    host,
+    _flag("--webhook-port", "The port to listen on.", type=_PORT, default=9443),
+    _flag(
+        "--tls-cert", "The certificate chain. A renewal is picked up.", type=_PATH, required=True
+    ),
+    _flag("--tls-key", "Its private key.", type=_PATH, required=True),
+    scheduler_name,
+    _flag(
+        "--namespace",
+        "Berthline's own, which is never handled.",
+        type=_Name(_LABEL, "lower-case letters, digits and '-'"),
+        default="berthline",
+    ),
+    _flag("--scheduler-account", "The scheduler's user. Without it, berthline in --namespace."),
+    _flag(
+        "--trust",
+        "A user, such as an operator, who may name a pod's user. Repeatable; * is a wildcard.",
+        type=_Name(r"\S+", "a user, without spaces"),
+        multiple=True,
+    ),
+    log_level,
 )

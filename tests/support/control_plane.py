@@ -35,9 +35,10 @@ class ControlPlane:
         """A kube-scheduler for the length of a `with` block. A `--config` names the kubeconfig."""
         return self._component("kube-scheduler", flags)
 
-    def controller_manager(self, *controllers):
+    def controller_manager(self, *controllers, own_accounts=False):
         """A kube-controller-manager with only these controllers, such as `job-controller`."""
         flags = [f"--controllers={','.join(controllers)}", "--kube-api-qps=500"]
+        flags.append(f"--use-service-account-credentials={own_accounts}")
         return self._component("kube-controller-manager", flags)
 
     def _component(self, name, flags):

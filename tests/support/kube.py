@@ -12,8 +12,10 @@ API_VERSIONS = {
     for version, kinds in {
         "v1": "ConfigMap Namespace Node PersistentVolume PersistentVolumeClaim Pod ResourceQuota "
         "ServiceAccount",
+        "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration "
+        "ValidatingWebhookConfiguration",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
-        "batch/v1": "Job",
+        "batch/v1": "CronJob Job",
         "coordination.k8s.io/v1": "Lease",
         "events.k8s.io/v1": "Event",
         "policy/v1": "PodDisruptionBudget",

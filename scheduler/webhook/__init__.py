@@ -1,0 +1,1 @@
+"""The admission webhook. It needs no database, Redis or access to the cluster."""

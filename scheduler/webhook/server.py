@@ -1,0 +1,107 @@
+"""Serves admission reviews over TLS."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from scheduler.webhook import mutation, validation
+from scheduler.webhook.mutation import Route
+from scheduler.webhook.request import Json, Policy, Request
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 8 * 2**20  # An update holds two objects, of up to 3 MiB each.
+_RELOAD_SECONDS = 1.0
+
+
+class _Review(msgspec.Struct):
+    request: Request
+
+
+class Certificate:
+    """Follows its files, since a mounted Secret is renewed in place."""
+
+    def __init__(self, chain: Path, key: Path) -> None:
+        self._files = chain, key
+        self._loaded = self._contents()
+        self._newest = self._load()
+        self.context = self._load()
+        self.context.sni_callback = lambda socket, *_: setattr(socket, "context", self._newest)
+
+    async def follow(self, _: web.Application) -> AsyncIterator[None]:
+        following = asyncio.create_task(self._reload_on_change())
+        yield
+        following.cancel()
+
+    async def _reload_on_change(self) -> None:
+        while True:
+            await asyncio.sleep(_RELOAD_SECONDS)
+            try:
+                if (contents := self._contents()) != self._loaded:
+                    self._loaded = contents
+                    self._newest = self._load()
+                    log.info("Serving a new certificate.")
+            except OSError as error:
+                log.warning("Keeping the old certificate, for the new is unusable: %s", error)
+
+    def _contents(self) -> list[bytes]:
+        return [file.read_bytes() for file in self._files]
+
+    def _load(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(*self._files, password="")  # Never prompt for one.
+        return context
+
+
+def application(policy: Policy) -> web.Application:
+    def validate(request: Request) -> Json:
+        refusal = validation.refusal(request, policy)
+        return _refused(refusal, 403) if refusal else {"allowed": True}
+
+    def mutate(route: Route) -> Callable[[Request], Json]:
+        def decide(request: Request) -> Json:
+            if not (patch := mutation.patch(request, route, policy)):
+                return {"allowed": True}
+            return {"allowed": True, "patchType": "JSONPatch", "patch": msgspec.json.encode(patch)}
+
+        return decide
+
+    app = web.Application(client_max_size=MAX_BYTES)
+    app.add_routes(web.get(probe, _alive) for probe in ("/healthz", "/readyz"))
+    app.add_routes(web.post(f"/mutate/{route}", _reviewer(mutate(route))) for route in Route)
+    app.add_routes([web.post("/validate", _reviewer(validate))])
+    return app
+
+
+async def _alive(_: web.Request) -> web.Response:
+    return web.json_response({"ok": True, "problems": []})
+
+
+def _reviewer(decide: Callable[[Request], Json]) -> Handler:
+    async def review(http: web.Request) -> web.Response:
+        try:
+            request = msgspec.json.decode(await http.read(), type=_Review).request
+        except (ValueError, RecursionError) as error:
+            raise web.HTTPBadRequest(text=f"This is not an AdmissionReview: {error}") from None
+        try:
+            verdict = decide(request)
+        except msgspec.ValidationError as error:
+            verdict = _refused(f"This holds no readable pod or pod template: {error}", 400)
+        answer = {
+            "apiVersion": "admission.k8s.io/v1",
+            "kind": "AdmissionReview",
+            "response": {"uid": request.uid, **verdict},
+        }
+        return web.Response(body=msgspec.json.encode(answer), content_type="application/json")
+
+    return review
+
+
+def _refused(why: str, code: int) -> Json:
+    return {"allowed": False, "status": {"code": code, "message": why}}
