@@ -1,37 +1,64 @@
-"""The admin's pages for who may come in: users and their tokens."""
+"""The admin's pages for who may come in: users, their roles and their tokens."""
 
-from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
-from django.forms import ModelForm, ValidationError
+from django.db.models import QuerySet
+from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.utils import timezone
 
 from api import tokens
 from api.access import is_administrator
-from api.models import Token
+from api.models import Role, Token
+from scheduler.core.config import ROOT
 
 # Groups, permissions and staff status grant nothing here, so no page offers them.
 admin.site.unregister([Group, User])
 
 
+class RoleInline(admin.TabularInline[Role, User]):
+    model = Role
+    extra = 0
+
+
+class FirstRoleForm(ModelForm[Role]):
+    """Offers viewer of root. With its queue emptied, the row is left out."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{**kwargs, "initial": {"queue": ROOT}})
+
+    def has_changed(self) -> bool:
+        return bool(self["queue"].data)  # Django would skip a row that is left as offered.
+
+
+class FirstRoleInline(RoleInline):
+    form = FirstRoleForm
+    extra = 1
+    can_delete = False
+
+
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin[User]):
-    list_display = ("username", "administrator", "is_active", "last_login")
+    list_display = ("username", "administrator", "roles_held", "is_active", "last_login")
     list_filter = ()
     search_fields = ("username",)
     fieldsets = [(None, {"fields": ("username", "password", "is_active", "is_superuser")})]
     add_fieldsets = [(None, {"fields": ("username", "usable_password", "password1", "password2")})]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("roles")
+
+    def get_inlines(self, request: HttpRequest, obj: User | None) -> list[Any]:
+        return [RoleInline if obj else FirstRoleInline]
+
     def get_form(self, *args: Any, **kwargs: Any) -> type[ModelForm[User]]:
         return super().get_form(
             *args,
             labels={"is_superuser": "Administrator"},
-            help_texts={"is_superuser": "May change everything. Any other user may only read."},
+            help_texts={"is_superuser": "May see and change everything, and needs no role."},
             **kwargs,
         )
 
@@ -39,23 +66,18 @@ class UserAdmin(auth_admin.UserAdmin[User]):
     def administrator(self, user: User) -> bool:
         return is_administrator(user)
 
-
-class TokenForm(ModelForm[Token]):
-    def clean_expires(self) -> datetime | None:
-        expires: datetime | None = self.cleaned_data["expires"]
-        if expires and expires <= timezone.now():
-            raise ValidationError("Give a time in the future, in UTC.")
-        return expires
+    @admin.display(description="Roles")
+    def roles_held(self, user: User) -> str:
+        return ", ".join(sorted(map(str, user.roles.all())))
 
 
 @admin.register(Token)
 class TokenAdmin(admin.ModelAdmin[Token]):
     """A token is made, shown once and deleted. It is never changed."""
 
-    list_display = ("name", "user", "created", "expires", "provisioned")
+    list_display = ("name", "user", "read_only", "created", "expires", "provisioned")
     list_select_related = ("user",)
-    form = TokenForm
-    fields = ("name", "user", "expires")
+    fields = ("name", "user", "read_only", "expires")
     ordering = ("-created",)
     search_fields = ("name", "user__username")
 
@@ -72,9 +94,7 @@ class TokenAdmin(admin.ModelAdmin[Token]):
     def save_model(
         self, request: HttpRequest, obj: Token, form: ModelForm[Token], change: bool
     ) -> None:
-        obj.secret = tokens.new_secret()
-        obj.digest = tokens.digest(obj.secret)
-        obj.save()
+        tokens.issue(obj)
 
     def response_add(
         self, request: HttpRequest, obj: Token, post_url_continue: str | None = None

@@ -18,11 +18,32 @@ class Token(models.Model):
     created = models.DateTimeField(default=timezone.now, editable=False)
     expires = models.DateTimeField(null=True, blank=True, help_text="Leave empty for never.")
     read_only = models.BooleanField(default=False, db_default=False)
+    # With no constraint, a release that lacks this column can still delete any token.
+    parent = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        editable=False,
+        db_constraint=False,
+        help_text="The token that made it, and with which it is revoked.",
+    )
 
     secret = ""  # Set only on the instance that has just been made.
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()
+
+    def clean(self) -> None:
+        if self.has_expired:
+            raise ValidationError({"expires": "Give a time in the future, in UTC."})
+        limit = self.parent.expires if self.parent else None
+        if limit and (self.expires is None or self.expires > limit):
+            refusal = f"It may not outlive the token that makes it, which ends {limit.isoformat()}."
+            raise ValidationError({"expires": refusal})
 
 
 def validate_queue_path(path: str) -> None:
@@ -48,3 +69,17 @@ class Role(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} of {self.queue}"
+
+
+class Identity(models.Model):
+    """Who a user is to an OpenID provider. A name may change hands there; a subject never does."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE)
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="identity_once")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"

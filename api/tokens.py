@@ -4,10 +4,13 @@ import hashlib
 import secrets
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from api.models import Token
+
+MOST_PER_USER = 100
 
 
 def new_secret() -> str:
@@ -17,6 +20,22 @@ def new_secret() -> str:
 def digest(secret: str) -> str:
     # A secret is long and random, unlike a password, so a quick hash with no salt is enough.
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def issue(token: Token) -> Token:
+    """Save a new token. Its `secret` can be read from this instance alone."""
+    token.secret = new_secret()
+    token.digest = digest(token.secret)
+    token.save()
+    return token
+
+
+def issue_own(token: Token) -> Token:
+    """As `issue`, for one that its own user asks for. Raises ValidationError."""
+    token.clean()
+    if token.user.tokens.count() >= MOST_PER_USER:
+        raise ValidationError({"name": f"You have {MOST_PER_USER} tokens. Revoke one first."})
+    return issue(token)
 
 
 def find(secret: str) -> Token | None:
@@ -48,5 +67,6 @@ def provision(user: User, secret: str) -> None:
             "provisioned": True,
             "expires": None,
             "read_only": False,
+            "parent": None,
         },
     )

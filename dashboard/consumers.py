@@ -13,6 +13,7 @@ from django.contrib.auth import get_user
 from django.http import HttpRequest
 
 from api import tokens
+from api.access import Scope
 from scheduler.runtime.announcer import GROUP
 
 HEARTBEAT_SECONDS = 4.0
@@ -36,7 +37,7 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
                 await self.channel_layer.group_discard(GROUP, self.channel_name)
 
     async def connect(self) -> None:
-        if not (self.from_our_origin() and await self.is_signed_in()):
+        if not (self.from_our_origin() and await self.may_listen()):
             await self.close()
             return
         self.heart = asyncio.create_task(self.beat())
@@ -57,7 +58,7 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
     async def beat(self) -> None:
         try:
             await asyncio.sleep(HEARTBEAT_SECONDS)
-            while await self.is_signed_in():
+            while await self.may_listen():
                 # A membership of the in-memory layer lapses after a day unless it is renewed.
                 await self.channel_layer.group_add(GROUP, self.channel_name)
                 # It travels as changes do, so the feed falls silent when they cannot arrive.
@@ -80,11 +81,12 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
         return origin in ("", f"http://{host}", f"https://{host}", *settings.CSRF_TRUSTED_ORIGINS)
 
     @database_sync_to_async
-    def is_signed_in(self) -> bool:
-        """Asks the database each time, so that a sign-out or a revoked token ends the feed."""
+    def may_listen(self) -> bool:
+        """Asks the database each time, so the feed ends with its login, token or last role."""
         if secret := tokens.bearer_secret(self.header(b"authorization")):
-            return tokens.user_for(secret) is not None
+            user = tokens.user_for(secret)
+            return bool(user and Scope.of(user).seen)
         request = HttpRequest()
         key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)
         request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-        return get_user(request).is_authenticated
+        return bool(Scope.of(get_user(request)).seen)

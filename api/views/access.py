@@ -1,0 +1,200 @@
+"""Roles, which administrators give, and each user's own tokens and password."""
+
+from typing import Any
+
+from django.contrib.auth import password_validation, update_session_auth_hash
+from django.contrib.auth.models import User
+from django.core import exceptions
+from django.db.models import QuerySet
+from django_filters import CharFilter, FilterSet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers, status
+from rest_framework.exceptions import ValidationError
+from rest_framework.permissions import SAFE_METHODS, BasePermission, IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+from rest_framework.views import APIView
+
+from api import tokens
+from api.access import is_administrator
+from api.fields import TIME_BOUNDS
+from api.inputs import Strict
+from api.models import Role, Token, validate_queue_path
+from api.serializers import Shown
+from api.views.base import ListView, Row, View
+
+
+class RoleSerializer(Shown[Role]):
+    user = serializers.CharField(source="user.username", read_only=True)
+
+    class Meta:
+        model = Role
+        fields = ("id", "user", "kind", "queue")
+
+
+class NewRole(Strict):
+    user = serializers.CharField(help_text="The name with which they sign in.")
+    kind = serializers.ChoiceField(Role.Kind.choices)
+    queue = serializers.CharField(
+        max_length=Role._meta.get_field("queue").max_length,
+        validators=[validate_queue_path],
+        help_text="It covers all below it, and need not exist yet. root stands for everything.",
+    )
+
+    def validate_user(self, name: str) -> User:
+        if not (user := User.objects.filter(username=name).first()):
+            raise ValidationError("There is no such user.")
+        return user
+
+
+class TokenSerializer(Shown[Token]):
+    class Meta:
+        model = Token
+        fields = ("id", "name", "read_only", "created", "expires", "provisioned", "parent")
+
+
+class IssuedTokenSerializer(TokenSerializer):
+    secret = serializers.CharField(read_only=True, help_text="It is never shown again.")
+
+    class Meta:
+        model = Token
+        fields = (*TokenSerializer.Meta.fields, "secret")
+
+
+class NewToken(Strict):
+    name = serializers.CharField(
+        max_length=Token._meta.get_field("name").max_length, help_text="What it is for."
+    )
+    read_only = serializers.BooleanField(default=False)  # type: ignore[assignment]
+    expires = serializers.DateTimeField(
+        required=False,
+        allow_null=True,
+        validators=TIME_BOUNDS,
+        help_text="Null is never. Left out, it is the expiry of the token that asks, if any.",
+    )
+
+
+class NewPassword(Strict):
+    old_password = serializers.CharField(trim_whitespace=False)
+    new_password = serializers.CharField(trim_whitespace=False)
+
+    def validate_old_password(self, password: str) -> str:
+        if not self.context["user"].check_password(password):
+            raise ValidationError("This is not your password.")
+        return password
+
+    def validate_new_password(self, password: str) -> str:
+        password_validation.validate_password(password, self.context["user"])
+        return password
+
+
+class AdministratorsOnly(BasePermission):
+    message = "Only an administrator may see or change roles."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return is_administrator(request.user)
+
+
+class NoWritesIfReadOnly(BasePermission):
+    message = "This token is read-only."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return request.method in SAFE_METHODS or not getattr(request.auth, "read_only", False)
+
+
+class AccountView(View):
+    """About people, not queues: no scope narrows it, and no revision would keep a reason."""
+
+    permission_classes = [IsAuthenticated, NoWritesIfReadOnly]
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+    def write_parameters(self) -> dict[str, bool]:
+        return {}
+
+    def filter_queryset(self, queryset: QuerySet[Row]) -> QuerySet[Row]:
+        assert isinstance(self, generics.GenericAPIView)
+        return generics.GenericAPIView.filter_queryset(self, queryset)
+
+    def read(self, body: type[Strict]) -> dict[str, Any]:
+        given = body(data=self.request.data, context={"user": self.user})
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+
+class RoleFilter(FilterSet):
+    user = CharFilter("user__username")
+
+
+class Roles(AccountView, generics.GenericAPIView[Role]):
+    permission_classes = [AdministratorsOnly, NoWritesIfReadOnly]
+    queryset = Role.objects.select_related("user")
+    serializer_class = RoleSerializer
+    lookup_field = "id"
+
+
+class RoleList(Roles, ListView[Role]):
+    """Every user's roles. For administrators."""
+
+    filterset_class = RoleFilter
+
+    @extend_schema(request=NewRole, responses={200: RoleSerializer, 201: RoleSerializer})
+    def post(self, request: Request) -> Response:
+        """Give a role. The answer is 200 if the user has it already."""
+        role, is_new = Role.objects.get_or_create(**self.read(NewRole))
+        return Response(
+            RoleSerializer(role).data,
+            status.HTTP_201_CREATED if is_new else status.HTTP_200_OK,
+            headers={"Location": reverse("api:role", [role.pk], request=request)},
+        )
+
+
+class RoleDetail(Roles, generics.RetrieveDestroyAPIView[Role]):
+    """One role. For administrators."""
+
+
+class OwnTokens(AccountView, generics.GenericAPIView[Token]):
+    queryset = Token.objects.all()
+    serializer_class = TokenSerializer
+    lookup_field = "id"
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(user=self.user)
+
+
+class TokenList(OwnTokens, ListView[Token]):
+    """Your own tokens, newest first."""
+
+    ordering = "-id"
+
+    @extend_schema(request=NewToken, responses={201: IssuedTokenSerializer})
+    def post(self, request: Request) -> Response:
+        """Make a token that acts as you. One that a token makes ends no later than its maker."""
+        parent = request.auth if isinstance(request.auth, Token) else None
+        given = {"expires": parent and parent.expires, **self.read(NewToken)}
+        try:
+            token = tokens.issue_own(Token(user=self.user, parent=parent, **given))
+        except exceptions.ValidationError as error:
+            raise ValidationError(error.message_dict) from None
+        location = reverse("api:token", [token.pk], request=request)
+        headers = {"Location": location, "Cache-Control": "no-store"}
+        return Response(IssuedTokenSerializer(token).data, status.HTTP_201_CREATED, headers=headers)
+
+
+class TokenDetail(OwnTokens, generics.RetrieveDestroyAPIView[Token]):
+    """One of your own tokens. To delete it revokes it, and every token that it made."""
+
+
+class Password(AccountView):
+    @extend_schema(request=NewPassword, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Change your own password. Your other logins end; your tokens do not."""
+        self.user.set_password(self.read(NewPassword)["new_password"])
+        self.user.save(update_fields=["password"])
+        if request.auth is None:
+            update_session_auth_hash(request, self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
