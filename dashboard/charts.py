@@ -62,6 +62,8 @@ def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
     # A young queue's history fills the chart, rather than a sliver at its edge.
     if not (points := usage_series(queue.path, max(first, now - WINDOWS[window]))):
         return None
+    if len(points) > 1 and points[0].at < first:
+        del points[0]  # It would draw the start of the record as a rise in use.
     amounts = chain.from_iterable((point.allocated, point.pending) for point in points)
     resources = meters.columns(amounts, [queue.max, queue.guaranteed])
     charts = [_use(queue, resource, points) for resource in resources]

@@ -99,7 +99,7 @@ class Timeline(ListView[Event]):
     queryset = Event.objects.filter(kind=LogKind.TASK)
     serializer_class = EventSerializer
 
-    def filter_queryset(self, queryset: QuerySet[Event]) -> QuerySet[Event]:
+    def filter_queryset(self, queryset: QuerySet[Event, Any]) -> QuerySet[Event, Any]:
         uid = self.kwargs["uid"]
         own = super().filter_queryset(queryset).filter(subject=uid)
         if not (own.exists() or self.scope.narrow(Task.objects.filter(uid=uid)).exists()):

@@ -7,6 +7,7 @@ from django import template
 
 from dashboard import wording
 from scheduler import causes
+from scheduler.core.rows import CauseKind
 from scheduler.models import CauseQueue, WaitCause
 from scheduler.rights import Rights
 
@@ -37,4 +38,6 @@ def with_spells(
 def worded(spell: WaitCause) -> str:
     if spell.cause == causes.NODES:
         return spell.reason or "The cluster has no nodes"
+    if spell.kind in (CauseKind.GANG, CauseKind.OTHER) and not spell.level:
+        return f"{'Gang' if spell.kind == CauseKind.GANG else 'Deferred'}: {spell.subject}"
     return wording.limit(spell.cause)

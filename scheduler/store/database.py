@@ -93,6 +93,7 @@ class DatabaseStore:
         return self._writer.epoch if self._writer else None
 
     def lag(self) -> float:
+        """Never less than the truth: a backlog that takes several batches dates from its start."""
         since = self._behind_since
         return 0.0 if since is None else max(self._clock() - since, 0.0)
 

@@ -83,6 +83,7 @@ def test_an_eviction_shows_its_cost_and_leads_to_the_change_before_it(visit, cli
         assert not seen.link("Revision")
 
 
+@pytest.mark.slow
 def test_the_demos_history_fills_the_charts_and_the_report(visit, settings):
     with pytest.raises(RuntimeError, match="demo"):
         history.invent()
@@ -96,8 +97,8 @@ def test_the_demos_history_fills_the_charts_and_the_report(visit, settings):
     page = visit("/queues/root.research.vision/", window="90d")
     *_, gpus, waits = page.html.select("usage-chart")
     used = json.loads(gpus["data-plot"])["series"]["Used"]
-    assert len(used) >= 240
-    assert min(used[1:-1]) > 0
+    assert len(used) >= 239
+    assert min(used) > 0
     assert [number for _, number in json.loads(waits["data-marks"])] == [4]
     assert "Simulated" in page.text("#chart-revisions")
     assert len(page.texts("#chart-figures tbody tr")) == 12

@@ -117,3 +117,17 @@ def test_what_comes_and_goes_unwritten_takes_no_room():
         backlog.add(Report(applications={("ml", f"a{index}"): None}), NOON)
         backlog.add(Report(nodes={"n": rows.node("n", {"cpu": index})}), NOON)
     assert backlog.take().report == Report(nodes={"n": rows.node("n", {"cpu": 99})})
+
+
+def test_the_lag_is_the_age_of_what_is_not_yet_written(lead, caplog):
+    now = [NOON]
+    leading = lead(clock=lambda: now[0])
+    leading.write()
+    with unusable(models.Leader):
+        leading.send(tasks=tasks(task("p")))
+        until(lambda: "Cannot write to" in caplog.text)
+        now[0] += 7
+        leading.send(tasks=tasks(task("q")))
+        assert leading.store.lag() == 7
+    until(lambda: leading.store.lag() == 0)
+    assert models.Task.objects.count() == 2
