@@ -7,7 +7,7 @@ from api.access import scope_of
 from dashboard import wording
 from dashboard.templatetags.regions import HEADER
 from scheduler.core.explain import Why
-from scheduler.core.explain.answers import Blocker
+from scheduler.core.explain.answers import Blocker, GangFit
 from scheduler.core.quantity import show
 from scheduler.core.rows import Cause, CauseKind
 from scheduler.models import Application, Task
@@ -45,13 +45,13 @@ def explanation(context: template.Context, subject: Task | Application) -> dict[
 
 
 @register.filter
-def heading(blocker: Blocker) -> str:
+def heading(blocker: Blocker, gang: GangFit | None) -> str:
     if blocker.kind is CauseKind.NODES:
-        return "No node takes it"
+        return "Its gang does not fit whole" if gang else "No node takes it"
     if blocker.kind is CauseKind.PLACEMENT:
         return "No queue accepts it"
     if blocker.kind in (CauseKind.GANG, CauseKind.OTHER):
-        return blocker.subject
+        return "Reserved for another" if blocker.subject == "reserved" else blocker.subject
     return wording.limit(Cause(blocker.kind, blocker.queue, blocker.subject, blocker.resource))
 
 

@@ -195,6 +195,12 @@ def test_a_gang_short_of_members_is_told_what_all_of_them_would_need():
     assert steps(answer)[0] == "Create the 2 missing member(s) of its gang"
 
 
+def test_a_vast_gang_is_counted_whole_but_not_tried():
+    answer = why(limited(3, ROOMY, w.pod("g", gang=w.gang(100_000))), "g")
+    assert answer.blockers[1].overdraft.wanted == 100_000_000
+    assert not answer.remedy.checked
+
+
 def test_members_that_task_groups_only_declare_are_not_claimed_to_have_been_tried():
     world = limited(3, ROOMY, w.pod("driver", gang=w.task_groups(workers=(4, 1))))
     answer = why(world, "driver")

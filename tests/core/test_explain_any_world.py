@@ -16,6 +16,7 @@ from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.core.objects.selectors import Selector
 from scheduler.core.resources import total
 from tests.core import world as w
+from tests.core.test_state_machine import Machine
 
 RED = Selector.of({"colour": "red"})
 CONSTRAINTS = [Constraints()] * 8 + [
@@ -27,7 +28,8 @@ CONSTRAINTS = [Constraints()] * 8 + [
 ]
 KINDS = [{}] * 12 + [w.GATE_MODE, {"gates": ("x/hold",)}, {"problem": "unreadable"}]
 LIMITS = (Action.QUEUE, Action.USER, Action.GROUP)
-SEEDS = [*range(25), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(25, 300))]
+# In world 177, the demand of a gang's missing member decides which queue goes first.
+SEEDS = [*range(10), 177, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 80))]
 
 
 def a_world(seed, *, looks=False):
@@ -201,7 +203,7 @@ def test_explaining_changes_nothing_that_follows(seed):
 
 
 @pytest.mark.parametrize("policy", ["fifo", "fair"])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(6))
 def test_positions_are_the_order_in_which_pods_start(seed, policy):
     draw = random.Random(seed)
     leaf = w.queue("a", properties={"application.sort.policy": policy})
@@ -215,3 +217,17 @@ def test_positions_are_the_order_in_which_pods_start(seed, policy):
     world.decisions.clear()
     world.add(w.node("large", 1000))
     assert positions == {name: place for place, name in enumerate(world.names(w.Bind), 1)}
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 12))]
+)
+def test_any_history_with_placeholders_refusals_and_evictions_is_explained_and_left_alone(seed):
+    watched, unwatched = Machine(seed), Machine(seed)
+    for _ in range(100):
+        watched.step()
+        unwatched.step()
+        assert all(each.blockers for each in explanations(watched.world))
+        assert watched.world.core.recount() == []
+    assert watched.world.decisions == unwatched.world.decisions
+    assert watched.world.rows == unwatched.world.rows

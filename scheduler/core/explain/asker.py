@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.core.policies import gangs, overlays
-from scheduler.core.resources import total
+from scheduler.core.resources import add, total
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
 from scheduler.core.task import Task
@@ -33,9 +33,13 @@ class Asker:
         )
         self.absent = self.gang.size - len(self.roster) if self.gang else 0
         self.members = self.roster
-        if self.absent and not absent and self.absent <= _MOST_TWINS:
-            self.members = self.roster + [_twin(self.roster[-1], n) for n in range(self.absent)]
-        self.cost = total([gangs.requests_of(absent), *(each.cost for each in self.members)])
+        self.cost = total([gangs.requests_of(absent), *(each.cost for each in self.roster)])
+        if self.absent and not absent:  # With no task groups, they are taken to be like the last.
+            last = self.roster[-1]
+            add(self.cost, last.cost, self.absent)
+            self.members = self.roster + [
+                _twin(last, n) for n in range(min(self.absent, _MOST_TWINS))
+            ]
 
     @property
     def seating(self) -> Seating:

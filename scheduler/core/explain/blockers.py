@@ -91,12 +91,9 @@ class Inquiry:
         if cohort.blocked and ((own and own.awaited) or cohort.blocked.wait.is_pause):
             return cohort.blocked.wait
         told = cohort.verdict.on(task) if cohort.verdict else task.wait
-        # Those ahead in line would use up a limit, or its gang has enough members without it.
-        return (
-            told
-            if cohort.lacks_nodes and told and told.state is not TaskState.UNSCHEDULABLE
-            else None
-        )
+        if cohort.lacks_nodes and told and told.state is not TaskState.UNSCHEDULABLE:
+            return told  # Those ahead would use up a limit, or its gang is whole without it.
+        return None
 
     def _holders(self, short: Shortfall) -> tuple[Holder, ...]:
         resource, covers = short.resource, short.ceiling.covers

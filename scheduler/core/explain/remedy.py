@@ -22,7 +22,7 @@ _STEPS, _STEPS_PER_MEMBER, _MOST_STEPS = 400, 10, 1200
 _MOST_NODES_FOR_OTHERS = 3
 
 _TRIED = "Tried on the live state: with this, it starts."
-_NO_NODE = "No node would take it with other labels, taints or room alone."
+_NO_NODE = "No change to a node's room, taints or labels was found that would start it."
 _TOO_LARGE = "Its gang is too large to try a change out."
 _OUTRUN = "Enough for it alone, but others that wait would take the room first."
 _TOO_MANY = "Enough for it alone. Too many others could take the room first to try it out."

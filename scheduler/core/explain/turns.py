@@ -15,7 +15,7 @@ from scheduler.core.resources import add, total
 from scheduler.core.rows import TaskState
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
-from scheduler.core.task import Application, Task
+from scheduler.core.task import Application, Gang, Task
 from scheduler.core.trial import Trial
 from scheduler.core.waiting.cohort import Blocked, Cohort
 from scheduler.core.waiting.order import Order, is_promised
@@ -114,12 +114,7 @@ class Turns:
         state, cohort, app = self._state, contender.cohort, head.app
         gang = None if contender.own_lane else cohort.gang
         members = gangs.muster(cohort, gang)[0] if gang else [head]
-        held_back = is_paused(state, cohort) or any(each.not_before > state.now for each in members)
-        # One that replaces a placeholder takes no room that is free.
-        unready = (
-            len(members) < gang.size if gang else app.gang and any(placeholders.standing(head))
-        )
-        places = None if held_back or unready else self._seats(cohort, members)
+        places = self._seats(cohort, members) if self._competes(cohort, gang, members) else None
         # What stops one of its own cohort would stop the asker too.
         if not places and self._mends and cohort is self._asker.cohort and self._asker_fits():
             places = self._seats(cohort, members)
@@ -136,6 +131,15 @@ class Turns:
             yield from self._begin(app)
         if self._mends:
             self._mend_limits()
+
+    def _competes(self, cohort: Cohort, gang: Gang | None, members: list[Task]) -> bool:
+        state = self._state
+        if is_paused(state, cohort) or any(each.not_before > state.now for each in members):
+            return False
+        if gang:
+            return len(members) == gang.size
+        # One that replaces a placeholder takes no room that is free.
+        return not (members[0].app.gang and any(placeholders.standing(members[0])))
 
     def _count_pending(self, task: Task, sign: int) -> None:
         """Demand breaks ties between queues."""
