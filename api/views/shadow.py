@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import Model, QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from api import filters
@@ -14,6 +15,9 @@ from scheduler.models.shadow import Disagreement, DisagreementGroup
 
 class DisagreementSerializer(Shown[Disagreement]):
     cause = CauseSerializer(help_text="Our rule, or in `subject` the other scheduler's reason.")
+    outcome = serializers.ChoiceField(
+        list(DisagreementEnd), allow_blank=True, help_text="Empty while it is still left waiting."
+    )
 
     class Meta:
         model = Disagreement
@@ -32,6 +36,7 @@ class DisagreementCauseSerializer(serializers.Serializer[DisagreementGroup]):
     last = serializers.DateTimeField()
 
 
+@extend_schema_field(str)  # It has no column to take a type from.
 class Unended(filters.Flag):
     def filter(self, qs: QuerySet[Model], value: object) -> QuerySet[Model]:
         return qs.filter(until__isnull=value) if isinstance(value, bool) else qs

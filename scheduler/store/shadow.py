@@ -29,7 +29,8 @@ class ShadowStore(DatabaseStore):
         super().__init__(announce, clock=clock)
         self._present = _Present()
         self._standing_by = False
-        self._last_sign, self._silent_since = (0, 0), 0.0
+        self._last_sign = (0, 0)
+        self._silent_since = self._looked_at = 0.0
 
     def begin_term(self) -> None:
         self._present = _Present()
@@ -72,9 +73,12 @@ class ShadowStore(DatabaseStore):
         """Silence is timed on our own clock, since the other's may differ."""
         if not leader.epoch or (leader.batch and not leader.active):
             return True
-        if (sign := (leader.epoch, leader.batch)) != self._last_sign:
-            self._last_sign, self._silent_since = sign, self._clock()
-        return self._clock() - self._silent_since > STALE_AFTER.total_seconds()
+        now, sign = self._clock(), (leader.epoch, leader.batch)
+        # While we could not reach the database, the other may not have been able to either.
+        if sign != self._last_sign or now - self._looked_at > CLAIM_SECONDS:
+            self._last_sign, self._silent_since = sign, now
+        self._looked_at = now
+        return now - self._silent_since > STALE_AFTER.total_seconds()
 
 
 class _Present:
@@ -99,4 +103,7 @@ class _Present:
                 self._left_waiting.pop(row.uid, None)
 
     def whole(self) -> Report:
-        return replace(self._rows, disagreements=list(self._left_waiting.values()))
+        rows = self._rows
+        reasons = {reason for task in rows.tasks.values() for reason in task.reasons}
+        refusers = {reason: nodes for reason, nodes in rows.refusers.items() if reason in reasons}
+        return replace(rows, refusers=refusers, disagreements=list(self._left_waiting.values()))

@@ -124,8 +124,20 @@ def test_a_second_shadow_stands_by_until_the_first_falls_silent(shadow, caplog):
 
     second.until(time_passes)
     second.until(second.records)
-    assert second.skew > health.STALE_AFTER.total_seconds() / 2
     assert stored(models.Task, "uid") == [("p",)]
+
+
+def test_a_time_without_the_database_does_not_count_as_the_others_silence():
+    now = [NOON]
+    store = ShadowStore(lambda topics: None, clock=lambda: now[0])
+    leader = models.Leader(epoch=1, batch=5, active=True)
+
+    def vacant_after(seconds):
+        now[0] += seconds
+        return store._is_vacant(leader)
+
+    assert [vacant_after(0), vacant_after(600)] == [False, False]
+    assert [vacant_after(1) for _ in range(16)] == [*[False] * 15, True]
 
 
 def test_retention_spares_those_still_left_waiting(database):
