@@ -36,7 +36,7 @@ class DisagreementCauseSerializer(serializers.Serializer[DisagreementGroup]):
     last = serializers.DateTimeField()
 
 
-@extend_schema_field(str)  # It has no column to take a type from.
+@extend_schema_field({"type": "string", "enum": ["true", "false"]})  # No column gives it a type.
 class Unended(filters.Flag):
     def filter(self, qs: QuerySet[Model], value: object) -> QuerySet[Model]:
         return qs.filter(until__isnull=value) if isinstance(value, bool) else qs
