@@ -11,7 +11,6 @@ from scheduler.core.rows import Cause, CauseKind, GangState
 from scheduler.health import Health
 from scheduler.queries import FailureCause, SkippedGroup
 from scheduler.revisions import Revision
-from scheduler.series import Point
 
 Row = TypeVar("Row", bound=Model)
 
@@ -56,12 +55,6 @@ class SavedQueueSerializer(QueueSerializer):
 
     def get_warnings(self, queue: models.Queue) -> list[str]:
         return list(self.context["revision"].warnings)
-
-
-class PointSerializer(serializers.Serializer[Point]):
-    at = serializers.DateTimeField(help_text="The start of the step that this is the mean of.")
-    allocated = Amounts()
-    pending = Amounts()
 
 
 class CauseSerializer(serializers.Serializer[Cause]):

@@ -8,6 +8,8 @@ const SETTLE_MS = 1500;
 const TYPING_MS = 250;
 const SWEEP_MS = 15_000; // Ages grow, and a scheduler can die, with no topic announced.
 
+htmx.config.morphIgnore.push("open"); // What a reader has unfolded stays so.
+
 const regions = [...document.querySelectorAll(".region")];
 const stale = new Set();
 let fetching = false;
