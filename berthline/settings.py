@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import timedelta
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
 from berthline.datadir import default_data_dir, secret_key
+from berthline.group_roles import read_group_roles
 
 # Lets annotated base classes such as ModelAdmin[Queue] be evaluated.
 django_stubs_ext.monkeypatch()
@@ -56,6 +58,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "channels",
     "django_filters",
     "django_htmx",
@@ -142,6 +145,7 @@ ASGI_APPLICATION = "berthline.asgi.application"
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -150,7 +154,19 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],  # Swagger UI's style sheet holds its icons.
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
 
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _package = Path(__file__).parent
@@ -224,6 +240,37 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+
+# The first only refuses those who are locked out. Sessions name the second.
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesBackend", "django.contrib.auth.backends.ModelBackend"]
+
+# Counted by name alone, a stranger's failures would lock the name's owner out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "api.throttling.name_tried"
+AXES_CLIENT_IP_CALLABLE = "api.throttling.client_address"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=1)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_SENSITIVE_PARAMETERS = ["username"]  # People type passwords there. The log keeps the address.
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+
+if not re.fullmatch("[0-9]?", _variable("PROXIES")):
+    raise ImproperlyConfigured("BERTHLINE_PROXIES must be a number from 0 to 9.")
+PROXIES = int(_variable("PROXIES") or bool(PUBLIC_URL))
+
+OIDC_ISSUER = _url("OIDC_ISSUER", "https?(/.*)?", "https://login.example.org/realms/staff")
+OIDC_CLIENT_ID = _variable("OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = _variable("OIDC_CLIENT_SECRET")
+OIDC_SCOPES = _variable("OIDC_SCOPES") or "profile email"
+OIDC_USERNAME_CLAIM = _variable("OIDC_USERNAME_CLAIM") or "preferred_username"
+OIDC_GROUPS_CLAIM = _variable("OIDC_GROUPS_CLAIM") or "groups"
+OIDC_ROLES = read_group_roles(_variable("OIDC_ROLES"))
+if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
+    raise ImproperlyConfigured("Set BERTHLINE_OIDC_ISSUER and BERTHLINE_OIDC_CLIENT_ID together.")
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 

@@ -22,7 +22,7 @@ from api.fields import TIME_BOUNDS
 from api.inputs import Strict
 from api.models import Role, Token, validate_queue_path
 from api.serializers import Shown
-from api.views.base import ListView, Row, View
+from api.views.base import ListView, View
 
 
 class RoleSerializer(Shown[Role]):
@@ -104,7 +104,7 @@ class NoWritesIfReadOnly(BasePermission):
 
 
 class AccountView(View):
-    """About people, not queues: no scope narrows it, and no revision would keep a reason."""
+    """About people, not queues: no revision would keep a reason."""
 
     permission_classes = [IsAuthenticated, NoWritesIfReadOnly]
 
@@ -115,10 +115,6 @@ class AccountView(View):
 
     def write_parameters(self) -> dict[str, bool]:
         return {}
-
-    def filter_queryset(self, queryset: QuerySet[Row]) -> QuerySet[Row]:
-        assert isinstance(self, generics.GenericAPIView)
-        return generics.GenericAPIView.filter_queryset(self, queryset)
 
     def read(self, body: type[Strict]) -> dict[str, Any]:
         given = body(data=self.request.data, context={"user": self.user})

@@ -1,0 +1,29 @@
+"""Whom django-axes counts a failed login against: one name, tried from one address."""
+
+from collections.abc import Mapping
+from ipaddress import IPv6Address, ip_address, ip_network
+
+from django.conf import settings
+from django.http import HttpRequest
+
+LONGEST_NAME = 150
+
+
+def name_tried(request: HttpRequest, credentials: Mapping[str, str] | None) -> str:
+    """The login form passes on a name of any length, which the table of attempts cannot hold."""
+    return (credentials or {}).get("username", "")[:LONGEST_NAME]
+
+
+def client_address(request: HttpRequest) -> str | None:
+    """Each of our proxies appends to X-Forwarded-For. A client can forge what comes before."""
+    forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+    hops = [request.META.get("REMOTE_ADDR", ""), *reversed(forwarded)]
+    for hop in reversed(hops[: settings.PROXIES + 1]):
+        try:
+            address = ip_address(hop.strip())
+        except ValueError:
+            continue
+        if isinstance(address, IPv6Address):  # One subscriber holds a whole /64.
+            return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False)[0])
+        return str(address)
+    return None

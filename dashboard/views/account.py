@@ -1,0 +1,81 @@
+"""A user's own tokens and password. These take a login: a token cannot use them to gain rights."""
+
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.models import User
+from django.contrib.auth.views import PasswordChangeView
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
+from django.views.generic import FormView
+
+from api import tokens
+from api.models import Token
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(
+        label="What it is for", max_length=Token._meta.get_field("name").max_length
+    )
+    access = forms.ChoiceField(choices={"read": "Read only", "write": "All that I may do"})
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices={**{days: f"In {days} days" for days in (7, 30, 90, 365)}, 0: "Never"},
+        coerce=int,
+        initial=90,
+    )
+
+    def token_for(self, user: User) -> Token:
+        given = self.cleaned_data
+        expires = timezone.now() + timedelta(days=given["days"]) if given["days"] else None
+        read_only = given["access"] == "read"
+        return Token(user=user, name=given["name"], read_only=read_only, expires=expires)
+
+
+@method_decorator(never_cache, name="dispatch")
+class Tokens(FormView[TokenForm]):
+    template_name = "registration/tokens.html"
+    form_class = TokenForm
+    title = "Your tokens"
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+    @cached_property
+    def rows(self) -> list[Token]:
+        return list(self.user.tokens.select_related("parent").order_by("-id"))
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if (number := request.POST.get("revoke")) is None:
+            return super().post(request, *args, **kwargs)
+        if not (number.isdecimal() and len(number) < 19):
+            raise BadRequest("No such token.")
+        self.user.tokens.filter(pk=int(number)).delete()
+        return redirect("tokens")
+
+    def form_valid(self, form: TokenForm) -> HttpResponse:
+        try:
+            token = tokens.issue_own(form.token_for(self.user))
+        except ValidationError as error:
+            form.add_error(None, error)
+            return self.form_invalid(form)
+        # No redirect, because the secret would have to wait in a cookie or in the session table.
+        return self.render_to_response(self.get_context_data(form=TokenForm(), issued=token))
+
+
+class Password(PasswordChangeView):
+    template_name = "registration/password.html"
+    title = "Your password"
+
+    def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
+        self.success_url = f"{self.request.path}?changed"
+        return super().form_valid(form)

@@ -1,0 +1,59 @@
+"""The ways in: a password, or single sign-on."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth import login
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from api import signon
+
+_DESTINATION = "after_sign_on"
+
+
+class SignIn(LoginView):
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(sign_on=bool(settings.OIDC_ISSUER), **kwargs)
+
+
+class SignOnStep(SignIn):
+    """A refusal is shown on the login page."""
+
+    http_method_names = ["get"]
+
+    def step(self) -> HttpResponse:
+        raise NotImplementedError
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not settings.OIDC_ISSUER:
+            raise Http404
+        try:
+            return self.step()
+        except signon.Refused as refusal:
+            return self.render_to_response(self.get_context_data(refusal=refusal), status=403)
+
+
+class BeginSignOn(SignOnStep):
+    def step(self) -> HttpResponse:
+        self.request.session[_DESTINATION] = self.get_success_url()
+        callback = settings.PUBLIC_URL + reverse("sign-on-callback")
+        return signon.begin(self.request, self.request.build_absolute_uri(callback))
+
+
+class FinishSignOn(SignOnStep):
+    def step(self) -> HttpResponse:
+        user = signon.finish(self.request)
+        destination = self.request.session.pop(_DESTINATION, settings.LOGIN_REDIRECT_URL)
+        login(self.request, user, "django.contrib.auth.backends.ModelBackend")
+        return redirect(destination)
+
+
+def no_role(request: HttpRequest) -> HttpResponse:
+    """What stands in for every page until its reader has a role."""
+    administrators = User.objects.filter(is_superuser=True, is_active=True).order_by("username")
+    context = {"administrators": administrators[:10], "by_groups": bool(settings.OIDC_ROLES)}
+    return render(request, "registration/no_role.html", context, status=403)
