@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class Refused(Exception):
+class SignOnError(Exception):
     """Why someone was not signed in, in a sentence for them."""
 
 
@@ -39,7 +39,7 @@ def finish(request: HttpRequest) -> User:
     with transaction.atomic():
         user = _known_user(claims) or _new_user(claims)
         if not user.is_active:
-            raise Refused("Your account has been disabled. Ask an administrator.")
+            raise SignOnError("Your account has been disabled. Ask an administrator.")
         if settings.OIDC_ROLES:
             _follow_groups(user, claims.get(settings.OIDC_GROUPS_CLAIM))
     return user
@@ -73,11 +73,11 @@ def _provider() -> Iterator[DjangoOAuth2App]:
         )
     except RequestException as error:
         log.warning("The OpenID provider gave no usable answer: %r", error)
-        raise Refused("The sign-on provider is not answering. Try again later.") from error
+        raise SignOnError("The sign-on provider is not answering. Try again later.") from error
     except AuthlibBaseError as error:
         # A callback's error is anyone's to write, so it goes to the log and not to the page.
         log.warning("A single sign-on failed: %.300r", error)
-        raise Refused("Single sign-on failed. Try again; the server's log says why.") from error
+        raise SignOnError("Single sign-on failed. Try again; the server's log says why.") from error
 
 
 def _verified_claims(request: HttpRequest) -> Claims:
@@ -85,7 +85,7 @@ def _verified_claims(request: HttpRequest) -> Claims:
         audience = {"aud": {"essential": True, "value": settings.OIDC_CLIENT_ID}}
         token = provider.authorize_access_token(request, claims_options=audience)
         if "id_token" not in token:
-            raise Refused("The sign-on provider sent no ID token.")
+            raise SignOnError("The sign-on provider sent no ID token.")
         claims = dict(token["userinfo"])
         # Some providers keep the ID token small, and tell the rest only when asked.
         is_whole = {settings.OIDC_USERNAME_CLAIM, settings.OIDC_GROUPS_CLAIM} <= claims.keys()
@@ -102,14 +102,18 @@ def _known_user(claims: Claims) -> User | None:
 def _new_user(claims: Claims) -> User:
     claim = settings.OIDC_USERNAME_CLAIM
     if not isinstance(name := claims.get(claim), str):
-        raise Refused(f"The sign-on provider sent no {claim} claim, from which to take your name.")
+        raise SignOnError(
+            f"The sign-on provider sent no {claim} claim, from which to take your name."
+        )
     user = User(username=User.normalize_username(name))
     user.set_unusable_password()
     try:
         user.clean_fields()
     except ValidationError as error:
-        raise Refused(f"Your {claim} cannot be a name here. {error.messages[0]}") from None
-    taken = Refused(f"Another account is named {name}. Ask an administrator to rename that one.")
+        raise SignOnError(f"Your {claim} cannot be a name here. {error.messages[0]}") from None
+    taken = SignOnError(
+        f"Another account is named {name}. Ask an administrator to rename that one."
+    )
     if User.objects.filter(username__iexact=user.username).exists():
         raise taken
     try:

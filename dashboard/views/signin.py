@@ -33,7 +33,7 @@ class SignOnStep(SignIn):
             raise Http404
         try:
             return self.step()
-        except signon.Refused as refusal:
+        except signon.SignOnError as refusal:
             return self.render_to_response(self.get_context_data(refusal=refusal), status=403)
 
 
