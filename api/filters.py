@@ -5,6 +5,7 @@ from enum import StrEnum
 from django import forms
 from django.db.models import Model, Q, QuerySet
 from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema_field
 
 from api.converters import queue_path
 from api.fields import TIME_BOUNDS
@@ -66,6 +67,7 @@ class Time(filters.IsoDateTimeFilter):
         super().__init__("at", lookup, validators=TIME_BOUNDS)
 
 
+@extend_schema_field(bool)
 class Flag(filters.TypedChoiceFilter):
     """Unlike the library's own, this refuses a value that is neither true nor false."""
 

@@ -87,6 +87,11 @@ class QueueList(QueueWriter, ListView[Queue]):
 
 
 class QueueDetail(QueueWriter):
+    failures = {
+        "PATCH": {Conflict.status_code: "The queue is draining."},
+        "DELETE": {Conflict.status_code: "The queue is dynamic or draining."},
+    }
+
     def initial(self, request: Request, *args: object, **kwargs: str) -> None:
         super().initial(request, *args, **kwargs)
         if not self.scope.sees(kwargs["path"]):

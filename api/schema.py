@@ -1,0 +1,59 @@
+"""What the OpenAPI document says of failures. Each follows from the shape of its operation."""
+
+from http import HTTPStatus
+from typing import Any
+
+from drf_spectacular import openapi
+from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent
+
+_SENTENCES = {"type": "array", "items": {"type": "string"}}
+_FAILURE = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
+_FIELD_ERRORS = {
+    "type": "object",
+    "description": "Sentences by field or parameter. Those of a map are by its key.",
+    "minProperties": 1,
+    "properties": {"detail": {"oneOf": [{"type": "string"}, _SENTENCES]}},
+    "additionalProperties": {
+        "oneOf": [_SENTENCES, {"type": "object", "additionalProperties": _SENTENCES}]
+    },
+}
+
+_OF_ANY = {
+    400: "Bad input.",
+    401: "No valid token or login.",
+    403: "The caller's roles or token do not allow this.",
+    404: "There is no such thing, among those that the caller may see.",
+    406: "`Accept` allows no type that this route gives.",
+    503: "The database is unreachable, or no scheduler answered.",
+}
+_OF_A_CONDITION = {412: "`If-Match` is not the newest revision."}
+_OF_A_BODY = {413: "The body is too large.", 415: "The body is of another type."}
+
+
+class AutoSchema(openapi.AutoSchema):
+    """A view adds failures of its own as `failures`: descriptions by method, then by status."""
+
+    def get_operation(
+        self, path: str, path_regex: str, path_prefix: str, method: str, registry: ComponentRegistry
+    ) -> dict[str, Any] | None:
+        operation = super().get_operation(path, path_regex, path_prefix, method, registry)
+        if operation:
+            failures = _OF_ANY | getattr(self.view, "failures", {}).get(method, {})
+            if any(each["name"] == "If-Match" for each in operation.get("parameters", ())):
+                failures |= _OF_A_CONDITION
+            if "requestBody" in operation:
+                failures |= _OF_A_BODY
+            for status, description in sorted(failures.items()):
+                content = {"application/json": {"schema": self._body_of(status)}}
+                operation["responses"][str(status)] = {
+                    "description": description,
+                    "content": content,
+                }
+        return operation
+
+    def _body_of(self, status: int) -> dict[str, Any]:
+        bad_input = status == HTTPStatus.BAD_REQUEST
+        name, schema = ("FieldErrors", _FIELD_ERRORS) if bad_input else ("Failure", _FAILURE)
+        component = ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, name)
+        self.registry.register_on_missing(component)
+        return component.ref
