@@ -1,6 +1,7 @@
 """HTTP to the API server. Whatever goes wrong on the way becomes an `Answer`."""
 
 from collections.abc import AsyncIterable, Awaitable, Callable
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Protocol, Self
 
@@ -10,10 +11,13 @@ from msgspec import Struct
 from yarl import URL
 
 from scheduler.cluster.kubernetes.credentials import Credentials
+from scheduler.cluster.kubernetes.wires import Wires
 
 NOT_SENT = -1  # No connection could be made.
 NO_ANSWER = 0  # The request may have arrived.
 CONNECT_SECONDS = 4.0
+
+Reader = Callable[[AsyncIterable[bytes]], Awaitable[None]]
 
 
 class CredentialSource(Protocol):
@@ -27,6 +31,9 @@ class Request(Struct, frozen=True):
     path: str  # Already quoted, with its query.
     body: object = None
     content_type: str = "application/json"
+
+    def encoded(self) -> bytes | None:
+        return None if self.body is None else msgspec.json.encode(self.body)
 
 
 class Cause(Struct):
@@ -77,6 +84,7 @@ class Api:
 
     def __init__(self, source: CredentialSource) -> None:
         self._source = source
+        self._wires = Wires()
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -87,30 +95,45 @@ class Api:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._wires.close()
         await self._session.close()
 
-    async def send(
-        self,
-        request: Request,
-        timeout: float,
-        read: Callable[[AsyncIterable[bytes]], Awaitable[None]] | None = None,
-    ) -> Answer:
+    async def send(self, request: Request, timeout: float, read: Reader | None = None) -> Answer:
         """Given `read`, the body of a success goes to it piece by piece, as it arrives."""
         credentials = self._source.credentials()
-        headers = {
-            "Accept": "application/json",
-            "Accept-Encoding": "identity",
-            "Content-Type": request.content_type,
-            "User-Agent": "berthline",  # Also names us in `managedFields`.
-        }
-        if credentials.authorization:
-            headers["Authorization"] = credentials.authorization
+        if request.method == "GET" or credentials.proxy:
+            answer = await self._by_session(credentials, request, timeout, read)
+        else:
+            answer = await self._by_wire(credentials, request, timeout)
+        if answer.status == HTTPStatus.UNAUTHORIZED:
+            self._source.rejected(credentials)
+        return answer
+
+    async def _by_wire(self, credentials: Credentials, request: Request, timeout: float) -> Answer:
+        prefix, headers = _head(credentials.server, credentials.authorization, request.content_type)
+        body = request.encoded() or b""
+        head = f"{request.method} {prefix}{request.path} HTTP/1.1\r\n{headers}"
+        message = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+        try:
+            wire = await self._wires.take(credentials, min(timeout, CONNECT_SECONDS))
+        except OSError as error:
+            return Answer(NOT_SENT, _cause(error))
+        try:
+            reply = await wire.exchange(message, timeout)
+        except OSError as error:
+            return Answer(NO_ANSWER, _cause(error))
+        self._wires.give_back(wire, credentials)
+        return Answer(reply.status, reply.body, _seconds(reply.retry_after))
+
+    async def _by_session(
+        self, credentials: Credentials, request: Request, timeout: float, read: Reader | None
+    ) -> Answer:
         try:
             async with self._session.request(
                 request.method,
                 URL(credentials.server + request.path, encoded=True),
-                data=None if request.body is None else msgspec.json.encode(request.body),
-                headers=headers,
+                data=request.encoded(),
+                headers=_headers(credentials.authorization, request.content_type),
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(total=timeout, connect=CONNECT_SECONDS),
                 ssl=credentials.tls,
@@ -124,11 +147,32 @@ class Api:
             return Answer(NOT_SENT, _cause(error))
         except (aiohttp.ClientError, OSError) as error:
             return Answer(NO_ANSWER, _cause(error))
+        return Answer(response.status, body, _seconds(response.headers.get("Retry-After", "")))
 
-        if response.status == HTTPStatus.UNAUTHORIZED:
-            self._source.rejected(credentials)
-        wait = response.headers.get("Retry-After", "")
-        return Answer(response.status, body, float(wait) if wait.isdecimal() else 0.0)
+
+def _headers(authorization: str | None, content_type: str) -> dict[str, str]:
+    headers = {
+        "Accept": "application/json",
+        "Accept-Encoding": "identity",
+        "Content-Type": content_type,
+        "User-Agent": "berthline",  # Also names us in `managedFields`.
+    }
+    return headers | ({"Authorization": authorization} if authorization else {})
+
+
+@lru_cache(maxsize=8)
+def _head(server: str, authorization: str | None, content_type: str) -> tuple[str, str]:
+    """The server's own path, and the lines that every such request has."""
+    url = URL(server)
+    headers = {"Host": url.host_port_subcomponent or "", **_headers(authorization, content_type)}
+    if not all(map(str.isprintable, headers.values())):
+        raise ValueError("the token holds a control character")
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return url.raw_path.rstrip("/"), lines
+
+
+def _seconds(retry_after: str) -> float:
+    return float(retry_after) if retry_after.isdecimal() else 0.0
 
 
 def garbled(error: msgspec.DecodeError) -> Answer:
