@@ -106,6 +106,9 @@ class Cycle:
             return seating.explain(blocked)
         if task.gated:
             return {task: ""}
+        state = self._state
+        if not state.reservations.on_node and (node := state.fleet.obvious_node(task.shape)):
+            return {task: node}
         nodes = self._homeless.get(task.shape) or seating.open_nodes(task)
         if isinstance(nodes, Blocked):
             if nodes.wait.state is TaskState.UNSCHEDULABLE:

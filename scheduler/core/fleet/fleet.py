@@ -50,6 +50,7 @@ class _Rules(Struct):
 
     filters: list[Filter]
     ledgers: list[Ledger]
+    plain: bool  # They have tolerations at most.
 
 
 class Fleet:
@@ -64,6 +65,7 @@ class Fleet:
         supply = Supply(nodes, storage)
         self.volumes = VolumeBinder(nodes, storage, supply)
         self._attachments = attachments = Attachments(nodes, storage)
+        self._room = Room(nodes)
         # In kube-scheduler's order, which decides the reason that a node is counted under.
         self._filters: tuple[Filter, ...] = (
             PinnedNodes(nodes),
@@ -71,7 +73,7 @@ class Fleet:
             Taints(nodes),
             NodeAffinity(nodes),
             HostPorts(nodes),
-            Room(nodes),
+            self._room,
             InlineDisks(nodes),
             SinglePodClaims(nodes, storage),
             AttachLimits(nodes, storage, attachments),
@@ -105,6 +107,26 @@ class Fleet:
             if refusals := rule.refusals(shape):
                 stages += [refusals] if rule.reports_all else zip(refusals)
         return Fit(self.nodes.present, stages)
+
+    def obvious_node(self, shape: Shape) -> str | None:
+        """What `choose` would say, if the best node but for room has room.
+
+        Asking that of one node rather than of all saves a third of a plain pod's decision.
+        """
+        nodes, rules = self.nodes, self._rules(shape.constraints)
+        if not rules.plain or not nodes.count:
+            return None
+        candidates = nodes.present
+        for rule in rules.filters:
+            for refusal in rule.refusals(shape) if rule is not self._room else ():
+                candidates = candidates & ~refusal.nodes
+        if candidates is not nodes.present and not candidates.any():
+            return None
+        # Scores depend on which nodes compete, and so on the room on all of them.
+        if any(each.scores(shape, candidates) is not None for each in self._preferences):
+            return None
+        slot = nodes.first(candidates)
+        return nodes.names[slot] if self._room.admits(shape, slot) else None
 
     def choose(self, shape: Shape, candidates: Mask) -> str:
         """The best of some feasible nodes: by preferences, then by the node sort policy."""
@@ -162,7 +184,8 @@ class Fleet:
 
     def _find_rules(self, constraints: Constraints) -> _Rules:
         filters = [rule for rule in self._filters if rule.concerns(constraints)]
-        return _Rules(filters, self._ledgers_of(filters))
+        plain = constraints == Constraints(tolerations=constraints.tolerations)
+        return _Rules(filters, self._ledgers_of(filters), plain)
 
     def _ledgers_of(self, filters: Iterable[Filter]) -> list[Ledger]:
         return [*self._common_ledgers, *(ledger for rule in filters for ledger in rule.ledgers)]

@@ -144,6 +144,8 @@ class AnyHistory(RuleBasedStateMachine):
     def parked_pods_still_fit_nowhere(self):
         for shape in self.shapes:
             fit = self.cluster.fleet.fit(shape)
+            if obvious := self.cluster.fleet.obvious_node(shape):
+                assert obvious == self.cluster.fleet.choose(shape, fit.feasible)
             if fit.feasible.any():
                 assert shape not in self.parked
             else:

@@ -26,6 +26,9 @@ class Room(Filter):
             refusals.append(Refusal(reason, short, (ROOM,), by_occupants=True, by_settings=True))
         return refusals
 
+    def admits(self, shape: Shape, slot: int) -> bool:
+        return all(self.nodes.free(resource)[slot] >= amount for resource, amount in shape.requests)
+
     def _find_too_small(self, resource: str, amount: int) -> Mask | None:
         """The nodes that would lack room even if they were empty, if there are any."""
         too_small = self.nodes.present & (self.nodes.allocatable(resource) < amount)
