@@ -76,4 +76,5 @@ def _await_reply(number: int, patience: timedelta) -> Reply:
         time.sleep(max(_POLL_SECONDS, waited / 20))
         if reply := answered.first():
             return msgspec.json.decode(reply, type=Reply)
+    Question.objects.filter(pk=number, answer=None, asked__lte=Now() - patience).delete()
     raise NoAnswer(f"No scheduler answered within {patience.seconds} s.")

@@ -23,6 +23,9 @@ from scheduler.questions import Reply
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+_ANY_UNANSWERED = (
+    f"SELECT 1 FROM {Question._meta.db_table} WHERE kind = %s AND answer IS NULL LIMIT 1"
+)
 
 
 class Answerer(threading.Thread):
@@ -49,7 +52,7 @@ class Answerer(threading.Thread):
         self._stopping.set()
 
     def answer_all(self) -> None:
-        if not self._engine.core or (epoch := self._epoch()) is None:
+        if not self._engine.core or (epoch := self._epoch()) is None or not self._is_asked():
             return
         still_ours = Exists(Leader.objects.filter(epoch=epoch))
         asked = questions.unanswered(self._kind).values_list("id", "body")
@@ -57,6 +60,12 @@ class Answerer(threading.Thread):
         for number, answer in [(number, self._begin(body)) for number, body in asked]:
             reply = msgspec.json.encode(_reply(answer))
             Question.objects.filter(still_ours, pk=number).update(answer=reply)
+
+    def _is_asked(self) -> bool:
+        # Building the same query through the ORM, ten times a second, took 3% of a core.
+        with connection.cursor() as cursor:
+            cursor.execute(_ANY_UNANSWERED, [self._kind.__name__])
+            return cursor.fetchone() is not None
 
     def _begin(self, body: str) -> Callable[[], Explanation | Preview | None]:
         try:

@@ -43,6 +43,10 @@ def task(row: rows.TaskRow, epoch: int) -> Record:
     }
 
 
+def task_state(row: rows.TaskRow) -> Record:
+    return {"uid": name(row.uid), "state": row.state, "since": moment(row.since)}
+
+
 def failure_key(uid: str, reason: str) -> Record:
     return {"task_id": name(uid), "reason": name(reason)}
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import F, JSONField, Value
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scheduler import models
 from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
@@ -24,6 +25,12 @@ Key = TypeVar("Key")
 Row = TypeVar("Row")
 
 FROZEN_AFTER = "10s"
+
+# Most updates only confirm a binding. Naming just these columns leaves five indexes untouched.
+_CONFIRM = """
+WITH given ({columns}) AS ({rows})
+UPDATE {table} SET state = given.state, since = given.since FROM given WHERE {table}.uid = given.uid
+"""
 
 # What a row's content can raise. Any other error is the database's, and worth waiting out.
 _BAD_ROW = (DataError, IntegrityError, TypeError, ValueError, OverflowError)
@@ -54,6 +61,7 @@ class Writer:
         self._committed = 0
         self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
+        self._assumed: dict[str, TaskRow] = {}  # As stored.
 
     def write_next(self, heartbeat: Heartbeat) -> Batch | None:
         """Returns the batch if it was stored. If the database fails, call again."""
@@ -101,12 +109,21 @@ class Writer:
                 self._reasons[uid] = task.reasons
             else:
                 self._reasons.pop(uid, None)
+            if task.state is TaskState.ASSUMED:
+                self._assumed[uid] = task
+            else:
+                self._assumed.pop(uid, None)
 
     def _write_tasks(self, tasks: Iterable[TaskRow], now: float) -> None:
         rows: list[bulk.Record] = []
+        confirmed: list[bulk.Record] = []
         failing: list[bulk.Record] = []
         cured: list[bulk.Record] = []
         for task in tasks:
+            assumed = self._assumed.get(task.uid)
+            if assumed and replace(assumed, state=task.state, since=task.since) == task:
+                confirmed.append(records.task_state(task))
+                continue
             rows.append(records.task(task, self.epoch))
             if task.reasons:
                 failing += records.failures(task, now, self.epoch)
@@ -114,7 +131,8 @@ class Writer:
                 cured += (
                     records.failure_key(task.uid, r) for r in earlier if r not in task.reasons
                 )
-        bulk.upsert(models.Task, rows, ["uid"])
+        bulk.upsert(models.Task, rows, ["uid"], keep=["namespace", "name"])
+        bulk.execute(_CONFIRM, models.Task, confirmed)
         bulk.delete(models.PredicateFailure, cured)
         bulk.upsert(models.PredicateFailure, failing, ["task_id", "reason"], keep=["since"])
 
