@@ -1,7 +1,8 @@
 from django.urls import path, re_path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from api.views import (
+    access,
     causes,
     config,
     explain,
@@ -63,8 +64,13 @@ urlpatterns = [
     path("config/file/", config.FollowedFile.as_view(), name="config-file"),
     path("config/revisions/", config.RevisionList.as_view(), name="revisions"),
     path("config/revisions/<int:revision>/restore/", config.Restore.as_view(), name="restore"),
+    path("roles/", access.RoleList.as_view(), name="roles"),
+    path("roles/<int:id>/", access.RoleDetail.as_view(), name="role"),
+    path("tokens/", access.TokenList.as_view(), name="tokens"),
+    path("tokens/<int:id>/", access.TokenDetail.as_view(), name="token"),
+    path("password/", access.Password.as_view(), name="password"),
     path("health/", state.Health.as_view(), name="health"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
     re_path("", NoSuchRoute.as_view()),
 ]

@@ -1,8 +1,9 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path, register_converter
 
 from dashboard.converters import NameConverter
 from dashboard.views import (
+    account,
     applications,
     causes,
     contention,
@@ -13,6 +14,7 @@ from dashboard.views import (
     report,
     search,
     shadow,
+    signin,
     usage,
 )
 
@@ -43,6 +45,10 @@ urlpatterns = [
     path("nodes/<name:name>/", nodes.NodePage.as_view(), name="node"),
     path("usage/", usage.UsageList.as_view(), name="usage"),
     path("search/", search.SearchPage.as_view(), name="search"),
-    path("login/", LoginView.as_view(), name="login"),
+    path("tokens/", account.Tokens.as_view(), name="tokens"),
+    path("password/", account.Password.as_view(), name="password"),
+    path("login/", signin.SignIn.as_view(), name="login"),
+    path("login/sso/", signin.BeginSignOn.as_view(), name="sign-on"),
+    path("login/sso/callback/", signin.FinishSignOn.as_view(), name="sign-on-callback"),
     path("logout/", LogoutView.as_view(), name="logout"),
 ]
