@@ -1,0 +1,1 @@
+"""Berthline measured beside kube-scheduler. docs/performance.md has the method."""

@@ -1,0 +1,39 @@
+"""Shows what the harness waits for, and gives up on what has stalled."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+STALL_SECONDS = 180
+POLL_SECONDS = 0.02
+
+console = Console(stderr=True, log_path=False, markup=False)
+
+
+async def reach(what: str, count: Callable[[], int], total: int) -> None:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, refresh_per_second=1) as bar:
+        task, last, moved = bar.add_task(what, total=total), 0, time.monotonic()
+        while (done := count()) < total:
+            if done != last:
+                last, moved = done, time.monotonic()
+                bar.update(task, completed=done)
+            elif time.monotonic() - moved > STALL_SECONDS:
+                raise TimeoutError(f"{what} stalled at {done:,} of {total:,}")
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def standstill(what: str, count: Callable[[], Awaitable[float]], every: float) -> float:
+    """Wait until a count has stood still for three looks, and return when it was seen to move."""
+    last, moved, still = await count(), time.monotonic(), 0
+    with console.status(what, refresh_per_second=1) as status:
+        while still < 3:
+            await asyncio.sleep(every)
+            still += 1
+            if (latest := await count()) != last:
+                last, moved, still = latest, time.monotonic(), 0
+                status.update(f"{what}: {latest:,.0f}")
+    return moved

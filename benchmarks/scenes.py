@@ -1,0 +1,167 @@
+"""What each workload's cluster holds before a scheduler is launched."""
+
+from collections.abc import Mapping
+
+import yaml
+from msgspec import Struct, field, structs
+
+from benchmarks.validity import Amounts
+from scheduler.cluster import names
+from scheduler.cluster.simulator import manifests
+from scheduler.cluster.simulator.manifests import Manifest
+
+CORES = 32  # Of a node.
+SLOTS = 4  # How many large pods fill a node.
+ZONES = 10
+TEAMS = 10
+JOB = 50  # Pods in an application.
+GANG = 8
+FULLNESS = 0.95
+AMPLE = {"cpu": "1000000"}  # A quota that is checked but never reached.
+
+
+class Scene(Struct, frozen=True):
+    nodes: list[Manifest]
+    pods: list[Manifest]
+    quotas: Mapping[str, Amounts]  # By the path of each leaf.
+    startable: int = 0  # How many of the waiting pods a scheduler must bind.
+    guarantees: Mapping[str, Amounts] = field(default_factory=dict)
+
+    @property
+    def running(self) -> list[Manifest]:
+        return [pod for pod in self.pods if "nodeName" in pod["spec"]]
+
+    @property
+    def size(self) -> str:
+        return f"{len(self.nodes):,} nodes, {len(self.pods):,} pods, {len(self.quotas):,} queues"
+
+    def queue_file(self) -> str:
+        leaves = [
+            {
+                "name": path.removeprefix("root."),
+                "resources": {"max": dict(most), "guaranteed": dict(self.guarantees.get(path, {}))},
+            }
+            for path, most in self.quotas.items()
+        ]
+        root = {"name": "root", "submitacl": "*", "queues": leaves}
+        waits = {"properties": {"preemption.delay": "1s"}} if self.guarantees else {}
+        return yaml.safe_dump({"partitions": [{"name": "default", "queues": [root | waits]}]})
+
+
+def plain(nodes: int, pods: int, teams: int = TEAMS, job: int = JOB) -> Scene:
+    backlog = [member(index, teams, job) for index in range(pods)]
+    return Scene(_fleet(nodes), backlog, _teams(teams), pods)
+
+
+def constrained(nodes: int, pods: int) -> Scene:
+    """Jobs take turns to want one zone, a node for each pod, and an even spread over zones."""
+    scene = plain(nodes, pods)
+    for index, pod in enumerate(scene.pods):
+        job = index // JOB
+        peers = {"labelSelector": {"matchLabels": {names.APP_ID: f"job-{job}"}}}
+        apart = [peers | {"topologyKey": names.HOSTNAME}]
+        avoid = {"requiredDuringSchedulingIgnoredDuringExecution": apart}
+        even = {"topologyKey": names.ZONE, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+        pod["spec"] |= (
+            {"nodeSelector": {names.ZONE: f"zone-{job % ZONES}"}},
+            {"affinity": {"podAntiAffinity": avoid}},
+            {"topologySpreadConstraints": [peers | even]},
+        )[job % 3]
+    return scene
+
+
+def distinct(nodes: int, pods: int) -> Scene:
+    """No two pods have the same requests or application."""
+    backlog = [
+        manifests.pod(
+            f"pod-{index}",
+            f"{100 + index % 601}m",
+            f"{65_536 + index}Ki",
+            queue=_team(index),
+            app=f"job-{index}",
+        )
+        for index in range(pods)
+    ]
+    return Scene(_fleet(nodes), backlog, _teams(), pods)
+
+
+def nearly_full(nodes: int) -> Scene:
+    running = [
+        large(f"old-{index}", _team(index), nodeName=f"node-{index % nodes}")
+        for index in range(int(nodes * SLOTS * FULLNESS))
+    ]
+    return Scene(_fleet(nodes), running, _teams())
+
+
+def blocked(nodes: int, pods: int) -> Scene:
+    """A nearly full cluster, with pods held back by a full queue or by a selector, in turn."""
+    scene = nearly_full(nodes)
+    holder = manifests.pod("holder", queue="root.full", nodeName=f"node-{nodes - 1}")
+    held = []
+    for index in range(pods):
+        job = index // 2 // JOB
+        name, nowhere = f"held-{index}", {"pool": "absent"}
+        held.append(
+            manifests.pod(name, queue=_team(job), app=f"lost-{job}", nodeSelector=nowhere)
+            if index % 2
+            else manifests.pod(name, queue="root.full", app=f"capped-{job}")
+        )
+    quotas = {**scene.quotas, "root.full": {"cpu": "1"}}
+    return structs.replace(scene, pods=[*scene.pods, holder, *held], quotas=quotas)
+
+
+def gangs(nodes: int) -> Scene:
+    """A quarter more gangs than fit, with their members created in turn."""
+    fitting = nodes * SLOTS // GANG
+    count = fitting + fitting // 4 + 1
+    members = [large(f"pod-{index}", _team(index % count)) for index in range(count * GANG)]
+    for index, pod in enumerate(members):
+        pod["metadata"]["labels"][names.APP_ID] = f"gang-{index % count}"
+        pod["metadata"]["annotations"][names.GANG_SIZE] = str(GANG)
+    return Scene(_fleet(nodes), members, _teams(), fitting * GANG)
+
+
+def preemption(nodes: int) -> Scene:
+    """One queue has borrowed the whole cluster, and another asks for the half that is its own."""
+    half = nodes * SLOTS // 2
+    borrowed = [
+        large(f"old-{index}", "root.borrower", nodeName=f"node-{index % nodes}")
+        for index in range(nodes * SLOTS)
+    ]
+    owed = [large(f"pod-{index}", "root.owner") for index in range(half)]
+    quotas = dict.fromkeys(("root.borrower", "root.owner"), AMPLE)
+    shares = {path: {"cpu": str(nodes * CORES // 2)} for path in quotas}
+    return Scene(_fleet(nodes), borrowed + owed, quotas, half, shares)
+
+
+def member(index: int, teams: int = TEAMS, job: int = JOB) -> Manifest:
+    """A small pod, like the others of its job."""
+    number = index // job
+    cpu = f"{100 * (1 + number % 7)}m"
+    return manifests.pod(f"pod-{index}", cpu, queue=_team(number, teams), app=f"job-{number}")
+
+
+def arrival(index: int) -> Manifest:
+    return large(f"new-{index}", _team(index))
+
+
+def large(name: str, queue: str, **spec: str) -> Manifest:
+    pod = manifests.pod(name, str(CORES // SLOTS), queue=queue, app=name)
+    # No kubelet is there to end a grace period.
+    pod["spec"] |= {"terminationGracePeriodSeconds": 0, **spec}
+    return pod
+
+
+def _fleet(count: int) -> list[Manifest]:
+    return [
+        manifests.node(f"node-{i}", str(CORES), "128Gi", labels={names.ZONE: f"zone-{i % ZONES}"})
+        for i in range(count)
+    ]
+
+
+def _team(number: int, teams: int = TEAMS) -> str:
+    return f"root.team-{number % teams}"
+
+
+def _teams(count: int = TEAMS) -> dict[str, Amounts]:
+    return {_team(number, count): AMPLE for number in range(count)}

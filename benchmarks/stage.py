@@ -1,0 +1,95 @@
+"""Fresh control planes that hold a scene, which is created once and then copied."""
+
+import asyncio
+import math
+import shutil
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from benchmarks.client import NODES, PODS, Client, Sightings, connect, for_each
+from benchmarks.progress import console, reach
+from benchmarks.scenes import Scene
+from benchmarks.validity import Stay, violations
+from scheduler.cluster.simulator.manifests import Manifest
+from tests.support.control_plane import ControlPlane, control_plane
+
+MEMORY = Path("/dev/shm")
+ROOM = 4 << 30  # For two copies of the largest etcd folder. Containers often have 64 MiB.
+BOUND = "spec.nodeName!="
+
+
+class InvalidPlacementError(Exception):
+    pass
+
+
+class Stage(Struct, frozen=True):
+    scene: Scene
+    plane: ControlPlane
+    client: Client
+    bound: Sightings  # Of the pods that have a node.
+
+    async def check(self, deleted: Sequence[Manifest] = ()) -> None:
+        """Judge every placement so far. `deleted` are the pods that the harness removed."""
+        listed = (await self.client.read("GET", f"{PODS}?fieldSelector={BOUND}"))["items"]
+        running = {pod["metadata"]["name"]: pod for pod in self.scene.running}
+        pods = running | {pod["metadata"]["name"]: pod for pod in (*deleted, *listed)}
+        came, went = self.bound.came, self.bound.went
+        await reach("Watching", lambda: len(pods.keys() & (running | came).keys()), len(pods))
+        await reach("Watching", lambda: len(went), len(pods) - len(listed))
+        stays = [
+            Stay(pod, -math.inf if name in running else came[name], went.get(name, math.inf))
+            for name, pod in pods.items()
+        ]
+        if found := violations(self.scene.nodes, stays, self.scene.quotas):
+            raise InvalidPlacementError(f"{len(found):,} broken, such as: {'; '.join(found[:5])}")
+
+
+class Snapshot(Struct, frozen=True):
+    scene: Scene
+    etcd: Path
+
+    @asynccontextmanager
+    async def restored(self) -> AsyncIterator[Stage]:
+        with _folder() as folder:
+            shutil.copytree(self.etcd, folder / "etcd")
+            with control_plane(folder) as plane:
+                async with connect(plane.kube) as client:
+                    await asyncio.gather(client.warm(NODES), client.warm(PODS))
+                    held = await client.count(NODES), await client.count(PODS)
+                    if held != (len(self.scene.nodes), len(self.scene.pods)):
+                        raise RuntimeError(f"The copy of etcd holds {held}, not {self.scene.size}")
+                    async with client.watching(PODS, BOUND) as bound:
+                        yield Stage(self.scene, plane, client, bound)
+
+
+@asynccontextmanager
+async def snapshot_of(scene: Scene) -> AsyncIterator[Snapshot]:
+    console.log(f"Creating {scene.size}")
+    manifests, created = scene.nodes + scene.pods, 0
+
+    async def create(manifest: Manifest) -> None:
+        nonlocal created
+        await client.create(manifest)
+        created += 1
+
+    with _folder() as folder:
+        with control_plane(folder) as plane:
+            async with connect(plane.kube) as client, asyncio.TaskGroup() as group:
+                group.create_task(for_each(manifests, create))
+                await reach("Creating", lambda: created, len(manifests))
+        yield Snapshot(scene, folder / "etcd")
+
+
+def etcd_is_in_memory() -> bool:
+    return MEMORY.is_dir() and shutil.disk_usage(MEMORY).total >= ROOM
+
+
+@contextmanager
+def _folder() -> Iterator[Path]:
+    parent = MEMORY if etcd_is_in_memory() else None
+    with TemporaryDirectory(prefix="berthline-bench-", dir=parent) as folder:
+        yield Path(folder)

@@ -1,0 +1,129 @@
+"""Judges placements from the API server's own manifests, with none of the scheduler's logic."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cache
+
+from kubernetes.utils import parse_quantity
+from msgspec import Struct
+
+from scheduler.cluster import names
+from scheduler.cluster.simulator.manifests import Manifest
+
+Amounts = Mapping[str, str]
+
+
+class Stay(Struct, frozen=True):
+    """A pod's time on its node."""
+
+    pod: Manifest
+    began: float = -math.inf
+    ended: float = math.inf
+
+
+def violations(
+    nodes: Sequence[Manifest], stays: Sequence[Stay], quotas: Mapping[str, Amounts]
+) -> list[str]:
+    """Capacity, quotas and selectors must hold at every moment, and the other rules at the end."""
+    room = {_name(node): node["status"]["allocatable"] for node in nodes}
+    labels = {_name(node): _labels(node) for node in nodes}
+    if lost := [stay.pod for stay in stays if _node(stay.pod) not in room]:
+        return [f"node: {_name(pod)} is on {_node(pod)}, which does not exist" for pod in lost]
+    remaining = [stay.pod for stay in stays if stay.ended == math.inf]
+    return [
+        *_excesses("capacity", stays, _node, room),
+        *_excesses("quota", stays, lambda pod: _labels(pod).get(names.QUEUE, ""), quotas),
+        *_wrong_nodes(stays, labels),
+        *_bad_company(remaining, labels),
+        *_partial_gangs(remaining),
+    ]
+
+
+def _excesses(
+    rule: str,
+    stays: Sequence[Stay],
+    holder_of: Callable[[Manifest], str],
+    limits: Mapping[str, Amounts],
+) -> list[str]:
+    moves = [(stay.began, 1, stay.pod) for stay in stays]
+    moves += [(stay.ended, -1, stay.pod) for stay in stays]
+    used: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    found = set()
+    for _, sign, pod in sorted(moves, key=lambda move: move[:2]):
+        holder = holder_of(pod)
+        requests = [each["resources"]["requests"] for each in pod["spec"]["containers"]]
+        for resource, limit in limits.get(holder, {}).items():
+            asked = sum(_amount(each.get(resource, "0")) for each in [*requests, {"pods": "1"}])
+            used[holder, resource] += sign * asked
+            if used[holder, resource] > _amount(limit):
+                found.add(f"{rule}: {holder} held more than {limit} of {resource}")
+    return sorted(found)
+
+
+def _wrong_nodes(stays: Sequence[Stay], labels: Mapping[str, dict[str, str]]) -> Iterator[str]:
+    for pod in (stay.pod for stay in stays):
+        if not pod["spec"].get("nodeSelector", {}).items() <= labels[_node(pod)].items():
+            yield f"selector: {_name(pod)} does not select {_node(pod)}"
+
+
+def _bad_company(pods: Sequence[Manifest], labels: Mapping[str, dict[str, str]]) -> list[str]:
+    wearing: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+    for index, pod in enumerate(pods):
+        for label in _labels(pod).items():
+            wearing[label].add(index)
+
+    @cache
+    def domains(key: str) -> set[str]:
+        return {own[key] for own in labels.values()}
+
+    def census(term: Manifest) -> Counter[str]:
+        """How many pods that the term selects are in each of its domains."""
+        wanted = term["labelSelector"]["matchLabels"].items()
+        selected = set.intersection(*(wearing[label] for label in wanted))
+        return Counter(labels[_node(pods[index])][term["topologyKey"]] for index in selected)
+
+    found = []
+    for pod in pods:
+        avoided = pod["spec"].get("affinity", {}).get("podAntiAffinity", {})
+        for term in avoided.get("requiredDuringSchedulingIgnoredDuringExecution", ()):
+            domain = labels[_node(pod)][term["topologyKey"]]
+            itself = term["labelSelector"]["matchLabels"].items() <= _labels(pod).items()
+            if census(term)[domain] > itself:
+                found.append(f"anti-affinity: {_name(pod)} shares {domain}")
+        for term in pod["spec"].get("topologySpreadConstraints", ()):
+            counts, key = census(term), term["topologyKey"]
+            skew = counts[labels[_node(pod)][key]] - min(counts[each] for each in domains(key))
+            if skew > term["maxSkew"]:
+                found.append(f"spread: {_name(pod)} is in a {key} with a skew of {skew}")
+    return found
+
+
+def _partial_gangs(pods: Sequence[Manifest]) -> Iterator[str]:
+    started = Counter(
+        (_labels(pod)[names.APP_ID], int(size))
+        for pod in pods
+        if (size := pod["metadata"].get("annotations", {}).get(names.GANG_SIZE))
+    )
+    for (gang, size), members in started.items():
+        if members < size:
+            yield f"gang: {gang} has {members} of its {size} members"
+
+
+@cache
+def _amount(quantity: str) -> Decimal:
+    return Decimal(parse_quantity(quantity))
+
+
+def _name(manifest: Manifest) -> str:
+    return str(manifest["metadata"]["name"])
+
+
+def _labels(manifest: Manifest) -> dict[str, str]:
+    labels: dict[str, str] = manifest["metadata"].get("labels", {})
+    return labels
+
+
+def _node(pod: Manifest) -> str:
+    return str(pod["spec"]["nodeName"])
