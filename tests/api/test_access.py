@@ -83,11 +83,12 @@ def test_a_token_that_has_expired_already_is_refused(admin_client, admin_user):
 
 def test_one_box_makes_a_user_an_administrator(admin_client, client):
     password = {"password1": "long enough", "password2": "long enough"}
-    page = admin_client.post("/admin/auth/user/add/", {"username": "raj", **password})
-    assert client.login(username="raj", password="long enough")
+    raj = {"username": "raj", "roles-TOTAL_FORMS": 0, "roles-INITIAL_FORMS": 0}
+    page = admin_client.post("/admin/auth/user/add/", raj | password)
+    assert client.post("/login/", {"username": "raj", "password": "long enough"}).url == "/"
     assert client.get("/admin/rules/", follow=True).status_code == 403
 
-    admin_client.post(page.url, {"username": "raj", "is_active": "on", "is_superuser": "on"})
+    admin_client.post(page.url, {**raj, "is_active": "on", "is_superuser": "on"})
     assert client.get("/admin/rules/").status_code == 200
 
 
@@ -108,4 +109,11 @@ def test_the_schema_is_valid_and_its_page_is_served_locally(api, tmp_path):
         assert set(shape["required"]) == set(shape["properties"])
     assets = re.findall(r'(?:src|href)="(.*?)"', api.get("docs/").text)
     assert assets
-    assert all(asset.startswith("/static/") for asset in assets)
+    assert all(asset.startswith(("/static/", "/api/v1/docs/")) for asset in assets)
+
+
+@pytest.mark.parametrize("url", ["/", "/login/", "/admin/auth/user/", "/api/v1/docs/", "/nothing"])
+def test_every_answer_carries_the_content_security_policy(admin_client, url):
+    policy = admin_client.get(url)["Content-Security-Policy"]
+    assert "default-src 'self'" in policy
+    assert "unsafe" not in policy

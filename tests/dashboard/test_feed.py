@@ -7,9 +7,12 @@ import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from asgiref.testing import ApplicationCommunicator
 from channels.layers import get_channel_layer
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 
 from api import tokens
-from api.models import Token
+from api.models import Role, Token
 from dashboard import consumers, routing
 from scheduler.runtime.announcer import GROUP
 
@@ -127,9 +130,24 @@ async def test_a_quiet_feed_beats_until_its_user_signs_out(credentials, admin_cl
         assert await ending(heard) == SIGNED_OUT
 
 
+@pytest.mark.parametrize(
+    ("who", "end"),
+    [
+        ("token", lambda: Token.objects.all().adelete()),
+        ("token", lambda: Token.objects.aupdate(expires=timezone.now())),
+        ("session", lambda: Session.objects.aupdate(expire_date=timezone.now())),
+        ("token", lambda: Role.objects.all().adelete()),
+        ("session", lambda: Role.objects.all().adelete()),
+    ],
+    ids=["revoked", "expired", "login expired", "token with no role", "login with no role"],
+)
 @in_a_loop
-async def test_revoking_a_token_ends_its_feed(credentials, quick_heart):
-    async with socket(**credentials["token"]) as heard:
+async def test_a_feed_ends_with_its_readers_rights(credentials, admin_user, quick_heart, who, end):
+    await admin_user.roles.acreate(queue="root.ml")
+    await User.objects.aupdate(is_superuser=False)
+    async with socket(**credentials[who]) as heard:
         assert (await heard())["type"] == "websocket.accept"
-        await Token.objects.all().adelete()
+        await end()
         assert await ending(heard) == SIGNED_OUT
+    async with socket(**credentials[who]) as heard:
+        assert (await heard())["type"] == "websocket.close"
