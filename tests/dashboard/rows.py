@@ -1,10 +1,13 @@
 """Stored rows for the pages to show. A test names only the fields that matter to it."""
 
+import json
 from datetime import timedelta
 
 from django.utils import timezone
 
-from scheduler import models
+from scheduler import causes, models
+from scheduler.core.rows import DisagreementKind
+from scheduler.ledger.units import to_milliseconds
 
 GI = 2**30
 GPU = "nvidia.com/gpu"
@@ -90,3 +93,42 @@ def sample(path, at, **fields):
 def leader(**fields):
     usual = {"active": True, "heartbeat": timezone.now(), "revision": 3}
     return models.Leader.objects.update_or_create(defaults=usual | fields)[0]
+
+
+def disagreement(name, **fields):
+    usual = {"uid": f"uid-{name}", "namespace": "team", "queue": "root.a", "since": ago(minutes=1)}
+    usual |= {"kind": DisagreementKind.WOULD_HOLD, "cause_kind": "user"}
+    return models.Disagreement.objects.create(name=name, **(usual | fields))
+
+
+def overlays(path, author, resources):
+    """A grant in force, and a grant and a pause that have ended."""
+    given = {"queue": path, "author": author, "reason": author}
+    for until in (ago(hours=-1), ago(hours=1)):
+        models.Grant.objects.create(**given, resources=resources, until=until)
+    models.Pause.objects.create(**given, ended=ago(minutes=1), ended_by=author)
+
+
+def interval(uid, path, user, requests):
+    now = to_milliseconds(timezone.now())
+    return models.UsageInterval.objects.create(
+        epoch=0,
+        serial=models.UsageInterval.objects.count(),
+        uid=uid,
+        queue=path,
+        user=user,
+        requests=json.dumps(requests),
+        started=now - 1000,
+        ended=now,
+    )
+
+
+def cause(reason, paths, nodes):
+    spell = models.WaitCause.objects.create(
+        digest=causes.digest_of(causes.NODES, reason), kind="nodes", reason=reason, last_seen=ago()
+    )
+    for path in paths:
+        spell.queues.create(queue=path, tasks=1, first_seen=ago(minutes=1))
+    for name in nodes:
+        spell.nodes.create(name=name, first_seen=ago(minutes=1))
+    return spell

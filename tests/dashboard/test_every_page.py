@@ -1,9 +1,11 @@
 """What holds for every route, including one added later."""
 
+import re
 from datetime import timedelta
+from urllib.parse import unquote
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Permission
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -13,10 +15,34 @@ from dashboard.urls import urlpatterns
 from dashboard.views.base import DetailPage, ListPage, Page
 from scheduler.models import Eviction
 from tests.dashboard import rows
+from tests.support.people import person
 
 PAGES = {p.name: p for p in urlpatterns if issubclass(p.callback.view_class, Page)}
 AWKWARD = "\"'><img src=x>/?#%2f\né"
 RARER = ("x" * 2000, "-1", "=", "%_", "²")
+# Five of each are for the login, the health notice and the shadow notice.
+QUERIES = {
+    "overview": 23,
+    "queues": 7,
+    "queue": 23,
+    "applications": 7,
+    "application": 11,
+    "pods": 7,
+    "pod": 14,
+    "skipped": 9,
+    "failures": 9,
+    "causes": 7,
+    "cause": 11,
+    "report": 9,
+    "reservations": 7,
+    "evictions": 7,
+    "eviction": 8,
+    "disagreements": 8,
+    "nodes": 7,
+    "node": 8,
+    "usage": 7,
+    "search": 14,
+}
 
 pytestmark = pytest.mark.django_db
 
@@ -46,18 +72,29 @@ def populate(name, count):
         rows.usage(each, queue=path, used=some, max=some)
         rows.eviction(rows.party(each, **place), rows.party(name, uid=name), message=name)
         rows.event(stuck, name, name, seconds=1)
+        rows.disagreement(each, **place, cause_subject=each, user=name, node=name, message=name)
+        rows.overlays(path, name, some)
+        rows.interval(each, f"{path}.{each}", name, some)
+        rows.cause(each, [path], [each])
     rows.sample(first.path, rows.ago(minutes=1), allocated=some)
-    known = {"path": path, "pk": Eviction.objects.latest("id").pk}
-    return {
-        route: reverse(route, kwargs={key: known.get(key, name) for key in page.pattern.converters})
-        for route, page in PAGES.items()
+    below = [f"{path}.{name}-{number}" for number in range(count)]
+    numbers = {
+        "eviction": Eviction.objects.latest("id").pk,
+        "cause": rows.cause(name, [path, *below], [name, *below]).pk,
     }
+
+    def url(route, arguments):
+        known = {"path": path, "pk": numbers.get(route)}
+        return reverse(route, kwargs={key: known.get(key, name) for key in arguments})
+
+    urls = {route: url(route, page.pattern.converters) for route, page in PAGES.items()}
+    return urls | {"search": reverse("search", query={"q": name[:-1] or "root."})}
 
 
 def test_only_the_login_is_open_to_strangers(client):
     for url in populate("a", 1).values():
         response = client.get(url)
-        assert (response.status_code, response.url) == (302, f"/login/?next={url}")
+        assert (response.status_code, unquote(response.url)) == (302, f"/login/?next={url}")
     assert client.get("/login/").status_code == 200
 
 
@@ -69,7 +106,7 @@ def test_a_token_opens_pages_as_a_login_does(client, admin_user):
 
 @pytest.mark.parametrize(("right", "offered"), [("is_staff", False), ("is_superuser", True)])
 def test_only_an_administrator_is_offered_the_admin(visit, admin_client, right, offered):
-    user = User.objects.create(username="sam", **{right: True})
+    user = person("sam", views="root", **{right: True})
     user.user_permissions.set(Permission.objects.all())
     admin_client.force_login(user)
     rows.queue("root.a")
@@ -110,8 +147,7 @@ def test_queries_do_not_grow_with_rows(visit):
     few = queries(populate("few", 1))
     many = queries(populate("many", 12))
 
-    assert many == few
-    assert max(many.values()) <= 22
+    assert few == many == QUERIES
 
 
 def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
@@ -119,7 +155,10 @@ def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
     for route in set(PAGES) - set(pages_of(DetailPage)):
         with CaptureQueriesContext(connection) as captured:
             visit(urls[route], regions="")
-        assert not [query for query in captured if "scheduler_" in query["sql"]], route
+        tables = {
+            table for query in captured for table in re.findall(r"scheduler_\w+", query["sql"])
+        }
+        assert tables <= {"scheduler_leader"}, route
 
 
 def test_a_refetch_holds_only_the_regions_asked_for(visit):
