@@ -5,6 +5,7 @@ are not rendered, and since views compute their data on demand, their queries ar
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from django import template
 from django.template.base import FilterExpression, NodeList, Parser, Token
@@ -31,8 +32,8 @@ class Region(template.Node):
             markup = '<div id="{name}" hx-swap-oob="innerMorph">{content}</div>'
         else:
             return ""
-        topics = self.topics.resolve(context)
-        return format_html(markup, name=name, topics=topics, content=self.nodelist.render(context))
+        content = context["view"].region(name, partial(self.nodelist.render, context))
+        return format_html(markup, name=name, topics=self.topics.resolve(context), content=content)
 
 
 @register.tag

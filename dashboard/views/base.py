@@ -1,5 +1,6 @@
 """What every page has in common."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -15,8 +16,10 @@ from django_filters import FilterSet
 
 from api import tokens
 from api.access import Scope, scope_of
+from dashboard.sharing import Edition
 from dashboard.tables import Table
 from dashboard.templatetags.regions import HEADER
+from dashboard.views.signin import no_role
 from scheduler.health import Health
 
 Row = TypeVar("Row", bound=Model)
@@ -29,12 +32,24 @@ OLDEST_FIRST = ("created", "id")
 class Page(LoginRequiredMixin, TemplateView):
     section: str  # The sidebar's link to mark.
     title: str
+    # Regions that show what people store, which no batch of the scheduler's dates.
+    unshared: tuple[str, ...] = ()
+    edition: Edition | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         secret = tokens.bearer_secret(request.headers.get("Authorization", ""))
         if token := secret and tokens.find(secret):
             vars(request).update(user=token.user, auth=token)
+        if request.user.is_authenticated and not self.scope.seen:
+            return no_role(request)
+        if request.method == "GET" and request.headers.get(HEADER) and self.scope.seen:
+            self.edition = Edition.latest(self.scope, request.get_full_path())
         return super().dispatch(request, *args, **kwargs)
+
+    def region(self, name: str, render: Callable[[], str]) -> str:
+        if self.edition and name not in self.unshared:
+            return self.edition.share(name, render)
+        return render()
 
     @property
     def scope(self) -> Scope:

@@ -90,6 +90,8 @@ class GrantForm(forms.Form):
 class GrantsAndPauses(DetailPage[Queue]):
     """The forms post to the page's own address, so that it stays live while it shows errors."""
 
+    unshared = ("pauses", "grants", "ended")
+
     @cached_property
     def steward(self) -> overlays.Steward:
         return overlays.Steward(self.scope, self.request.user.get_username(), self.subject.path)
