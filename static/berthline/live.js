@@ -44,8 +44,8 @@ async function fetchRegions(names) {
       redirect: "manual",
       signal: AbortSignal.timeout(SWEEP_MS),
     });
-    // The login has ended, or the page's subject has gone: a full load says which.
-    if (response.type === "opaqueredirect" || response.status === 404) location.reload();
+    // The login or the last role has ended, or the page's subject has gone: a full load says which.
+    if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) location.reload();
     if (!response.ok) return false;
     const text = await response.text();
     await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
