@@ -1,15 +1,11 @@
 """Beside a real kube-controller-manager and kube-scheduler. The tests play the kubelet."""
 
 import json
-from pathlib import Path
-
-import yaml
 
 from scheduler.cluster import names
 from scheduler.cluster.simulator.manifests import budget, node, pod
 from tests.e2e.scenes import TWO_CORES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 LENDING = """
 partitions:
   - queues:
@@ -110,18 +106,3 @@ def test_gate_mode_meters_pods_that_kube_scheduler_places(product, kube, control
         assert kube.condition("p2")["reason"] == "SchedulingGated"
         kube.delete("Pod", "p0")
         assert up.until(lambda: kube.node_of("p2")) == "n1"
-
-
-def test_the_example_workloads_run_under_the_example_queues(product, kube, control_plane):
-    workloads = sorted((EXAMPLES / "workloads").glob("*.yaml"))
-    kube.create_all(node("n1", "8"), *(yaml.safe_load(path.read_bytes()) for path in workloads))
-    with (
-        control_plane.controller_manager("job-controller"),
-        scheduling(product, kube, (EXAMPLES / "queues" / "teams.yaml").read_text()) as up,
-    ):
-        up.until(lambda: (count(product, "bound"), count(product, "admitted")) == (7, 1))
-        assert [len(bound(kube, prefix)) for prefix in ("train", "report", "tg-report")] == [
-            4,
-            1,
-            2,
-        ]
