@@ -8,7 +8,9 @@ from scheduler.core.rows import Cause, CauseKind, GangState, TaskState
 from scheduler.core.waiting.waits import PAUSED
 from scheduler.models import Application, Task
 
-_LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", "nvidia.com/gpu": "GPU"}
+_GPU = "nvidia.com/gpu"
+_LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", _GPU: "GPU"}
+_NOUNS = {PODS: "pod", _GPU: "GPU"}
 _MEANINGS: dict[str, str] = {
     TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
     TaskState.PENDING: "It waits for its turn, or for something that more nodes would not give.",
@@ -30,11 +32,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def amount(resource: str, quantity: int) -> str:
-    """An amount that says what it is of: `2 cores`, `32 GiB`, `8 GPU`."""
-    if resource == PODS:
-        return counted(quantity, "pod")
+    """An amount that says what it is of: `2 cores`, `32 GiB`, `8 GPUs`."""
+    if resource in _NOUNS:
+        return counted(quantity, _NOUNS[resource])
     shown = show(resource, quantity)
-    return shown if resource in (CPU, MEMORY) else f"{shown} {label(resource)}"
+    return shown if resource in (CPU, MEMORY) else f"{shown} {resource}"
 
 
 def every_amount(resources: Resources) -> str:

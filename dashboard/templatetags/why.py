@@ -8,7 +8,6 @@ from dashboard import wording
 from dashboard.templatetags.regions import HEADER
 from scheduler.core.explain import Why
 from scheduler.core.explain.answers import Blocker, GangFit
-from scheduler.core.quantity import show
 from scheduler.core.rows import Cause, CauseKind
 from scheduler.models import Application, Task
 
@@ -63,4 +62,4 @@ def detail(blocker: Blocker, uid: str) -> str:
 
 @register.filter
 def held(amount: int, resource: str) -> str:
-    return show(resource, amount) if resource else wording.counted(amount, "application")
+    return wording.amount(resource, amount) if resource else wording.counted(amount, "application")

@@ -101,7 +101,3 @@ setInterval(refresh, SWEEP_MS);
 // A region that was drawn without a fresh answer from the scheduler comes back for one.
 setInterval(() => refresh(regions.filter((r) => r.querySelector("[data-unsettled]"))), SETTLE_MS);
 setInterval(showStatus, 1000);
-
-// On a phone the navigation scrolls sideways.
-const current = document.querySelector(".sidebar [aria-current]");
-current?.parentElement.scrollTo({ left: current.offsetLeft - innerWidth / 3 });
