@@ -19,6 +19,8 @@ from api.models import Identity, Role
 Claims = Mapping[str, object]
 
 TIMEOUT_SECONDS = 10
+# `berthline admin-password` makes an administrator of whichever account has this name.
+RESERVED_NAME = "admin"
 
 log = logging.getLogger(__name__)
 
@@ -114,6 +116,8 @@ def _new_user(claims: Claims) -> User:
     taken = SignOnError(
         f"Another account is named {name}. Ask an administrator to rename that one."
     )
+    if user.username == RESERVED_NAME:
+        raise SignOnError(f"The name {RESERVED_NAME} is kept for the local administrator.")
     if User.objects.filter(username__iexact=user.username).exists():
         raise taken
     try:

@@ -10,7 +10,9 @@ from django.test import Client
 
 from api.access import Scope
 from berthline.group_roles import read_group_roles
+from berthline.roles.accounts import ADMIN
 from tests.support.openid import CLIENT_ID, new_key, openid_provider
+from tests.support.people import person
 
 pytestmark = pytest.mark.django_db
 
@@ -83,9 +85,10 @@ def test_what_the_id_token_leaves_out_is_asked_for(client, provider):
     assert Scope.of(get_user(client)).led == ("root.ml",)
 
 
-@pytest.mark.parametrize("name", ["admin", "Admin", "\N{FULLWIDTH LATIN SMALL LETTER A}dmin"])
-def test_a_local_account_is_never_taken_over(client, provider, admin_user, name):
-    provider.claims |= {"preferred_username": name, "email": admin_user.email}
+@pytest.mark.parametrize("name", ["ana", "Ana", "\N{FULLWIDTH LATIN SMALL LETTER A}na"])
+def test_a_local_account_is_never_taken_over(client, provider, name):
+    ana = person("ana", is_superuser=True, email="ana@example.org")
+    provider.claims |= {"preferred_username": name, "email": ana.email}
     assert_refused(sign_on(client), "Another account is named")
     assert Scope.of(User.objects.get()).administers
 
@@ -111,6 +114,7 @@ def test_a_disabled_user_stays_out(client, provider):
         ({"nonce": "another"}, "failed"),
         ({"exp": 1}, "failed"),
         ({"preferred_username": None}, "no preferred_username claim"),
+        ({"preferred_username": ADMIN}, "kept for the local administrator"),
         ({"preferred_username": "<b>"}, "cannot be a name here"),
         ({"preferred_username": "x" * 151}, "cannot be a name here"),
     ],
