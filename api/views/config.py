@@ -17,6 +17,12 @@ from scheduler.config import MAX_BYTES, ConfigError
 from scheduler.models import ConfigRevision
 
 YAML = "application/yaml"
+# The schema of a YAML body describes the document, not its text.
+QUEUE_FILE = {
+    "type": "object",
+    "additionalProperties": True,
+    "example": {"partitions": [{"name": "default", "queues": [{"name": "root"}]}]},
+}
 SAVED = or_dry_run(SavedSerializer)
 
 
@@ -54,14 +60,14 @@ class Configuration(FileWriter):
         # Whichever of them the client asks for, the file is YAML and every other answer is JSON.
         return super().perform_content_negotiation(request, force=True)
 
-    @extend_schema(responses={(200, YAML): str})
+    @extend_schema(responses={(200, YAML): QUEUE_FILE})
     def get(self, request: Request) -> HttpResponse:
         """The newest revision, or the part of it that you may see. Its number is the ETag."""
         revision = revisions.current()
         text, content_type = changelog.seen_text(revision, self.scope), f"{YAML}; charset=utf-8"
         return HttpResponse(text, content_type=content_type, headers=etag(revision))
 
-    @extend_schema(request={YAML: str}, responses=SAVED, parameters=PARAMETERS)
+    @extend_schema(request={YAML: QUEUE_FILE}, responses=SAVED, parameters=PARAMETERS)
     def put(self, request: Request) -> Response:
         """Replace it with a queue file, which may be inside a ConfigMap or Helm values."""
         return self.write(revisions.replacing(read_body(request._request, MAX_BYTES)), self.saved)
