@@ -5,7 +5,7 @@ SEEDS ?= 100
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: help install demo test test-core test-all differential lint constraints
+.PHONY: help install demo test test-core test-all differential bench lint constraints
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1: /p' Makefile
@@ -32,6 +32,9 @@ test-all: install ## Run every test
 
 differential: install ## Compare placements with kube-scheduler's, on SEEDS random clusters
 	DIFFERENTIAL_SEEDS=$(SEEDS) $(BIN)/pytest --timeout=0 tests/differential
+
+bench: install ## Measure speed beside kube-scheduler, in about 20 minutes; ARGS=--help lists the flags
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: install ## Check style, types, import contracts and migrations
 	$(BIN)/ruff check

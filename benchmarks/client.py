@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import TypeVar
@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.progress import console
 from scheduler.cluster.simulator.manifests import Manifest
 from tests.support.kube import Kube
 
@@ -47,16 +48,20 @@ class _Change(Struct):
 
 
 class Sightings:
-    """When a watch first showed each name, when it showed it gone, and when it showed anything."""
+    """When a watch first showed each new name, each name gone, and anything at all."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: Container[str]) -> None:
+        self._known = known
         self.came: dict[str, float] = {}
         self.went: dict[str, float] = {}
         self.times: list[float] = []
 
     def note(self, kind: str, name: str) -> None:
         self.times.append(now := time.monotonic())
-        (self.went if kind == "DELETED" else self.came).setdefault(name, now)
+        if kind == "DELETED":
+            self.went[name] = now
+        elif name not in self._known:
+            self.came.setdefault(name, now)
 
 
 class Client:
@@ -105,9 +110,12 @@ class Client:
         )
 
     @asynccontextmanager
-    async def watching(self, path: str, selector: str = "") -> AsyncIterator[Sightings]:
+    async def watching(
+        self, path: str, selector: str = "", known: Container[str] = ()
+    ) -> AsyncIterator[Sightings]:
         """Note what changes from now on."""
-        seen, version = Sightings(), (await self._list(path, "limit=1")).metadata.resource_version
+        seen = Sightings(known)
+        version = (await self._list(path, "limit=1")).metadata.resource_version
         async with asyncio.TaskGroup() as group:
             url = f"{path}?watch=1&fieldSelector={selector}"
             watch = group.create_task(self._follow(url, version, seen))
@@ -121,10 +129,12 @@ class Client:
             async with self._session.get(resumed, headers=headers, raise_for_status=True) as watch:
                 async for line in watch.content:
                     change = decoder.decode(line)
-                    if change.type == "ERROR":
-                        raise RuntimeError(f"The watch lost changes: {line.decode()}")
+                    # An error has no version, so the next watch begins with all that exists.
                     version = change.object.metadata.resource_version
-                    seen.note(change.type, change.object.metadata.name)
+                    if change.type == "ERROR":
+                        console.log(f"A watch starts over, so some times are late: {line!r}")
+                    else:
+                        seen.note(change.type, change.object.metadata.name)
 
     async def _list(self, path: str, query: str) -> _List:
         answer = await self.send("GET", f"{path}?{query}", accept=_METADATA.format("List"))

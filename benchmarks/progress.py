@@ -15,7 +15,10 @@ console = Console(stderr=True, log_path=False, markup=False)
 
 async def reach(what: str, count: Callable[[], int], total: int) -> None:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, refresh_per_second=1) as bar:
+    hidden = not console.is_terminal
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=1, disable=hidden
+    ) as bar:
         task, last, moved = bar.add_task(what, total=total), 0, time.monotonic()
         while (done := count()) < total:
             if done != last:

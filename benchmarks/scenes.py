@@ -17,6 +17,7 @@ TEAMS = 10
 JOB = 50  # Pods in an application.
 GANG = 8
 FULLNESS = 0.95
+HOLDER = "holder"  # The pod that keeps a queue full.
 AMPLE = {"cpu": "1000000"}  # A quota that is checked but never reached.
 
 
@@ -28,8 +29,8 @@ class Scene(Struct, frozen=True):
     guarantees: Mapping[str, Amounts] = field(default_factory=dict)
 
     @property
-    def running(self) -> list[Manifest]:
-        return [pod for pod in self.pods if "nodeName" in pod["spec"]]
+    def running(self) -> dict[str, Manifest]:
+        return {pod["metadata"]["name"]: pod for pod in self.pods if "nodeName" in pod["spec"]}
 
     @property
     def size(self) -> str:
@@ -96,7 +97,7 @@ def nearly_full(nodes: int) -> Scene:
 def blocked(nodes: int, pods: int) -> Scene:
     """A nearly full cluster, with pods held back by a full queue or by a selector, in turn."""
     scene = nearly_full(nodes)
-    holder = manifests.pod("holder", queue="root.full", nodeName=f"node-{nodes - 1}")
+    holder = manifests.pod(HOLDER, queue="root.full", nodeName=f"node-{nodes - 1}")
     held = []
     for index in range(pods):
         job = index // 2 // JOB
@@ -134,11 +135,11 @@ def preemption(nodes: int) -> Scene:
     return Scene(_fleet(nodes), borrowed + owed, quotas, half, shares)
 
 
-def member(index: int, teams: int = TEAMS, job: int = JOB) -> Manifest:
+def member(index: int, teams: int = TEAMS, job: int = JOB, lifetime: int | None = None) -> Manifest:
     """A small pod, like the others of its job."""
     number = index // job
-    cpu = f"{100 * (1 + number % 7)}m"
-    return manifests.pod(f"pod-{index}", cpu, queue=_team(number, teams), app=f"job-{number}")
+    cpu, queue = f"{100 * (1 + number % 7)}m", _team(number, teams)
+    return manifests.pod(f"pod-{index}", cpu, queue=queue, app=f"job-{number}", lifetime=lifetime)
 
 
 def arrival(index: int) -> Manifest:

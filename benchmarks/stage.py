@@ -35,7 +35,7 @@ class Stage(Struct, frozen=True):
     async def check(self, deleted: Sequence[Manifest] = ()) -> None:
         """Judge every placement so far. `deleted` are the pods that the harness removed."""
         listed = (await self.client.read("GET", f"{PODS}?fieldSelector={BOUND}"))["items"]
-        running = {pod["metadata"]["name"]: pod for pod in self.scene.running}
+        running = self.scene.running
         pods = running | {pod["metadata"]["name"]: pod for pod in (*deleted, *listed)}
         came, went = self.bound.came, self.bound.went
         await reach("Watching", lambda: len(pods.keys() & (running | came).keys()), len(pods))
@@ -44,7 +44,11 @@ class Stage(Struct, frozen=True):
             Stay(pod, -math.inf if name in running else came[name], went.get(name, math.inf))
             for name, pod in pods.items()
         ]
-        if found := violations(self.scene.nodes, stays, self.scene.quotas):
+        found = violations(self.scene.nodes, stays, self.scene.quotas)
+        # Where pods are evicted they are all of one size, so each start needs one victim.
+        if (evicted := len(went) - len(deleted)) > self.scene.startable:
+            found.append(f"eviction: {evicted} pods made way for {self.scene.startable}")
+        if found:
             raise InvalidPlacementError(f"{len(found):,} broken, such as: {'; '.join(found[:5])}")
 
 
@@ -62,7 +66,7 @@ class Snapshot(Struct, frozen=True):
                     held = await client.count(NODES), await client.count(PODS)
                     if held != (len(self.scene.nodes), len(self.scene.pods)):
                         raise RuntimeError(f"The copy of etcd holds {held}, not {self.scene.size}")
-                    async with client.watching(PODS, BOUND) as bound:
+                    async with client.watching(PODS, BOUND, self.scene.running) as bound:
                         yield Stage(self.scene, plane, client, bound)
 
 

@@ -1,0 +1,98 @@
+"""Times a backlog from a contender's launch to its last binding, and what trails behind that."""
+
+import asyncio
+import itertools
+import time
+
+import requests
+
+from benchmarks.client import EVENTS, LEASES, PODS, for_each
+from benchmarks.contenders import CEILING, launched
+from benchmarks.progress import STALL_SECONDS, reach, standstill
+from benchmarks.results import Figures
+from benchmarks.stage import Stage
+from tests.support.product import Product
+from tests.support.waiting import until
+
+
+async def drain(who: str, stage: Stage, *, aftermath: bool = False) -> Figures:
+    if who == CEILING:
+        return await _ceiling(stage)
+    async with stage.client.watching(LEASES) as lease:
+        began = time.monotonic()
+        with launched(who, stage) as contender:
+
+            def bound() -> int:
+                contender.ensure_alive()
+                return len(stage.bound.came)
+
+            await reach(who, bound, stage.scene.startable)
+            ended = max(stage.bound.came.values())
+            figures = _pace(stage, began)
+            figures |= {"cpu_s": contender.cpu_seconds(), "memory_mib": contender.memory_mib()}
+            if contender.product:
+                renewals = itertools.pairwise([*lease.times, time.monotonic()])
+                figures["lease_gap_s"] = max(later - earlier for earlier, later in renewals)
+            if aftermath:
+                figures |= await _aftermath(stage, contender.product, ended)
+    if stage.bound.went:
+        figures["evicted"] = len(stage.bound.went)
+    await stage.check()
+    return figures
+
+
+async def _ceiling(stage: Stage) -> Figures:
+    """Post bindings that took no thought."""
+    scene, began = stage.scene, time.monotonic()
+
+    async def bind(index: int) -> None:
+        name = scene.pods[index]["metadata"]["name"]
+        node = scene.nodes[index % len(scene.nodes)]["metadata"]["name"]
+        binding = {"metadata": {"name": name}, "target": {"name": node}}
+        await stage.client.send("POST", f"{PODS}/{name}/binding", binding)
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(for_each(range(scene.startable), bind))
+        await reach(CEILING, lambda: len(stage.bound.came), scene.startable)
+    return _pace(stage, began)
+
+
+def _pace(stage: Stage, began: float) -> Figures:
+    times = stage.bound.came.values()
+    return {"pods_per_s": len(times) / (max(times) - began), "first_binding_s": min(times) - began}
+
+
+async def _aftermath(stage: Stage, product: Product | None, ended: float) -> Figures:
+    client, pods = stage.client, stage.scene.startable
+    events = standstill("Events", lambda: client.count(EVENTS), every=0.5)
+    if product:
+        caught_up = asyncio.to_thread(_api_caught_up, product, pods)
+        drained, shown = await asyncio.gather(events, caught_up)
+        page = await asyncio.to_thread(_overview_seconds, product)
+        figures = {"api_lag_s": shown - ended, "dashboard_lag_s": shown - ended + page}
+    else:
+        drained, figures = await events, {}
+    dropped = pods - await client.count(EVENTS, "reason=Scheduled")
+    return figures | {"events_lag_s": drained - ended, "events_dropped": dropped}
+
+
+def _api_caught_up(product: Product, pods: int) -> float:
+    def shows_all() -> bool:
+        charged = product.get("queues/root/")["allocated"].get("pods") == pods
+        return charged and not product.get("tasks/", state="assumed", limit=1)["results"]
+
+    until(shows_all, "the API to show every binding", timeout=STALL_SECONDS, ignoring=(OSError,))
+    return time.monotonic()
+
+
+def _overview_seconds(product: Product) -> float:
+    """How long the dashboard's first page takes, once signed in."""
+    with requests.Session() as browser:
+        token = browser.get(f"{product.url}/login/").cookies["csrftoken"]
+        form = {"username": "admin", "password": product.password, "csrfmiddlewaretoken": token}
+        browser.post(f"{product.url}/login/", form, allow_redirects=False)
+        began = time.monotonic()
+        page = browser.get(product.url, allow_redirects=False)
+        if page.status_code != requests.codes.ok:
+            raise RuntimeError(f"The dashboard answered {page.status_code}")
+        return time.monotonic() - began

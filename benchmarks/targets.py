@@ -1,0 +1,96 @@
+"""The targets, and how the results stand against them."""
+
+import statistics
+from typing import Literal
+
+from msgspec import Struct
+
+from benchmarks.contenders import BERTHLINE, CEILING, PEER
+from benchmarks.results import Results, series
+from benchmarks.workloads import MORE_NODES, MORE_PODS, MORE_QUEUES, USUAL
+from scheduler.cluster.kubernetes.lease import LeaseTimings
+
+Source = tuple[str, str, str]  # A workload, a contender or case, and a figure.
+
+
+class Target(Struct, frozen=True):
+    measure: str
+    side: Literal["at least", "at most", "under"]
+    bound: float
+    unit: str
+    of: Source
+    over: Source | None = None
+
+    def values(self, results: Results) -> list[float]:
+        """One for each repeat. A ratio pairs the repeats in order."""
+        own = series(results, *self.of)
+        if not self.over:
+            return own
+        pairs = zip(own, series(results, *self.over), strict=False)
+        return [value / base for value, base in pairs if base]
+
+    def verdict(self, results: Results) -> str:
+        if results.get(self.of[0]) and results[self.of[0]].failure:
+            return "failed"
+        if not (values := self.values(results)):
+            return "not run"
+        median = statistics.median(values)
+        met = {
+            "at least": median >= self.bound,
+            "at most": median <= self.bound,
+            "under": median < self.bound,
+        }
+        return "met" if met[self.side] else "missed"
+
+
+def _ours(workload: str, figure: str) -> Source:
+    return workload, BERTHLINE, figure
+
+
+def _beside_peer(workload: str, figure: str) -> tuple[str, Source, Source]:
+    return f"x {PEER}", _ours(workload, figure), (workload, PEER, figure)
+
+
+def _beside_usual(case: str, figure: str) -> tuple[str, Source, Source]:
+    return "x the usual size", ("core", case, figure), ("core", USUAL, figure)
+
+
+_RATE, _COST, _MEMORY = "pods_per_s", "decision_us", "memory_mib"
+_NO_TURN_MISSED = 2 * LeaseTimings().retry_period
+
+TARGETS = (
+    Target("Plain backlog", "at least", 3, *_beside_peer("plain", _RATE)),
+    Target("With affinity and spread", "at least", 8, *_beside_peer("constrained", _RATE)),
+    Target("Pods that all differ", "at least", 2, *_beside_peer("distinct", _RATE)),
+    Target("Creation to binding, p99", "at most", 1, *_beside_peer("steady", "p99_ms")),
+    Target(
+        "The same behind blocked pods",
+        *("at most", 1.5, "x without them"),
+        *(_ours("blocked", "p99_ms"), _ours("steady", "p99_ms")),
+    ),
+    Target("Memory on the plain backlog", "at most", 1, *_beside_peer("plain", _MEMORY)),
+    Target(
+        "The core alone",
+        *("at least", 10, f"x the {CEILING}"),
+        *(("core", USUAL, _RATE), ("plain", CEILING, _RATE)),
+    ),
+    Target("Ten times the pods: a decision", "at most", 2, *_beside_usual(MORE_PODS, _COST)),
+    Target("Ten times the pods: memory", "at most", 10, *_beside_usual(MORE_PODS, _MEMORY)),
+    Target("Ten times the queues: a decision", "at most", 2, *_beside_usual(MORE_QUEUES, _COST)),
+    Target("Ten times the queues: memory", "at most", 10, *_beside_usual(MORE_QUEUES, _MEMORY)),
+    Target("Ten times the nodes: a decision", "at most", 3, *_beside_usual(MORE_NODES, _COST)),
+    Target("Idle: CPU", "under", 5, "% of a core", _ours("blocked", "idle_cpu_percent")),
+    Target("Idle: writes but the Lease's", "at most", 0, "", _ours("blocked", "idle_writes")),
+    Target(
+        "Burst: longest Lease gap", "under", _NO_TURN_MISSED, " s", _ours("plain", "lease_gap_s")
+    ),
+    Target("Burst: the API catches up", "at most", 2, " s", _ours("plain", "api_lag_s")),
+    Target(
+        "Burst: the dashboard catches up", "at most", 2, " s", _ours("plain", "dashboard_lag_s")
+    ),
+    Target(
+        "Churn: memory at the end",
+        *("at most", 1.05, "x halfway"),
+        *(_ours("churn", "blocks_at_end"), _ours("churn", "blocks_halfway")),
+    ),
+)

@@ -1,0 +1,121 @@
+"""The workloads: which scene each plays, on whom, and at what size."""
+
+import multiprocessing
+import statistics
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ProcessPoolExecutor
+
+from msgspec import Struct
+
+from benchmarks import core, scenes
+from benchmarks.burst import drain
+from benchmarks.contenders import BERTHLINE, CEILING, PEER
+from benchmarks.results import Figures, Results, series
+from benchmarks.stage import snapshot_of
+from benchmarks.steady import flow
+
+WORKLOADS = (
+    *("plain", "constrained", "distinct", "steady", "blocked"),
+    *("gangs", "preemption", "core", "churn"),
+)
+USUAL, MORE_PODS, MORE_QUEUES, MORE_NODES = "usual", "10x pods", "10x queues", "10x nodes"
+
+Measured = AsyncIterator[tuple[str, str, Figures]]  # A size, a contender or case, and one repeat.
+
+
+class Plan(Struct, frozen=True):
+    scale: float
+    repeats: int
+    pods: int | None  # In each of the three backlogs, whatever the scale.
+    rate: float | None
+    seconds: float
+
+    def scaled(self, usual: int, least: int = 1) -> int:
+        return max(least, round(usual * self.scale))
+
+    def nodes(self, usual: int) -> int:
+        return self.scaled(usual, least=scenes.JOB)  # A job may want a node for each pod.
+
+
+def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
+    """The default sizes keep a whole run to about twenty minutes on two cores."""
+    fleet, both = plan.nodes(5000), (BERTHLINE, PEER)
+    match workload:
+        case "plain":
+            scene = scenes.plain(fleet, plan.pods or plan.scaled(10_000))
+            return _bursts(scene, plan, *both, CEILING, aftermath=True)
+        case "constrained":
+            return _bursts(scenes.constrained(fleet, plan.pods or plan.scaled(3000)), plan, *both)
+        case "distinct":
+            return _bursts(scenes.distinct(fleet, plan.pods or plan.scaled(4000)), plan, *both)
+        case "steady":
+            return _steady(scenes.nearly_full(plan.nodes(500)), plan, _rate(plan, earlier))
+        case "blocked":
+            scene = scenes.blocked(plan.nodes(500), plan.scaled(50_000))
+            return _blocked(scene, plan, _rate(plan, earlier))
+        case "gangs":
+            return _bursts(scenes.gangs(plan.nodes(400)), plan, BERTHLINE)
+        case "preemption":
+            return _bursts(scenes.preemption(plan.nodes(200)), plan, BERTHLINE)
+        case "core":
+            return _core(plan)
+        case "churn":
+            return _churn(plan.scaled(60))
+    raise ValueError(f"There is no workload named {workload}")
+
+
+async def _bursts(
+    scene: scenes.Scene, plan: Plan, *contenders: str, aftermath: bool = False
+) -> Measured:
+    async with snapshot_of(scene) as snapshot:
+        for who in contenders * plan.repeats:
+            async with snapshot.restored() as stage:
+                figures = await drain(who, stage, aftermath=aftermath)
+            yield scene.size, who, figures
+
+
+async def _steady(scene: scenes.Scene, plan: Plan, rate: float) -> Measured:
+    async with snapshot_of(scene) as snapshot:
+        for who in (BERTHLINE, PEER) * plan.repeats:
+            async with snapshot.restored() as stage:
+                [figures] = await flow(who, stage, rate, plan.seconds)
+            yield scene.size, who, figures
+
+
+async def _blocked(scene: scenes.Scene, plan: Plan, rate: float) -> Measured:
+    # Telling each pod why it waits takes minutes, so the repeats share one launch.
+    async with snapshot_of(scene) as snapshot, snapshot.restored() as stage:
+        windows = await flow(BERTHLINE, stage, rate, plan.seconds, windows=plan.repeats, idle=True)
+    for figures in windows:
+        yield scene.size, BERTHLINE, figures
+
+
+async def _core(plan: Plan) -> Measured:
+    nodes, pods, queues = plan.nodes(5000), plan.scaled(20_000), plan.scaled(200)
+    cases = {
+        USUAL: (nodes, pods, queues),
+        MORE_PODS: (nodes, 10 * pods, queues),
+        MORE_QUEUES: (nodes, pods, 10 * queues),
+        MORE_NODES: (10 * nodes, pods, queues),
+    }
+    size = f"{nodes:,} nodes, {pods:,} pods, {queues:,} queues"
+    for case in [*cases] * plan.repeats:
+        yield size, case, _in_a_new_process(core.decide, *cases[case])
+
+
+async def _churn(minutes: int) -> Measured:
+    size = f"{minutes} simulated minutes, {core.CHURN_PER_SECOND} pods a second"
+    yield size, BERTHLINE, _in_a_new_process(core.churn, minutes)
+
+
+def _rate(plan: Plan, earlier: Results) -> float:
+    if plan.rate:
+        return plan.rate
+    if rates := series(earlier, "plain", PEER, "pods_per_s"):
+        return statistics.median(rates) / 2
+    raise ValueError("Arrivals need a rate: run or merge the workload `plain`, or give --rate")
+
+
+def _in_a_new_process(measurement: Callable[..., Figures], *sizes: int) -> Figures:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measurement, *sizes).result()

@@ -1,0 +1,61 @@
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks import report, scenes
+from benchmarks.client import PODS
+from benchmarks.contenders import BERTHLINE, CEILING, PEER
+from benchmarks.results import Outcome, load, series
+from benchmarks.stage import InvalidPlacementError, snapshot_of
+
+pytestmark = pytest.mark.slow
+
+
+def bench(*words):
+    command = [sys.executable, "-m", "benchmarks", "--scale=0.01", "--repeats=1", *map(str, words)]
+    subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
+
+
+def test_two_tiny_runs_make_one_report(tmp_path):
+    bench("plain", "--out", tmp_path)
+    bench("preemption", "--merge", tmp_path / "results.json", "--out", tmp_path)
+
+    results = load(tmp_path / "results.json")
+    assert set(results["plain"].runs) == {BERTHLINE, PEER, CEILING}
+    assert series(results, "plain", BERTHLINE, "events_dropped") == [0]
+    assert series(results, "preemption", BERTHLINE, "evicted") == [100]
+    rows = (tmp_path / "results.md").read_text().splitlines()
+    assert next(row for row in rows if "Plain backlog" in row).endswith(("met |", "missed |"))
+    assert f"plain: {PEER}" in (tmp_path / "results.svg").read_text()
+
+
+def test_a_bad_binding_on_a_real_cluster_is_caught():
+    async def bind_in_the_wrong_zone():
+        scene = scenes.constrained(nodes=2, pods=1)
+        async with snapshot_of(scene) as snapshot, snapshot.restored() as stage:
+            binding = {"metadata": {"name": "pod-0"}, "target": {"name": "node-1"}}
+            await stage.client.send("POST", f"{PODS}/pod-0/binding", binding)
+            with pytest.raises(InvalidPlacementError, match="pod-0 does not select node-1"):
+                await stage.check()
+
+    asyncio.run(bind_in_the_wrong_zone())
+
+
+@pytest.mark.parametrize(
+    ("ours", "failure", "row"),
+    [
+        ([200, 600, 1600], "", "| 3 (2 to 4) | met |"),
+        ([200, 500, 1600], "", "| 2.5 (2 to 4) | missed |"),
+        ([900], "a bad placement", "| 9 | failed |"),
+        ([], "", "|  | not run |"),
+    ],
+)
+def test_the_verdict_is_on_the_median_of_each_repeats_ratio(ours, failure, row):
+    outcome = Outcome(failure=failure)
+    for own, peers in zip(ours, [100, 200, 400], strict=False):
+        outcome.add(BERTHLINE, {"pods_per_s": own})
+        outcome.add(PEER, {"pods_per_s": peers})
+    assert f"| Plain backlog | at least 3x {PEER} {row}" in report.markdown({"plain": outcome})
