@@ -3,10 +3,11 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.widgets import AdminSplitDateTime
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
-from django.db.models import QuerySet
-from django.forms import ModelForm
+from django.db.models import DateTimeField, QuerySet
+from django.forms import ModelForm, Select, TextInput
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
@@ -19,12 +20,22 @@ from scheduler.core.config import ROOT
 admin.site.unregister([Group, User])
 
 
+class RoleForm(ModelForm[Role]):
+    class Meta:
+        # A column's heading labels no field for a screen reader.
+        widgets = {
+            "kind": Select({"aria-label": "Kind"}),
+            "queue": TextInput({"aria-label": "Queue"}),
+        }
+
+
 class RoleInline(admin.TabularInline[Role, User]):
     model = Role
+    form = RoleForm
     extra = 0
 
 
-class FirstRoleForm(ModelForm[Role]):
+class FirstRoleForm(RoleForm):
     """Offers viewer of root. With its queue emptied, the row is left out."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -71,6 +82,13 @@ class UserAdmin(auth_admin.UserAdmin[User]):
         return ", ".join(sorted(map(str, user.roles.all())))
 
 
+class LabelledDateTime(AdminSplitDateTime):
+    def __init__(self) -> None:
+        super().__init__()
+        for widget, label in zip(self.widgets, ("Date", "Time"), strict=True):
+            widget.attrs["aria-label"] = label
+
+
 @admin.register(Token)
 class TokenAdmin(admin.ModelAdmin[Token]):
     """A token is made, shown once and deleted. It is never changed."""
@@ -78,6 +96,7 @@ class TokenAdmin(admin.ModelAdmin[Token]):
     list_display = ("name", "user", "read_only", "created", "expires", "provisioned")
     list_select_related = ("user",)
     fields = ("name", "user", "read_only", "expires")
+    formfield_overrides = {DateTimeField: {"widget": LabelledDateTime}}
     ordering = ("-created",)
     search_fields = ("name", "user__username")
 
