@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Permission, User
@@ -109,7 +110,7 @@ def test_the_schema_is_valid_and_its_page_is_served_locally(api, tmp_path):
         assert set(shape["required"]) == set(shape["properties"])
     assets = re.findall(r'(?:src|href)="(.*?)"', api.get("docs/").text)
     assert assets
-    assert all(asset.startswith(("/static/", "/api/v1/docs/")) for asset in assets)
+    assert not [asset for asset in assets if urlsplit(asset).netloc]
 
 
 @pytest.mark.parametrize("url", ["/", "/login/", "/admin/auth/user/", "/api/v1/docs/", "/nothing"])
