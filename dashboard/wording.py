@@ -11,6 +11,15 @@ from scheduler.models import Application, Task
 _GPU = "nvidia.com/gpu"
 _LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", _GPU: "GPU"}
 _NOUNS = {PODS: "pod", _GPU: "GPU"}
+# Of the labels that the scheduler gives its other waits, those that do not speak for themselves.
+_OBSTACLES = {
+    "behind others": "Others are ahead in line",
+    "making room": "Evicted pods have yet to leave",
+    "replacing": "Placeholders have yet to leave",
+    "reserved": "Reserved for another",
+    "refused": "The API server refused to start it",
+    "short of members": "Its gang is short of members",
+}
 _MEANINGS: dict[str, str] = {
     TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
     TaskState.PENDING: "It waits for its turn, or for something that more nodes would not give.",
@@ -94,10 +103,19 @@ def limit(cause: Cause) -> str:
             return ": ".join(filter(None, (cause.queue, cause.subject))) or "Another cause"
 
 
+def obstacle(subject: str) -> str:
+    """What holds a pod that neither a limit nor the nodes do."""
+    return _OBSTACLES.get(subject) or subject[:1].upper() + subject[1:]
+
+
 def meaning(state: str) -> str:
     return _MEANINGS[state]
 
 
+def without_uid(message: str, uid: str) -> str:
+    """A pod's message, less the opening that only repeats its UID."""
+    return message.rpartition(f"'{uid}': ")[2]
+
+
 def why(task: Task) -> str:
-    """A pod's message, less the opening that would fill a table's cell with its UID."""
-    return task.message.rpartition(f"'{task.uid}': ")[2] or meaning(task.state)
+    return without_uid(task.message, task.uid) or meaning(task.state)

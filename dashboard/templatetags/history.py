@@ -39,5 +39,5 @@ def worded(spell: WaitCause) -> str:
     if spell.cause == causes.NODES:
         return spell.reason or "The cluster has no nodes"
     if spell.kind in (CauseKind.GANG, CauseKind.OTHER) and not spell.level:
-        return f"{'Gang' if spell.kind == CauseKind.GANG else 'Deferred'}: {spell.subject}"
+        return wording.obstacle(spell.subject)
     return wording.limit(spell.cause)

@@ -12,6 +12,7 @@ from scheduler.core.rows import Cause, CauseKind
 from scheduler.models import Application, Task
 
 register = template.Library()
+register.filter(wording.without_uid)
 
 
 @register.inclusion_tag("dashboard/parts/why.html", takes_context=True)
@@ -50,14 +51,8 @@ def heading(blocker: Blocker, gang: GangFit | None) -> str:
     if blocker.kind is CauseKind.PLACEMENT:
         return "No queue accepts it"
     if blocker.kind in (CauseKind.GANG, CauseKind.OTHER):
-        return "Reserved for another" if blocker.subject == "reserved" else blocker.subject
+        return wording.obstacle(blocker.subject)
     return wording.limit(Cause(blocker.kind, blocker.queue, blocker.subject, blocker.resource))
-
-
-@register.filter
-def detail(blocker: Blocker, uid: str) -> str:
-    """Its message, less the opening that only repeats the UID."""
-    return blocker.message.rpartition(f"'{uid}': ")[2]
 
 
 @register.filter
