@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scheduler.cluster.simulator.demo import workload
 from scheduler.cluster.simulator.demo.jobs import Team
-from scheduler.cluster.simulator.demo.machines import GPU
+from scheduler.cluster.simulator.demo.machines import GPU, GPUS
 from scheduler.config import find_queue
 from scheduler.core.config import Config
 from scheduler.core.resources import CPU, MEMORY, PODS, Resources
@@ -52,9 +52,9 @@ HABITS = (
     Habit(workload.REPORTS, 4, 0, 14, busiest_hour=7, swing=0.7, minutes=15),
     Habit(workload.RAY, 8, 0, 85, busiest_hour=16, swing=0.4, minutes=60),
     Habit(workload.FEATURES, 4, 0, 32, busiest_hour=1, swing=0.4, minutes=30),
+    Habit(workload.LLM, 32, 8, 6, busiest_hour=20, swing=0.3, minutes=240),
     Habit(workload.VISION, 16, 4, 17, busiest_hour=15, swing=0.5, minutes=120),
     Habit(workload.SWEEPS, 16, 4, 27, busiest_hour=23, swing=0.3, minutes=90),
-    Habit(workload.LLM, 32, 8, 6, busiest_hour=20, swing=0.3, minutes=240),
     Habit(workload.SERVICES, 2, 0, 32, busiest_hour=13, swing=0.1, minutes=1440),
     Habit(workload.CI, 4, 0, 4, busiest_hour=11, swing=0.9, minutes=8),
 )
@@ -69,14 +69,16 @@ class Load(NamedTuple):
 
 
 def loads(at: int, seconds: int, most_pods: list[int], random: Random) -> Iterator[Load]:
-    """Each team's during one step, under its quota."""
+    """Each team's during one step, under its quota and within the GPUs that are left."""
+    free_gpus = GPUS
     is_weekend = (at // DAY + 3) % 7 >= 5
     for phase, (habit, most) in enumerate(zip(HABITS, most_pods, strict=True)):
         daily = math.cos(math.tau * (at / DAY - habit.busiest_hour / 24))
         season = 0.15 * math.sin(at / (3.7 * DAY) + phase)
         level = (1 + habit.swing * daily + season) * (1 - habit.swing / 2 * is_weekend)
         wanted = max(round(habit.pods * level * random.uniform(0.92, 1.08)), 0)
-        running = min(wanted, most)
+        running = min(wanted, most, free_gpus // habit.gpus if habit.gpus else most)
+        free_gpus -= running * habit.gpus
         starts = int(running * seconds / (habit.minutes * 60) + random.random())
         backlog = (wanted - running) / max(running, 1) * habit.minutes * 60
         yield Load(habit, running, wanted - running, starts, backlog + random.uniform(1, 6))

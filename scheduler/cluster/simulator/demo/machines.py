@@ -26,6 +26,7 @@ _POOLS = (
     _Pool("a100", 24, 48, 384, gpus=8),
     _Pool("h100", 8, 48, 512, gpus=8),
 )
+GPUS = sum(pool.size * pool.gpus for pool in _POOLS)
 
 
 def nodes() -> Iterator[Manifest]:
