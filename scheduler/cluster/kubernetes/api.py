@@ -1,5 +1,6 @@
 """HTTP to the API server. Whatever goes wrong on the way becomes an `Answer`."""
 
+import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from functools import lru_cache
 from http import HTTPStatus
@@ -101,6 +102,8 @@ class Api:
     async def send(self, request: Request, timeout: float, read: Reader | None = None) -> Answer:
         """Given `read`, the body of a success goes to it piece by piece, as it arrives."""
         credentials = self._source.credentials()
+        if not (credentials.authorization or "").isprintable():
+            return Answer(NOT_SENT, b"the token holds a control character")
         if request.method == "GET" or credentials.proxy:
             answer = await self._by_session(credentials, request, timeout, read)
         else:
@@ -114,16 +117,17 @@ class Api:
         body = request.encoded() or b""
         head = f"{request.method} {prefix}{request.path} HTTP/1.1\r\n{headers}"
         message = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+        deadline = time.monotonic() + timeout
         try:
             wire = await self._wires.take(credentials, min(timeout, CONNECT_SECONDS))
         except OSError as error:
             return Answer(NOT_SENT, _cause(error))
         try:
-            reply = await wire.exchange(message, timeout)
+            reply = await wire.exchange(message, deadline - time.monotonic())
         except OSError as error:
             return Answer(NO_ANSWER, _cause(error))
-        self._wires.give_back(wire, credentials)
-        return Answer(reply.status, reply.body, _seconds(reply.retry_after))
+        self._wires.give_back(wire)
+        return Answer(reply.status, bytes(reply.body), _seconds(reply.retry_after))
 
     async def _by_session(
         self, credentials: Credentials, request: Request, timeout: float, read: Reader | None
@@ -165,8 +169,6 @@ def _head(server: str, authorization: str | None, content_type: str) -> tuple[st
     """The server's own path, and the lines that every such request has."""
     url = URL(server)
     headers = {"Host": url.host_port_subcomponent or "", **_headers(authorization, content_type)}
-    if not all(map(str.isprintable, headers.values())):
-        raise ValueError("the token holds a control character")
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return url.raw_path.rstrip("/"), lines
 

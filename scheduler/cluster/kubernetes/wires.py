@@ -4,23 +4,31 @@ In a burst, aiohttp's work for each request was the largest cost in the whole pr
 """
 
 import asyncio
+import ssl
 import time
+from functools import partial
 from typing import cast
 
 import httptools
-from msgspec import Struct
+from msgspec import Struct, field
 from yarl import URL
 
 from scheduler.cluster.kubernetes.credentials import Credentials
 
 # Load balancers drop idle connections in silence.
 _IDLE_SECONDS = 15.0
+LARGEST_ANSWER = 2**24  # In bytes. A write is answered with one object, of a few MiB at most.
+_HUNG_UP = "the server hung up"
+
+# A connection keeps the server and the certificate that it began with.
+_Route = tuple[str, str | None, ssl.SSLContext]
 
 
 class Reply(Struct):
-    status: int = 0
-    body: bytes = b""
+    status: int = 0  # Known once the head is whole.
+    body: bytearray = field(default_factory=bytearray)
     retry_after: str = ""
+    ends_at_close: bool = True  # It has neither a length nor chunks.
 
 
 class Wire(asyncio.Protocol):
@@ -28,10 +36,12 @@ class Wire(asyncio.Protocol):
 
     _transport: asyncio.Transport
 
-    def __init__(self) -> None:
+    def __init__(self, route: _Route) -> None:
+        self.route = route
         self._parser = httptools.HttpResponseParser(self)
         self._reply = Reply()
         self._awaited: asyncio.Future[Reply] | None = None
+        self._received = 0
         self._used_at = 0.0
 
     @property
@@ -40,8 +50,10 @@ class Wire(asyncio.Protocol):
 
     async def exchange(self, message: bytes, timeout: float) -> Reply:
         """Raises `OSError` if no whole answer comes."""
+        if self._transport.is_closing():
+            raise ConnectionError(_HUNG_UP)
         loop = asyncio.get_running_loop()
-        self._reply, self._awaited = Reply(), loop.create_future()
+        self._reply, self._awaited, self._received = Reply(), loop.create_future(), 0
         timer = loop.call_later(timeout, self._fail, TimeoutError())
         try:
             self._transport.write(message)
@@ -59,30 +71,49 @@ class Wire(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._fail(ConnectionError(str(exc or "") or "the server hung up"))
+        if not exc and self._reply.ends_at_close:
+            self._deliver()
+        self._fail(ConnectionError(str(exc or "") or _HUNG_UP))
 
     def data_received(self, data: bytes) -> None:
+        self._received += len(data)
+        if self._received > LARGEST_ANSWER:
+            self._fail(ConnectionError("the answer is too long"))
+            return
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
             self._fail(ConnectionError(f"the answer is not HTTP: {error}"))
 
+    def on_message_begin(self) -> None:
+        self._reply = Reply()
+        if not self._awaited or self._awaited.done():
+            self.close()  # The next request would take this for its own answer.
+
     def on_header(self, name: bytes, value: bytes) -> None:
-        if name.lower() == b"retry-after":
-            self._reply.retry_after = value.decode("latin-1")
+        match name.lower():
+            case b"retry-after":
+                self._reply.retry_after = value.decode("latin-1")
+            case b"content-length" | b"transfer-encoding":
+                self._reply.ends_at_close = False
+
+    def on_headers_complete(self) -> None:
+        self._reply.status = self._parser.get_status_code()
 
     def on_body(self, body: bytes) -> None:
         self._reply.body += body
 
     def on_message_complete(self) -> None:
-        self._reply.status, self._used_at = self._parser.get_status_code(), time.monotonic()
-        if self._reply.status < 200:
-            return
-        unasked = not self._awaited or self._awaited.done()
-        if self._awaited and not unasked:
-            self._awaited.set_result(self._reply)
-        if unasked or not self._parser.should_keep_alive():
+        self._used_at = time.monotonic()
+        if self._deliver() and not self._parser.should_keep_alive():
             self.close()
+
+    def _deliver(self) -> bool:
+        """Returns whether the reply is a final one, and was awaited."""
+        if self._reply.status < 200 or not self._awaited or self._awaited.done():
+            return False
+        self._awaited.set_result(self._reply)
+        return True
 
     def _fail(self, error: OSError) -> None:
         if self._awaited and not self._awaited.done():
@@ -95,17 +126,12 @@ class Wires:
 
     def __init__(self) -> None:
         self._idle: list[Wire] = []
-        self._tls: object = None
 
     async def take(self, credentials: Credentials, timeout: float) -> Wire:
         """Raises `OSError` if no connection can be made."""
-        if (
-            credentials.tls is not self._tls
-        ):  # A connection keeps the certificate that it began with.
-            self.close()
-            self._tls = credentials.tls
+        route = credentials.server, credentials.server_name, credentials.tls
         while self._idle:
-            if (wire := self._idle.pop()).is_reusable:
+            if (wire := self._idle.pop()).is_reusable and wire.route == route:
                 return wire
             wire.close()
         url = URL(credentials.server)
@@ -114,15 +140,16 @@ class Wires:
         loop = asyncio.get_running_loop()
         async with asyncio.timeout(timeout):
             _, wire = await loop.create_connection(
-                Wire, url.raw_host or "", url.port or 0, ssl=tls, server_hostname=name
+                partial(Wire, route),
+                url.raw_host or "",
+                url.port or 0,
+                ssl=tls,
+                server_hostname=name,
             )
         return wire
 
-    def give_back(self, wire: Wire, credentials: Credentials) -> None:
-        if credentials.tls is self._tls:
-            self._idle.append(wire)
-        else:
-            wire.close()
+    def give_back(self, wire: Wire) -> None:
+        self._idle.append(wire)
 
     def close(self) -> None:
         while self._idle:
