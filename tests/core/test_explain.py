@@ -96,7 +96,9 @@ def test_a_raise_is_on_top_of_grants():
     world = limited(1, ROOMY)
     world.grant("a", 2)
     world.add(w.pod("p", 4))
-    assert steps(why(world, "p")) == ["Raise the cpu limit of queue root.a by 1 core, to 4 cores"]
+    assert steps(why(world, "p")) == [
+        "Raise the cpu limit of queue root.a by 1 core, to 4 cores with its grants"
+    ]
 
 
 @pytest.mark.parametrize("waiting", [1000, 3000])

@@ -8,8 +8,11 @@ from msgspec.structs import replace
 from scheduler.core.cycle import Cycle
 from scheduler.core.decisions import Bind
 from scheduler.core.events import Configured, Gone, Overlaid, Seen
+from scheduler.core.explain import Why, explain
 from scheduler.core.objects.cluster import Node, Taint
+from scheduler.core.objects.constraints import ClaimUse, Constraints
 from scheduler.core.objects.pod import QUOTA_GATE, Condition, Pod
+from scheduler.core.objects.storage import Claim, Volume
 from scheduler.core.overlay import Overlay, Pause
 from scheduler.core.rows import Cause, CauseKind
 from scheduler.core.shadow import Shadow, lineup
@@ -161,6 +164,26 @@ def test_news_of_a_node_may_come_just_after_a_binding_to_it(before, after, held)
     world.add(after)
     world.wait(1)
     assert list(world.held()) == held
+
+
+@pytest.mark.parametrize(("heard", "held"), [(True, []), (False, ["p"])])
+def test_news_of_a_claim_may_come_just_after_a_binding_too(heard, held):
+    claim = Claim("default", "data")
+    world = Watched(TWO_CORES, node("n1"), claim, Volume("disk"))
+    world.add(pod("p", constraints=Constraints(claims=(ClaimUse("data"),))))
+    world.bind("p")
+    if heard:
+        world.add(replace(claim, volume="disk", bind_completed=True))
+    world.wait(1)
+    assert list(world.held()) == held
+
+
+def test_an_explanation_says_that_a_pod_waits_for_its_own_scheduler_or_behind_others():
+    world = Watched(TWO_CORES, node("n1", 1), pod("first"), pod("second"))
+    world.wait(1)
+    for name in ("first", "second"):
+        blockers = explain(world.core.state, Why(name)).blockers
+        assert [each.message for each in blockers] == [world.task(name).message]
 
 
 def test_ordinary_latency_is_no_disagreement():

@@ -45,6 +45,8 @@ class Inquiry:
             causes = [(each.kind, each.queue, each.subject, each.resource) for each in found]
             if astuple(told.cause) not in causes:
                 found.insert(0, blocker(told, pod))
+        if not found and asker.cohort.blocked and self._told:
+            return [blocker(self._told, pod)]  # In a shadow, a pod waits though nothing holds it.
         return [each for place, each in enumerate(found) if each not in found[:place]]
 
     def _preliminaries(self) -> Iterator[Wait]:
@@ -84,13 +86,17 @@ class Inquiry:
         if isinstance(nodes, Blocked):
             yield nodes.wait
 
+    @property
+    def _told(self) -> Wait | None:
+        cohort, task = self._asker.cohort, self._asker.task
+        return cohort.verdict.on(task) if cohort.verdict else task.wait
+
     def _told_instead(self) -> Wait | None:
         """What it was told that no check of it alone would find."""
-        cohort, task = self._asker.cohort, self._asker.task
+        cohort, told = self._asker.cohort, self._told
         own = self._state.reservations.get(cohort)
         if cohort.blocked and ((own and own.awaited) or cohort.blocked.wait.is_pause):
             return cohort.blocked.wait
-        told = cohort.verdict.on(task) if cohort.verdict else task.wait
         if cohort.lacks_nodes and told and told.state is not TaskState.UNSCHEDULABLE:
             return told  # Those ahead would use up a limit, or its gang is whole without it.
         return None

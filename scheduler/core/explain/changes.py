@@ -43,6 +43,8 @@ class Raise(Struct, frozen=True):
         most = (own or queue).max[resource] + amount
         by, to = _exactly(resource, amount), _exactly(resource, most)
         message = f"Raise the {resource} limit of {level} by {by}, to {to}"
+        if not own and queue.granted.get(resource):
+            message += " with its grants"
         return Step(Action(kind), message, queue.path, subject=subject, resources={resource: most})
 
     def _raised(self, amount: int) -> QueueSpec:

@@ -16,7 +16,7 @@ from scheduler.core.trial import Trial
 
 # Longer than kube-scheduler's longest back-off, which is 10 s.
 GRACE = 15.0
-# Nodes come by another watch than pods, so the change that let a pod in may be heard of after it.
+# Nodes and volumes have watches of their own, so what let a pod in may be heard of after it.
 NODE_NEWS_LAG = 1.0
 
 
@@ -97,9 +97,9 @@ class Findings:
             task.app.gang.held_room = True
 
     def _stands(self, doubt: _Doubt) -> bool:
-        """A node that has changed since must still refuse the pod for the same reason."""
+        """If the node or the pod's volumes may have changed since, the refusal must still hold."""
         state, task, row = self._state, doubt.task, doubt.row
-        if state.fleet.nodes.get(row.node) == doubt.node:
+        if state.fleet.nodes.get(row.node) == doubt.node and not task.pod.constraints.claims:
             return True
         with Trial(state) as trial:
             if task.charged:
