@@ -16,7 +16,6 @@ from scheduler.config import read
 from scheduler.core.decisions import Bind
 from scheduler.core.events import ClusterObject, Configured, Seen
 from scheduler.core.options import Options
-from scheduler.core.rows import Report
 from scheduler.core.scheduler import Scheduler
 from scheduler.engine.engine import REPORT_EVERY, Engine
 from tests.support.stepping import FakeClock, MemoryStore
@@ -52,24 +51,24 @@ def decide(nodes: int, pods: int, queues: int) -> Figures:
     return {"pods_per_s": pods / seconds, "decision_us": 1e6 * seconds / pods, "memory_mib": grown}
 
 
-class _ForgetfulStore(MemoryStore):
-    def write(self, report: Report, status: object) -> None:
-        pass
-
-
 def churn(minutes: int) -> Figures:
     """Jobs come and go on the simulator. What is held halfway is compared with the end."""
     scene, clock = scenes.plain(CHURN_NODES, 0), FakeClock()
     cluster = SimulatedCluster(clock)
     cluster.create(*scene.nodes)
-    engine = Engine(cluster, _ForgetfulStore(scene.queue_file().encode()), clock, Options())
+    store = MemoryStore(scene.queue_file().encode())
+    engine = Engine(cluster, store, clock, Options())
     engine.step()
     empty, held = _blocks(), []
     for second in range(1, 60 * minutes + 1):
-        for index in range(second * CHURN_PER_SECOND, (second + 1) * CHURN_PER_SECOND):
+        for index in range((second - 1) * CHURN_PER_SECOND, second * CHURN_PER_SECOND):
             cluster.create(scenes.member(index, lifetime=CHURN_LIFETIME))
+            # Pods that have finished are deleted, or it is the simulator that would grow.
+            if (old := index - CHURN_PER_SECOND * (CHURN_LIFETIME + 10)) >= 0:
+                cluster.delete(f"pod-{old}")
         clock.now += 1
         engine.step()
+        store.reports.clear()
         if second % (30 * minutes) == 0:
             held.append(_blocks() - empty)
     if len(cluster.pods()) - len(cluster.placed()) > CHURN_PER_SECOND:

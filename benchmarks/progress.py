@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 STALL_SECONDS = 180
+SETTLE_SECONDS = 600
 POLL_SECONDS = 0.02
 
 console = Console(stderr=True, log_path=False, markup=False)
@@ -32,8 +33,12 @@ async def reach(what: str, count: Callable[[], int], total: int) -> None:
 async def standstill(what: str, count: Callable[[], Awaitable[float]], every: float) -> float:
     """Wait until a count has stood still for three looks, and return when it was seen to move."""
     last, moved, still = await count(), time.monotonic(), 0
+    deadline = moved + SETTLE_SECONDS
     with console.status(what, refresh_per_second=1) as status:
         while still < 3:
+            if time.monotonic() > deadline:
+                console.log(f"{what}: still moving after {SETTLE_SECONDS} s; measuring anyway")
+                break
             await asyncio.sleep(every)
             still += 1
             if (latest := await count()) != last:

@@ -42,12 +42,12 @@ def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
     fleet, both = plan.nodes(5000), (BERTHLINE, PEER)
     match workload:
         case "plain":
-            scene = scenes.plain(fleet, plan.pods or plan.scaled(10_000))
+            scene = scenes.plain(fleet, plan.pods or plan.scaled(8000))
             return _bursts(scene, plan, *both, CEILING, aftermath=True)
         case "constrained":
-            return _bursts(scenes.constrained(fleet, plan.pods or plan.scaled(3000)), plan, *both)
+            return _bursts(scenes.constrained(fleet, plan.pods or plan.scaled(2400)), plan, *both)
         case "distinct":
-            return _bursts(scenes.distinct(fleet, plan.pods or plan.scaled(4000)), plan, *both)
+            return _bursts(scenes.distinct(fleet, plan.pods or plan.scaled(3000)), plan, *both)
         case "steady":
             return _steady(scenes.nearly_full(plan.nodes(500)), plan, _rate(plan, earlier))
         case "blocked":
