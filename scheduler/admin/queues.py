@@ -18,7 +18,7 @@ from scheduler.config import find_queue
 from scheduler.models import Queue
 from scheduler.revisions import adopt, current
 
-PER_PAGE = 200
+PER_PAGE = 100
 TREE = reverse_lazy("admin:scheduler_queue_changelist")
 
 

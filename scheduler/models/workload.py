@@ -36,8 +36,8 @@ class TaskQuerySet(models.QuerySet["Task"]):
     def skip_causes(self) -> models.QuerySet["Task", Mapping[str, Any]]:
         """One row for each cause of a skip. Its `key` is one unique column to page by."""
         columns = ("cause_kind", "cause_queue", "cause_resource", "cause_subject")
-        parts = (part for column in columns for part in (column, models.Value("\n")))
-        key = Concat(*parts, output_field=models.TextField())
+        # Aggregates, so that the key is put together once for a group and not for each pod.
+        parts = (part for column in columns for part in (models.Min(column), models.Value("\n")))
         skipped = self.filter(state=TaskState.SKIPPED).order_by()  # An order would split groups.
         groups: models.QuerySet[Task, Any] = skipped.values(*columns)
         return groups.annotate(
@@ -45,7 +45,7 @@ class TaskQuerySet(models.QuerySet["Task"]):
             # SQLite fails a sum of integers that passes 64 bits.
             amount=models.Sum(Cast("cause_amount", models.FloatField())),
             oldest=models.Min("created"),
-            key=models.Min(key),
+            key=Concat(*parts, output_field=models.TextField()),
         )
 
 
