@@ -70,6 +70,12 @@ class Scope:
             rows._iterable_class = _passing_through(self._redact_row)
         return rows
 
+    def covers(self, column: str) -> Q:
+        """Matches the rows in which a column holds a path that the reader may see."""
+        if self.sees_all:
+            return Q()
+        return Q(Q(pk__in=()), *(subtree(column, path) for path in self.seen), _connector=Q.OR)
+
     def redact(self, message: str) -> str:
         return message if self.sees_all else _ANOTHERS_CLAIM.sub("another pod", message)
 
@@ -87,16 +93,13 @@ class Scope:
             case models.Node:
                 return Q()
             case models.Queue:
-                return self._under("path")
+                return self.covers("path")
             case models.WaitCause:
                 return Q(pk__in=self.narrow(models.CauseQueue.objects.values("cause")))
             case models.ConfigRevision:
                 return Q(pk__in=self.narrow(models.ConfigChange.objects.values("revision")))
             case _:
-                return self._under("queue")  # A model with no such column fails, and shows nothing.
-
-    def _under(self, column: str) -> Q:
-        return Q(*(subtree(column, path) for path in self.seen), _connector=Q.OR)
+                return self.covers("queue")  # A model with no such column fails, and shows nothing.
 
     def _redact_row(self, row: Model) -> None:
         if isinstance(row, models.Eviction):

@@ -27,9 +27,10 @@ NODES, LEAVES = 50, 10
 # For each leaf, whose max lets just the first kind run.
 RUNNING, SKIPPED, REFUSED = 20, 50, 50
 
-REPEATS = 7
+REPEATS = 5
 PATIENCE_SECONDS = 90
 LEAF = "root.team0.leaf0"
+TEAM_PAGES = ("/", "/queues/root.team1/", "/pods/", "/api/v1/tasks/")
 API_LISTS = (
     "queues/",
     "tasks/",
@@ -128,7 +129,12 @@ def pages() -> dict[str, str]:
         if issubclass(vars(each.callback)["view_class"], Page)
         and (name := str(each.name)) != "eviction"
     }
-    return found | {"search": "/search/?q=job", "queue, a leaf": reverse("queue", args=[LEAF])}
+    return found | {
+        "search": "/search/?q=job",
+        "a leaf queue": reverse("queue", args=[LEAF]),
+        "the admin's queues": reverse("admin:scheduler_queue_changelist"),
+        "the admin's quota form": reverse("admin:scheduler_queue_change", args=[LEAF]),
+    }
 
 
 def timed(request: Callable[[], object], cpu: Callable[[], float], repeats: int) -> Timing:
@@ -147,7 +153,7 @@ def time_requests() -> dict[str, Timing]:
     from scheduler.models import Task
 
     client = Client(headers={"Host": "localhost"})
-    client.force_login(User.objects.create_superuser("benchmark"))
+    client.force_login(administrator := User.objects.create_superuser("administrator"))
 
     def call(url: str, method: str = "GET", body: str = "") -> None:
         if (status := client.generic(method, url, body, "application/json").status_code) != 200:
@@ -158,6 +164,12 @@ def time_requests() -> dict[str, Timing]:
     timings = {
         name: timed(partial(call, url), time.thread_time, REPEATS) for name, url in reads.items()
     }
+    viewer = User.objects.create_user("viewer")
+    viewer.roles.create(kind="viewer", queue="root.team1")
+    client.force_login(viewer)
+    for url in TEAM_PAGES:
+        timings[f"As one team: `{url}`"] = timed(partial(call, url), time.thread_time, REPEATS)
+    client.force_login(administrator)
     # The scheduler's threads do the work of these, so theirs counts too.
     for state in ("skipped", "unschedulable"):
         uid = Task.objects.filter(queue=LEAF, state=state).latest("id").uid

@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from django.db.models.lookups import Exact
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 
+from api.access import scope_of
 from api.converters import queue_path
 from dashboard import attention
 from scheduler.core.rows import CauseKind, EvictionRule, ReservationKind, TaskState
@@ -33,11 +34,9 @@ def containing(label: str, field: str = "name") -> CharFilter:
     return text(label, "Any part of it", field_name=field, lookup_expr="icontains")
 
 
-def queue_filter(*fields: str) -> CharFilter:
+def queue_filter(field: str) -> CharFilter:
     def narrow(rows: Rows, _: str, path: str) -> Rows:
-        return rows.filter(
-            Q(*(subtree(field, queue_path(path)) for field in fields), _connector=Q.OR)
-        )
+        return rows.filter(subtree(field, queue_path(path)))
 
     return text("Queue", "root.team", method=narrow)
 
@@ -130,8 +129,15 @@ class ReservationFilters(FilterSet):
 
 class EvictionFilters(FilterSet):
     name = containing("Evicted pod", "victim__name")
-    queue = queue_filter("queue", "asker_queue")
+    queue = text("Queue", "root.team", method="on_either_side")
     rule = menu("Rule", "Any", {r.value: (r.title(), Q(rule=r)) for r in EvictionRule})
+
+    def on_either_side(self, evictions: Rows, _: str, text: str) -> Rows:
+        """A preemptor that the reader may not see matches nothing."""
+        assert self.request
+        path, scope = queue_path(text), scope_of(self.request)
+        asked = subtree("asker_queue", path) & scope.covers("asker_queue")
+        return evictions.filter(subtree("queue", path) | asked)
 
 
 def _labelled(nodes: Rows, _: str, label: str) -> Rows:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Count
 
 from scheduler.core.quantity import show
-from scheduler.core.resources import CPU, MEMORY, PODS, Resources, in_order, total
+from scheduler.core.resources import CPU, MEMORY, PODS, Resources, add, in_order
 from scheduler.models import Node, Queue, Usage
 
 
@@ -95,10 +98,9 @@ def of_usage(usage: Usage, resources: Iterable[str]) -> list[Meter]:
     return [Meter(name, usage.used.get(name, 0), usage.max.get(name)) for name in resources]
 
 
-def whole_cluster() -> Node:
-    """Every node added up, as if they were one."""
-    nodes = Node.objects.values_list("allocatable", "allocated")
-    return Node(
-        allocatable=total(allocatable for allocatable, _ in nodes),
-        allocated=total(allocated for _, allocated in nodes),
-    )
+def of_all_nodes(column: Literal["allocatable", "allocated"]) -> Resources:
+    """Most nodes are alike, so the database counts each kind and only that is read."""
+    amounts: dict[str, int] = {}
+    for kind, nodes in Node.objects.values_list(column).annotate(nodes=Count("*")):
+        add(amounts, kind, nodes)
+    return amounts

@@ -137,6 +137,13 @@ class EvictionList(ListView[models.Eviction]):
     filterset_class = filters.EvictionFilter
     ordering = "-id"
 
+    def get_queryset(self) -> QuerySet[models.Eviction]:
+        evictions = super().get_queryset()
+        # Or a filter would confirm a guess at the preemptor that a row hides.
+        if any(self.request.query_params.get(name) for name in ("asker_uid", "asker_queue")):
+            return evictions.filter(self.scope.covers("asker_queue"))
+        return evictions
+
 
 class EventList(ListView[models.Event]):
     """The log of changes to pods, usage and queues, oldest first."""

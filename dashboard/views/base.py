@@ -67,7 +67,8 @@ class ListPage(Page, Generic[Row]):
 
     @cached_property
     def filters(self) -> FilterSet:
-        return self.filterset_class(self.request.GET, self.scope.narrow(self.queryset.all()))
+        rows = self.scope.narrow(self.queryset.all())
+        return self.filterset_class(self.request.GET, rows, request=self.request)
 
     @property
     def is_filtered(self) -> bool:

@@ -6,7 +6,7 @@ from dashboard.tables import FEW_ROWS, MeteredTable, Table
 from dashboard.views.base import OLDEST_FIRST
 from dashboard.views.queues import QueueBars
 from scheduler import queries
-from scheduler.models import PredicateFailure, Queue, Task
+from scheduler.models import Node, PredicateFailure, Queue, Task
 from scheduler.models.workload import RUNNING, WAITING
 
 TOP_CAUSES = 4
@@ -40,7 +40,7 @@ class Overview(QueueBars):
 
     @cached_property
     def capacity(self) -> list[Meter]:
-        cluster = self.cluster
+        cluster = Node(allocatable=self.allocatable, allocated=meters.of_all_nodes("allocated"))
         resources = meters.node_columns([cluster.allocatable], [cluster.allocated])
         return meters.of_node(cluster, resources)
 

@@ -9,7 +9,7 @@ from dashboard.views.base import OLDEST_FIRST, ListPage, Page
 from dashboard.views.overlays import GrantsAndPauses
 from dashboard.views.usage import usage_table
 from scheduler.core.resources import Resources
-from scheduler.models import Node, Queue, Task, Usage
+from scheduler.models import Queue, Task, Usage
 from scheduler.models.workload import TaskQuerySet
 
 TREE_ROWS = 100
@@ -21,8 +21,8 @@ class QueueBars(Page):
     windows = tuple(charts.WINDOWS)
 
     @cached_property
-    def cluster(self) -> Node:
-        return meters.whole_cluster()
+    def allocatable(self) -> Resources:
+        return meters.of_all_nodes("allocatable")
 
     @property
     def window(self) -> str:
@@ -30,7 +30,7 @@ class QueueBars(Page):
         return asked if asked in charts.WINDOWS else charts.DEFAULT_WINDOW
 
     def metered(self, table: Table[Queue]) -> MeteredTable[Queue]:
-        capacity: Resources = self.cluster.allocatable
+        capacity = self.allocatable
         return table.with_meters(
             meters.queue_columns(table.rows),
             lambda queue, resources: meters.of_queue(queue, resources, capacity),
@@ -67,7 +67,7 @@ class QueuePage(QueueBars, GrantsAndPauses):
     def bars(self) -> list[Meter]:
         queue = self.subject
         resources = meters.columns([queue.allocated, queue.pending], [queue.max, queue.guaranteed])
-        return meters.of_queue(queue, resources, self.cluster.allocatable)
+        return meters.of_queue(queue, resources, self.allocatable)
 
     @cached_property
     def charts(self) -> charts.History | None:

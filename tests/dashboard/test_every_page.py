@@ -22,7 +22,7 @@ AWKWARD = "\"'><img src=x>/?#%2f\né"
 RARER = ("x" * 2000, "-1", "=", "%_", "²")
 # Five of each are for the login, the health notice and the shadow notice.
 QUERIES = {
-    "overview": 23,
+    "overview": 24,
     "queues": 7,
     "queue": 23,
     "applications": 7,

@@ -36,13 +36,13 @@ def test_a_grant_is_given_in_the_readers_zone_shown_in_utc_and_ended(admin_clien
     grant = Grant.objects.get()
     assert (grant.resources, grant.until) == ({GPU: 16}, datetime(2027, 7, 5, 7, tzinfo=UTC))
     shown = visit(URL).text("#grants")
-    for words in ("16 GPU", "Mon 5 Jul 2027, 07:00 UTC", "admin", "<b>deadline</b>"):
+    for words in ("16 GPUs", "Mon 5 Jul 2027, 07:00 UTC", "admin", "<b>deadline</b>"):
         assert words in shown
 
     admin_client.post(URL, {"action": f"end {grant.pk}"})
     page = visit(URL)
     assert page.text("#grants") == ""
-    assert "Grant of 16 GPU" in page.text("#ended")
+    assert "Grant of 16 GPUs" in page.text("#ended")
     assert page.text("#ended td:nth-child(3)") == "1 Mar 2027, 00:00 UTC by admin"
 
 
@@ -74,12 +74,12 @@ def test_the_max_says_what_is_granted_and_what_an_ancestor_holds_back(visit, que
     queue.save()
     page = visit(URL)
     assert "24 16 by grant" in page.text("#summary")
-    assert "Over quota by 2 GPU" in page.text("#summary")
+    assert "Over quota by 2 GPUs" in page.text("#summary")
     assert not page.text("#grants .notice")
 
     queue.effective_max = {GPU: 10}
     queue.save()
-    assert "holds this queue to 10 GPU" in visit(URL).text("#grants .notice")
+    assert "holds this queue to 10 GPUs" in visit(URL).text("#grants .notice")
 
 
 def test_a_queue_is_paused_and_resumed(admin_client, visit):
@@ -123,7 +123,7 @@ def test_each_reader_is_offered_and_allowed_only_what_they_may_do(admin_client, 
 def test_the_tree_marks_them_and_skipped_pods_are_grouped_by_their_pause(visit):
     rows.queue("root.org.etl", paused=True, granted={"pods": 5, GPU: 2})
     marks = visit("/queues/").texts("[id='queue-root.org.etl'] .badge")
-    assert marks == ["Paused", "Granted 2 GPU · 5 pods"]
+    assert marks == ["Paused", "Granted 2 GPUs · 5 pods"]
 
     for name in ("a", "b"):
         rows.skipped(name, "other", "root.org", "paused", "", 0, queue="root.org.ml")

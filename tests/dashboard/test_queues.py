@@ -57,7 +57,7 @@ def test_a_queue_is_below_its_guarantee_only_in_what_its_pods_wait_for(visit):
 
     assert visit("/queues/", show="starved").names("page") == ["root.wants-gpus"]
     assert visit("/").texts(".findings li") == [
-        "root.wants-gpus is below guarantee Short by 6 GPU, with work waiting."
+        "root.wants-gpus is below guarantee Short by 6 GPUs, with work waiting."
     ]
 
 
@@ -67,7 +67,7 @@ def test_the_overview_names_a_few_queues_and_counts_the_rest(visit):
     page = visit("/")
 
     assert page.texts(".findings li")[2:] == [
-        "root.q2 is over quota It holds 2 GPU more than its max.",
+        "root.q2 is over quota It holds 2 GPUs more than its max.",
         "2 more queues over quota",
     ]
     assert len(visit(page.link("2 more queues")).names("page")) == 5

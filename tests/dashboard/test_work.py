@@ -119,7 +119,7 @@ def test_skipped_pods_are_grouped_by_their_limit(visit):
     rows.skipped("d", subject="paused", resource="")
     page = visit("/skipped/")
 
-    assert page.texts("#groups tbody tr")[0] == "GPU quota of root.a root.a 2 12 GPU 7 min"
+    assert page.texts("#groups tbody tr")[0] == "GPU quota of root.a root.a 2 12 GPUs 7 min"
     assert {name: visit(page.link(name)).names("pods") for name in page.names("groups")} == {
         "GPU quota of root.a": ["a", "b"],
         "CPU limit of user ana in root.a": ["c"],
@@ -148,7 +148,7 @@ def test_a_gang_says_how_many_members_fit_and_what_is_reserved(visit):
     for url in ("/", "/applications/", "/applications/team/train/", "/pods/uid-second/"):
         assert "5 of 8 members fit" in visit(url).text(), url
     for url in ("/reservations/", "/applications/team/train/", "/pods/uid-second/"):
-        assert "8 members Starvation root.a 64 GPU n1" in visit(url).text(), url
+        assert "8 members Starvation root.a 64 GPUs n1" in visit(url).text(), url
 
 
 def test_a_finished_application_keeps_its_page_while_its_pods_are_kept(visit):
