@@ -18,11 +18,7 @@ from scheduler.models import ConfigRevision
 
 YAML = "application/yaml"
 # The schema of a YAML body describes the document, not its text.
-QUEUE_FILE = {
-    "type": "object",
-    "additionalProperties": True,
-    "example": {"partitions": [{"name": "default", "queues": [{"name": "root"}]}]},
-}
+QUEUE_FILE = {"type": "object", "additionalProperties": True}
 SAVED = or_dry_run(SavedSerializer)
 
 
