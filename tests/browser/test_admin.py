@@ -5,7 +5,7 @@ import yaml
 from playwright.sync_api import expect
 
 from scheduler.cluster.simulator.manifests import node, pod
-from tests.browser.conftest import sign_in
+from tests.browser.conftest import open_signed_in, reloads
 from tests.e2e.scenes import TWO_CORES
 from tests.support.product import Product, printed_link
 
@@ -13,20 +13,6 @@ from tests.support.product import Product, printed_link
 @pytest.fixture
 def product(tmp_path):
     return Product(tmp_path / "berthline")
-
-
-def open_signed_in(page, product, path):
-    page.goto(product.url + path)
-    sign_in(page, product)
-    expect(page).to_have_url(product.url + path)
-
-
-def reloads(page):
-    """A list that gains an entry whenever the page is loaded again."""
-    page.wait_for_load_state()
-    loads = []
-    page.on("load", lambda _: loads.append(page.url))
-    return loads
 
 
 def test_a_quota_raised_in_the_admin_drains_the_skipped_page(product, kube, blank_page):

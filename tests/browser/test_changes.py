@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scheduler.cluster.simulator.manifests import node, pod
-from tests.browser.test_admin import open_signed_in
+from tests.browser.conftest import open_signed_in
 from tests.support.product import Product
 from tests.support.rehearsing import TEAMS
 from tests.support.waiting import until
@@ -29,8 +29,11 @@ def test_a_cut_is_previewed_as_it_is_typed_then_saved_and_undone(product, blank_
 
     most.fill("10Gb")
     expect(preview).to_contain_text("is not an amount")
+    most.fill("7")
+    expect(preview).to_contain_text("above the 6 cores in the max of root.ml")
     most.fill("1")
     expect(preview).to_contain_text("2 would be evicted")
+    expect(preview).to_contain_text("2 would wait")
     expect(preview).to_contain_text("root.ml.train would be over quota: cpu by 2 cores")
     expect(most).to_be_focused()
     assert product.get("health/")["revision"] == 1
@@ -44,6 +47,21 @@ def test_a_cut_is_previewed_as_it_is_typed_then_saved_and_undone(product, blank_
     expect(page.locator("#rollout")).to_have_text("Revision 3 has been applied")
     expect(page.locator("#drift")).to_have_count(0)
     assert page.errors == []
+
+
+@pytest.mark.slow
+def test_a_cut_does_not_overwrite_a_colleagues_newer_edit(product, blank_page):
+    page = blank_page
+    open_signed_in(page, product, "/admin/scheduler/queue/root.ml.train/change/")
+    product.request("PATCH", "queues/root.ml.train/", json={"max": {"cpu": 4}}).raise_for_status()
+
+    most = page.locator("#quota-group tr:has([value=cpu])").get_by_label("Max")
+    most.fill("1")
+    with page.expect_navigation():
+        most.press("Enter")
+    page.get_by_role("link", name="Load the newer version").first.click()
+    expect(most).to_have_value("4")
+    assert len(product.get("config/revisions/")["results"]) == 2
 
 
 @pytest.mark.slow

@@ -90,6 +90,35 @@ def test_filters_are_kept_in_the_url_and_survive_updates(page, demo):
     expect(names).to_have_text(["root.aviation"])
 
 
+def test_the_keyboard_reaches_every_control_and_its_place_is_always_marked(page, demo):
+    page.goto(f"{demo.url}/reservations/?name=nothing")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to content")).to_be_focused()
+    for control in page.locator(":is(a, button, input, select):visible").all()[1:]:
+        page.keyboard.press("Tab")
+        expect(control).to_be_focused()
+        expect(control).to_have_css("outline-style", "solid")
+
+    page.get_by_role("link", name="Skip to content").press("Enter")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Pod", exact=True)).to_be_focused()
+
+
+def test_an_update_keeps_a_tables_sideways_scroll_and_a_half_typed_search(page, demo):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"{demo.url}/queues/")
+    table = page.locator("#page .scrolls")
+    table.evaluate("table => table.scrollTo(120, 0)")
+    page.keyboard.type("/root.mu")
+
+    add_queue(demo, "root.museum", 1)
+    expect(table).to_contain_text("museum")
+    page.keyboard.type("seum")
+    expect(table).to_have_js_property("scrollLeft", 120)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(f"{demo.url}/queues/root.museum/")
+
+
 def test_only_changed_regions_are_fetched_unless_a_message_was_missed(page, demo):
     feed = ScriptedFeed(page, f"{demo.url}/")
 

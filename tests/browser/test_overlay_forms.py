@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from scheduler.cluster.simulator.manifests import node, pod
-from tests.browser.test_admin import open_signed_in
+from tests.browser.conftest import open_signed_in
 from tests.e2e.scenes import TWO_CORES
 from tests.support.product import Product
 
