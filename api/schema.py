@@ -54,6 +54,8 @@ class AutoSchema(openapi.AutoSchema):
     def _body_of(self, status: int) -> dict[str, Any]:
         bad_input = status == HTTPStatus.BAD_REQUEST
         name, schema = ("FieldErrors", _FIELD_ERRORS) if bad_input else ("Failure", _FAILURE)
-        component = ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, name)
+        component = ResolvedComponent(  # type: ignore[no-untyped-call]
+            name, ResolvedComponent.SCHEMA, schema, name
+        )
         self.registry.register_on_missing(component)
         return component.ref
