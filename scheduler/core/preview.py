@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -11,7 +12,11 @@ from scheduler.core.state import State
 from scheduler.core.task import Task
 from scheduler.core.waiting.waits import Wait
 
+T = TypeVar("T")
+
 NAMED_PER_QUEUE = 5
+# What a change brings forward by more seconds than this is its doing.
+_SOONER = 60.0
 
 
 class WhatIf(Struct, frozen=True, tag=True):
@@ -57,8 +62,8 @@ class Preview(Struct, frozen=True, tag=True):
 class Future(Struct):
     """How the pods stand once the scheduler has nothing left to do. Keys are UIDs."""
 
-    started: dict[str, Task] = {}
-    evicted: dict[str, Fate] = {}
+    started: dict[str, tuple[float, Task]] = {}  # Each after so many seconds.
+    evicted: dict[str, tuple[float, Fate]] = {}
     waiting: dict[str, Wait | None] = {}
 
 
@@ -66,8 +71,8 @@ def compare(
     anyway: Future, changed: Future, state: State, over_quota: Mapping[str, Resources]
 ) -> Preview:
     """`state` is the one in which `changed` came about."""
-    starts = [task for uid, task in changed.started.items() if uid not in anyway.started]
-    evictions = [gone for uid, gone in changed.evicted.items() if uid not in anyway.evicted]
+    starts = _caused(anyway.started, changed.started)
+    evictions = _caused(anyway.evicted, changed.evicted)
     waits = [
         state.tasks[uid]
         for uid, wait in changed.waiting.items()
@@ -104,6 +109,14 @@ def fate(task: Task, message: str = "") -> Fate:
         node=task.node,
         message=task.wait.message(pod) if task.wait else message,
     )
+
+
+def _caused(anyway: dict[str, tuple[float, T]], changed: dict[str, tuple[float, T]]) -> list[T]:
+    return [
+        what
+        for uid, (when, what) in changed.items()
+        if uid not in anyway or when + _SOONER < anyway[uid][0]
+    ]
 
 
 def _queue(task: Task) -> str:

@@ -6,17 +6,43 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scheduler.core.events import ClusterObject, Configured
+from scheduler.core.config import QueueSpec
+from scheduler.core.events import ClusterObject, Configured, Seen
 from scheduler.core.objects.pod import Pod
 from scheduler.core.options import Options
 from scheduler.core.quota.ledger import CeilingKey
+from scheduler.core.quota.queue import Standing
 from scheduler.core.reservation import Reservation
 from scheduler.core.resources import Resources
 from scheduler.core.rows import GangState, ReservationKind, TaskState
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state import State
-from scheduler.core.task import Task
+from scheduler.core.task import Application, Task
 from scheduler.core.waiting import filing
+
+
+class _Unlisted(Struct, frozen=True):
+    """A queue that the configuration does not name."""
+
+    path: str
+    spec: QueueSpec
+    properties: Mapping[str, str]
+    standing: Standing
+
+
+class _Resident(Struct, frozen=True):
+    """An application, as its first pod and the rules of that time settled it."""
+
+    namespace: str
+    name: str
+    queue: str
+    user: str
+    groups: tuple[str, ...]
+    submitted: float
+    originator: str
+    group: str
+    has_run: bool
+    uids: tuple[str, ...]
 
 
 class _Claim(Struct, frozen=True):
@@ -42,9 +68,15 @@ class Snapshot:
             *state.budgets.values(),
             *state.priority_classes.values(),
             *state.strangers.values(),
-            *(_as_decided(task) if task.charged else task.pod for task in state.tasks.values()),
         ]
+        self._pods = [_as_decided(t) if t.charged else t.pod for t in state.tasks.values()]
         # What a restart would forget, but the next cycle would not.
+        self._unlisted = [
+            _Unlisted(queue.path, queue.spec, queue.properties, queue.standing)
+            for queue in state.queues.below(state.queues.root)
+            if queue.standing is not Standing.CONFIGURED
+        ]
+        self._residents = list(map(_resident, state.applications.values()))
         self._claims = [
             _claim(each) for each in sorted(state.reservations.values(), key=attrgetter("turn"))
         ]
@@ -58,6 +90,14 @@ class Snapshot:
         core = Scheduler(self._options)
         core.restore(self.configured, self._objects, self.now)
         state = core.state
+        for unlisted in self._unlisted:
+            queue = state.queues.ensure(unlisted.path, Standing.REMEMBERED)
+            queue.adopt(unlisted.spec, unlisted.properties)
+            queue.standing = unlisted.standing
+        for resident in self._residents:
+            _settle(state, resident)
+        names = {uid: each.name for each in self._residents for uid in each.uids}
+        core.handle((Seen(_naming(pod, names.get(pod.uid))) for pod in self._pods), self.now)
         for key, outcome in self._timed_out.items():
             if (app := state.applications.get(key)) and app.gang:
                 app.gang.state, app.gang.company = outcome, set(app.tasks.values())
@@ -78,6 +118,39 @@ def _as_decided(task: Task) -> Pod:
     return replace(pod, terminating=True) if task.dismissed else pod
 
 
+def _resident(app: Application) -> _Resident:
+    return _Resident(
+        app.namespace,
+        app.name,
+        app.queue.path,
+        app.user,
+        app.groups,
+        app.submitted,
+        app.originator,
+        app.group,
+        app.has_run,
+        tuple(app.tasks),
+    )
+
+
+def _settle(state: State, was: _Resident) -> None:
+    queue = state.queues.by_path[was.queue]
+    app = Application(
+        was.namespace, was.name, queue, was.user, was.groups, was.submitted, was.originator
+    )
+    app.has_run = was.has_run
+    app.charge_to(was.group)
+    state.applications[app.key] = app
+    queue.residents += 1
+
+
+def _naming(pod: Pod, application: str | None) -> Pod:
+    """A pod that names its application joins it, whatever the rules now say."""
+    if application in (None, pod.submission.application):
+        return pod
+    return replace(pod, submission=replace(pod.submission, application=application))
+
+
 def _claim(held: Reservation) -> _Claim:
     places = {task.pod.uid: node for task, node in held.places.items()}
     awaits = tuple(task.pod.uid for task in held.awaited)
@@ -86,9 +159,7 @@ def _claim(held: Reservation) -> _Claim:
 
 def _reserve(state: State, claim: _Claim) -> None:
     places = {state.tasks[uid]: node for uid, node in claim.places.items()}
-    # A pod that is placed afresh may be in another queue by now, or in none.
-    first = next(iter(places))
-    if first.cohort and set(claim.ceilings) <= set(state.ledger.ceiling_keys(first.app)):
+    if (first := next(iter(places))).cohort:
         awaits = [state.tasks[uid] for uid in claim.awaits]
         held = Reservation(
             claim.kind,

@@ -1,5 +1,6 @@
 """Runs the real cycle on a copy of the live state, in front of a cluster that obeys at once."""
 
+import math
 from collections.abc import Iterable
 
 import msgspec
@@ -10,7 +11,7 @@ from scheduler.cluster.decode.pod import pod as decode_pod
 from scheduler.core import preview
 from scheduler.core.config import Config
 from scheduler.core.decisions import CreatePlaceholder, Decision, Evict
-from scheduler.core.events import Event, Gone, Seen
+from scheduler.core.events import Configured, Event, Gone, Overlaid, Seen
 from scheduler.core.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.preview import Fate, Future, Preview
 from scheduler.core.rows import TaskState
@@ -20,61 +21,82 @@ from scheduler.core.task import Task
 # Time for a gang's placeholders to be made, and for every waiting pod to be told its numbers.
 _SETTLING = 60.0
 _FURTHEST = 24 * 3600.0
+_NEVER = 7 * _FURTHEST
 _LEAST_STEP, _FIRST_STEP = 0.1, 5.0
 
 
 def rehearse(snapshot: Snapshot, config: Config, sample: Pod | None = None) -> Preview:
-    stage = _Stage(snapshot)
-    anyway = stage.play()
+    present = _Stage(snapshot)
+    span = present.span
+    anyway = present.play(span)
     # A copy on which nothing happened still stands for the present, and a new one is costly.
-    if stage.eventful:
-        stage = _Stage(snapshot)
-    stage.tell([replace(snapshot.configured, config=config)])
+    stage = _Stage(snapshot) if present.eventful else present
+    stage.configure(config)
+    if stage is not present and stage.span > span:
+        anyway = present.play(stage.span - span)  # Both futures are followed equally far.
     queues = stage.state.queues.by_path
     over_quota = {path: queues[path].excess for path in sorted(queues) if queues[path].excess}
-    result = preview.compare(anyway, stage.play(), stage.state, over_quota)
+    result = preview.compare(anyway, stage.play(max(span, stage.span)), stage.state, over_quota)
     return replace(result, landing=stage.land(sample)) if sample else result
 
 
 class _Stage:
+    """Time passes here only for the delays of preemption: no pod, grant or gang's timeout ends."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._core = snapshot.revive()
-        self._now = snapshot.now
+        self._began = self._now = snapshot.now
         self.state = self._core.state
+        overlay = self.state.queues.overlay
+        lasting = tuple(replace(grant, until=math.inf) for grant in overlay.grants)
+        self._tell([Overlaid(replace(overlay, grants=lasting))])
         self.state.journal.clear()
-        self.eventful = False
+        self.eventful = bool(self.state.reservations)  # They age, and are given up.
         self._future = Future()
         self._real = set(self.state.tasks)  # Placeholders that are made here count for nothing.
 
-    def tell(self, events: Iterable[Event]) -> None:
-        self._core.handle(events, self._now)
+    @property
+    def span(self) -> float:
+        """How long it takes for the delays of preemption to pass."""
+        return min(self._longest_delay(), _FURTHEST) + _SETTLING
 
-    def play(self) -> Future:
-        """Go on until the delays of preemption have passed. No pod ends by itself meanwhile."""
-        self._future = future = Future()
-        end = self._now + min(self._longest_delay(), _FURTHEST) + _SETTLING
-        step = _FIRST_STEP
+    def configure(self, config: Config) -> None:
+        self._began, self._future = self._now, Future()
+        self._tell([Configured(config, self.state.queues.overlay)])
+
+    def play(self, seconds: float) -> Future:
+        self._put_off_timeouts()
+        end, step = self._now + seconds, _FIRST_STEP
         while True:
             self._settle()
             if self._now >= end:
                 break
             review = max(self._core.next_review, self._now + _LEAST_STEP)
             self._now, step = min(end, review, self._now + step), min(2 * step, _FURTHEST)
-        future.waiting = {
+        self._future.waiting = {
             uid: task.wait
             for uid, task in self.state.tasks.items()
             if task.waiting and uid in self._real
         }
-        return future
+        return self._future
 
     def land(self, sample: Pod) -> Fate:
         """Unless it asks for gate mode, it is taken to name us as its scheduler."""
         if QUOTA_GATE not in sample.gates:
             sample = replace(sample, scheduler_name=self.state.options.scheduler_names[0])
-        self.tell([Seen(replace(sample, created=self._now))])
+        self._tell([Seen(replace(sample, created=self._now))])
         task = self.state.tasks[sample.uid]
-        self.play()
+        self.play(self.span)
         return preview.fate(task)
+
+    def _tell(self, events: Iterable[Event]) -> None:
+        self._core.handle(events, self._now)
+
+    def _put_off_timeouts(self) -> None:
+        for gang in filter(None, (app.gang for app in self.state.applications.values())):
+            gang.spec = replace(gang.spec, timeout=_NEVER)
+            if gang.deadline and self._now < gang.deadline:
+                gang.deadline = self._now + _NEVER
 
     def _longest_delay(self) -> float:
         config = self.state.config
@@ -94,7 +116,7 @@ class _Stage:
             self.state.journal.clear()
             if not events and not self._core.busy:
                 return
-            self.tell(events)
+            self._tell(events)
 
     def _obey(self, decisions: list[Decision]) -> list[Event]:
         state = self.state
@@ -108,15 +130,18 @@ class _Stage:
             if task.state is TaskState.ASSUMED or (task.charged and task.gated):
                 events.append(Seen(as_started(task, self._now)))
                 if task.pod.uid in self._real and (task.node or not state.is_ours(task.pod)):
-                    self._future.started[task.pod.uid] = task
+                    self._future.started[task.pod.uid] = self._now - self._began, task
         return events + [Gone(Pod, task.pod.uid) for task in state.leaving]
 
     def _evict(self, victim: Task, why: str) -> None:
         if victim.pod.uid in self._real:
-            self._future.evicted[victim.pod.uid] = preview.fate(victim, why)
+            self._future.evicted[victim.pod.uid] = (
+                self._now - self._began,
+                preview.fate(victim, why),
+            )
         for budget in list(self.state.budgets.values()):
             if budget.guards(victim.pod):
-                self.tell([Seen(replace(budget, allowed=budget.allowed - 1))])
+                self._tell([Seen(replace(budget, allowed=budget.allowed - 1))])
 
     def _placeholder(self, decision: CreatePlaceholder) -> Pod:
         manifest = placeholders.manifest(decision, image="")

@@ -12,6 +12,7 @@ from scheduler.core.objects.selectors import Selector
 from scheduler.core.preview import NAMED_PER_QUEUE, Tally
 from scheduler.core.snapshot import Snapshot
 from scheduler.engine.rehearsal import rehearse
+from tests.core.test_state_machine import Machine
 from tests.core.world import GATE_MODE, World, config, gang, node, pod, pods, queue, task_groups
 
 
@@ -158,3 +159,98 @@ def test_a_sample_pod_lands_by_the_new_rules(resources, state, where):
     landing = result.landing
     assert (landing.queue, landing.state, landing.node) == ("root.ml", state, where)
     assert numbers(result) == (0, 0, 0)
+
+
+def test_a_grant_that_is_soon_to_end_still_counts():
+    world = World(limited(2), node("n1", 16))
+    world.grant("a", 3, seconds=30)
+    world.add(*pods("p", 4))
+    result = preview(world, limited(2), pod("sample"))
+    assert (result.over_quota, result.landing.state) == ({}, "bound")
+
+
+def test_evictions_that_a_shorter_delay_brings_forward_are_counted():
+    def tree(delay):
+        leaf = queue("a", max=1, properties={"quota.preemption.delay": delay})
+        return config(leaf, quota_preemption=True)
+
+    world = World(limited(3), node("n1"), *pods("p", 3))
+    world.configure(tree("12h"))
+    assert numbers(preview(world, tree("12h"))) == (0, 0, 0)
+    assert numbers(preview(world, tree("5s"))) == (0, 2, 0)
+
+
+@pytest.mark.parametrize(("before", "after"), [("30s", "2h"), ("2h", "30s"), ("2h", "2h")])
+@pytest.mark.parametrize(("cores", "starts"), [(5, 0), (9, 2)])
+def test_another_queues_delay_has_no_bearing(before, after, cores, starts):
+    """In the long run `large` gives its reservation up, and `small` starts."""
+
+    def tree(cores, delay):
+        return config(queue("a", max=cores), queue("b", properties={"preemption.delay": delay}))
+
+    world = World(tree(5, before), node("n1", 16), *pods("old", 4), pod("large", 4))
+    world.wait(30)
+    world.add(pod("small"))
+    assert numbers(preview(world, tree(cores, after))) == (starts, 0, 0)
+
+
+@pytest.mark.parametrize("hard", [False, True])
+def test_a_gang_that_would_time_out_later_is_started_by_a_change_now(hard):
+    spec = task_groups(timeout=45, hard=hard, w=(4, 1))
+    world = World(limited(2), node("n1", 16), *pods("g", 4, gang=spec, task_group="w"))
+    assert numbers(preview(world, limited(2))) == (0, 0, 0)
+    assert preview(world, limited(4)).would_start == 4
+
+
+@pytest.mark.parametrize("app", ["named", ""])
+def test_a_waiting_application_stays_in_the_queue_that_earlier_rules_gave_it(app):
+    def tree(cores, target):
+        return config(queue("a", max=cores), queue("b"), rules=(Rule("fixed", target),))
+
+    world = World(tree(0, "root.a"), node("n1", 16), *pods("p", 3, app=app))
+    world.configure(tree(0, "root.b"))
+    assert preview(world, tree(2, "root.b")).queues == {"root.a": Tally(2, 0, 1)}
+    world.configure(tree(2, "root.b"))
+    assert len(world.placed()) == 2
+
+
+def test_an_application_keeps_its_place_in_line_when_its_first_pod_has_gone():
+    world = World(limited(0), node("n1", 16), pod("first", app="old"))
+    world.add(pod("rival"), pod("second", app="old"))
+    world.remove("first")
+    foretold = [each.name for each in preview(world, limited(1)).starts]
+    world.configure(limited(1))
+    assert foretold == list(world.placed()) == ["second"]
+
+
+def test_a_removed_queue_keeps_its_limit_and_the_pods_that_wait_in_it():
+    world = World(limited(1), node("n1", 16), *pods("p", 4))
+    world.configure(config(queue("b")))
+    assert numbers(preview(world, world.config)) == (0, 0, 0)
+    assert preview(world, limited(3)).would_start == 2
+
+
+def standing(state):
+    queues = {
+        path: (each.max, each.pause, each.standing)
+        for path, each in state.queues.by_path.items()
+        if each.residents
+    }
+    placed = [task for task in state.tasks.values() if task.placed_in]
+    return queues, {t.pod.uid: (t.node, t.app.key, t.app.queue.path, t.app.owners) for t in placed}
+
+
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 24))]
+)
+def test_after_any_history_the_copy_is_true_and_no_change_causes_nothing(seed):
+    machine = Machine(seed)
+    for _ in range(8):
+        for _ in range(12):
+            machine.step()
+        live = machine.world.core.state
+        snapshot = Snapshot(live)
+        copy = snapshot.revive()
+        assert (copy.recount(), standing(copy.state)) == ([], standing(live))
+        assert numbers(rehearse(snapshot, live.config)) == (0, 0, 0)
+        assert rehearse(snapshot, machine.configuration(), pod("sample")).landing.uid == "sample"
