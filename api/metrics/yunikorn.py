@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from django.db.models import Count
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from scheduler.core.resources import CPU
+from api.yunikorn.wire import spelled
+from scheduler.core.config import ROOT
+from scheduler.core.resources import Resources, tightest, total
 from scheduler.models import Application, Node, Queue
 
 _TENTHS = ["[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10))]
@@ -20,9 +22,10 @@ def of_queues(queues: list[Queue]) -> Iterator[Metric]:
         labels=["queue", "resource", "state"],
     )
     for queue in queues:
-        for state in ("guaranteed", "max", "allocated", "pending"):
-            for resource, amount in getattr(queue, state).items():
-                family.add_metric([queue.path, _named(resource), state], amount)
+        states = {state: getattr(queue, state) for state in ("guaranteed", "allocated", "pending")}
+        for state, amounts in (states | {"max": _max(queue)}).items():
+            for resource, amount in amounts.items():
+                family.add_metric([queue.path, spelled(resource), state], amount)
         if queue.max_applications:
             family.add_metric([queue.path, "apps", "maxRunningApps"], queue.max_applications)
     yield family
@@ -50,9 +53,8 @@ def of_nodes() -> Iterator[Metric]:
         for resource, room in allocatable.items():
             if room:
                 tenth = (10 * allocated.get(resource, 0) - 1) // room
-                fullness[re.sub(r"\W", "_", _named(resource), flags=re.A)][
-                    min(max(tenth, 0), 9)
-                ] += 1
+                word = re.sub(r"\W", "_", spelled(resource), flags=re.A)
+                fullness[word][min(max(tenth, 0), 9)] += 1
     for resource, counts in sorted(fullness.items()):
         name = f"yunikorn_scheduler_{resource}_node_usage_total"
         family = GaugeMetricFamily(name, "Nodes by how full they are.", labels=["range"])
@@ -61,5 +63,8 @@ def of_nodes() -> Iterator[Metric]:
         yield family
 
 
-def _named(resource: str) -> str:
-    return "vcore" if resource == CPU else resource
+def _max(queue: Queue) -> Resources:
+    """Grants count, and the cluster's size bounds the root."""
+    if queue.path != ROOT:
+        return queue.max_in_force
+    return tightest([queue.max_in_force, total(Node.objects.values_list("allocatable", flat=True))])

@@ -23,6 +23,17 @@ def test_amounts_are_in_our_units_and_in_yunikorns(api):
     assert theirs["yunikorn_queue_resource", "root.a", "vcore", "allocated"] == 1500
 
 
+def test_yunikorns_max_is_the_one_that_its_api_gives(api):
+    rows.node("n1", allocatable={"cpu": 8000})
+    rows.queue("root")
+    rows.queue("root.a", max={"cpu": 4000}, granted={"cpu": 2000})
+    for path, most in {"root": 8000, "root.a": 6000}.items():
+        assert api.get(f"/ws/v1/partition/default/queue/{path}").json()["maxResource"] == {
+            "vcore": most
+        }
+        assert scrape(api)["yunikorn_queue_resource", path, "vcore", "max"] == most
+
+
 def test_waiting_pods_are_counted_by_cause_and_never_named(api, django_assert_max_num_queries):
     for i in range(30):
         rows.skipped(f"secret-{i}", created=rows.ago(hours=2))
