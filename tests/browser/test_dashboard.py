@@ -184,7 +184,7 @@ def test_no_page_logs_an_error_or_overflows_a_phone(page, demo):
     lists = [
         link.get_attribute("href")
         for link in links.all()
-        if link.inner_text() not in ("API", "Admin")
+        if link.inner_text() not in ("API", "Admin", "Your tokens")
     ]
 
     def check(url):

@@ -1,0 +1,128 @@
+"""Every page, including one added later, is accessible, logs no error and fits a phone."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.template.loader import render_to_string
+from playwright.sync_api import expect
+
+from scheduler.cluster.simulator.manifests import node, pod
+from tests.browser.conftest import add_user, open_signed_in, sign_in
+from tests.browser.walk import page_routes, settle, walk
+from tests.e2e.scenes import TWO_CORES
+from tests.support.product import Product
+from tests.support.waiting import until
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+ONLY_IN_A_SHADOW = {"disagreements/"}
+LOOKS = {"light": {"width": 1280, "height": 800}, "dark": {"width": 375, "height": 700}}
+# To preload style sheets, axe would break the content security policy itself.
+AXE_OPTIONS = {"resultTypes": ["violations"], "preload": False}
+
+
+def faults(page, status=200):
+    """Of the open page, light on a laptop and dark on a phone. Its `status` is no fault."""
+    found = []
+    for scheme, screen in LOOKS.items():
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size(screen)
+        page.evaluate("document.getAnimations().forEach(fade => fade.cancel())")
+        found += [
+            f"{scheme}: {violation['id']}: {violation['nodes'][0]['html']}"
+            for violation in Axe().run(page, options=AXE_OPTIONS).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+        if page.evaluate("document.documentElement.scrollWidth") > screen["width"]:
+            found.append(f"wider than {screen['width']} pixels")
+    # These include a breach of the content security policy, and a page that was refused.
+    found += [error for error in page.errors if f"status of {status}" not in error]
+    page.errors.clear()
+    page.set_viewport_size(LOOKS["light"])
+    return [f"{page.url}: {fault}" for fault in found]
+
+
+def test_the_check_sees_each_kind_of_fault(page, demo):
+    page.goto(f"{demo.url}/login/")
+    spoil = """main => {
+        main.insertAdjacentHTML("beforeend", '<input style="color: red">');
+        main.style.width = "500px";
+    }"""
+    page.locator("main").evaluate(spoil)
+    found = "\n".join(faults(page))
+    for fault in ("light: label", "dark: label", "wider than 375", "Content Security Policy"):
+        assert fault in found
+
+
+def test_every_route(page, demo):
+    until(lambda: demo.get("tasks/", state="skipped")["results"], timeout=120)
+    routes = set(page_routes()) - ONLY_IN_A_SHADOW
+    starts = "/pods/?state=skipped", "/search/?q=r", "/admin/auth/"
+    found = {route: faults(page) for route in walk(page, demo.url, routes, *starts)}
+    assert [fault for each in found.values() for fault in each] == []
+    assert found.keys() == routes
+
+
+def test_forms_that_are_unfolded_previewed_or_refused(page, demo):
+    page.goto(f"{demo.url}/queues/root.ml/")
+    page.locator("#grant-form summary").press("Enter")
+    page.get_by_label("Reason").first.fill("No amount")
+    page.get_by_label("Until").fill("2001-01-01T09:00")
+    with page.expect_navigation() as refusal:
+        page.get_by_role("button", name="Grant", exact=True).press("Enter")
+    expect(page.locator(".errorlist").first).to_be_visible()
+    settle(page)
+    page.get_by_text("As a table").press("Enter")
+    found = faults(page, refusal.value.status)
+
+    page.get_by_role("link", name="Edit quota").click()
+    most = page.locator("#quota-group tr:has([value=cpu])").get_by_label("Max")
+    most.fill(str(demo.get("queues/root.ml/")["max"]["cpu"] - 1))
+    expect(page.locator("#verdict")).to_contain_text("If you save")
+    found += faults(page)
+    most.fill("10Gb")
+    most.press("Enter")
+    expect(most).to_have_attribute("aria-invalid", "true")
+    assert found + faults(page) == []
+
+
+def test_the_pages_of_errors_and_of_refused_logins(page, demo):
+    found = []
+    page.route(
+        "**/broken/", lambda route: route.fulfill(status=500, body=render_to_string("500.html"))
+    )
+    for path, status in {"/nowhere/": 404, "/pods/gone/": 404, "/broken/": 500}.items():
+        assert page.goto(demo.url + path).status == status
+        found += faults(page, status)
+
+    add_user(page, demo, "lea", leads="root.research")
+    add_user(page, demo, "newcomer")
+    for name, path, heading in [
+        ("lea", "/admin/file/", "You may not"),
+        ("newcomer", "/", "no role"),
+    ]:
+        page.context.clear_cookies()
+        page.goto(f"{demo.url}/login/?next={path}")
+        sign_in(page, demo, name)
+        expect(page.get_by_role("heading", name=heading)).to_be_visible()
+        found += faults(page, 403)
+
+    page.get_by_role("button", name="Sign out").click()
+    for attempt in range(5):
+        with page.expect_navigation() as refusal:
+            sign_in(page, demo, "nobody")
+        if attempt in (0, 4):
+            found += faults(page, refusal.value.status)
+    assert (refusal.value.status, found) == (429, [])
+
+
+def test_a_shadows_pages(blank_page, kube, tmp_path):
+    page, product = blank_page, Product(tmp_path / "berthline")
+    kube.create_all(node("n1", cpu="8"), pod("over", cpu="3", queue="root.a"))
+    flags = "--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(TWO_CORES)
+    with product.scheduling("up", "--shadow", *flags):
+        until(lambda: product.get("tasks/", state="skipped")["results"])
+        kube.bind("over", "n1")
+        until(lambda: product.get("disagreements/")["results"])
+        open_signed_in(page, product, "/")
+        found = {route: faults(page) for route in walk(page, product.url, ONLY_IN_A_SHADOW)}
+    assert found == {route: [] for route in ONLY_IN_A_SHADOW}
