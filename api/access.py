@@ -127,10 +127,10 @@ def _outermost(paths: set[str]) -> tuple[str, ...]:
     return tuple(sorted(path for path in paths if not _within(path, tuple(paths - {path}))))
 
 
-def _passing_through(amend: Callable[[Model], None]) -> type[ModelIterable]:
+def _passing_through(amend: Callable[[Model], None]) -> "type[ModelIterable[Model]]":
     """However a queryset is later filtered, sliced or paged, each of its rows is amended."""
 
-    class Amended(ModelIterable):
+    class Amended(ModelIterable):  # type: ignore[type-arg]  # Generic only in its stub.
         def __iter__(self) -> Iterator[Model]:
             for row in super().__iter__():
                 amend(row)

@@ -97,7 +97,7 @@ def leader(**fields):
 
 def disagreement(name, **fields):
     usual = {"uid": f"uid-{name}", "namespace": "team", "queue": "root.a", "since": ago(minutes=1)}
-    usual |= {"kind": DisagreementKind.WOULD_HOLD, "cause_kind": "user"}
+    usual |= {"kind": DisagreementKind.WOULD_HOLD, "cause_kind": "user", "node": "n1"}
     return models.Disagreement.objects.create(name=name, **(usual | fields))
 
 
