@@ -86,6 +86,9 @@ webhooks:
         expression: >-
           request.kind.kind != "Pod" || oldObject == null ||
           object.spec.?schedulingGates != oldObject.spec.?schedulingGates ||
+          ["DaemonSet", "Node"].exists(kind,
+            object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == kind) &&
+            !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == kind)) ||
           ["berthline/admission", "yunikorn.apache.org/user.info"].exists(key,
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
     admissionReviewVersions: [v1]

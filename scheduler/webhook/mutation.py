@@ -7,7 +7,6 @@ from scheduler.cluster import names
 from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.webhook.request import Json, Policy, Request
 
-_MIRROR = "kubernetes.io/config.mirror"
 _NO_SCHEDULER_CHOSEN = ("", "default-scheduler")
 
 
@@ -19,8 +18,7 @@ class Route(StrEnum):
 
 def patch(request: Request, route: Route, policy: Policy) -> list[Json]:
     """A JSON patch. It is empty for an object that it has already been applied to."""
-    # A mirror pod only reports what a kubelet runs of its own accord.
-    if request.is_exempt(policy) or (_MIRROR in request.new.annotations and request.new.node):
+    if request.is_exempt(policy) or request.is_mirror:
         return []
     return [*_routing(request, route, policy), *_stamp(request, policy)]
 

@@ -17,6 +17,8 @@ _TEMPLATE_PATHS = {
     "CronJob": ("spec", "jobTemplate", "spec", "template"),
 }
 _USUAL_TEMPLATE_PATH = ("spec", "template")
+_DAEMON_OWNERS = {"DaemonSet", "Node"}
+_MIRROR = "kubernetes.io/config.mirror"
 
 
 class Policy(Struct, frozen=True):
@@ -40,8 +42,9 @@ class _Kind(Struct):
     kind: str
 
 
-class _Metadata(Struct):
+class _Metadata(Struct, rename="camel"):
     annotations: dict[str, str] = {}
+    owner_references: list[_Kind] = []
 
 
 class _Gate(Struct):
@@ -62,7 +65,9 @@ class Template:
             whole = msgspec.convert(whole.get(step) or {}, Json)
         self._whole = whole
         self.has_metadata = bool(whole.get("metadata"))
-        self.annotations = msgspec.convert(whole.get("metadata") or {}, _Metadata).annotations
+        metadata = msgspec.convert(whole.get("metadata") or {}, _Metadata)
+        self.annotations = metadata.annotations
+        self.daemon_owners = {owner.kind for owner in metadata.owner_references} & _DAEMON_OWNERS
         spec = msgspec.convert(whole.get("spec") or {}, _Spec)
         self.scheduler_name, self.node = spec.scheduler_name, spec.node_name
         self.gates = [gate.name for gate in spec.scheduling_gates]
@@ -99,6 +104,11 @@ class Request(Struct, rename="camel", dict=True):
         """Whoever changes what a controller's pods run is who they run as from then on."""
         old = self.old
         return bool(self.path and old and old.but_for_identity() != self.new.but_for_identity())
+
+    @property
+    def is_mirror(self) -> bool:
+        """A kubelet's report of a pod that it runs of its own accord. Anyone can write the mark."""
+        return _MIRROR in self.new.annotations and self.caller.username.startswith("system:node:")
 
     def is_exempt(self, policy: Policy) -> bool:
         ours = self.caller.username == policy.scheduler_account

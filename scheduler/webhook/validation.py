@@ -1,4 +1,4 @@
-"""Refuses what would let a pod run as someone else, or outside its quota."""
+"""Refuses what would let a pod run as someone else, outside its quota, or as a daemon."""
 
 import msgspec
 
@@ -15,6 +15,10 @@ def refusal(request: Request, policy: Policy) -> str | None:
     removable = request.path and new.admission is None
     if new.admission != (old.admission if old else None) and not removable:
         return f"Only the scheduler may write or remove the annotation {names.ADMISSION}."
+    # A daemon is never preempted, and may preempt whatever stands in its way.
+    claimed = new.daemon_owners - (old.daemon_owners if old else set())
+    if claimed and not (request.path or request.is_mirror or request.is_trusted(policy)):
+        return f"Only a trusted controller may give a pod a {min(claimed)} as its owner."
     if old and not request.path:
         if QUOTA_GATE in old.gates and QUOTA_GATE not in new.gates:
             return f"Only the scheduler may lift the gate {QUOTA_GATE}."
