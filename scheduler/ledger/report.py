@@ -104,19 +104,21 @@ def _parts(start: int, end: int, kept_from: int) -> Iterator[_Part]:
     ended = Coalesce("ended", Greatest("started", _at(alive_until)))
     yield _overlap(UsageInterval.objects.filter(rolled_up=False), ended, start, end)
 
-    if end >= to_milliseconds(timezone.now()):
+    now = to_milliseconds(timezone.now())
+    if end >= now:
         end = units.next_midnight(end)  # Nothing is rolled up from the future, so today is whole.
     first, last = units.next_midnight(start), units.day_of(end)
     yield _Part(UsageTotal.objects.filter(day__gte=first, day__lt=last), F("milliseconds"))
     for left, right in [(start, end)] if first > last else [(start, first), (last, end)]:
-        if left < right:
-            yield _part_of_a_day(left, right, kept_from)
+        if kept_from <= left < right:
+            yield _overlap(UsageInterval.objects.filter(rolled_up=True), F("ended"), left, right)
+        elif left < min(right, now):
+            yield _share_of_a_day(left, right, now)
 
 
-def _part_of_a_day(start: int, end: int, kept_from: int) -> _Part:
-    if start >= kept_from:
-        return _overlap(UsageInterval.objects.filter(rolled_up=True), F("ended"), start, end)
-    day, share = units.day_of(start), Fraction(end - start, DAY)
+def _share_of_a_day(start: int, end: int, now: int) -> _Part:
+    day = units.day_of(start)
+    share = Fraction(min(end, now) - start, min(DAY, now - day))  # Today's total is of part of it.
     caveat = (
         f"Only the total of {to_datetime(day):%Y-%m-%d} is kept. The range covers "
         f"{float(share):.1%} of that day, and counts that share of it. "

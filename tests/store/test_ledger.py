@@ -281,3 +281,14 @@ def test_totals_equal_the_pods_lifetimes_whatever_befalls_the_scheduler(
     for since, until in ranges:
         assert used(since, until, "queue,user") == expected(since, until)
     assert models.LedgerHorizon.objects.get().intervals > 0
+
+
+def test_a_share_of_today_is_a_share_of_its_hours_so_far(database, settings, today):
+    settings.RETENTION = settings.RETENTION | {"INTERVAL": (35, 0)}
+    term = Term(-12 * HOUR)
+    term.store(-12 * HOUR, pod("p", since=-12 * HOUR))
+    term.store(0, pod("p", "finished", 0))
+    today(0)
+    roll_up_ledger()
+    enforce_retention()
+    assert used(until=-6 * HOUR) == used(since=-6 * HOUR) == {"root.a": 6 * HOUR}
