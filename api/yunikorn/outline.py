@@ -4,16 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
+from scheduler.models.base import lineage
+
 Row = TypeVar("Row")
 
 
 def parent(path: str) -> str:
     return path.rpartition(".")[0]
-
-
-def lineage(path: str) -> list[str]:
-    """A path and those above it, nearest first."""
-    return [path, *lineage(parent(path))] if path else []
 
 
 class Outline(Generic[Row]):

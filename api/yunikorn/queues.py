@@ -4,12 +4,13 @@ from django.db.models import Max
 
 from api.access import Scope
 from api.yunikorn import config, nodes
-from api.yunikorn.outline import Outline, lineage, parent
+from api.yunikorn.outline import Outline, parent
 from api.yunikorn.wire import NO_PRIORITY, Json, amounts, duration, given, percents
 from scheduler.core.config import PARTITION, ROOT, Template
 from scheduler.core.properties import Policy
 from scheduler.core.resources import Resources, tightest, total
 from scheduler.models import Queue, Task
+from scheduler.models.base import lineage
 
 
 class Tree(Outline[Queue]):
@@ -95,7 +96,7 @@ class Tree(Outline[Queue]):
         )
 
     def _template(self, row: Queue) -> Template | None:
-        return next(filter(None, map(self._templates.get, lineage(row.path))), None)
+        return next(filter(None, map(self._templates.get, reversed(lineage(row.path)))), None)
 
     def _priority(self, row: Queue) -> int | None:
         """What its first waiting pod counts for in its parent."""

@@ -3,12 +3,13 @@
 from collections import defaultdict
 
 from api.access import Scope
-from api.yunikorn.outline import Outline, lineage
+from api.yunikorn.outline import Outline
 from api.yunikorn.wire import Json, amounts, given
 from scheduler.core.config import ROOT
 from scheduler.core.resources import total
 from scheduler.core.rows import CauseKind
 from scheduler.models import Application, Usage
+from scheduler.models.base import lineage
 
 
 def listed(scope: Scope, kind: CauseKind, name: str | None = None) -> list[Json]:
