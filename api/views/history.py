@@ -21,7 +21,7 @@ from scheduler.queries import usage_series
 from scheduler.series import Point
 
 
-class StepSerializer(serializers.Serializer[Point]):
+class PointSerializer(serializers.Serializer[Point]):
     at = serializers.DateTimeField(help_text="The start of the step that this is the mean of.")
     allocated = Amounts()
     pending = Amounts()
@@ -43,7 +43,7 @@ class MarkSerializer(serializers.Serializer[Entry]):
 
 
 class SeriesSerializer(serializers.Serializer[Any]):
-    results = StepSerializer(many=True)
+    results = PointSerializer(many=True)
     next = serializers.URLField(allow_null=True)
     revisions = MarkSerializer(
         many=True,
