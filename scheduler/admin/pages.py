@@ -24,6 +24,10 @@ class Site(Protocol):
     def scope_of(self, request: HttpRequest) -> Rights: ...
 
 
+def rights_of(request: HttpRequest) -> Rights:
+    return cast(Site, admin.site).scope_of(request)
+
+
 class Page(TemplateView):
     title = ""
 
@@ -32,7 +36,7 @@ class Page(TemplateView):
 
     @cached_property
     def rights(self) -> Rights:
-        return cast(Site, admin.site).scope_of(self.request)
+        return rights_of(self.request)
 
     @cached_property
     def source(self) -> changelog.Source | None:
