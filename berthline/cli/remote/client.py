@@ -41,7 +41,7 @@ _BY_HTTP_STATUS: dict[int, Status] = {
 class CommandError(click.ClickException):
     def __init__(self, status: Status, *lines: str) -> None:
         super().__init__("\n".join(map(printable, lines)))
-        self.exit_code = status
+        self.exit_code = status  # type: ignore[misc]  # Click reads it from the instance.
 
 
 class Client:
@@ -55,6 +55,8 @@ class Client:
     def rows(self, path: str, **query: object) -> Iterator[Json]:
         """Every row of a list, fetched a page at a time."""
         page = self.get(path, **query, limit=_PAGE)
+        if "results" not in page:
+            raise self._absent("the answer is not from its API")
         yield from page["results"]
         while page["next"]:
             # Behind a proxy the link may name another host, which must not be sent the token.
@@ -88,7 +90,11 @@ class Client:
             )
         except requests.exceptions.SSLError:
             raise self._absent("its certificate is not trusted by REQUESTS_CA_BUNDLE") from None
-        except (requests.ConnectionError, requests.Timeout):
+        except (requests.ReadTimeout, requests.exceptions.ChunkedEncodingError):
+            doubt = "" if method == "GET" else "; a change may have been saved all the same"
+            sentence = f"Berthline at {self.url} gave no whole answer in time{doubt}."
+            raise CommandError(Status.UNAVAILABLE, sentence) from None
+        except requests.ConnectionError:
             raise self._absent("nothing answers there") from None
         except (requests.RequestException, ValueError):
             raise self._absent("that is not an address such as http://host:9080") from None

@@ -1,6 +1,6 @@
 """`berthline config get`, `diff` and `apply`."""
 
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 import click
 
@@ -9,6 +9,7 @@ from berthline.cli.remote.client import Client, CommandError, Json, Status
 from berthline.cli.remote.terminal import amounts, print_json, say
 from scheduler.config import MAX_BYTES, ConfigError, read
 from scheduler.config.changes import changes
+from scheduler.config.nodes import decode
 from scheduler.core.config import Config
 
 _file = click.argument("file", type=click.File("rb"))
@@ -46,7 +47,7 @@ def diff(api: Client, file: BinaryIO, output: str) -> None:
 @click.command()
 @_file
 @click.option("--dry-run", is_flag=True, help="Save nothing; show what would start or be evicted.")
-@click.option("--sample", type=click.File(), help="With --dry-run: a pod's manifest to place.")
+@click.option("--sample", type=click.File("rb"), help="With --dry-run: a pod's manifest to place.")
 @click.option("--reason", help="Kept with the revision.")
 @click.option("--if-revision", type=click.IntRange(0), help="Refuse unless this is the newest.")
 @options.output()
@@ -55,7 +56,7 @@ def apply(
     api: Client,
     file: BinaryIO,
     dry_run: bool,
-    sample: TextIO | None,
+    sample: BinaryIO | None,
     reason: str | None,
     if_revision: int | None,
     output: str,
@@ -63,7 +64,7 @@ def apply(
     """Replace the configuration with FILE, or with standard input for -."""
     if sample and not dry_run:
         raise click.UsageError("--sample needs --dry-run.")
-    query = {"reason": reason, "dry_run": dry_run or None, "sample": sample and sample.read()}
+    query = {"reason": reason, "dry_run": dry_run or None, "sample": sample and _text(sample)}
     headers = {"Content-Type": "application/yaml"}
     if if_revision is not None:
         headers["If-Match"] = f'"{if_revision}"'
@@ -85,6 +86,13 @@ def _newest(api: Client) -> tuple[int, bytes]:
     if not tag.isdecimal():
         raise api.not_ours(response)
     return int(tag), response.content
+
+
+def _text(sample: BinaryIO) -> str:
+    try:
+        return decode(sample.read(MAX_BYTES + 1))
+    except ConfigError as error:
+        raise CommandError(Status.BAD_INPUT, f"--sample: {error}") from None
 
 
 def _valid(data: bytes) -> Config:

@@ -40,6 +40,8 @@ def _find(api: Client, pod: str, namespace: str | None) -> Json:
         return api.get(f"tasks/{pod}/")
     # `kubectl get -o name` writes pod/NAME.
     within, _, name = pod.removeprefix("pod/").rpartition("/")
+    if not name:
+        raise CommandError(Status.BAD_INPUT, f'"{pod}" names no pod.')
     named = list(api.rows("tasks/", name=name, namespace=within or namespace))
     # A name comes back, as a StatefulSet's does. The pod that has it now is the one that is meant.
     present = [task for task in named if task["state"] != TaskState.FINISHED] or named

@@ -1,0 +1,78 @@
+"""The commands on the API, against a server that misbehaves, and with files from any editor."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from click.testing import CliRunner
+
+from berthline.cli import main
+
+
+class Server(BaseHTTPRequestHandler):
+    """Answers with the query that it got, unless the path says how to fail."""
+
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path.startswith("/silent"):
+            self.rfile.read()
+            return
+        body = json.dumps(parse_qs(urlsplit(self.path).query)).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", len(body) + self.path.startswith("/cut"))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_PUT = answer  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def run():
+    def run(*words, under=""):
+        url = f"http://127.0.0.1:{server.server_port}{under}"
+        flags = f"--url={url}", "--token=t"
+        return CliRunner().invoke(main, [*words, *flags], "{}", catch_exceptions=False)
+
+    with HTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield run
+        server.shutdown()
+
+
+@pytest.mark.parametrize("under", ["/silent", "/cut"])
+def test_a_write_with_no_whole_answer_may_have_been_saved(run, under, monkeypatch):
+    monkeypatch.setattr("berthline.cli.remote.client._TIMEOUTS", (5, 0.2))
+    result = run("config", "apply", "-", under=under)
+    assert (result.exit_code, "may have been saved" in result.output) == (3, True)
+
+
+@pytest.mark.parametrize("name", ["", "vision/", "pod/"])
+def test_why_of_an_empty_name_explains_no_other_pod(run, name):
+    result = run("why", name)
+    assert (result.exit_code, "names no pod" in result.output) == (2, True)
+
+
+def test_another_servers_json_is_one_sentence(run):
+    result = run("queues")
+    assert (result.exit_code, "not from its API" in result.output) == (3, True)
+
+
+def dry_run(run, sample, content):
+    sample.write_bytes(content)
+    return run("config", "apply", "-", "--dry-run", f"--sample={sample}", "-o", "json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_sample_is_read_in_the_encodings_of_a_queue_file(run, tmp_path, encoding):
+    result = dry_run(run, tmp_path / "pod.yaml", "kind: Pod # é\r\n".encode(encoding))
+    assert json.loads(result.output)["sample"] == ["kind: Pod # é\n"]
+
+
+def test_a_sample_that_is_not_text_is_refused(run, tmp_path):
+    result = dry_run(run, tmp_path / "pod.yaml", b"\x1f\x8b\x08\xff")
+    assert (result.exit_code, "--sample" in result.output) == (2, True)
