@@ -47,7 +47,7 @@ def test_a_taint_leads_from_the_failures_to_its_nodes_and_queues(visit):
 
     page = visit(visit("/predicate-failures/").link("2 pods, 200 nodes"))
     assert (page.text("h1"), page.names("queues")) == (TAINTS, ["root.a", "root.b"])
-    assert "2023-11-15 12:00:01 UTC" in page.text("#facts")
+    assert "15 Nov 2023, 12:00:01 UTC" in page.text("#facts")
     assert page.texts("#nodes td.name")[:2] == ["rollout:NoSchedule", "Gone"]
     assert visit(page.link("The pods that it holds")).names("pods") == ["p"]
 

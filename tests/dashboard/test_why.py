@@ -38,7 +38,7 @@ def test_a_page_is_drawn_without_the_scheduler_and_comes_back_for_the_answer(sce
         "Queue root.org has a gpu limit of 10, with 7 in use; this pod needs 8",
         "Node(s) didn't match Pod's node affinity/selector (1x)",
     ]
-    holders = ["theirs root.org.y rival 5 GPUs", "ours root.org.x ana 2 GPUs"]
+    holders = ["theirs root.org.y rival 5 gpu", "ours root.org.x ana 2 gpu"]
     assert page.texts(".holders tbody tr") == holders
     assert "Number 1 of 1 in line in root.org.x" in page.text("header")
     assert page.text(".remedy h3") == "The smallest change that starts it Checked"
@@ -48,6 +48,7 @@ def test_a_page_is_drawn_without_the_scheduler_and_comes_back_for_the_answer(sce
 
 def test_open_pages_share_an_answer_until_the_pod_is_told_something_else(scene, visit):
     for _ in range(3):
+        scene.store()  # A new batch, so that only the answer is shared and not the whole region.
         shared = visit(POD, regions="why")
     assert len(scene.asked) == 1
     assert len(shared.texts("[data-unsettled] .findings p")) == 2
@@ -60,7 +61,7 @@ def test_open_pages_share_an_answer_until_the_pod_is_told_something_else(scene, 
 def test_a_shared_answer_is_still_narrowed_for_each_reader(scene, visit, client):
     visit(POD, regions="why")
     page = Seen(client.get(POD, headers=bearer(person("x", views="root.org.x"))))
-    assert page.texts(".holders tbody tr") == ["ours root.org.x ana 2 GPUs", "Other teams 5 GPUs"]
+    assert page.texts(".holders tbody tr") == ["ours root.org.x ana 2 gpu", "Other teams 5 gpu"]
     assert not page.html.select(".remedy a")
 
 
