@@ -15,6 +15,7 @@ NOT_PAGES = re.compile(
     """,
     re.VERBOSE,
 )
+LINKS = "a[href]:not([href*=_popup])"  # The admin's pop-up is a page less its links.
 
 
 def page_routes(resolver=None, prefix=""):
@@ -44,6 +45,6 @@ def walk(page, site, routes, *starts):
             unseen.remove(route)
             page.goto(site + link)
             settle(page)
-            found = page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)")
+            found = page.eval_on_selector_all(LINKS, "links => links.map(a => a.href)")
             links += [url.removeprefix(site) for url in found if url.startswith(site)]
             yield route
