@@ -15,7 +15,10 @@ from scheduler.core.preview import Preview, WhatIf
 from scheduler.models import Question
 
 # For each kind: how long its asker waits, and how many may wait at once.
-PATIENCE = {Why: (timedelta(seconds=5), 200), WhatIf: (timedelta(seconds=30), 4)}
+PATIENCE: dict[type[Why | WhatIf], tuple[timedelta, int]] = {
+    Why: (timedelta(seconds=5), 200),
+    WhatIf: (timedelta(seconds=30), 4),
+}
 _KEPT = timedelta(minutes=1)
 _POLL_SECONDS = 0.02
 
