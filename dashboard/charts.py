@@ -80,7 +80,10 @@ def _use(queue: Queue, resource: str, points: Sequence[Point]) -> Chart:
         if resource in limits:
             series[name] = [limits[resource]] * len(points)
     unit, size = _unit(resource, max(map(max, series.values())))
-    summary = f"peak {show(resource, max(used))}"
+    peak = max(used)
+    if resource == CPU and peak >= 10_000:
+        peak = round(peak, -2)  # The thousandths of a large mean are noise.
+    summary = f"peak {show(resource, peak)}"
     return Chart(resource, wording.label(resource), unit, summary, _plot(points, series, size))
 
 

@@ -62,7 +62,7 @@ class View(APIView):
 
 
 class ScopedView(View, generics.GenericAPIView[Row]):
-    def filter_queryset(self, queryset: QuerySet[Row]) -> QuerySet[Row]:
+    def filter_queryset(self, queryset: QuerySet[Row, Any]) -> QuerySet[Row, Any]:
         return super().filter_queryset(self.scope.narrow(queryset))
 
 
