@@ -3,6 +3,7 @@
 PYTHON ?= python3
 SEEDS ?= 100
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
 INSTALLED := .venv/installed
 
 .PHONY: help install demo test test-core test-all differential bench lint constraints
@@ -22,13 +23,13 @@ demo: install ## Run Berthline on a simulated cluster
 	$(BIN)/berthline demo
 
 test: install ## Run the tests, but for the slow ones
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-core: install ## Run the tests that need no server or browser
 	$(BIN)/pytest -m 'not slow' tests/core tests/config
 
 test-all: install ## Run every test
-	$(BIN)/pytest
+	$(PYTEST)
 
 differential: install ## Compare placements with kube-scheduler's, on SEEDS random clusters
 	DIFFERENTIAL_SEEDS=$(SEEDS) $(BIN)/pytest --timeout=0 tests/differential

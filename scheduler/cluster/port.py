@@ -29,6 +29,9 @@ class Cluster(Protocol):
     def carry_out(self, decisions: Sequence[Decision]) -> None:
         """Queue writes. Does not block."""
 
+    def is_backed_up(self) -> bool:
+        """Whether enough writes are queued to keep the cluster busy for a while."""
+
     def problems(self) -> Sequence[str]:
         """What is wrong right now, in sentences."""
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 TICK = 0.1
+LONGEST_PAUSE = 1.0
 REPORT_EVERY = 0.25
 RECOUNT_EVERY = 60.0
 _CHECK_EVERY = RECOUNT_EVERY / len(CHECKS)
@@ -45,7 +46,7 @@ class Engine:
         self._revision: Revision | None = None
         self._listed: dict[tuple[type, str], ClusterObject] = {}
         self._earlier_drift = 0
-        self._report_at = self._recount_at = 0.0
+        self._cycled_at = self._report_at = self._recount_at = 0.0
         self._checks = cycle(CHECKS)
         self._measures = Measures()
         self._consultations: deque[tuple[Callable[[State], Any], Future[Any]]] = deque()
@@ -55,7 +56,8 @@ class Engine:
     def run(self, stop: Flag) -> None:
         try:
             while not stop.is_set():
-                self.step(0.0 if self.core and self.core.busy else TICK)
+                hurried = self.core and self.core.busy and self._may_cycle(self._clock())
+                self.step(0.0 if hurried else TICK)
                 if not self._revision:
                     stop.wait(TICK)
         finally:
@@ -114,17 +116,29 @@ class Engine:
         now = self._clock()
         core.handle(events, now)
         self._measures.heard(events, now)
-        if now >= self._recount_at:
+        if now >= self._recount_at and not self._cluster.is_backed_up():
             # One check at a time, since the whole recount would hold the loop for too long.
             self._recount_at = now + _CHECK_EVERY
             core.recount([next(self._checks)])
-        began, decisions = self._clock(), core.cycle(now)
-        if decisions:
-            self._cluster.carry_out(decisions)
-        self._measures.cycled(decisions, began, self._clock())
+        if self._may_cycle(now):
+            self._cycle(core, now)
         if now >= self._report_at:
             self._report_at = now + REPORT_EVERY
             self._report(core)
+
+    def _may_cycle(self, now: float) -> bool:
+        """In a burst, decide only a little ahead of the bindings.
+
+        An urgent pod then need not queue behind the whole backlog, and the thread that sends the
+        bindings is not starved of the interpreter lock.
+        """
+        return not self._cluster.is_backed_up() or now >= self._cycled_at + LONGEST_PAUSE
+
+    def _cycle(self, core: Scheduler, now: float) -> None:
+        self._cycled_at = self._clock()
+        if decisions := core.cycle(now):
+            self._cluster.carry_out(decisions)
+        self._measures.cycled(decisions, self._cycled_at, self._clock())
 
     def _enter(self, stage: Term, revision: Revision) -> None:
         listed, self._listed = self._listed, {}

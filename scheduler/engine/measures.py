@@ -91,8 +91,9 @@ class Measures:
         bound = {each.pod.uid: ended for each in starts if isinstance(each, Bind)}
         self._chosen_at |= bound
         self._allocated.inc(len(bound))
-        for start in starts:
+        if starts:
             self._deciding.observe((ended - began) / len(starts))
+        for start in starts:
             self._waited.observe(max(ended - start.pod.created, 0))
 
     def reported(self, report: Report, watch_lag: float, writer_lag: float) -> None:

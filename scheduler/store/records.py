@@ -43,8 +43,13 @@ def task(row: rows.TaskRow, epoch: int) -> Record:
     }
 
 
-def task_state(row: rows.TaskRow) -> Record:
-    return {"uid": name(row.uid), "state": row.state, "since": moment(row.since)}
+def task_progress(row: rows.TaskRow) -> Record:
+    return {
+        "uid": name(row.uid),
+        "state": row.state,
+        "since": moment(row.since),
+        "node": name(row.node),
+    }
 
 
 def failure_key(uid: str, reason: str) -> Record:

@@ -26,10 +26,11 @@ Row = TypeVar("Row")
 
 FROZEN_AFTER = "10s"
 
-# Most updates only confirm a binding. Naming just these columns leaves five indexes untouched.
-_CONFIRM = """
+# Most updates only take a pod towards its node. Naming no other column spares half the indexes.
+_ADVANCE = """
 WITH given ({columns}) AS ({rows})
-UPDATE {table} SET state = given.state, since = given.since FROM given WHERE {table}.uid = given.uid
+UPDATE {table} SET state = given.state, since = given.since, node = given.node
+FROM given WHERE {table}.uid = given.uid
 """
 
 # What a row's content can raise. Any other error is the database's, and worth waiting out.
@@ -61,7 +62,7 @@ class Writer:
         self._committed = 0
         self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
-        self._assumed: dict[str, TaskRow] = {}  # As stored.
+        self._starting: dict[str, TaskRow] = {}  # On their way to a node, as stored.
 
     def write_next(self, heartbeat: Heartbeat) -> Batch | None:
         """Returns the batch if it was stored. If the database fails, call again."""
@@ -109,20 +110,20 @@ class Writer:
                 self._reasons[uid] = task.reasons
             else:
                 self._reasons.pop(uid, None)
-            if task.state is TaskState.ASSUMED:
-                self._assumed[uid] = task
+            if task.state in (TaskState.PENDING, TaskState.ASSUMED) and not task.cause:
+                self._starting[uid] = task
             else:
-                self._assumed.pop(uid, None)
+                self._starting.pop(uid, None)
 
     def _write_tasks(self, tasks: Iterable[TaskRow], now: float) -> None:
         rows: list[bulk.Record] = []
-        confirmed: list[bulk.Record] = []
+        advanced: list[bulk.Record] = []
         failing: list[bulk.Record] = []
         cured: list[bulk.Record] = []
         for task in tasks:
-            assumed = self._assumed.get(task.uid)
-            if assumed and replace(assumed, state=task.state, since=task.since) == task:
-                confirmed.append(records.task_state(task))
+            old = self._starting.get(task.uid)
+            if old and replace(old, state=task.state, since=task.since, node=task.node) == task:
+                advanced.append(records.task_progress(task))
                 continue
             rows.append(records.task(task, self.epoch))
             if task.reasons:
@@ -132,7 +133,7 @@ class Writer:
                     records.failure_key(task.uid, r) for r in earlier if r not in task.reasons
                 )
         bulk.upsert(models.Task, rows, ["uid"], keep=["namespace", "name"])
-        bulk.execute(_CONFIRM, models.Task, confirmed)
+        bulk.execute(_ADVANCE, models.Task, advanced)
         bulk.delete(models.PredicateFailure, cured)
         bulk.upsert(models.PredicateFailure, failing, ["task_id", "reason"], keep=["since"])
 

@@ -146,3 +146,16 @@ def test_a_slow_volume_holds_only_its_pod_times_out_and_gives_its_room_back(rig)
     assert list(rig.cluster.placed()) == ["first", "second"]
     warnings = [event.message for event in rig.cluster.events if event.pod.name == "slow"]
     assert warnings[0].endswith("its volumes were not bound on node n1 within 20 s")
+
+
+def test_behind_backed_up_bindings_it_decides_slowly_and_an_urgent_pod_passes(rig, monkeypatch):
+    monkeypatch.setattr(rig.cluster, "is_backed_up", lambda: True)
+    rig.store.configure(queues(2000))
+    rig.cluster.create(*(node(f"n{i}", "110") for i in range(10)))
+    rig.cluster.create(*(pod(f"p{i:03}") for i in range(999)))
+    rig.run(2)
+    rig.cluster.create(pod("urgent", priority=1))
+    rig.run(1)
+    assert (bool(rig.task("urgent").node), rig.task("p998").node) == (True, "")
+    rig.run(2)
+    assert rig.task("p998").node

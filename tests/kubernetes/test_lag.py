@@ -18,3 +18,14 @@ def test_a_watch_that_withholds_our_binding_shows_as_lag(proxy, leader):
     held.release()
     until(lambda: leader.known(Pod)["a"].node)
     assert leader.cluster.lag() == 0
+
+
+def test_queued_bindings_count_as_backed_up_until_they_have_left(proxy, start):
+    leader = start(writes_in_flight=1, lookahead=2).synced()
+    waiting = [leader.create(pod(name)) for name in "abc"]
+    proxy.intercept("POST .*/binding", held := Hold())
+    leader.carry_out(*map(bind, waiting))
+    until(lambda: proxy.seen("POST .*/binding"))
+    assert leader.cluster.is_backed_up()
+    held.release()
+    until(lambda: not leader.cluster.is_backed_up())

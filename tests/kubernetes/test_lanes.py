@@ -15,7 +15,7 @@ def filled(*lanes, **pacing):
 
 
 @pytest.mark.parametrize(
-    ("lane", "width"), [(Lane.ACTION, 32), (Lane.CONDITION, 16), (Lane.EVENT, 8)]
+    ("lane", "width"), [(Lane.ACTION, 32), (Lane.CONDITION, 4), (Lane.EVENT, 2)]
 )
 def test_later_lanes_leave_slots_free(lane, width):
     lanes = filled(lane, writes_in_flight=32)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import socket
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
@@ -58,6 +59,7 @@ class KubernetesCluster:
         # That of the term which the caller last heard of. What it decided in one that has since
         # ended thus never reaches the next.
         self._callers_writer: Writer | None = None
+        self._handed_over: deque[int] = deque()  # The sizes of batches on their way to a writer.
 
     def start(self) -> None:
         self._traffic.start()
@@ -71,7 +73,12 @@ class KubernetesCluster:
 
     def carry_out(self, decisions: Sequence[Decision]) -> None:
         if decisions and self._callers_writer:
-            self._traffic.call(partial(self._callers_writer.submit, tuple(decisions)))
+            self._handed_over.append(len(decisions))
+            self._traffic.call(partial(self._submit, self._callers_writer, tuple(decisions)))
+
+    def is_backed_up(self) -> bool:
+        queued = self._callers_writer.queued_actions if self._callers_writer else 0
+        return queued + sum(self._handed_over.copy()) >= self._pacing.lookahead
 
     def problems(self) -> Sequence[str]:
         return self._candidate.problems.sentences() + self._problems.sentences()
@@ -82,6 +89,10 @@ class KubernetesCluster:
     def stop(self) -> None:
         self._traffic.stop(STOP_SECONDS)
         self._election.stop(STOP_SECONDS)
+
+    def _submit(self, writer: Writer, decisions: Sequence[Decision]) -> None:
+        self._handed_over.popleft()
+        writer.submit(decisions)
 
     def _on_election(self, tenure: Tenure | None) -> None:
         self._traffic.call(partial(self._tenures.put_nowait, tenure))

@@ -26,6 +26,10 @@ class Lanes:
     def __len__(self) -> int:
         return len(self._actions) + len(self._conditions) + len(self._events)
 
+    @property
+    def actions(self) -> int:
+        return len(self._actions)
+
     def add(self, errand: Errand) -> bool:
         """Returns whether the oldest event was dropped to make room."""
         if errand.lane is not Lane.EVENT:
@@ -45,10 +49,10 @@ class Lanes:
             if self._actions:
                 self._turns_since_event += 1
                 return self._actions.popleft()
-            if self._conditions and in_flight < width / 2:
+            if self._conditions and in_flight < width / 8:
                 self._turns_since_event += 1
                 return self._conditions.popleft()
-            if self._conditions or not self._events or in_flight >= width / 4:
+            if self._conditions or not self._events or in_flight >= width / 16:
                 return None
         self._turns_since_event = 0
         return self._events.popleft()[1]

@@ -9,7 +9,8 @@ class Pacing(Struct, frozen=True):
     page_size: int = 500
     watch_seconds: int = 45  # At least; a dead connection passes for a quiet one until the end.
     write_seconds: int = 30
-    writes_in_flight: int = 64
+    writes_in_flight: int = 256  # The more there are, the more of them share a commit in etcd.
+    lookahead: int = 256  # With this many actions queued, deciding can wait.
     event_backlog: int = 100_000
     event_patience: float = 60.0  # After this wait, events get a share of the turns.
 

@@ -37,6 +37,9 @@ class WatchedCluster:
     def problems(self) -> Sequence[str]:
         return self._problems.sentences()
 
+    def is_backed_up(self) -> bool:
+        return False
+
     def lag(self) -> float:
         return 0.0  # It is measured by our own bindings.
 

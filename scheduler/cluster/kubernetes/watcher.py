@@ -20,7 +20,7 @@ ITEMS_PER_TURN = 100
 SHORTEST_HEALTHY_WATCH = 0.9
 # Changes that follow one another this closely are taken together. One by one, each would cost a
 # switch of threads and a scheduling cycle.
-GATHER_SECONDS = 0.02
+GATHER_SECONDS = 0.005
 
 
 class _Position(Struct):

@@ -17,6 +17,7 @@ from scheduler.cluster.kubernetes.credentials import Credentials
 
 # Load balancers drop idle connections in silence.
 _IDLE_SECONDS = 15.0
+_HANDSHAKES = 8
 LARGEST_ANSWER = 2**24  # In bytes. A write is answered with one object, of a few MiB at most.
 _HUNG_UP = "the server hung up"
 
@@ -126,27 +127,16 @@ class Wires:
 
     def __init__(self) -> None:
         self._idle: list[Wire] = []
+        # Hundreds at once would hold a burst's first request back by over a second.
+        self._handshakes = asyncio.Semaphore(_HANDSHAKES)
 
     async def take(self, credentials: Credentials, timeout: float) -> Wire:
         """Raises `OSError` if no connection can be made."""
         route = credentials.server, credentials.server_name, credentials.tls
-        while self._idle:
-            if (wire := self._idle.pop()).is_reusable and wire.route == route:
-                return wire
-            wire.close()
-        url = URL(credentials.server)
-        tls = credentials.tls if url.scheme == "https" else None
-        name = credentials.server_name if tls else None
-        loop = asyncio.get_running_loop()
-        async with asyncio.timeout(timeout):
-            _, wire = await loop.create_connection(
-                partial(Wire, route),
-                url.raw_host or "",
-                url.port or 0,
-                ssl=tls,
-                server_hostname=name,
-            )
-        return wire
+        if wire := self._reuse(route):
+            return wire
+        async with asyncio.timeout(timeout), self._handshakes:
+            return self._reuse(route) or await _connect(route)
 
     def give_back(self, wire: Wire) -> None:
         self._idle.append(wire)
@@ -154,3 +144,24 @@ class Wires:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def _reuse(self, route: _Route) -> Wire | None:
+        while self._idle:
+            if (wire := self._idle.pop()).is_reusable and wire.route == route:
+                return wire
+            wire.close()
+        return None
+
+
+async def _connect(route: _Route) -> Wire:
+    server, name, tls = route
+    url = URL(server)
+    secure = url.scheme == "https"
+    _, wire = await asyncio.get_running_loop().create_connection(
+        partial(Wire, route),
+        url.raw_host or "",
+        url.port or 0,
+        ssl=tls if secure else None,
+        server_hostname=name if secure else None,
+    )
+    return wire

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import assert_never
 
@@ -28,7 +29,7 @@ ATTEMPTS_WORTH_NAMING = 3
 EVENT_ATTEMPTS = 10
 REST_SECONDS = 0.2
 POLL_SECONDS = 0.01
-BUNCH_SECONDS = 0.015
+BUNCH_SECONDS = 0.02
 
 
 class Writer:
@@ -56,8 +57,12 @@ class Writer:
         self._after_gate: dict[str, list[decisions.Bind]] = {}  # By UID of a pod being admitted.
         self._starting: set[Errand] = set()  # Binds and admissions that may yet land.
         self._dropped_events = 0
-        self._refill: asyncio.TimerHandle | None = None
+        self._refill: asyncio.Handle | None = None
         self._closed = False
+
+    @property
+    def queued_actions(self) -> int:
+        return self._lanes.actions
 
     def submit(self, decided: Iterable[Decision]) -> None:
         if not self._closed:
@@ -121,17 +126,21 @@ class Writer:
 
     def _free_slot(self, task: asyncio.Task[None]) -> None:
         self._in_flight.discard(task)
-        # Requests that are sent in a bunch cost both ends less than those that trickle.
         if not self._refill:
-            self._refill = asyncio.get_running_loop().call_later(BUNCH_SECONDS, self._refill_slots)
+            self._refill = asyncio.get_running_loop().call_soon(self._refill_slots)
 
     def _refill_slots(self) -> None:
         self._refill = None
         self._dispatch()
+        if self._lanes.actions:
+            # Once these are sent, block the loop on purpose. Answers and watch events then pile up
+            # and are read in one go, which costs both ends far less than a wake-up for each.
+            asyncio.get_running_loop().call_soon(time.sleep, BUNCH_SECONDS)
 
     async def _run(self, errand: Errand) -> None:
         # Either a late renewal comes through, or the term ends and cancels this.
-        await _while(lambda: self._tenure.left <= 0)
+        while self._tenure.left <= 0:
+            await asyncio.sleep(POLL_SECONDS)
         try:
             request = None if errand.withdrawn else errand.request(self._current(errand.pod))
         except ValueError as error:  # A placeholder is built from its owner's own text.
@@ -213,7 +222,7 @@ class Writer:
         self._problems.note("dropped events", sentence, PROBLEM_SECONDS)
 
 
-async def _while(condition: Callable[[], object], at_most: float = float("inf")) -> None:
+async def _while(condition: Callable[[], object], at_most: float) -> None:
     while condition() and at_most > 0:
         await asyncio.sleep(POLL_SECONDS)
         at_most -= POLL_SECONDS

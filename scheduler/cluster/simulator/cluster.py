@@ -66,6 +66,9 @@ class SimulatedCluster:
     def problems(self) -> Sequence[str]:
         return ()
 
+    def is_backed_up(self) -> bool:
+        return False
+
     def lag(self) -> float:
         return 0.0
 
