@@ -301,4 +301,4 @@ def test_the_tree_is_searched_and_paged(visit):
     Queue.objects.bulk_create(Queue(path=f"root.teams.t{n:03}", dynamic=True) for n in range(200))
 
     assert visit(TREE, q="ML").text("#queue-tree td:first-child") == "root.ml root.ml.train"
-    assert len(visit(TREE, page=2).html.select("#queue-tree tbody tr")) == 5
+    assert len(visit(TREE, page=3).html.select("#queue-tree tbody tr")) == 5

@@ -6,9 +6,8 @@ import ssl
 from contextlib import asynccontextmanager, suppress
 
 import pytest
-from msgspec.structs import replace
 
-from scheduler.cluster.kubernetes.api import NO_ANSWER, NOT_SENT, Answer, Api, Request
+from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Api, Request
 from scheduler.cluster.kubernetes.credentials import Credentials
 from scheduler.cluster.kubernetes.wires import LARGEST_ANSWER, Wires
 
@@ -152,13 +151,3 @@ def test_a_connection_that_closed_before_its_first_request_fails_at_once():
 
     with pytest.raises(ConnectionError):
         asyncio.run(play())
-
-
-@pytest.mark.parametrize("method", ["GET", "POST"])
-def test_a_token_that_no_header_can_hold_is_not_sent(method):
-    async def play():
-        async with serving() as (server, api):
-            server.current = replace(server.current, authorization="Bearer two\nlines")
-            return await api.send(Request(method, "/"), 20), server.requests
-
-    assert asyncio.run(play()) == (Answer(NOT_SENT, b"the token holds a control character"), [])

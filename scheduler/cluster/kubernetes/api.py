@@ -102,8 +102,6 @@ class Api:
     async def send(self, request: Request, timeout: float, read: Reader | None = None) -> Answer:
         """Given `read`, the body of a success goes to it piece by piece, as it arrives."""
         credentials = self._source.credentials()
-        if not (credentials.authorization or "").isprintable():
-            return Answer(NOT_SENT, b"the token holds a control character")
         if request.method == "GET" or credentials.proxy:
             answer = await self._by_session(credentials, request, timeout, read)
         else:

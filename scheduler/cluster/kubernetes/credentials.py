@@ -80,6 +80,10 @@ def _read(files: list[Path]) -> Credentials:
         namespace = (SERVICE_ACCOUNT / "namespace").read_text().strip()
         expires = None
 
+    # A token file may end in a line break, which a header cannot hold.
+    authorization = config.api_key.get("BearerToken", "").strip()
+    if not authorization.isprintable():
+        raise ValueError("the token holds a control character")
     pem_files = (config.ssl_ca_cert, config.cert_file, config.key_file)
     contents = tuple(Path(file).read_bytes() for file in pem_files if file)
     return Credentials(
@@ -88,8 +92,7 @@ def _read(files: list[Path]) -> Credentials:
         tls=_tls_context(*pem_files, config.verify_ssl, contents),
         server_name=config.tls_server_name,
         proxy=config.proxy,
-        # A token file may end in a line break, which a header cannot hold.
-        authorization=config.api_key.get("BearerToken", "").strip() or None,
+        authorization=authorization or None,
         certified=bool(config.cert_file),
         expires=expires,
     )
