@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from benchmarks import scenes
 from benchmarks.results import Figures
+from berthline.roles.environment import calm_the_collector
 from scheduler.cluster.decode import KINDS
 from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.config import read
@@ -28,7 +29,7 @@ CHURN_LIFETIME = 120
 
 def decide(nodes: int, pods: int, queues: int) -> Figures:
     """Take in a backlog, place it, hear of each binding, and report the rows that changed."""
-    gc.set_threshold(50_000, 20, 20)  # As in `berthline up`.
+    calm_the_collector()
     scene = scenes.plain(nodes, pods, queues, JOB)
     configured, objects = Configured(read(scene.queue_file().encode()).config), _decoded(scene)
     # The scene stays alive, or the core would grow unseen into the memory that it left.

@@ -38,16 +38,16 @@ class Plan(Struct, frozen=True):
 
 
 def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
-    """The default sizes keep a whole run to about twenty minutes on two cores."""
+    """The default sizes keep a whole run within half an hour on two cores."""
     fleet, both = plan.nodes(5000), (BERTHLINE, PEER)
     match workload:
         case "plain":
-            scene = scenes.plain(fleet, plan.pods or plan.scaled(8000))
+            scene = scenes.plain(fleet, plan.pods or plan.scaled(20_000))
             return _bursts(scene, plan, *both, CEILING, aftermath=True)
         case "constrained":
-            return _bursts(scenes.constrained(fleet, plan.pods or plan.scaled(2400)), plan, *both)
+            return _bursts(scenes.constrained(fleet, plan.pods or plan.scaled(5000)), plan, *both)
         case "distinct":
-            return _bursts(scenes.distinct(fleet, plan.pods or plan.scaled(3000)), plan, *both)
+            return _bursts(scenes.distinct(fleet, plan.pods or plan.scaled(5000)), plan, *both)
         case "steady":
             return _steady(scenes.nearly_full(plan.nodes(500)), plan, _rate(plan, earlier))
         case "blocked":

@@ -36,11 +36,15 @@ def throwaway_folder(parent: Path | None) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="berthline-demo-", dir=parent)
 
 
+def calm_the_collector() -> None:
+    """Imports and listed pods are long-lived, and by default it walks them over and over."""
+    gc.set_threshold(50_000, 20, 20)
+
+
 def load_django(
     data_dir: Path | None, log_level: str, *, host: str = "", module: str = "berthline.settings"
 ) -> None:
-    # Imports and listed pods are long-lived, and by default the collector walks them over and over.
-    gc.set_threshold(50_000, 20, 20)
+    calm_the_collector()
 
     import django
     from django.core.exceptions import ImproperlyConfigured
