@@ -6,13 +6,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 from rest_framework.exceptions import PermissionDenied
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from api.metrics import ours, yunikorn
-from api.views.base import View
+from api.views.base import FixedFormat, View
 from scheduler import health
-from scheduler.models import Leader, Queue
+from scheduler.models import Leader, Node, Queue
 
 
 class _Stored(Collector):
@@ -21,22 +20,17 @@ class _Stored(Collector):
 
     def collect(self) -> Iterator[Metric]:
         queues = list(Queue.objects.order_by("path"))
+        nodes = list(Node.objects.only("cordoned", "allocatable", "allocated"))
         yield from ours.of_health(self._health)
         yield from ours.of_queues(queues)
         yield from ours.of_waiting_pods()
-        yield from yunikorn.of_queues(queues)
+        yield from yunikorn.of_queues(queues, nodes)
         yield from yunikorn.of_applications()
-        yield from yunikorn.of_nodes()
+        yield from yunikorn.of_nodes(nodes)
 
 
 @extend_schema(exclude=True)
-class Metrics(View):
-    def perform_content_negotiation(
-        self, request: Request, force: bool = False
-    ) -> tuple[BaseRenderer, str]:
-        # Whatever a scraper asks for, it gets the text format, which every one of them reads.
-        return super().perform_content_negotiation(request, force=True)
-
+class Metrics(FixedFormat, View):
     def get(self, request: Request) -> HttpResponse:
         if not self.scope.sees_all:
             raise PermissionDenied("Metrics cover every team, so they need a viewer of root.")

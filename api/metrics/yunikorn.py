@@ -15,7 +15,7 @@ from scheduler.models import Application, Node, Queue
 _TENTHS = ["[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10))]
 
 
-def of_queues(queues: list[Queue]) -> Iterator[Metric]:
+def of_queues(queues: list[Queue], nodes: list[Node]) -> Iterator[Metric]:
     family = GaugeMetricFamily(
         "yunikorn_queue_resource",
         "A queue's amounts. Millicores, bytes or items.",
@@ -23,7 +23,7 @@ def of_queues(queues: list[Queue]) -> Iterator[Metric]:
     )
     for queue in queues:
         states = {state: getattr(queue, state) for state in ("guaranteed", "allocated", "pending")}
-        for state, amounts in (states | {"max": _max(queue)}).items():
+        for state, amounts in (states | {"max": _max(queue, nodes)}).items():
             for resource, amount in amounts.items():
                 family.add_metric([queue.path, spelled(resource), state], amount)
         if queue.max_applications:
@@ -41,18 +41,17 @@ def of_applications() -> Iterator[Metric]:
     yield from (each, every)
 
 
-def of_nodes() -> Iterator[Metric]:
-    nodes = list(Node.objects.values_list("cordoned", "allocatable", "allocated"))
+def of_nodes(nodes: list[Node]) -> Iterator[Metric]:
     states = GaugeMetricFamily("yunikorn_scheduler_node", "Nodes.", labels=["state"])
     states.add_metric(["active"], len(nodes))
-    states.add_metric(["draining"], sum(cordoned for cordoned, _, _ in nodes))
+    states.add_metric(["draining"], sum(node.cordoned for node in nodes))
     yield states
 
     fullness: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for _, allocatable, allocated in nodes:
-        for resource, room in allocatable.items():
+    for node in nodes:
+        for resource, room in node.allocatable.items():
             if room:
-                tenth = (10 * allocated.get(resource, 0) - 1) // room
+                tenth = (10 * node.allocated.get(resource, 0) - 1) // room
                 word = re.sub(r"\W", "_", spelled(resource), flags=re.A)
                 fullness[word][min(max(tenth, 0), 9)] += 1
     for resource, counts in sorted(fullness.items()):
@@ -63,8 +62,8 @@ def of_nodes() -> Iterator[Metric]:
         yield family
 
 
-def _max(queue: Queue) -> Resources:
+def _max(queue: Queue, nodes: list[Node]) -> Resources:
     """Grants count, and the cluster's size bounds the root."""
     if queue.path != ROOT:
         return queue.max_in_force
-    return tightest([queue.max_in_force, total(Node.objects.values_list("allocatable", flat=True))])
+    return tightest([queue.max_in_force, total(node.allocatable for node in nodes)])

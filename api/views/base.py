@@ -10,6 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.permissions import SAFE_METHODS
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -59,6 +60,15 @@ class View(APIView):
 
     def write_parameters(self) -> dict[str, bool]:
         return {"reason": False}
+
+
+class FixedFormat(APIView):
+    """Whatever type the client accepts, the route answers in its own, and errors in JSON."""
+
+    def perform_content_negotiation(
+        self, request: Request, force: bool = False
+    ) -> tuple[BaseRenderer, str]:
+        return super().perform_content_negotiation(request, force=True)
 
 
 class ScopedView(View, generics.GenericAPIView[Row]):

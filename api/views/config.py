@@ -4,13 +4,12 @@ from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.bodies import read_body
 from api.serializers import SavedSerializer
-from api.views.base import ListView, View, etag
+from api.views.base import FixedFormat, ListView, View, etag
 from api.views.writing import PARAMETERS, ConfigWriter, Diff, or_dry_run
 from scheduler import changelog, revisions
 from scheduler.config import MAX_BYTES, ConfigError
@@ -49,13 +48,7 @@ class FileWriter(ConfigWriter):
         return Response(SavedSerializer(revision).data)
 
 
-class Configuration(FileWriter):
-    def perform_content_negotiation(
-        self, request: Request, force: bool = False
-    ) -> tuple[BaseRenderer, str]:
-        # Whichever of them the client asks for, the file is YAML and every other answer is JSON.
-        return super().perform_content_negotiation(request, force=True)
-
+class Configuration(FixedFormat, FileWriter):
     @extend_schema(responses={(200, YAML): QUEUE_FILE})
     def get(self, request: Request) -> HttpResponse:
         """The newest revision, or the part of it that you may see. Its number is the ETag."""

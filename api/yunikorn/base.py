@@ -11,11 +11,10 @@ from django.http.response import HttpResponseBase
 from django.views.decorators.gzip import gzip_page
 from rest_framework.exceptions import MethodNotAllowed, NotFound, ParseError
 from rest_framework.permissions import IsAuthenticated
-from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from api.access import Scope, scope_of
+from api.views.base import FixedFormat
 from api.yunikorn import wire
 from scheduler.core.config import PARTITION
 
@@ -24,7 +23,7 @@ Answer = Callable[Concatenate[Request, Scope, ...], object]
 _BAD_ESCAPE = re.compile(r"%(?![0-9a-fA-F]{2}).{0,2}")
 
 
-class Route(APIView):
+class Route(FixedFormat):
     """`answer` returns a response, or a value to send as JSON."""
 
     schema = None
@@ -38,11 +37,6 @@ class Route(APIView):
         return answer if isinstance(answer, HttpResponseBase) else wire.response(answer)
 
     post = get
-
-    def perform_content_negotiation(
-        self, request: Request, force: bool = False
-    ) -> tuple[BaseRenderer, str]:
-        return super().perform_content_negotiation(request, force=True)
 
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, MethodNotAllowed):
