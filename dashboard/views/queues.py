@@ -1,5 +1,4 @@
 from functools import cached_property
-from itertools import accumulate
 
 from dashboard import charts, meters
 from dashboard.filters import QueueFilters
@@ -10,6 +9,7 @@ from dashboard.views.overlays import GrantsAndPauses
 from dashboard.views.usage import usage_table
 from scheduler.core.resources import Resources
 from scheduler.models import Queue, Task, Usage
+from scheduler.models.base import lineage
 from scheduler.models.workload import TaskQuerySet
 
 TREE_ROWS = 100
@@ -60,8 +60,7 @@ class QueuePage(QueueBars, GrantsAndPauses):
 
     @property
     def ancestors(self) -> list[tuple[str, str]]:
-        names = self.subject.path.split(".")[:-1]
-        return list(zip(names, accumulate(names, "{}.{}".format), strict=True))
+        return [(path.rpartition(".")[2], path) for path in lineage(self.subject.path)[:-1]]
 
     @cached_property
     def bars(self) -> list[Meter]:
