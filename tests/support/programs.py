@@ -12,6 +12,7 @@ KUBERNETES = "kubernetes-server=1.34.3"
 PACKAGES = {
     "docker-compose": "docker-compose",
     "etcd": "etcd",
+    "helm": "kubernetes-helm=4",
     "initdb": "postgresql",
     "kube-apiserver": KUBERNETES,
     "kube-controller-manager": KUBERNETES,
@@ -19,6 +20,7 @@ PACKAGES = {
     "postgres": "postgresql",
     "prometheus": "prometheus",
     "redis-server": "redis-server",
+    "sqlite3": "sqlite",
 }
 
 
