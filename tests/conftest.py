@@ -2,7 +2,9 @@
 
 import signal
 
+import dj_database_url
 import pytest
+from django.db import connections
 from hypothesis import HealthCheck, settings
 
 from tests.support import databases
@@ -12,6 +14,26 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql",
+        action="store_true",
+        help="run on PostgreSQL the tests that would use SQLite alone, and no others",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.postgresql:
+        config.hook.pytest_deselected(items=[item for item in items if not _on_sqlite_alone(item)])
+        items[:] = filter(_on_sqlite_alone, items)
+
+
+def _on_sqlite_alone(item):
+    """A test that asks for the `database` fixture runs on both as it is."""
+    uses_django = item.get_closest_marker("django_db") or "django_db_setup" in item.fixturenames
+    return bool(uses_django) and "database" not in item.fixturenames
 
 
 def pytest_sessionstart():
@@ -48,3 +70,12 @@ def postgres(tmp_path_factory):
 def postgres_url(postgres):
     """An empty database."""
     return postgres.new_database()
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    """Chooses the server on which pytest-django makes its database."""
+    if request.config.option.postgresql:
+        chosen = {"default": dj_database_url.parse(request.getfixturevalue("postgres").url)}
+        connections.settings["default"].update(connections.configure_settings(chosen)["default"])
+        del connections["default"]
