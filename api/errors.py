@@ -3,12 +3,11 @@
 import logging
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from rest_framework import status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from scheduler.health import DATABASE_PROBLEM
+from scheduler.outages import problem_of
 from scheduler.questions import NoAnswer
 from scheduler.revisions import StaleRevision
 
@@ -21,8 +20,8 @@ def answer(error: Exception, context: dict[str, Any]) -> Response | None:
             return Response({"detail": str(error)}, status.HTTP_412_PRECONDITION_FAILED)
         case NoAnswer():
             return Response({"detail": str(error)}, status.HTTP_503_SERVICE_UNAVAILABLE)
-        case OperationalError() | InterfaceError():
-            log.error("%s %s", DATABASE_PROBLEM, error)
-            return Response({"detail": DATABASE_PROBLEM}, status.HTTP_503_SERVICE_UNAVAILABLE)
+        case _ if problem := problem_of(error):
+            log.error("%s", problem, exc_info=error)
+            return Response({"detail": problem}, status.HTTP_503_SERVICE_UNAVAILABLE)
         case _:
             return exception_handler(error, context)

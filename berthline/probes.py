@@ -7,6 +7,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from http import HTTPStatus
 
 from asgiref.typing import ASGIReceiveCallable as Receive
@@ -14,7 +15,7 @@ from asgiref.typing import ASGISendCallable as Send
 from asgiref.typing import Scope
 from django.db import Error, connection
 
-from scheduler.health import redis_problem
+from scheduler.health import redis_problem, write_problem
 from scheduler.models import ConfigRevision
 
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
@@ -49,6 +50,12 @@ def _database_problem() -> str | None:
     return None
 
 
+def _write_problem() -> str | None:
+    with suppress(Error), closing(connection):  # The other check names what is wrong then.
+        return write_problem()
+    return None
+
+
 async def _answer(send: Send, status: HTTPStatus, body: Mapping[str, object]) -> None:
     headers = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
     await send(
@@ -80,6 +87,7 @@ async def no_site(scope: Scope, receive: Receive, send: Send) -> None:
 def with_probes(site: Application, faults: Faults = list) -> Application:
     """`faults` names what is wrong with this process that only a restart would mend."""
     database = _Dependency("The database", _database_problem)
+    writes = _Dependency("The database", _write_problem)
     broker = _Dependency("Redis", redis_problem)
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,8 +95,11 @@ def with_probes(site: Application, faults: Faults = list) -> Application:
             case "/healthz":
                 await _verdict(send, faults())
             case "/readyz":
-                # Pages, the API and scheduling all go on without Redis.
-                fatal, tolerable = await asyncio.gather(database.problems(), broker.problems())
+                # Reading and scheduling both go on without writes, and without Redis.
+                fatal, unwritable, unshared = await asyncio.gather(
+                    database.problems(), writes.problems(), broker.problems()
+                )
+                tolerable = [*([] if fatal else unwritable), *unshared]
                 await _verdict(send, [*faults(), *fatal], tolerable)
             case _:
                 await site(scope, receive, send)

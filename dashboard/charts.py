@@ -14,7 +14,8 @@ from scheduler import bearing
 from scheduler.changelog import Entry
 from scheduler.core.quantity import counts_bytes, show
 from scheduler.core.resources import CPU
-from scheduler.models import Queue, UsageSample
+from scheduler.models import Gap, Queue, UsageSample
+from scheduler.models.gaps import GapKind
 from scheduler.queries import usage_series
 from scheduler.rights import Rights
 from scheduler.series import Point, merged
@@ -30,6 +31,7 @@ WINDOWS = {
 }
 DEFAULT_WINDOW = "1h"
 TABLE_ROWS = 12
+SHADED_GAPS = 100
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class History:
     # The same in words, for those who cannot see the charts.
     resources: list[str]
     rows: list[Point]
+    gaps: str  # JSON.
+    caveat: str
 
     @property
     def marks(self) -> str:
@@ -70,7 +74,12 @@ def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
     if any(point.starts for point in points):
         charts.append(_waits(points))
     revisions = bearing.changes_to(queue.path, points[0].at, now, rights)
-    return History(charts, revisions, resources, merged(points, TABLE_ROWS))
+    gaps = Gap.objects.filter(kind=GapKind.SAMPLES).within(points[0].at)
+    shaded = [
+        [gap.since.timestamp(), gap.until.timestamp()] for gap in gaps.order_by("-id")[:SHADED_GAPS]
+    ]
+    rows = merged(points, TABLE_ROWS)
+    return History(charts, revisions, resources, rows, _json(shaded), gaps.caveat())
 
 
 def _use(queue: Queue, resource: str, points: Sequence[Point]) -> Chart:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from http import HTTPStatus
 from importlib import import_module
 from typing import Any
 
@@ -10,10 +12,13 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
+from django.db import Error as DatabaseError
 from django.http import HttpRequest
+from redis import RedisError
 
 from api import tokens
 from api.access import Scope
+from scheduler.health import redis_problem
 from scheduler.runtime.announcer import GROUP
 
 HEARTBEAT_SECONDS = 4.0
@@ -27,14 +32,21 @@ log = logging.getLogger(__name__)
 class LiveFeed(AsyncJsonWebsocketConsumer):
     heart: asyncio.Task[None] | None = None
 
-    async def __call__(self, *args: Any, **kwargs: Any) -> None:
-        # Channels never calls `disconnect` if a send finds that the client has gone.
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        # The layer would keep a queue for each subscription that failed, and pages keep trying.
+        if await asyncio.to_thread(redis_problem):
+            await _turn_away(send)
+            return
         try:
-            await super().__call__(*args, **kwargs)
+            await super().__call__(scope, receive, send)
+        except (DatabaseError, RedisError):  # Only the handshake lets these out.
+            await _turn_away(send)
         finally:
+            # Channels never calls `disconnect` if a send finds that the client has gone.
             if self.heart:
                 self.heart.cancel()
-                await self.channel_layer.group_discard(GROUP, self.channel_name)
+                with suppress(RedisError):
+                    await self.channel_layer.group_discard(GROUP, self.channel_name)
 
     async def connect(self) -> None:
         if not (self.from_our_origin() and await self.may_listen()):
@@ -90,3 +102,10 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
         key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)
         request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
         return bool(Scope.of(get_user(request)).seen)
+
+
+async def _turn_away(send: Callable[[Mapping[str, object]], Awaitable[None]]) -> None:
+    """To close the socket would give 403, which tells a script not to try again."""
+    status = HTTPStatus.SERVICE_UNAVAILABLE.value
+    await send({"type": "websocket.http.response.start", "status": status, "headers": []})
+    await send({"type": "websocket.http.response.body", "body": b""})

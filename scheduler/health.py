@@ -12,10 +12,12 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from scheduler.models import Leader, QueueFile
+from scheduler.outages import DATABASE_PROBLEM as DATABASE_PROBLEM
+from scheduler.outages import WRITE_PROBLEM, refuses_writes
 
 STALE_AFTER = timedelta(seconds=15)
+_LATE_AFTER = timedelta(seconds=6)  # Three heartbeats.
 REDIS_TIMEOUT = 0.5
-DATABASE_PROBLEM = "The database is unreachable."
 
 
 class Health(Struct, frozen=True):
@@ -26,23 +28,39 @@ class Health(Struct, frozen=True):
     shadow: bool = False
     quoted: tuple[str, ...] = ()  # Those of the problems that may name pods, queues or users.
 
+    @property
+    def unrecorded(self) -> bool:
+        """Whether the database is at fault, so that silence says nothing about the scheduler."""
+        return DATABASE_PROBLEM in self.problems or WRITE_PROBLEM in self.problems
+
 
 def check() -> Health:
-    problems = [problem] if (problem := redis_problem()) else []
     try:
         leader = Leader.objects.first() or Leader()
         refusals = list(QueueFile.objects.exclude(problem="").values_list("problem", flat=True))
+        unwritable = _write_problem(leader)
     except DatabaseError:
-        return Health(False, 0, None, (DATABASE_PROBLEM, *problems))
+        return without_database()
     idle = _why_idle(leader)
-    listed = (*([idle] if idle else leader.problems), *problems, *refusals)
-    quoted = (*([] if idle else leader.problems), *refusals)
+    reported = [] if idle or unwritable else leader.problems
+    listed = tuple(filter(None, (unwritable, idle, *reported, redis_problem(), *refusals)))
+    quoted = (*reported, *refusals)
     return Health(not idle, leader.drift, leader.revision, listed, leader.shadow is True, quoted)
 
 
-def why_idle() -> str | None:
-    """Why nothing is being scheduled, if that is so."""
-    return _why_idle(Leader.objects.first() or Leader())
+def without_database() -> Health:
+    """All that can be known then. It is no more than /readyz tells anyone."""
+    return Health(False, 0, None, tuple(filter(None, (DATABASE_PROBLEM, redis_problem()))))
+
+
+def why_unanswered() -> str | None:
+    """Why a question to the scheduler would be in vain, if that is so."""
+    leader = Leader.objects.first() or Leader()
+    return _write_problem(leader) or _why_idle(leader)
+
+
+def write_problem() -> str | None:
+    return _write_problem(Leader.objects.first() or Leader())
 
 
 def redis_problem() -> str | None:
@@ -60,6 +78,14 @@ def redis_problem() -> str | None:
     except redis.RedisError:
         return "Redis is unreachable, so live updates and periodic jobs have stopped."
     return None
+
+
+def _write_problem(leader: Leader) -> str | None:
+    if WRITE_PROBLEM in leader.problems:
+        return WRITE_PROBLEM
+    if leader.heartbeat and timezone.now() - leader.heartbeat < _LATE_AFTER:
+        return None  # That was a write.
+    return WRITE_PROBLEM if refuses_writes() else None
 
 
 def _why_idle(leader: Leader) -> str | None:

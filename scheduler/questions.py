@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import overload
 
 import msgspec
+from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -13,6 +14,7 @@ from scheduler import health
 from scheduler.core.explain import Explanation, Why
 from scheduler.core.preview import Preview, WhatIf
 from scheduler.models import Question
+from scheduler.outages import WRITE_PROBLEM, problem_of
 
 # For each kind: how long its asker waits, and how many may wait at once.
 PATIENCE: dict[type[Why | WhatIf], tuple[timedelta, int]] = {
@@ -37,9 +39,15 @@ def ask(question: Why) -> Explanation | None: ...
 @overload
 def ask(question: WhatIf) -> Preview: ...
 def ask(question: Why | WhatIf) -> Explanation | Preview | None:
-    if idle := health.why_idle():
-        raise NoAnswer(f"No scheduler answered. {idle}")
-    reply = _await_reply(_pose(question), PATIENCE[type(question)][0])
+    if cause := health.why_unanswered():
+        raise NoAnswer(f"No scheduler answered. {cause}")
+    try:
+        reply = _await_reply(_pose(question), PATIENCE[type(question)][0])
+    except DatabaseError as error:
+        if problem_of(error) != WRITE_PROBLEM:
+            raise
+        # The rest of the asker's page can still be read.
+        raise NoAnswer(f"No scheduler answered. {WRITE_PROBLEM}") from error
     if reply.failure:
         raise NoAnswer(reply.failure)
     if isinstance(question, WhatIf):

@@ -12,8 +12,9 @@ from rest_framework.response import Response
 from api import filters, serializers
 from api.access import Scope
 from api.views.base import DetailView, ListView, View
-from scheduler import models, queries
+from scheduler import health, models, queries
 from scheduler.core.rows import CauseKind, TaskState
+from scheduler.outages import DATABASE_PROBLEM, problem_of
 
 
 class TaskList(ListView[models.Task]):
@@ -159,6 +160,12 @@ class Health(View):
     @extend_schema(responses=serializers.HealthSerializer)
     def get(self, request: Request) -> Response:
         return Response(serializers.HealthSerializer(self.scope.health()).data)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        if problem_of(exc) == DATABASE_PROBLEM:  # So nobody knows who is asking.
+            response.data |= serializers.HealthSerializer(health.without_database()).data
+        return response
 
 
 def _trackers(scope: Scope, kind: CauseKind, names: Sequence[str]) -> list[dict[str, object]]:

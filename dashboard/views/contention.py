@@ -1,10 +1,13 @@
 """Where work competes: pods held by limits or refused by nodes, reservations and evictions."""
 
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.db.models import Count, QuerySet
+from django.utils import timezone
 
 from dashboard import meters
 from dashboard.filters import EvictionFilters, ReservationFilters, WaitingFilters
@@ -14,8 +17,9 @@ from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
 from scheduler import bearing, queries
 from scheduler.changelog import Entry
 from scheduler.core.rows import Cause, CauseKind, TaskState
-from scheduler.models import Eviction, PredicateFailure, Reservation, Task
+from scheduler.models import Eviction, Gap, PredicateFailure, Reservation, Task
 from scheduler.models.base import choices
+from scheduler.models.gaps import GapKind
 
 
 class ChosenLimit(forms.Form):
@@ -116,6 +120,12 @@ class EvictionList(ListPage[Eviction]):
     title = "Evictions"
     queryset = Eviction.objects.order_by("-at", "-id")
     filterset_class = EvictionFilters
+
+    @cached_property
+    def caveat(self) -> str:
+        days, _ = settings.RETENTION["EVICTION"]
+        kept_from = timezone.now() - timedelta(days=days)
+        return Gap.objects.filter(kind=GapKind.EVICTIONS).within(kept_from).caveat()
 
 
 class EvictionPage(DetailPage[Eviction]):

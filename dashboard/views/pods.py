@@ -6,8 +6,9 @@ from dashboard.filters import PodFilters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, Table
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
-from scheduler.core.rows import LogKind
-from scheduler.models import Application, Event, Eviction, Node, Reservation, Task
+from scheduler.core.rows import LogKind, TaskState
+from scheduler.models import Application, Event, Eviction, Gap, Node, Reservation, Task
+from scheduler.models.gaps import GapKind
 
 
 class PodList(ListPage[Task]):
@@ -38,6 +39,12 @@ class PodPage(DetailPage[Task]):
             self.scope.narrow(Event.objects.all()).about(LogKind.TASK, self.subject.uid).reverse()
         )
         return Table(self.request, events, "timeline", 2 * FEW_ROWS)
+
+    @cached_property
+    def caveat(self) -> str:
+        pod = self.subject
+        ended = pod.since if pod.state == TaskState.FINISHED else None
+        return Gap.objects.filter(kind=GapKind.EVENTS).within(pod.created, ended).caveat()
 
     @cached_property
     def gang(self) -> Application | None:

@@ -4,6 +4,7 @@ from scheduler.models.causes import CauseNode, CauseQueue, CauseTask, WaitCause
 from scheduler.models.changes import ConfigChange
 from scheduler.models.cluster import Node, Queue, Usage
 from scheduler.models.control import ConfigRevision, Leader, QueueFile
+from scheduler.models.gaps import Gap
 from scheduler.models.history import Event, Eviction, UsageSample
 from scheduler.models.ledger import LedgerHorizon, UsageInterval, UsageTotal
 from scheduler.models.overlays import Grant, Pause
@@ -21,6 +22,7 @@ __all__ = [
     "Disagreement",
     "Event",
     "Eviction",
+    "Gap",
     "Grant",
     "Leader",
     "LedgerHorizon",

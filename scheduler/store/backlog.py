@@ -1,7 +1,6 @@
 """What waits to be written. State coalesces and history is bounded, however long the wait."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -9,7 +8,9 @@ from msgspec import Struct, field
 from msgspec.structs import astuple
 
 from scheduler.core import rows
-from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
+from scheduler.core.rows import LogEntry, Report, TaskRow, TaskState
+from scheduler.models.gaps import GapKind
+from scheduler.store.gaps import Gap, Losses
 from scheduler.store.intervals import Interval, Intervals
 from scheduler.store.sampler import Sample, Sampler
 from scheduler.store.sightings import Lookout, Sighting
@@ -25,6 +26,7 @@ class Batch(Struct):
     samples: list[Sample] = []
     intervals: list[Interval] = []
     sightings: list[Sighting] = []
+    gaps: list[Gap] = []
     completes: bool = False  # With it, the term's first report has been written whole.
 
     def __len__(self) -> int:
@@ -39,7 +41,7 @@ class Batch(Struct):
         return first, second
 
     def _tables(self) -> tuple[Any, ...]:
-        return *astuple(self.report), self.samples, self.intervals, self.sightings
+        return *astuple(self.report), self.samples, self.intervals, self.sightings, self.gaps
 
     def _items(self) -> Iterator[tuple[int, Any]]:
         for table, held in enumerate(self._tables()):
@@ -85,8 +87,7 @@ class Backlog:
         self._intervals = Intervals(history_rows)
         # Pods that ended before they were ever stored are history, not state.
         self._short_lived: list[TaskRow] = []
-        self._lost = 0
-        self._lost_from = self._lost_until = 0.0
+        self._losses = Losses()
         self.begin_term()
 
     def __bool__(self) -> bool:
@@ -124,17 +125,18 @@ class Backlog:
         self._applications.update(report.applications)
         self._reservations.update(report.reservations)
         self._keep(self._short_lived, short_lived, now)
-        self._keep(self._evictions, report.evictions, now)
+        self._keep(self._evictions, report.evictions, now, GapKind.EVICTIONS)
         self._keep(self._disagreements, report.disagreements, now)
-        self._keep(self._log, report.log, now)
+        self._keep(self._log, report.log, now, GapKind.EVENTS)
         self._keep(self._sightings, self._lookout.observe(report.tasks, now), now)
         for reason, nodes in report.refusers.items():
             self._refusers.setdefault(reason, set()).update(nodes)
         starts = self._intervals.observe(report, now)
-        self._lose(self._intervals.take_lost(), now)
+        for interval in self._intervals.take_lost():
+            self._losses.note(1, GapKind.USAGE, interval.started, now)
         if self._reported:  # A term's first report shows what was running already.
             self._sampler.note_starts(starts)
-        self._keep(self._samples, self._sampler.observe(report.queues, now), now)
+        self._keep(self._samples, self._sampler.observe(report.queues, now), now, GapKind.SAMPLES)
         if not self._reported:
             # Rows leave in the order in which their keys came, so later reports cannot delay these.
             longest = max(map(len, astuple(report)))
@@ -162,36 +164,25 @@ class Backlog:
             disagreements=_shift(self._disagreements, count),
             log=_shift(self._log, 2 * count),  # A change to a task makes several entries.
         )
-        self._record_gap()
+        losses, self._losses = self._losses, Losses()
+        self._log += losses.entries()
         self._batches_to_complete -= 1
         return Batch(
             report,
             _shift(self._samples, count),
             list(_pop_first(self._intervals.unwritten, count).values()),
             _shift(self._sightings, count),
+            list(losses.gaps.values()),
             completes=self._batches_to_complete == 0,
         )
 
-    def _keep(self, history: list[Row], new: list[Row], now: float) -> None:
+    def _keep(
+        self, history: list[Row], new: list[Row], now: float, kind: GapKind | None = None
+    ) -> None:
         room = max(self._history_rows - len(history), 0)
         history.extend(new[:room])
-        self._lose(len(new) - room, now)
-
-    def _lose(self, count: int, now: float) -> None:
-        if count > 0:
-            self._lost_from = self._lost_from if self._lost else now
-            self._lost_until = now
-            self._lost += count
-
-    def _record_gap(self) -> None:
-        if self._lost:
-            until = datetime.fromtimestamp(self._lost_until, UTC)
-            message = (
-                f"{self._lost:,} records up to {until:%Y-%m-%d %H:%M:%S} UTC are missing "
-                "from the history, because the database did not keep up."
-            )
-            self._log.append(LogEntry(self._lost_from, LogKind.SCHEDULER, "", "gap", "", message))
-            self._lost = 0
+        if len(new) > room:
+            self._losses.note(len(new) - room, kind, getattr(new[room], "at", now), now)
 
 
 def _pop_first(waiting: dict[Key, Row], count: int) -> dict[Key, Row]:

@@ -33,7 +33,7 @@ class Intervals:
         self._running: dict[str, Interval] = {}
         self._serials = count()
         self._observed_at = 0.0
-        self._lost = 0
+        self._lost: list[Interval] = []
 
     def observe(self, report: Report, now: float) -> list[tuple[TaskRow, float]]:
         """Returns the pods that have got a node, and when."""
@@ -63,8 +63,8 @@ class Intervals:
         for running in list(self._running.values()):
             self._end(running, self._observed_at)
 
-    def take_lost(self) -> int:
-        lost, self._lost = self._lost, 0
+    def take_lost(self) -> list[Interval]:
+        lost, self._lost = self._lost, []
         return lost
 
     def _begin(self, task: TaskRow, at: float) -> Interval:
@@ -77,8 +77,7 @@ class Intervals:
         full = len(self.unwritten) - len(self._running) > self._most_unwritten
         # The end of one that is stored is never dropped, or its pod would count for ever.
         if full and interval.serial in self.unwritten:
-            del self.unwritten[interval.serial]
-            self._lost += 1
+            self._lost.append(self.unwritten.pop(interval.serial))
         else:
             self.unwritten[interval.serial] = replace(interval, ended=at)
 

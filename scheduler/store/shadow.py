@@ -14,9 +14,9 @@ from msgspec.structs import asdict, replace
 
 from scheduler.core.rows import DisagreementRow, Report, TaskRow, TaskState
 from scheduler.engine.ports import Clock, Status
-from scheduler.health import STALE_AFTER
 from scheduler.models.control import ONLY, Leader
 from scheduler.store.database import CLAIM_SECONDS, DatabaseStore
+from scheduler.store.vacancy import Vacancy
 from scheduler.store.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -29,14 +29,13 @@ class ShadowStore(DatabaseStore):
         super().__init__(announce, clock=clock)
         self._present = _Present()
         self._standing_by = False
-        self._last_sign = (0, 0)
-        self._silent_since = self._looked_at = 0.0
+        self._vacancy = Vacancy()
 
     def begin_term(self) -> None:
         self._present = _Present()
         super().begin_term()
 
-    def write(self, report: Report, status: Status) -> None:
+    def write(self, report: Report, status: Status) -> bool:
         self._led_at = self._clock()
         self._present.follow(report)
         if not self._standing_by:
@@ -45,6 +44,7 @@ class ShadowStore(DatabaseStore):
             self._standing_by = False
             super().begin_term()
             super().write(self._present.whole(), status)
+        return False
 
     def _current_writer(self) -> Writer | None:
         if self._writer and not self._writer.deposed and self._writer_term >= self._term:
@@ -70,15 +70,7 @@ class ShadowStore(DatabaseStore):
             return Writer(self._led_at, shadow=True) if self._is_vacant(leader) else None
 
     def _is_vacant(self, leader: Leader) -> bool:
-        """Silence is timed on our own clock, since the other's may differ."""
-        if not leader.epoch or (leader.batch and not leader.active):
-            return True
-        now, sign = self._clock(), (leader.epoch, leader.batch)
-        # While we could not reach the database, the other may not have been able to either.
-        if sign != self._last_sign or now - self._looked_at > CLAIM_SECONDS:
-            self._last_sign, self._silent_since = sign, now
-        self._looked_at = now
-        return now - self._silent_since > STALE_AFTER.total_seconds()
+        return self._vacancy.is_open(leader, self._clock())
 
 
 class _Present:

@@ -2,21 +2,26 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from django.db import DataError, IntegrityError, connection, transaction
+from django.db import Error as DatabaseError
 from django.db.models import F, JSONField, Value
 from msgspec import Struct
 from msgspec.structs import replace
 
 from scheduler import models
-from scheduler.core.rows import LogEntry, LogKind, Report, TaskRow, TaskState
+from scheduler.core.rows import LogKind, Report, TaskRow, TaskState
+from scheduler.health import STALE_AFTER
 from scheduler.models.control import ONLY
-from scheduler.store import bulk, disagreements, ledger, records
+from scheduler.models.gaps import GapKind
+from scheduler.outages import WRITE_PROBLEM, problem_of
+from scheduler.store import bulk, disagreements, gaps, ledger, records
 from scheduler.store.backlog import Batch
 from scheduler.store.causes import CauseWriter
+from scheduler.store.vacancy import Vacancy
 from scheduler.store.values import prose
 
 log = logging.getLogger(__name__)
@@ -47,19 +52,24 @@ class Heartbeat(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, now: float, *, shadow: bool = False) -> None:
+    def __init__(self, now: float, *, shadow: bool = False, interrupted: bool = False) -> None:
         """Take the next epoch, which deposes every earlier writer."""
+        began = datetime.fromtimestamp(now, UTC)
         with _transaction():
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
+            self._last_led = leader.heartbeat or began
+            if interrupted or (leader.active and began - self._last_led > STALE_AFTER):
+                missing, entry = gaps.interruption(self._last_led.timestamp(), now)
+                _write_history(Batch(Report(log=[entry]), gaps=missing))
             leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
             leader.shadow = shadow
             leader.save()
-            self._last_led = leader.heartbeat or datetime.fromtimestamp(now, UTC)
             ledger.end_earlier_terms(self._last_led.timestamp(), leader.epoch)
         self.epoch = leader.epoch
         self.deposed = False
         self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
         self._committed = 0
+        self._vacancy = Vacancy()
         self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
         self._starting: dict[str, TaskRow] = {}  # On their way to a node, as stored.
@@ -72,8 +82,19 @@ class Writer:
         except _BAD_ROW as error:
             self.unwritten[-1:] = _narrow_down(batch, heartbeat.at, error)
             return None
+        except DatabaseError as error:
+            if problem_of(error) == WRITE_PROBLEM:
+                # A full disk may still have room for this, and then only we know that it is full.
+                with suppress(DatabaseError):
+                    models.Leader.objects.filter(epoch=self.epoch).update(problems=[WRITE_PROBLEM])
+            raise
         self.unwritten.pop()
         return None if self.deposed else batch
+
+    def has_no_successor(self, now: float) -> bool:
+        """For one that is deposed: the database has gone back, or its new writer has stopped."""
+        leader = models.Leader.objects.first() or models.Leader()
+        return leader.epoch <= self.epoch or self._vacancy.is_open(leader, now)
 
     def _commit(self, batch: Batch, heartbeat: Heartbeat) -> None:
         if self.deposed:
@@ -82,7 +103,7 @@ class Writer:
         ours = models.Leader.objects.filter(epoch=self.epoch)
         with _transaction():
             # This holds the row's lock, so no successor can begin until we have committed.
-            if ours.filter(batch__lt=number).update(
+            if ours.filter(batch=self._committed).update(
                 batch=number,
                 active=heartbeat.active,
                 heartbeat=datetime.fromtimestamp(heartbeat.at, UTC),
@@ -100,8 +121,11 @@ class Writer:
                 if batch.completes:
                     self._sweep()
                     disagreements.withdraw_earlier(self.epoch, self._last_led)
-            elif not ours.exists():
-                log.error("Another scheduler has taken the database over; this one stops writing.")
+            elif not ours.filter(batch=number).exists():  # If so, only the answer was lost.
+                log.error(
+                    "Another scheduler has taken the database over, or it has gone back to an "
+                    "earlier state; this term stops writing."
+                )
                 self.deposed = True
         self._committed = number
         self._causes.committed()
@@ -215,6 +239,7 @@ def _write_history(batch: Batch) -> None:
     # Two terms may sample one instant, and PostgreSQL upserts no key twice in a statement.
     samples = {(row.queue, row.at): records.sample(row) for row in batch.samples}
     bulk.upsert(models.UsageSample, list(samples.values()), ["queue", "at", "resolution"])
+    gaps.write(batch.gaps)
 
 
 def _narrow_down(batch: Batch, now: float, error: Exception) -> list[Batch]:
@@ -225,5 +250,11 @@ def _narrow_down(batch: Batch, now: float, error: Exception) -> list[Batch]:
     if not batch or any(entry.message == message for entry in batch.report.log):
         raise error
     log.error("%s %.2000r", message, batch, exc_info=error)
-    gap = LogEntry(now, LogKind.SCHEDULER, "", "gap", message=message)
-    return [Batch(Report(log=[gap]), completes=batch.completes)]
+    lost = {
+        GapKind.EVENTS: batch.report.log,
+        GapKind.EVICTIONS: batch.report.evictions,
+        GapKind.SAMPLES: batch.samples,
+        GapKind.USAGE: batch.intervals,
+    }
+    missing = [gaps.Gap(kind, now, now) for kind, rows in lost.items() if rows]
+    return [Batch(Report(log=[gaps.entry(now, message)]), gaps=missing, completes=batch.completes)]

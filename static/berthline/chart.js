@@ -1,4 +1,4 @@
-// <usage-chart data-plot="…" data-marks="…"> draws what dashboard/charts.py made, and follows it.
+// <usage-chart data-plot="…" data-marks="…" data-gaps="…"> draws what dashboard/charts.py made, and follows it.
 
 const HEIGHT = 160;
 const FONT = "11px sans-serif";
@@ -13,6 +13,7 @@ const STYLES = {
   Longest: { stroke: "--fill-warn", dash: [2, 3], width: 1.5, marker: "dotted", spanGaps: true },
 };
 const MARK_LABEL_WIDTH = 28;
+const HATCH_STEP = 6;
 
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
@@ -23,7 +24,7 @@ const DAYS = clock({ day: "numeric", month: "short" });
 const MOMENT = clock({ dateStyle: "medium", timeStyle: "medium" });
 
 class UsageChart extends HTMLElement {
-  static observedAttributes = ["data-plot", "data-marks"];
+  static observedAttributes = ["data-plot", "data-marks", "data-gaps"];
   #resizes = new ResizeObserver(() => this.plot?.setSize(this.#size));
 
   connectedCallback() {
@@ -83,9 +84,31 @@ class UsageChart extends HTMLElement {
         ...Object.keys(series).map((label) => this.#line(label)),
       ],
       legend: { markers: { dash: (plot, i) => plot.series[i].marker ?? "solid" } },
-      hooks: { draw: [(plot) => this.#mark(plot, ink)] },
+      hooks: { draw: [(plot) => this.#hatch(plot, ink), (plot) => this.#mark(plot, ink)] },
     };
     this.plot = new uPlot(options, data, this);
+  }
+
+  // Where history has a gap, the lines may show less than there was.
+  #hatch(plot, ink) {
+    const gaps = JSON.parse(this.dataset.gaps);
+    if (!gaps.length) return;
+    const { ctx, bbox } = plot;
+    const step = HATCH_STEP * devicePixelRatio;
+    const right = bbox.left + bbox.width;
+    const position = (seconds) => Math.max(bbox.left, Math.min(plot.valToPos(seconds, "x", true), right));
+    const bands = new Path2D();
+    for (const [from, to] of gaps.map((gap) => gap.map(position))) {
+      bands.rect(Math.min(from, right - step), bbox.top, Math.max(to - from, step), bbox.height);
+    }
+    ctx.save();
+    ctx.clip(bands);
+    Object.assign(ctx, { strokeStyle: ink, lineWidth: devicePixelRatio / 2 });
+    ctx.setLineDash([]);
+    for (let x = bbox.left; x < right + bbox.height; x += step) {
+      ctx.stroke(new Path2D(`M${x} ${bbox.top}l${-bbox.height} ${bbox.height}`));
+    }
+    ctx.restore();
   }
 
   // A rule at each configuration change, under its revision's number where that has room.

@@ -7,6 +7,7 @@ const RETRY_MS = 3000;
 const SETTLE_MS = 1500;
 const TYPING_MS = 250;
 const SWEEP_MS = 15_000; // Ages grow, and a scheduler can die, with no topic announced.
+const DROPPED = "The live feed has dropped.";
 
 htmx.config.morphIgnore.push("open"); // What a reader has unfolded stays so.
 
@@ -15,6 +16,7 @@ const stale = new Set();
 let fetching = false;
 let fetchedAt = Date.now();
 let fetchFailed = false;
+let outage; // What the server gave as the cause of that.
 let feedIsUp;
 
 function refresh(some = regions) {
@@ -46,11 +48,13 @@ async function fetchRegions(names) {
     });
     // The login or the last role has ended, or the page's subject has gone: a full load says which.
     if (response.type === "opaqueredirect" || [403, 404].includes(response.status)) location.reload();
+    outage = response.status === 503 ? (await response.json()).detail : undefined;
     if (!response.ok) return false;
     const text = await response.text();
     await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
     return true;
   } catch {
+    outage = undefined;
     return false;
   }
 }
@@ -62,6 +66,9 @@ function showStatus() {
   const badge = document.getElementById("feed");
   badge.textContent = badge.dataset.state = dropped ? "Not live" : feedIsUp ? "Live" : "Connecting";
   document.getElementById("feed-notice").hidden = !dropped;
+  const cause = document.getElementById("feed-cause");
+  const words = outage ?? DROPPED;
+  if (cause.textContent !== words) cause.textContent = words; // An alert is read out at each change.
   document.getElementById("data-age").textContent = age;
 }
 
@@ -92,6 +99,7 @@ follow({
   },
   missed: refresh,
   connected(up) {
+    if (!up && feedIsUp !== false) refresh(); // The answer may say why.
     feedIsUp = up;
     showStatus();
   },

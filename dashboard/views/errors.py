@@ -1,0 +1,27 @@
+"""What stands in for a page that could not be made."""
+
+import sys
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views import defaults
+
+from dashboard.templatetags.regions import HEADER
+from scheduler.outages import DATABASE_PROBLEM, problem_of
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Names an outage. The reader may be anyone, so it says no more than /readyz does."""
+    if not (problem := problem_of(sys.exception())):
+        return defaults.server_error(request)
+    status = HTTPStatus.SERVICE_UNAVAILABLE
+    if HEADER in request.headers:
+        return JsonResponse({"detail": problem}, status=status)
+    # Without the request, since the context processors would ask the database again.
+    context = {
+        "problem": problem,
+        "readable": problem != DATABASE_PROBLEM,
+        "repeatable": request.method == "GET",
+    }
+    return HttpResponse(render_to_string("503.html", context), status=status)

@@ -1,0 +1,47 @@
+"""The times for which history is incomplete."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from django.db import models
+
+from scheduler.models.base import choices
+
+
+class GapKind(StrEnum):
+    EVENTS = "events"
+    EVICTIONS = "evictions"
+    SAMPLES = "samples"  # Of the charts.
+    USAGE = "usage"  # The ledger.
+
+
+class GapQuerySet(models.QuerySet["Gap"]):
+    def within(self, since: datetime, until: datetime | None = None) -> Self:
+        """Those that reach into a range."""
+        gaps = self.filter(until__gte=since)
+        return gaps.filter(since__lte=until) if until else gaps
+
+    def caveat(self) -> str:
+        """All of them in one sentence, or nothing if there are none."""
+        found = self.aggregate(n=models.Count("id"), a=models.Min("since"), z=models.Max("until"))
+        if not found["n"]:
+            return ""
+        gaps = "a gap" if found["n"] == 1 else f"{found['n']:,} gaps"
+        return (
+            f"The history has {gaps} between {found['a']:%Y-%m-%d %H:%M:%S} and "
+            f"{found['z']:%Y-%m-%d %H:%M:%S} UTC, so some of what happened then may be missing."
+        )
+
+
+class Gap(models.Model):
+    """It names no pod or queue, and outlives the log's entry about it, as the ledger does."""
+
+    kind = models.TextField(choices=choices(GapKind), help_text="The history that is incomplete.")
+    since = models.DateTimeField()
+    until = models.DateTimeField()
+
+    objects = GapQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Gap in {self.kind} since {self.since}"

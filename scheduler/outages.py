@@ -1,0 +1,64 @@
+"""Tells a database that is away, or that refuses writes, from a fault of our own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import Error as DatabaseError
+from django.db import InterfaceError, OperationalError, connection, transaction
+
+from scheduler.models import Question
+
+DATABASE_PROBLEM = "The database is unreachable."
+WRITE_PROBLEM = "The database refuses writes: it is read-only, full or locked."
+
+_REFUSALS = (
+    "25006",  # PostgreSQL's read_only_sql_transaction,
+    "53100",  # disk_full
+    "55P03",  # and lock_not_available.
+    "SQLITE_BUSY",
+    "SQLITE_FULL",
+    "SQLITE_IOERR_WRITE",  # A quota, or a limit on a file's size.
+    "SQLITE_READONLY",
+)
+_LOCK_MILLISECONDS = 1000
+
+
+def problem_of(error: BaseException | None) -> str | None:
+    """The outage that an error is a sign of, if it is one."""
+    if not isinstance(error, DatabaseError):
+        return None
+    cause = error.__cause__
+    code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", "")
+    if code.startswith(_REFUSALS):
+        return WRITE_PROBLEM
+    return DATABASE_PROBLEM if isinstance(error, OperationalError | InterfaceError) else None
+
+
+def refuses_writes() -> bool:
+    """Tries one that leaves nothing behind, in a table where it is in nobody's way."""
+    try:
+        with _brief_transaction():
+            Question.objects.create().delete()
+    except DatabaseError as error:
+        if problem_of(error) != WRITE_PROBLEM:
+            raise
+        return True
+    return False
+
+
+@contextmanager
+def _brief_transaction() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute(f"SET LOCAL lock_timeout = {_LOCK_MILLISECONDS}")
+                cursor.execute("SET LOCAL synchronous_commit = off")  # A standby may be missing.
+                yield
+        else:
+            (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+            cursor.execute(f"PRAGMA busy_timeout = {_LOCK_MILLISECONDS}")
+            try:
+                with transaction.atomic():
+                    yield
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout = {usual}")

@@ -1,0 +1,1 @@
+"""The database engine for PostgreSQL: Django's own, with a limit on every wait."""

@@ -1,0 +1,66 @@
+"""Keeps count of the history that could not be stored, and writes that down in its place."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from scheduler import models
+from scheduler.core.rows import LogEntry, LogKind
+from scheduler.models.gaps import GapKind
+from scheduler.store import bulk
+from scheduler.store.values import moment
+
+
+class Gap(Struct, frozen=True):
+    kind: GapKind
+    since: float
+    until: float
+
+
+class Losses:
+    """What has been dropped since the last batch, in a fixed amount of memory."""
+
+    def __init__(self) -> None:
+        self.gaps: dict[GapKind, Gap] = {}
+        self._count = 0
+        self._first = self._last = 0.0
+
+    def note(self, count: int, kind: GapKind | None, since: float, now: float) -> None:
+        """What has no `kind` is only counted."""
+        self._first, self._last = self._first if self._count else now, now
+        self._count += count
+        if kind:
+            earlier = self.gaps.get(kind)
+            self.gaps[kind] = Gap(kind, min(since, earlier.since) if earlier else since, now)
+
+    def entries(self) -> list[LogEntry]:
+        if not self._count:
+            return []
+        message = (
+            f"{self._count:,} records up to {_utc(self._last)} are missing "
+            "from the history, because the database did not keep up."
+        )
+        return [entry(self._first, message)]
+
+
+def interruption(since: float, until: float) -> tuple[list[Gap], LogEntry]:
+    """For a term that did not end in order, and whose last records went with it."""
+    message = (
+        f"Records up to {_utc(until)} may be missing from the history, "
+        "because the scheduler or its database was interrupted."
+    )
+    return [Gap(kind, since, until) for kind in GapKind], entry(since, message)
+
+
+def entry(at: float, message: str) -> LogEntry:
+    return LogEntry(at, LogKind.SCHEDULER, "", "gap", message=message)
+
+
+def write(gaps: Iterable[Gap]) -> None:
+    rows = [{"kind": g.kind, "since": moment(g.since), "until": moment(g.until)} for g in gaps]
+    bulk.insert(models.Gap, rows)
+
+
+def _utc(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"
