@@ -51,7 +51,7 @@ class History:
     resources: list[str]
     rows: list[Point]
     gaps: str  # JSON.
-    caveat: str
+    caveats: list[str]
 
     @property
     def marks(self) -> str:
@@ -79,7 +79,7 @@ def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
         [gap.since.timestamp(), gap.until.timestamp()] for gap in gaps.order_by("-id")[:SHADED_GAPS]
     ]
     rows = merged(points, TABLE_ROWS)
-    return History(charts, revisions, resources, rows, _json(shaded), gaps.caveat())
+    return History(charts, revisions, resources, rows, _json(shaded), gaps.caveats())
 
 
 def _use(queue: Queue, resource: str, points: Sequence[Point]) -> Chart:

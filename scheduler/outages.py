@@ -20,6 +20,7 @@ _REFUSALS = (
     "SQLITE_IOERR_WRITE",  # A quota, or a limit on a file's size.
     "SQLITE_READONLY",
 )
+_UNUSABLE = ("42P01", "42501")  # A missing table, as during a restore, and a missing privilege.
 _LOCK_MILLISECONDS = 1000
 
 
@@ -31,7 +32,9 @@ def problem_of(error: BaseException | None) -> str | None:
     code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", "")
     if code.startswith(_REFUSALS):
         return WRITE_PROBLEM
-    return DATABASE_PROBLEM if isinstance(error, OperationalError | InterfaceError) else None
+    if isinstance(error, OperationalError | InterfaceError) or code in _UNUSABLE:
+        return DATABASE_PROBLEM
+    return None
 
 
 def refuses_writes() -> bool:

@@ -122,10 +122,10 @@ class EvictionList(ListPage[Eviction]):
     filterset_class = EvictionFilters
 
     @cached_property
-    def caveat(self) -> str:
+    def caveats(self) -> list[str]:
         days, _ = settings.RETENTION["EVICTION"]
         kept_from = timezone.now() - timedelta(days=days)
-        return Gap.objects.filter(kind=GapKind.EVICTIONS).within(kept_from).caveat()
+        return Gap.objects.filter(kind=GapKind.EVICTIONS).within(kept_from).caveats()
 
 
 class EvictionPage(DetailPage[Eviction]):

@@ -41,10 +41,10 @@ class PodPage(DetailPage[Task]):
         return Table(self.request, events, "timeline", 2 * FEW_ROWS)
 
     @cached_property
-    def caveat(self) -> str:
+    def caveats(self) -> list[str]:
         pod = self.subject
         ended = pod.since if pod.state == TaskState.FINISHED else None
-        return Gap.objects.filter(kind=GapKind.EVENTS).within(pod.created, ended).caveat()
+        return Gap.objects.filter(kind=GapKind.EVENTS).within(pod.created, ended).caveats()
 
     @cached_property
     def gang(self) -> Application | None:

@@ -22,16 +22,16 @@ class GapQuerySet(models.QuerySet["Gap"]):
         gaps = self.filter(until__gte=since)
         return gaps.filter(since__lte=until) if until else gaps
 
-    def caveat(self) -> str:
-        """All of them in one sentence, or nothing if there are none."""
+    def caveats(self) -> list[str]:
+        """All of them in one sentence, if there are any."""
         found = self.aggregate(n=models.Count("id"), a=models.Min("since"), z=models.Max("until"))
         if not found["n"]:
-            return ""
+            return []
         gaps = "a gap" if found["n"] == 1 else f"{found['n']:,} gaps"
-        return (
+        return [
             f"The history has {gaps} between {found['a']:%Y-%m-%d %H:%M:%S} and "
             f"{found['z']:%Y-%m-%d %H:%M:%S} UTC, so some of what happened then may be missing."
-        )
+        ]
 
 
 class Gap(models.Model):

@@ -46,6 +46,8 @@ class Postgres:
         password_file.write_text(password)
         options = ["--username=berthline", f"--pwfile={password_file}", "--auth=scram-sha-256"]
         options += ["--encoding=UTF8", "--no-locale", "--no-sync"]
+        # Like the usual en_US, and unlike SQLite, it sorts without regard to case and punctuation.
+        options += ["--locale-provider=icu", "--icu-locale=en-u-ka-shifted"]
         initdb = [program("initdb"), data, *options]
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self._as_owner)
 
