@@ -48,7 +48,7 @@ webhooks:
       - name: asks-for-berthline
         expression: >-
           [object.spec.?jobTemplate.orValue(object).spec.?template.orValue(object)].exists(pod,
-            pod.?spec.?schedulerName.orValue("") == "berthline" ||
+            pod.?spec.?schedulerName.orValue("") in ["berthline"] ||
             pod.?spec.?schedulingGates.orValue([]).exists(gate, gate.name == "berthline/quota"))
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,0 +1,105 @@
+{{/* What the roles' pods have in common. Each takes a role: (dict "name" "web" "top" $). */}}
+
+{{- define "berthline.pod" -}}
+{{- $values := .top.Values -}}
+# Never our own, which could not start itself.
+schedulerName: default-scheduler
+automountServiceAccountToken: {{ eq .name "scheduler" }}
+# For a Service named berthline, they would set BERTHLINE_PORT to an address.
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+topologySpreadConstraints:
+  - topologyKey: kubernetes.io/hostname
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{- include "berthline.selector" . | nindent 8 }}
+{{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
+{{- with get $values $field }}
+{{ $field }}: {{ toJson . }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* It ends within `env`, so that a role can add its secrets. */}}
+{{- define "berthline.container" -}}
+{{- $values := .top.Values -}}
+name: {{ .name }}
+image: {{ $values.image | required "Set image: build the Dockerfile, push it, and name it here." | quote }}
+command: [berthline, {{ .name }}]
+resources: {{ (get $values .name | default $values.worker).resources | toJson }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+env:
+  {{- $ours := dict "BERTHLINE_HOST" "0.0.0.0" }}
+  {{- with $values.publicUrl }}{{ $ours = set $ours "BERTHLINE_PUBLIC_URL" . }}{{ end }}
+  {{- range $name, $value := mergeOverwrite $ours ($values.env | default dict) }}
+  - name: {{ $name }}
+    {{- /* By way of JSON, since Helm would print the number 1000000 as 1e+06. */}}
+    value: {{ kindIs "string" $value | ternary $value (toJson $value) | toJson }}
+  {{- end }}
+{{- end }}
+
+{{- define "berthline.requiredSecrets" -}}
+BERTHLINE_DATABASE_URL BERTHLINE_REDIS_URL BERTHLINE_SECRET_KEY
+{{- end }}
+
+{{/* The required ones, and those in the role's list `optionalSecrets`. */}}
+{{- define "berthline.secrets" -}}
+{{- $required := include "berthline.requiredSecrets" . | splitList " " }}
+{{- range $key := concat $required (.optionalSecrets | default list) }}
+- name: {{ $key }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ quote $.top.Values.existingSecret }}
+      key: {{ $key }}
+      optional: {{ not (has $key $required) }}
+{{- end }}
+{{- end }}
+
+{{- define "berthline.probes" -}}
+{{- $port := eq .name "webhook" | ternary "port: https, scheme: HTTPS" "port: http" -}}
+startupProbe:
+  httpGet: {path: /healthz, {{ $port }}}
+  periodSeconds: 2
+  failureThreshold: 60
+livenessProbe:
+  httpGet: {path: /healthz, {{ $port }}}
+  timeoutSeconds: 5
+readinessProbe:
+  httpGet: {path: /readyz, {{ $port }}}
+  periodSeconds: 5
+  timeoutSeconds: 5 # It waits 2 s for a silent Redis, and is ready all the same.
+{{- end }}
+
+{{/* A Deployment, up to the pod's own fields. */}}
+{{- define "berthline.deployment" -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "berthline.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ (get .top.Values .name).replicas }}
+  minReadySeconds: 10 # So that a pod which exits at start replaces none that works.
+  selector:
+    matchLabels: {{- include "berthline.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "berthline.selector" . | nindent 8 }}
+    spec:
+      {{- include "berthline.pod" . | nindent 6 }}
+{{- end }}
+
+{{- define "berthline.budget" -}}
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "berthline.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "berthline.selector" . | nindent 6 }}
+{{- end }}

@@ -1,0 +1,22 @@
+{{- $role := dict "name" "web" "top" $ "optionalSecrets" (list "BERTHLINE_OIDC_CLIENT_SECRET") }}
+{{- include "berthline.deployment" $role }}
+      terminationGracePeriodSeconds: 35
+      containers:
+        - {{- include "berthline.container" $role | nindent 10 }}
+            {{- include "berthline.secrets" $role | trim | nindent 12 }}
+          args: [--port=9080]
+          ports: [{name: http, containerPort: 9080}]
+          {{- include "berthline.probes" $role | nindent 10 }}
+          lifecycle:
+            preStop: {sleep: {seconds: 5}} # Requests still come until every node has heard.
+          volumeMounts: [{name: tmp, mountPath: /tmp}]
+      volumes: [{name: tmp, emptyDir: {}}]
+---
+{{ include "berthline.budget" $role }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "berthline.metadata" $role | nindent 2 }}
+spec:
+  selector: {{- include "berthline.selector" $role | nindent 4 }}
+  ports: [{name: http, port: 9080, targetPort: http}]

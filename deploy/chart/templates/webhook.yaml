@@ -1,0 +1,32 @@
+{{- if and .Values.webhook.enabled (not .Values.shadow) }}
+{{- $role := dict "name" "webhook" "top" $ }}
+{{ include "berthline.deployment" $role }}
+      containers:
+        - {{- include "berthline.container" $role | nindent 10 }}
+          args:
+            - --webhook-port=9443
+            - --tls-cert=/etc/berthline/tls.crt
+            - --tls-key=/etc/berthline/tls.key
+            - --namespace={{ .Release.Namespace }}
+            - --scheduler-name={{ first .Values.schedulerNames }}
+            - --scheduler-account={{ include "berthline.account" . }}
+            {{- range .Values.webhook.trust }}
+            - {{ printf "--trust=%s" . | quote }}
+            {{- end }}
+          ports: [{name: https, containerPort: 9443}]
+          {{- include "berthline.probes" $role | nindent 10 }}
+          lifecycle:
+            preStop: {sleep: {seconds: 5}} # Reviews still come until every API server has heard.
+          volumeMounts: [{name: tls, mountPath: /etc/berthline, readOnly: true}]
+      volumes:
+        - {name: tls, secret: {secretName: {{ include "berthline.tlsSecret" . | quote }}}}
+---
+{{ include "berthline.budget" $role }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "berthline.metadata" $role | nindent 2 }}
+spec:
+  selector: {{- include "berthline.selector" $role | nindent 4 }}
+  ports: [{name: https, port: 443, targetPort: https}]
+{{- end }}

@@ -1,0 +1,8 @@
+{{- $role := dict "name" "worker" "top" $ }}
+{{- include "berthline.deployment" $role }}
+      containers:
+        # It has no port to probe, and exits if one of its threads dies.
+        - {{- include "berthline.container" $role | nindent 10 }}
+            {{- include "berthline.secrets" $role | trim | nindent 12 }}
+          volumeMounts: [{name: tmp, mountPath: /tmp}]
+      volumes: [{name: tmp, emptyDir: {}}]

@@ -1,0 +1,68 @@
+# docs/helm.md explains each value.
+
+# Required: the image that you built from the Dockerfile, with its tag or digest.
+image: ""
+imagePullSecrets: []
+
+# Your Secret. It holds BERTHLINE_DATABASE_URL, BERTHLINE_REDIS_URL and BERTHLINE_SECRET_KEY.
+existingSecret: berthline
+
+# Only watch another scheduler, with read-only permissions and no webhook.
+shadow: false
+
+# Whose pods to place, or to watch. The first names the Lease, and is given to routed pods.
+schedulerNames: [berthline]
+
+# The text of a queue file: --set-file queues=queues.yaml
+queues: ""
+
+# Where people find the dashboard, such as https://queues.example.org.
+publicUrl: ""
+
+# Other settings, such as BERTHLINE_LOG_FORMAT: json.
+env: {}
+
+# For every pod.
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+
+# No role has a CPU limit: a throttled leader would be late with its Lease.
+scheduler:
+  replicas: 2
+  resources:
+    requests: {cpu: 500m, memory: 512Mi}
+    limits: {memory: 2Gi}
+
+web:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+
+worker:
+  replicas: 1
+  resources: # Also the migration's.
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+
+webhook:
+  enabled: true
+  replicas: 2
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 512Mi}
+  # Users, such as operators, who may name a pod's user. * is a wildcard.
+  trust: []
+  # The chart makes one, unless you name a cert-manager issuer, or a Secret and its CA.
+  certificate:
+    issuerRef: {}
+    existingSecret: ""
+    ca: ""
+
+# Serves publicUrl.
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  tlsSecret: ""
