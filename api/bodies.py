@@ -15,11 +15,14 @@ JSON_BYTES = 64 * 1024
 class TooLarge(APIException):
     status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
 
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"The body is larger than the limit of {limit:,} bytes.")
+
 
 def read_body(stream: IO[bytes] | HttpRequest, limit: int) -> bytes:
     body = stream.read(limit + 1)
     if len(body) > limit:
-        raise TooLarge(f"The body is larger than the limit of {limit:,} bytes.")
+        raise TooLarge(limit)
     return body
 
 

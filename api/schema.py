@@ -24,6 +24,7 @@ _OF_ANY = {
     403: "The caller's roles or token do not allow this.",
     404: "There is no such thing, among those that the caller may see.",
     406: "`Accept` allows no type that this route gives.",
+    429: "Too many requests. `Retry-After` gives the seconds to wait.",
     503: "The database is unreachable, or no scheduler answered.",
 }
 _OF_A_CONDITION = {412: "`If-Match` is not the newest revision."}

@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.django_client import DjangoOAuth2App, OAuth
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.core.validators import ProhibitNullCharactersValidator
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from requests import RequestException
@@ -21,6 +21,8 @@ Claims = Mapping[str, object]
 TIMEOUT_SECONDS = 10
 # `berthline admin-password` makes an administrator of whichever account has this name.
 RESERVED_NAME = "admin"
+# What the library lets through when an answer is JSON of the wrong shape.
+_MALFORMED = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +40,9 @@ def begin(request: HttpRequest, callback: str) -> HttpResponse:
 def finish(request: HttpRequest) -> User:
     """The user for whom the provider vouches in this callback, with their roles up to date."""
     claims = _verified_claims(request)
+    identity = _identity(claims)
     with transaction.atomic():
-        user = _known_user(claims) or _new_user(claims)
+        user = _known_user(identity) or _new_user(identity, claims)
         if not user.is_active:
             raise SignOnError("Your account has been disabled. Ask an administrator.")
         if settings.OIDC_ROLES:
@@ -47,36 +50,25 @@ def finish(request: HttpRequest) -> User:
     return user
 
 
-@cache
-def _client(issuer: str, client_id: str, secret: str, scopes: str) -> DjangoOAuth2App:
-    """Kept, because it remembers the provider's endpoints and keys."""
-    client: DjangoOAuth2App = OAuth().register(
-        "provider",
-        client_id=client_id,
-        client_secret=secret or None,
-        server_metadata_url=f"{issuer}/.well-known/openid-configuration",
-        client_kwargs={
-            "scope": f"openid {scopes}",
-            "code_challenge_method": "S256",
-            "default_timeout": TIMEOUT_SECONDS,
-        },
-    )
-    return client
-
-
 @contextmanager
 def _provider() -> Iterator[DjangoOAuth2App]:
+    """Made afresh, since a client never forgets the endpoints and keys that it has once read."""
     try:
-        yield _client(
-            settings.OIDC_ISSUER,
-            settings.OIDC_CLIENT_ID,
-            settings.OIDC_CLIENT_SECRET,
-            settings.OIDC_SCOPES,
+        yield OAuth().register(
+            "provider",
+            client_id=settings.OIDC_CLIENT_ID,
+            client_secret=settings.OIDC_CLIENT_SECRET or None,
+            server_metadata_url=f"{settings.OIDC_ISSUER}/.well-known/openid-configuration",
+            client_kwargs={
+                "scope": f"openid {settings.OIDC_SCOPES}",
+                "code_challenge_method": "S256",
+                "default_timeout": TIMEOUT_SECONDS,
+            },
         )
     except RequestException as error:
         log.warning("The OpenID provider gave no usable answer: %r", error)
         raise SignOnError("The sign-on provider is not answering. Try again later.") from error
-    except AuthlibBaseError as error:
+    except (AuthlibBaseError, *_MALFORMED) as error:
         # A callback's error is anyone's to write, so it goes to the log and not to the page.
         log.warning("A single sign-on failed: %.300r", error)
         raise SignOnError("Single sign-on failed. Try again; the server's log says why.") from error
@@ -90,18 +82,32 @@ def _verified_claims(request: HttpRequest) -> Claims:
             raise SignOnError("The sign-on provider sent no ID token.")
         claims = dict(token["userinfo"])
         # Some providers keep the ID token small, and tell the rest only when asked.
-        is_whole = {settings.OIDC_USERNAME_CLAIM, settings.OIDC_GROUPS_CLAIM} <= claims.keys()
-        if not is_whole and "userinfo_endpoint" in provider.server_metadata:
+        needed = {settings.OIDC_USERNAME_CLAIM}
+        if settings.OIDC_ROLES:
+            needed.add(settings.OIDC_GROUPS_CLAIM)
+        if needed - claims.keys() and "userinfo_endpoint" in provider.server_metadata:
             return {**provider.userinfo(token=token), **claims}
         return claims
 
 
-def _known_user(claims: Claims) -> User | None:
-    same = User.objects.filter(identity__issuer=claims["iss"], identity__subject=claims["sub"])
+def _identity(claims: Claims) -> Identity:
+    """An empty subject would make one account of everyone who has it."""
+    subject = "" if claims["sub"] is None else str(claims["sub"])
+    identity = Identity(issuer=str(claims["iss"]), subject=subject)
+    try:
+        identity.clean_fields(exclude=["user"])
+        ProhibitNullCharactersValidator()(identity.subject)
+    except ValidationError:
+        raise SignOnError("The sign-on provider sent no usable sub claim.") from None
+    return identity
+
+
+def _known_user(identity: Identity) -> User | None:
+    same = User.objects.filter(identity__issuer=identity.issuer, identity__subject=identity.subject)
     return same.select_for_update().first()
 
 
-def _new_user(claims: Claims) -> User:
+def _new_user(identity: Identity, claims: Claims) -> User:
     claim = settings.OIDC_USERNAME_CLAIM
     if not isinstance(name := claims.get(claim), str):
         raise SignOnError(
@@ -116,13 +122,14 @@ def _new_user(claims: Claims) -> User:
     taken = SignOnError(
         f"Another account is named {name}. Ask an administrator to rename that one."
     )
-    if user.username == RESERVED_NAME:
+    if user.username.casefold() == RESERVED_NAME:
         raise SignOnError(f"The name {RESERVED_NAME} is kept for the local administrator.")
     if User.objects.filter(username__iexact=user.username).exists():
         raise taken
     try:
         user.save()
-        Identity.objects.create(user=user, issuer=str(claims["iss"]), subject=str(claims["sub"]))
+        identity.user = user
+        identity.save()
     except IntegrityError:
         raise taken from None
     return user
@@ -136,5 +143,5 @@ def _follow_groups(user: User, claimed: object) -> None:
     user.is_superuser = "administrator" in held
     user.save(update_fields=["is_superuser"])
     user.roles.all().delete()
-    pairs = (role.split(":") for role in held - {"administrator"})
+    pairs = (role.split(":", 1) for role in held - {"administrator"})
     Role.objects.bulk_create(Role(user=user, kind=kind, queue=queue) for kind, queue in pairs)

@@ -1,4 +1,4 @@
-"""The log of a role: one line an event, and a traceback only for a fault of our own."""
+"""What a role logs: one line an event, and a traceback only for a fault of our own."""
 
 import logging
 import math
@@ -6,6 +6,8 @@ import warnings
 
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
+
+from berthline import log_formats
 
 _NOT_OUR_FAULT = (ConnectionError, InterfaceError, OperationalError, SuspiciousOperation)
 # Known by name, so that start-up need not wait for these libraries to load.
@@ -40,11 +42,10 @@ def first_line(subject: object) -> str:
 
 def configure(level: str) -> None:
     """Libraries speak from `warning` up, and Berthline from `level`."""
-    handler = logging.StreamHandler()
-    handler.addFilter(Outages())
-    logging.basicConfig(
-        handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s"
-    )
+    if not logging.root.handlers:  # A command with no --log-format.
+        log_formats.use("text")
+    for handler in logging.root.handlers:
+        handler.addFilter(Outages())
     for package in ("api", "berthline", "dashboard", "scheduler"):
         logging.getLogger(package).setLevel(level.upper())
     if level == "debug":
@@ -52,6 +53,5 @@ def configure(level: str) -> None:
     # Django warns of every 4xx answer, which amounts to an access log.
     logging.getLogger("django.request").setLevel(logging.ERROR)
 
-    logging.captureWarnings(True)
     # WhiteNoise's files are small enough to be read whole.
     warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")

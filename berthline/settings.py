@@ -1,7 +1,5 @@
 """Django's settings, read from the BERTHLINE_* variables that docs/running.md lists."""
 
-import os
-import re
 from datetime import timedelta
 from importlib.metadata import distribution
 from pathlib import Path
@@ -12,40 +10,23 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
+from berthline import redaction, variables
 from berthline.datadir import default_data_dir, secret_key
 from berthline.group_roles import read_group_roles
 
 # Lets annotated base classes such as ModelAdmin[Queue] be evaluated.
 django_stubs_ext.monkeypatch()
 
-
-def _variable(name: str) -> str:
-    return os.environ.get(f"BERTHLINE_{name}", "")
-
-
-def _url(name: str, shape: str, example: str) -> str:
-    """A variable that is empty, or a URL whose scheme and path together match `shape`."""
-    url = _variable(name).rstrip("/")
-    try:
-        parts = urlsplit(url)
-        valid = parts.port != 0 and re.fullmatch(shape, parts.scheme + parts.path)
-    except ValueError:
-        valid = False
-    if url and not valid:  # The value may hold a password, so it is not repeated.
-        raise ImproperlyConfigured(f"BERTHLINE_{name} must look like {example}.")
-    return url
-
-
-DATABASE_URL = _url("DATABASE_URL", "postgres(ql)?/.+", "postgresql://user:password@host/name")
-REDIS_URL = _url("REDIS_URL", r"rediss?(/\d+)?", "redis://host:6379/0")
-PUBLIC_URL = _url("PUBLIC_URL", "https?", "https://queues.example.org, with no path")
-DATA_DIR = Path(_variable("DATA_DIR") or default_data_dir()).absolute()
+DATABASE_URL = variables.url("DATABASE_URL", "postgres(ql)?/.+", "postgresql://host:5432/name")
+REDIS_URL = variables.url("REDIS_URL", r"rediss?(/\d+)?", "redis://host:6379/0")
+PUBLIC_URL = variables.url("PUBLIC_URL", "https?", "https://queues.example.org, with no path")
+DATA_DIR = Path(variables.text("DATA_DIR") or default_data_dir()).absolute()
 
 # Replicas that are given both a database and a key keep nothing on disk.
-if not (DATABASE_URL and _variable("SECRET_KEY")):
+if not (DATABASE_URL and variables.text("SECRET_KEY")):
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-SECRET_KEY = _variable("SECRET_KEY") or secret_key(DATA_DIR)
+SECRET_KEY = variables.text("SECRET_KEY") or secret_key(DATA_DIR)
 
 INSTALLED_APPS = [
     "scheduler",
@@ -90,6 +71,12 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
+_memory = "django.core.cache.backends.locmem.LocMemCache"
+CACHES = {
+    "default": {"BACKEND": _memory},
+    "rates": {"BACKEND": _memory, "LOCATION": "rates", "OPTIONS": {"MAX_ENTRIES": 10_000}},
+}
+
 # Messaging
 
 CHANNEL_LAYERS = {
@@ -115,17 +102,12 @@ CELERY_BEAT_SCHEDULE = {
 
 # History
 
-
-def _retain(name: str, default: int, most: int) -> int:
-    text = _variable(f"RETAIN_{name}") or str(default)
-    if not (text.isdecimal() and 0 < int(text) <= most):
-        raise ImproperlyConfigured(f"BERTHLINE_RETAIN_{name} must be a number from 1 to {most}.")
-    return int(text)
-
-
 # For each kind: the days for which it is kept, and the most rows.
 RETENTION = {
-    kind: (_retain(f"{kind}_DAYS", days, 36_500), _retain(f"{kind}_ROWS", rows, 10**12))
+    kind: (
+        variables.number(f"RETAIN_{kind}_DAYS", days, 1, 36_500),
+        variables.number(f"RETAIN_{kind}_ROWS", rows, 1, 10**12),
+    )
     for kind, days, rows in (
         ("TASK", 7, 200_000),
         ("EVENT", 7, 1_000_000),
@@ -149,6 +131,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "api.rates.Rates",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -208,6 +191,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["api.authentication.ReadOrAdminister"],
+    "DEFAULT_THROTTLE_CLASSES": ["api.rates.Requests"],
     "DEFAULT_PARSER_CLASSES": ["api.bodies.JsonObjectParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
@@ -258,19 +242,28 @@ AXES_SENSITIVE_PARAMETERS = ["username"]  # People type passwords there. The log
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 
-if not re.fullmatch("[0-9]?", _variable("PROXIES")):
-    raise ImproperlyConfigured("BERTHLINE_PROXIES must be a number from 0 to 9.")
-PROXIES = int(_variable("PROXIES") or bool(PUBLIC_URL))
+PROXIES = variables.number("PROXIES", 1 if PUBLIC_URL else 0, 0, 9)
 
-OIDC_ISSUER = _url("OIDC_ISSUER", "https?(/.*)?", "https://login.example.org/realms/staff")
-OIDC_CLIENT_ID = _variable("OIDC_CLIENT_ID")
-OIDC_CLIENT_SECRET = _variable("OIDC_CLIENT_SECRET")
-OIDC_SCOPES = _variable("OIDC_SCOPES") or "profile email"
-OIDC_USERNAME_CLAIM = _variable("OIDC_USERNAME_CLAIM") or "preferred_username"
-OIDC_GROUPS_CLAIM = _variable("OIDC_GROUPS_CLAIM") or "groups"
-OIDC_ROLES = read_group_roles(_variable("OIDC_ROLES"))
+RATES = {
+    "requests": variables.rate("REQUEST_RATE", "500/second"),
+    "sign-ins": variables.rate("SIGN_IN_RATE", "300/minute"),
+}
+
+OIDC_ISSUER = variables.url("OIDC_ISSUER", "https?(/.*)?", "https://login.example.org/realms/staff")
+OIDC_CLIENT_ID = variables.text("OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = variables.text("OIDC_CLIENT_SECRET")
+OIDC_SCOPES = variables.text("OIDC_SCOPES") or "profile email"
+OIDC_USERNAME_CLAIM = variables.text("OIDC_USERNAME_CLAIM") or "preferred_username"
+OIDC_GROUPS_CLAIM = variables.text("OIDC_GROUPS_CLAIM") or "groups"
+OIDC_ROLES = read_group_roles(variables.text("OIDC_ROLES"))
 if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
     raise ImproperlyConfigured("Set BERTHLINE_OIDC_ISSUER and BERTHLINE_OIDC_CLIENT_ID together.")
+
+redaction.hide(
+    SECRET_KEY, OIDC_CLIENT_SECRET, variables.text("ADMIN_TOKEN"), variables.text("ADMIN_PASSWORD")
+)
+
+# Where we are served
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
@@ -281,6 +274,13 @@ if PUBLIC_URL:
     if _public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-elif _variable("HOST") not in ("", "localhost", "127.0.0.1", "::1"):
+        SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
+        # A service mesh labels scrapes and scripts as HTTP, and a redirect would drop their token.
+        SECURE_REDIRECT_EXEMPT = ["^(api|ws|debug)/", "^metrics$"]
+        MIDDLEWARE.insert(0, "berthline.https.SpareUnlabelled")
+        # Browsers' preload lists demand a year, so nobody can commit the host to one for good.
+        SECURE_HSTS_SECONDS = 7 * 86_400
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+elif variables.text("HOST") not in ("", "localhost", "127.0.0.1", "::1"):
     # We listen to the network and were not told by which name it knows us.
     ALLOWED_HOSTS = ["*"]

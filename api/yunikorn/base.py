@@ -44,8 +44,9 @@ class Route(FixedFormat):
         ours = super().handle_exception(exc)
         status = ours.status_code
         theirs = wire.response(wire.error(status, str(ours.data["detail"])), status)
-        if challenge := ours.get("WWW-Authenticate"):
-            theirs["WWW-Authenticate"] = challenge
+        for header in ("WWW-Authenticate", "Retry-After"):
+            if header in ours:
+                theirs[header] = ours[header]
         return theirs
 
 

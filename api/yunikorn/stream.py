@@ -8,11 +8,13 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from http import HTTPStatus
+from typing import Any
 
-from asgiref.typing import ASGI3Application, ASGIReceiveEvent, ASGISendEvent
+from asgiref.typing import ASGI3Application, ASGIReceiveEvent
 from asgiref.typing import ASGIReceiveCallable as Receive
 from asgiref.typing import ASGISendCallable as Send
 from asgiref.typing import Scope as Connection
@@ -36,6 +38,7 @@ PATH = "/ws/v1/events/stream"
 
 MOST_STREAMS = 100  # In one process.
 MOST_STREAMS_OF_A_USER = 15
+RETRY_SECONDS = 5
 POLL_SECONDS = 0.5
 RECHECK_SECONDS = 4.0  # The longest that a quiet stream outlives its token.
 WRITE_SECONDS = 5.0
@@ -102,27 +105,32 @@ def with_streams(django: ASGIHandler) -> ASGI3Application:
         if scope["type"] != "http" or scope["path"] != PATH:
             await django(scope, receive, send)
             return
-        messages: asyncio.Queue[ASGISendEvent] = asyncio.Queue()
+        messages: list[Any] = []
         admitted: list[Subscription] = []
+
+        async def hold(message: Mapping[str, Any]) -> None:
+            messages.append(message)
+
         _admitted.set(admitted)
-        await django(scope, receive, messages.put)
-        if not admitted:
-            while not messages.empty():
-                await send(messages.get_nowait())
+        await django(scope, receive, hold)
+        # The request may yet have failed, or been abandoned, after the view let its reader in.
+        if not (admitted and messages and messages[0]["status"] == HTTPStatus.OK):
+            for message in messages:
+                await send(message)
             return
         (subscription,) = admitted
         user = subscription.user
         if streams.total() >= MOST_STREAMS or streams[user] >= MOST_STREAMS_OF_A_USER:
             status = HTTPStatus.SERVICE_UNAVAILABLE
-            refusal = wire.error(status, "Too many streaming connections")
-            await django.send_response(wire.response(refusal, status), send)
+            refusal = wire.response(wire.error(status, "Too many streaming connections"), status)
+            refusal["Retry-After"] = RETRY_SECONDS
+            await django.send_response(refusal, send)
             return
         streams[user] += 1
         try:
-            while not messages.empty():
-                if (message := messages.get_nowait())["type"] == "http.response.body":
-                    message["more_body"] = True
-                await send(message)
+            start, *opening = messages
+            await send(start)
+            await _write(send, b"".join(part.get("body", b"") for part in opening), more=True)
             await _serve(subscription, lookout, receive, send)
         except TimeoutError:  # The server closes a connection whose response is left unfinished.
             log.warning("Dropped a reader of the event stream that had stopped reading.")

@@ -72,6 +72,12 @@ def _flag(name: str, help: str, **attributes: Any) -> Callable[[Command], Comman
     )
 
 
+def _use_log_format(ctx: click.Context, param: click.Parameter, name: str) -> None:
+    from berthline import log_formats
+
+    log_formats.use(name)
+
+
 def _together(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for flag in reversed(flags):
@@ -115,11 +121,21 @@ log_level = _flag(
     type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
     default="info",
 )
+log_format = _flag(
+    "--log-format",
+    "With json, each line that is written is one JSON object.",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    callback=_use_log_format,
+    is_eager=True,  # So that the refusal of another flag is written in it too.
+    expose_value=False,
+)
 
 common = _together(
     _flag("--data-dir", "Where the SQLite database and the secret key are kept.", type=_PATH),
     log_level,
 )
+role = _together(common, log_format)
 
 engine = _together(
     _flag("--queues", "A queue file, imported whenever its content has changed.", type=_PATH),
@@ -193,4 +209,5 @@ webhook = _together(
         multiple=True,
     ),
     log_level,
+    log_format,
 )

@@ -17,7 +17,7 @@ from berthline.roles.supervisor import Supervisor
 @flags.engine
 @flags.host
 @flags.port
-@flags.common
+@flags.role
 def up(
     host: str, port: int, data_dir: Path | None, log_level: str, **given: Unpack[flags.Scheduling]
 ) -> None:
@@ -34,7 +34,7 @@ def up(
 @flags.engine
 @flags.host
 @flags.port
-@flags.common
+@flags.role
 def demo(
     host: str, port: int, data_dir: Path | None, log_level: str, **given: Unpack[flags.Engine]
 ) -> None:
@@ -54,7 +54,7 @@ def demo(
 @flags.engine
 @flags.host
 @flags.health_port
-@flags.common
+@flags.role
 def scheduler(
     host: str,
     health_port: int | None,
@@ -73,7 +73,7 @@ def scheduler(
 
 
 @click.command()
-@flags.common
+@flags.role
 def worker(data_dir: Path | None, log_level: str) -> None:
     """Run background and periodic jobs."""
     require_redis("worker")
@@ -87,7 +87,7 @@ def worker(data_dir: Path | None, log_level: str) -> None:
 @click.command()
 @flags.host
 @flags.port
-@flags.common
+@flags.role
 def web(host: str, port: int, data_dir: Path | None, log_level: str) -> None:
     """Serve the dashboard, the admin and the API."""
     require_redis("web")
@@ -100,7 +100,7 @@ def web(host: str, port: int, data_dir: Path | None, log_level: str) -> None:
 
 
 @click.command()
-@flags.common
+@flags.role
 def migrate(data_dir: Path | None, log_level: str) -> None:
     """Create or update the database, and its first administrator."""
     with Supervisor():  # SIGTERM lets the migration finish.
@@ -113,7 +113,7 @@ def migrate(data_dir: Path | None, log_level: str) -> None:
 
 
 @click.command()
-@flags.common
+@flags.role
 def admin_password(data_dir: Path | None, log_level: str) -> None:
     """Reset admin's password, to BERTHLINE_ADMIN_PASSWORD or a generated one."""
     load_django(data_dir, log_level)

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 import threading
 
 import uvicorn
@@ -10,6 +11,17 @@ from berthline.probes import Application
 from scheduler.runtime.announcer import Announcer
 
 _GRACE = 3
+HEAD_BYTES = 64 * 1024
+MESSAGE_BYTES = 64 * 1024
+STALLED_SECONDS = 60
+
+
+def _drop_stalled_peers(listener: socket.socket) -> None:
+    """A closed connection keeps its unsent bytes for as long as the peer declines to read them."""
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    if sys.platform == "linux":
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, STALLED_SECONDS)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALLED_SECONDS * 1000)
 
 
 class Server(threading.Thread):
@@ -20,10 +32,14 @@ class Server(threading.Thread):
     ) -> None:
         super().__init__(name="web server", daemon=True)
         self._listener, self._announcer = listener, announcer
+        _drop_stalled_peers(listener)
         config = uvicorn.Config(
             application,
             interface="asgi3",
             lifespan="off",
+            http="h11",  # The default parser stores headers of any size.
+            h11_max_incomplete_event_size=HEAD_BYTES,
+            ws_max_size=MESSAGE_BYTES,
             log_config=None,
             access_log=False,
             server_header=False,

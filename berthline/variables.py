@@ -1,0 +1,51 @@
+"""Reading the BERTHLINE_* variables. A refusal never repeats a value, which may hold a password."""
+
+import os
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
+from berthline import redaction
+
+
+def text(name: str) -> str:
+    return os.environ.get(f"BERTHLINE_{name}", "")
+
+
+def number(name: str, default: int, least: int, most: int) -> int:
+    given = text(name) or str(default)
+    if not (given.isdecimal() and least <= int(given) <= most):
+        raise ImproperlyConfigured(f"BERTHLINE_{name} must be a number from {least} to {most}.")
+    return int(given)
+
+
+def rate(name: str, default: str) -> str | None:
+    """As REST framework writes one. None is no limit."""
+    given = text(name) or default
+    if not re.fullmatch("off|[1-9][0-9]{0,4}/(second|minute|hour)", given):
+        raise ImproperlyConfigured(
+            f"BERTHLINE_{name} must be off, or 1 to 99999 a second, minute or hour: {default}."
+        )
+    return None if given == "off" else given
+
+
+def url(name: str, shape: str, example: str) -> str:
+    """Nothing, or a URL whose scheme and path together match `shape`."""
+    given = text(name).rstrip("/")
+    refusal = f"BERTHLINE_{name} must look like {example}."
+    if "@" in given:
+        refusal += " In a user, password or name, write / ? # @ as %2F %3F %23 %40."
+    try:
+        parts = urlsplit(given)
+        valid = parts.port != 0 and re.fullmatch(shape, parts.scheme + parts.path)
+    except ValueError:
+        raise ImproperlyConfigured(refusal) from None
+    options = dict(parse_qsl(parts.query, keep_blank_values=True))
+    # A password with a bare / ? or # spills into these, and a failed connection would quote it.
+    spilt = "@" in "".join([parts.path, *options, parts.fragment])
+    if given and (spilt or not valid):
+        raise ImproperlyConfigured(refusal)
+    password = parts.password or options.get("password", "")
+    redaction.hide(password, unquote(password))
+    return given
