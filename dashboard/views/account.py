@@ -18,6 +18,7 @@ from django.views.generic import FormView
 
 from api import tokens
 from api.models import Token
+from scheduler.posted import posted_id
 
 
 class TokenForm(forms.Form):
@@ -55,11 +56,11 @@ class Tokens(FormView[TokenForm]):
         return list(self.user.tokens.select_related("parent").order_by("-id"))
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if (number := request.POST.get("revoke")) is None:
+        if "revoke" not in request.POST:
             return super().post(request, *args, **kwargs)
-        if not (number.isdecimal() and len(number) < 19):
+        if (number := posted_id(request.POST["revoke"])) is None:
             raise BadRequest("No such token.")
-        self.user.tokens.filter(pk=int(number)).delete()
+        self.user.tokens.filter(pk=number).delete()
         return redirect("tokens")
 
     def form_valid(self, form: TokenForm) -> HttpResponse:

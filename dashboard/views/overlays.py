@@ -19,6 +19,7 @@ from scheduler import overlays
 from scheduler.config import read_amount
 from scheduler.core.resources import Resources, in_order
 from scheduler.models import Grant, Pause, Queue
+from scheduler.posted import posted_id
 from scheduler.revisions import LONGEST_REASON
 
 
@@ -150,8 +151,8 @@ class GrantsAndPauses(DetailPage[Queue]):
                 self.steward.pause(self.pause_form.cleaned_data["reason"])
             case ["resume"]:
                 self.steward.resume()
-            case ["end", number] if number.isdecimal() and len(number) < 19:
-                self.steward.end_grant(int(number))
+            case ["end", text] if (number := posted_id(text)) is not None:
+                self.steward.end_grant(number)
             case _:
                 raise BadRequest("No such action.")
         return True
