@@ -1,21 +1,26 @@
 """A coroutine on a thread and an event loop of its own."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import uvloop
 
+log = logging.getLogger(__name__)
+
 
 class Background:
     """Runs `main`, which is to return soon after the event that it is given is set."""
 
     def __init__(self, name: str, main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
+        self.name = name
         self._main = main
         self._loop = uvloop.new_event_loop()
         self._stopping = asyncio.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._beats = 0
 
     def start(self) -> None:
         self._thread.start()
@@ -25,12 +30,36 @@ class Background:
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(callback)
 
+    def depend_on(self, *tasks: asyncio.Task[None]) -> None:
+        """End the thread if one of these fails, which nothing would otherwise notice."""
+        for task in tasks:
+            task.add_done_callback(self._end_if_failed)
+
+    def has_ended(self) -> bool:
+        return self._loop.is_closed()
+
+    def pulse(self) -> int:
+        """A number that differs at the next call, unless the event loop is stuck."""
+        if self._thread.ident is None:
+            self._beat()
+        else:
+            self.call(self._beat)
+        return self._beats
+
     def stop(self, timeout: float) -> None:
         self.call(self._stopping.set)
         if self._thread.ident is None:
             self._loop.close()
         else:
             self._thread.join(timeout)
+
+    def _beat(self) -> None:
+        self._beats += 1
+
+    def _end_if_failed(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A task of the thread %s has failed.", self.name, exc_info=error)
+            self._stopping.set()
 
     def _run(self) -> None:
         async def main() -> None:
