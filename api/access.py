@@ -90,7 +90,7 @@ class Scope:
 
     def _visible(self, model: type[Model]) -> Q:
         match model:
-            case models.Node:
+            case models.Node | models.Gap:
                 return Q()
             case models.Queue:
                 return self.covers("path")

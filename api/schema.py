@@ -25,7 +25,7 @@ _OF_ANY = {
     404: "There is no such thing, among those that the caller may see.",
     406: "`Accept` allows no type that this route gives.",
     429: "Too many requests. `Retry-After` gives the seconds to wait.",
-    503: "The database is unreachable, or no scheduler answered.",
+    503: "The database is unreachable or refuses writes, or no scheduler answered.",
 }
 _OF_A_CONDITION = {412: "`If-Match` is not the newest revision."}
 _OF_A_BODY = {413: "The body is too large.", 415: "The body is of another type."}

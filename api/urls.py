@@ -6,6 +6,7 @@ from api.views import (
     causes,
     config,
     explain,
+    gaps,
     history,
     overlays,
     queues,
@@ -60,6 +61,7 @@ urlpatterns = [
         "disagreements/causes/", shadow.DisagreementCauseList.as_view(), name="disagreement-causes"
     ),
     path("events/", state.EventList.as_view(), name="events"),
+    path("gaps/", gaps.GapList.as_view(), name="gaps"),
     path("config/", config.Configuration.as_view(), name="config"),
     path("config/file/", config.FollowedFile.as_view(), name="config-file"),
     path("config/revisions/", config.RevisionList.as_view(), name="revisions"),

@@ -5,11 +5,17 @@ import math
 import warnings
 
 from django.core.exceptions import SuspiciousOperation
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 
 from berthline import log_formats
 
-_NOT_OUR_FAULT = (ConnectionError, InterfaceError, OperationalError, SuspiciousOperation)
+_NOT_OUR_FAULT = (
+    ConnectionError,
+    InterfaceError,
+    InternalError,  # A read-only PostgreSQL.
+    OperationalError,
+    SuspiciousOperation,
+)
 # Known by name, so that start-up need not wait for these libraries to load.
 _BROKER_ERRORS = ("kombu.exceptions", "redis.exceptions")
 _REPEAT_AFTER = 30.0

@@ -51,8 +51,7 @@ INSTALLED_APPS = [
 # Storage
 
 if DATABASE_URL:
-    _database = dj_database_url.parse(DATABASE_URL)
-    _database["OPTIONS"] = {"connect_timeout": 5, **(_database.get("OPTIONS") or {})}
+    _database = dj_database_url.parse(DATABASE_URL, engine="scheduler.postgresql")
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",

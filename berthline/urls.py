@@ -3,6 +3,8 @@ from django.urls import include, path
 
 from api.metrics.view import Metrics
 
+handler500 = "dashboard.views.errors.server_error"
+
 urlpatterns = [
     path("api/v1/", include("api.urls")),
     path("metrics", Metrics.as_view()),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -46,6 +46,6 @@ def url(name: str, shape: str, example: str) -> str:
     spilt = "@" in "".join([parts.path, *options, parts.fragment])
     if given and (spilt or not valid):
         raise ImproperlyConfigured(refusal)
-    password = parts.password or options.get("password", "")
-    redaction.hide(password, unquote(password))
+    password = unquote(parts.password or "") or options.get("password", "")
+    redaction.hide(password, quote(password, safe=""))
     return given

@@ -16,7 +16,8 @@ from api.views.base import DetailView, ListView, View
 from scheduler import bearing
 from scheduler.changelog import Entry
 from scheduler.core.rows import LogKind
-from scheduler.models import Event, Eviction, Queue, Task
+from scheduler.models import Event, Eviction, Gap, Queue, Task
+from scheduler.models.gaps import GapKind
 from scheduler.queries import usage_series
 from scheduler.series import Point
 
@@ -44,6 +45,7 @@ class MarkSerializer(serializers.Serializer[Entry]):
 
 class SeriesSerializer(serializers.Serializer[Any]):
     results = PointSerializer(many=True)
+    caveats = serializers.ListField(child=serializers.CharField(), help_text="Gaps in the range.")
     next = serializers.URLField(allow_null=True)
     revisions = MarkSerializer(
         many=True,
@@ -90,7 +92,9 @@ class QueueUsage(View):
         if not self.scope.sees(path) or not (used or Queue.objects.filter(path=path).exists()):
             raise NotFound(f"There is no queue {path}.")
         revisions = bearing.changes_to(path, asked["since"], asked["until"], self.scope)
-        return Response(SeriesSerializer({"results": points, "revisions": revisions}).data)
+        gaps = Gap.objects.filter(kind=GapKind.SAMPLES).within(asked["since"], asked["until"])
+        series = {"results": points, "revisions": revisions, "caveats": gaps.caveats()}
+        return Response(SeriesSerializer(series).data)
 
 
 class Timeline(ListView[Event]):

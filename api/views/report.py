@@ -61,7 +61,7 @@ class LineSerializer(serializers.Serializer[Line]):
 class ReportSerializer(serializers.Serializer[UsageReport]):
     since = serializers.DateTimeField()
     until = serializers.DateTimeField()
-    exact = serializers.BooleanField(help_text="False if retention has cost the answer anything.")
+    exact = serializers.BooleanField(help_text="False if retention or a gap has cost it anything.")
     caveats = serializers.ListField(child=serializers.CharField(), help_text="What, in sentences.")
     results = LineSerializer(source="lines", many=True)
     next = serializers.URLField(allow_null=True, help_text="Null: a report is one page.")
