@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from scheduler.cluster.decode import KINDS
-from scheduler.cluster.port import News, Term
+from scheduler.cluster.port import Cluster, News, Term
 from scheduler.cluster.simulator.foreign import ForeignScheduler
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.manifests import Manifest
@@ -22,7 +22,7 @@ from scheduler.core.objects.pod import Pod
 T = TypeVar("T", bound=ClusterObject)
 
 
-class SimulatedCluster:
+class SimulatedCluster(Cluster):
     """Belongs to one thread. Controllers and timers act only within `receive`.
 
     Objects are named by `name`, or by `namespace/name` outside the namespace `default`.

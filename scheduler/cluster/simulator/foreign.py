@@ -28,7 +28,7 @@ class ForeignScheduler:
                 add(self._used[before.node], before.requests, -1)
         if after and after.node:
             add(self._used[after.node], after.requests)
-        elif after and after.scheduler_name == NAME and not after.gates:
+        elif after and after.scheduler_name == NAME and not (after.gates or after.terminating):
             self._waiting[after.uid] = after
             self._plan_pass()
 

@@ -18,7 +18,7 @@ from scheduler.core.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.objects.storage import Claim, Volume
 
 EVENTS_KEPT = 10_000
-_REFUSALS: dict[type, Write] = {
+REFUSALS: dict[type, Write] = {
     decisions.Bind: Write.START,
     decisions.Admit: Write.START,
     decisions.BindVolumes: Write.VOLUMES,
@@ -43,7 +43,7 @@ class Writes:
         stored = self._server.current(pod)
         if not stored or stored.finished:
             return  # The watch has already told of that.
-        write = _REFUSALS.get(type(decision))
+        write = REFUSALS.get(type(decision))
         try:
             if write and self.planned_refusals[write]:
                 raise RefusalError(self.planned_refusals[write].popleft())
