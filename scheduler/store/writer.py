@@ -92,9 +92,9 @@ class Writer:
         return None if self.deposed else batch
 
     def has_no_successor(self, now: float) -> bool:
-        """For one that is deposed: the database has gone back, or its new writer has stopped."""
+        """Once deposed: the database has gone back, or has only a shadow or nobody to write it."""
         leader = models.Leader.objects.first() or models.Leader()
-        return leader.epoch <= self.epoch or self._vacancy.is_open(leader, now)
+        return leader.epoch <= self.epoch or leader.shadow or self._vacancy.is_open(leader, now)
 
     def _commit(self, batch: Batch, heartbeat: Heartbeat) -> None:
         if self.deposed:
