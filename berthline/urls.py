@@ -5,6 +5,8 @@ from api.metrics.view import Metrics
 
 handler500 = "dashboard.views.errors.server_error"
 
+admin.autodiscover()
+
 urlpatterns = [
     path("api/v1/", include("api.urls")),
     path("metrics", Metrics.as_view()),

@@ -1,0 +1,29 @@
+"""The event stream's refusals."""
+
+import requests
+
+from api.yunikorn import stream
+from tests.support.people import bearer, person
+
+
+def open_stream(port):
+    url, headers = f"http://127.0.0.1:{port}{stream.PATH}", bearer(person("vic", views="root"))
+    return requests.get(url, headers=headers, timeout=30)
+
+
+def test_a_reader_who_is_turned_away_is_told_when_to_return(port, monkeypatch):
+    monkeypatch.setattr(stream, "MOST_STREAMS", 0)
+    refusal = open_stream(port)
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "5")
+
+
+def test_a_request_that_fails_after_its_reader_was_let_in_opens_no_stream(port, monkeypatch):
+    hand_over = stream.Subscription.hand_over
+
+    def hand_over_and_fail(subscription):
+        hand_over(subscription)
+        raise RuntimeError
+
+    monkeypatch.setattr(stream.Subscription, "hand_over", hand_over_and_fail)
+    monkeypatch.setattr(stream, "MOST_STREAMS", 0)  # A stream would be refused with 503.
+    assert open_stream(port).status_code == 500
