@@ -1,10 +1,13 @@
 """Giving and ending grants and pauses, for the API and the queue's page alike."""
 
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import IntegrityError, transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from scheduler import revisions
@@ -48,15 +51,16 @@ class Steward:
         """Returns the grant, and a warning for each resource that an ancestor's max holds back."""
         self._insist(self.may_grant, "of a queue above it may grant to")
         maxes = configured_maxes(self.path)
-        problems = {
-            "resources": _resource_problems(self.path, resources, maxes.get(self.path, {})),
-            "until": _time_problems(until),
-        }
-        if problems := {field: found for field, found in problems.items() if found}:
-            raise ValidationError(problems)
-        grant = Grant.objects.create(
-            queue=self.path, resources=resources, until=until, author=self.name, reason=reason
-        )
+        with self._turn():
+            problems = {
+                "resources": _resource_problems(self.path, resources, maxes.get(self.path, {})),
+                "until": _time_problems(until),
+            }
+            if problems := {field: found for field, found in problems.items() if found}:
+                raise ValidationError(problems)
+            grant = Grant.objects.create(
+                queue=self.path, resources=resources, until=until, author=self.name, reason=reason
+            )
         return grant, _held_back(grant, with_grants(maxes))
 
     def end_grant(self, number: int, reason: str = "") -> bool:
@@ -67,25 +71,31 @@ class Steward:
     def pause(self, reason: str) -> Pause:
         """It replaces the queue's pause, if there is one, with no moment between the two."""
         self._insist(self.may_restrict, "of the queue may pause")
-        pause = Pause(queue=self.path, author=self.name, reason=reason, from_above=self.may_grant)
-        while True:
-            try:
-                with transaction.atomic():
-                    self.resume("Replaced by another pause")
-                    pause.save()
-            except IntegrityError:
-                if not Pause.objects.in_force().filter(queue=self.path).exists():
-                    raise
-            else:
-                return pause
+        with self._turn():
+            self.resume("Replaced by another pause")
+            return Pause.objects.create(
+                queue=self.path, author=self.name, reason=reason, from_above=self.may_grant
+            )
 
     def resume(self, reason: str = "") -> bool:
         """Returns whether it had a pause of its own."""
         self._insist(self.may_restrict, "of the queue may resume")
-        if not (pause := Pause.objects.in_force().filter(queue=self.path).first()):
-            return False
-        self._insist(self.may_end(pause), f"of a queue above it may end {pause.author}'s pause of")
-        return self._end(Pause.objects.filter(pk=pause.pk), reason)
+        with self._turn():
+            if not (pause := Pause.objects.in_force().filter(queue=self.path).first()):
+                return False
+            rule = f"of a queue above it may end {pause.author}'s pause of"
+            self._insist(self.may_end(pause), rule)
+            return self._end(Pause.objects.filter(pk=pause.pk), reason)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Waits for whoever else is changing this queue's grants or pause, in any process."""
+        with transaction.atomic():  # On SQLite, this takes the one write lock.
+            if connection.vendor == "postgresql":  # A queue may have no row to lock.
+                with connection.cursor() as cursor:
+                    key = zlib.crc32(self.path.encode())
+                    cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
+            yield
 
     def _insist(self, allowed: bool, rule: str) -> None:
         if not allowed:
