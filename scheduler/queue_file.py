@@ -3,17 +3,20 @@
 import hashlib
 import logging
 import threading
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.utils import timezone
 
-from scheduler import revisions
+from scheduler import health, revisions
 from scheduler.config import MAX_BYTES, ConfigError, Reading, read
 from scheduler.models import ConfigRevision, QueueFile
 from scheduler.models.control import ONLY
+from scheduler.outages import WRITE_PROBLEM, problem_of
 
 IMPORTER = "--queues"
 POLL_SECONDS = 0.5
@@ -38,20 +41,25 @@ class FileFollower(threading.Thread):
         self._handled: bytes | str = ""
         self._reached: int | None = None  # The revision that this replica's copy last matched.
         self._delayed = False
+        self._newer: ConfigRevision | None = None  # The import that its copy was behind at start.
 
     def begin(self) -> None:
         """Add the file as a revision, unless it is as last imported: edits outlive a restart.
 
         An invalid or unreadable file raises only while there is no revision to go on with.
         """
-        try:
-            self._once = self._path.is_fifo()
-            self._seen = self._handled = self._read()
-            self._import(read(self._seen))
-        except (ConfigError, OSError) as error:
-            if not ConfigRevision.objects.exists():
-                raise
-            self._refuse(str(error))
+        with _if_writable():  # If it is not, `poll` imports the file later.
+            try:
+                self._once = self._path.is_fifo()
+                self._seen = self._read()
+                reading = read(self._seen)
+                if not self._note_if_behind(reading):
+                    self._import(reading)
+            except (ConfigError, OSError) as error:
+                if not ConfigRevision.objects.exists():
+                    raise
+                self._refuse(str(error))
+            self._handled = self._seen
 
     def run(self) -> None:
         while not self._stopped.wait(POLL_SECONDS):
@@ -70,11 +78,17 @@ class FileFollower(threading.Thread):
         except OSError as error:
             self._seen = str(error)
         # The first lines of a file can be valid, so it must stay the same for two looks.
-        if self._seen != previous or self._seen == self._handled:
+        if self._seen != previous:
+            return
+        changed = self._seen != self._handled
+        overdue = self._newer and self._newer.created < timezone.now() - LONGEST_LAG
+        if not (changed or overdue):
             return
         try:
-            self._handle(self._seen)
-            self._handled, self._delayed = self._seen, False
+            # A copy that stays behind for so long was meant, unless the file has moved on again.
+            if changed or QueueFile.objects.filter(revision=self._newer).exists():
+                self._handle(self._seen)
+            self._handled, self._delayed, self._newer = self._seen, False, None
         except DatabaseError as error:
             if not self._delayed:
                 log.warning("%s will be imported once the database answers: %s", self._path, error)
@@ -85,6 +99,27 @@ class FileFollower(threading.Thread):
     def _read(self) -> bytes:
         with self._path.open("rb") as file:
             return file.read(MAX_BYTES + 1)  # Enough for the validator to refuse it as too large.
+
+    def _note_if_behind(self, reading: Reading) -> bool:
+        """Whether this is a copy that has yet to get what a running replica has just imported.
+
+        Whoever reverts a file writes it after that import. A copy that lags was written before.
+        """
+        imports = ConfigRevision.objects.filter(author=IMPORTER)
+        written = datetime.fromtimestamp(self._path.stat().st_ctime, UTC)
+        since = imports.filter(created__gt=max(written, timezone.now() - LONGEST_LAG))
+        newer, own = since.first(), imports.filter(text=reading.text).first()
+        if not (newer and own) or own == newer or not health.check().scheduling:
+            return False
+        self._newer, self._reached = newer, own.number
+        log.warning(
+            "%s is as it was in revision %d, and another replica has since imported revision %d. "
+            "It is taken to lag, and is not imported for now.",
+            self._path,
+            own.number,
+            newer.number,
+        )
+        return True
 
     def _handle(self, content: bytes | str) -> None:
         if isinstance(content, str):
@@ -130,4 +165,16 @@ class FileFollower(threading.Thread):
 
 def forget() -> None:
     """For a scheduler that is no longer given a file: neither its drift nor its refusal counts."""
-    QueueFile.objects.update(path="", problem="")
+    with _if_writable():
+        QueueFile.objects.update(path="", problem="")
+
+
+@contextmanager
+def _if_writable() -> Iterator[None]:
+    """A scheduler can start under the revision in force without writing anything."""
+    try:
+        yield
+    except DatabaseError as error:
+        if problem_of(error) != WRITE_PROBLEM or not ConfigRevision.objects.exists():
+            raise
+        log.warning("%s The configuration stays as it was.", WRITE_PROBLEM)

@@ -11,8 +11,10 @@ from django.utils import timezone
 from scheduler import health, queue_file, revisions
 from scheduler.config import ConfigError
 from scheduler.models import ConfigRevision
+from tests.dashboard.rows import leader
 from tests.store.test_revisions import at_once, cores
 from tests.store.test_revisions import queue_file as with_cores
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -146,6 +148,51 @@ def test_content_that_others_passed_long_ago_is_a_change(replica, tmp_path):
     ConfigRevision.objects.update(created=timezone.now() - timedelta(hours=1))
     lagging.gets(3)
     assert cores() == 3
+
+
+@pytest.fixture
+def behind(replica, tmp_path):
+    """A replica, yet to start, whose copy has missed what the leader has just imported."""
+    late = Replica(tmp_path, "late.yaml")
+    replica.gets(3)
+    leader()
+    return late
+
+
+def test_a_replica_that_starts_with_a_stale_copy_waits_for_it_to_catch_up(behind):
+    revisions.submit(with_cores(4), "ana")
+    behind.start().settle()
+    behind.gets(3)
+    assert (revisions.current().number, cores()) == (3, 4)
+    behind.gets(2)
+    assert cores() == 2
+
+
+def test_a_file_that_was_reverted_is_imported_at_start(behind):
+    def rewritten():  # A file's times come from a coarser clock.
+        behind.path.write_bytes(with_cores(2))
+        return behind.path.stat().st_ctime > ConfigRevision.objects.first().created.timestamp()
+
+    until(rewritten)
+    behind.start()
+    assert cores() == 2
+
+
+def test_with_no_other_scheduler_an_older_file_is_imported_at_start(behind):
+    leader(active=False)
+    behind.start()
+    assert cores() == 2
+
+
+@pytest.mark.parametrize(("meanwhile", "in_the_end"), [(3, 2), (5, 5)])
+def test_a_copy_that_never_catches_up_is_imported_unless_the_file_has_moved_on(
+    behind, replica, monkeypatch, meanwhile, in_the_end
+):
+    behind.start()
+    replica.gets(meanwhile)
+    monkeypatch.setattr(queue_file, "LONGEST_LAG", timedelta())
+    behind.settle()
+    assert cores() == in_the_end
 
 
 def test_a_database_outage_only_delays_the_import(replica):
