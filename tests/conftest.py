@@ -2,12 +2,12 @@
 
 import signal
 
-import dj_database_url
 import pytest
 from django.db import connections
 from hypothesis import HealthCheck, settings
 
 from tests.support import databases
+from tests.support.connections import settings_for
 from tests.support.control_plane import control_plane as start_control_plane
 
 settings.register_profile(
@@ -76,6 +76,5 @@ def postgres_url(postgres):
 def django_db_modify_db_settings(request):
     """Chooses the server on which pytest-django makes its database."""
     if request.config.option.postgresql:
-        chosen = {"default": dj_database_url.parse(request.getfixturevalue("postgres").url)}
-        connections.settings["default"].update(connections.configure_settings(chosen)["default"])
+        connections.settings["default"] |= settings_for(request.getfixturevalue("postgres").url)
         del connections["default"]

@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack, contextmanager
 
-import dj_database_url
 import pytest
+from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 from django.db import connections
 
@@ -11,21 +11,21 @@ from scheduler.core.rows import Report
 from scheduler.engine.ports import Status
 from scheduler.models import Leader
 from scheduler.store import DatabaseStore
+from tests.support.connections import settings_for
 from tests.support.waiting import until
 
 
 @contextmanager
 def default_database(url):
-    """Points every thread's default connection at PostgreSQL."""
+    """Points every thread's default connection at another database."""
     settings, connection = connections.settings["default"], connections["default"]
-    connections.settings["default"] = connections.configure_settings(
-        {"default": dj_database_url.parse(url)}
-    )["default"]
+    connections.settings["default"] = settings_for(url)
     del connections["default"]
     try:
         yield
     finally:
         connections["default"].close()
+        ContentType.objects.clear_cache()  # It holds that database's ids.
         connections.settings["default"], connections["default"] = settings, connection
 
 
