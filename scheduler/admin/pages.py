@@ -13,6 +13,7 @@ from scheduler.admin.forms.base import Posted, RevisionForm
 from scheduler.admin.forms.sample import SampleForm
 from scheduler.config import ConfigError
 from scheduler.models import ConfigRevision
+from scheduler.posted import posted_id
 from scheduler.questions import NoAnswer
 from scheduler.revisions import Draft, Proposal, Revision, StaleRevision
 from scheduler.rights import Rights
@@ -45,8 +46,7 @@ class Page(TemplateView):
     @cached_property
     def base(self) -> Revision:
         """The newest revision, or the one that a posted form was filled from."""
-        number = self.request.POST.get("revision", "")
-        if not (number.isdecimal() and len(number) < 19):
+        if (number := posted_id(self.request.POST.get("revision", ""))) is None:
             return revisions.current()
         return revisions.load(ConfigRevision.objects.filter(number=number).first())
 

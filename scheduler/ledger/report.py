@@ -20,8 +20,9 @@ from msgspec import Struct
 from scheduler.core.resources import add, total
 from scheduler.ledger import units
 from scheduler.ledger.units import DAY, Hours, Seconds, to_datetime, to_milliseconds
-from scheduler.models import Leader, LedgerHorizon, UsageInterval, UsageTotal
+from scheduler.models import Gap, Leader, LedgerHorizon, UsageInterval, UsageTotal
 from scheduler.models.base import subtree
+from scheduler.models.gaps import GapKind
 
 Narrow = Callable[[QuerySet[Any]], QuerySet[Any]]
 
@@ -83,6 +84,7 @@ def usage_report(
     caveats = [parts[index].caveat for index in sorted({row[-2] for row in rows})]
     if start < horizon.totals:
         caveats.append(f"Use before {to_datetime(horizon.totals):%Y-%m-%d} is no longer kept.")
+    caveats += Gap.objects.filter(kind=GapKind.USAGE).within(since, until).caveats()
     lines = [
         Line(dict(zip(by, names, strict=True)), units.in_seconds(amounts))
         for names, amounts in sorted(used.items())

@@ -242,7 +242,6 @@ def test_health(viewer, lead):
 def test_a_failing_database_is_a_503(api):
     with unusable(Token):
         response = api.get("health/")
-    assert (response.status_code, response.json()) == (
-        503,
-        {"detail": "The database is unreachable."},
-    )
+    assert response.status_code == 503
+    assert [response.json()["detail"]] == response.json()["problems"]
+    assert response.json()["detail"] == "The database is unreachable."
