@@ -103,6 +103,18 @@ def test_only_the_lease_goes_to_the_level_of_elections(kube, release):
     assert bound == (404, "service-accounts", "workload-low")
 
 
+@pytest.mark.slow
+def test_a_certificate_that_was_deleted_is_replaced_along_with_its_ca(kube, release):
+    release.apply()
+    old, _ = trust(stored(kube, manifests_of(release)))
+    secret = kube.path("Secret", f"{release.prefix}-webhook-generated", release.namespace, "v1")
+    kube.request("DELETE", secret)
+
+    release.apply()
+    new, believed = trust(stored(kube, manifests_of(release)))
+    assert believed == {new["ca.crt"]} != {old["ca.crt"]}
+
+
 def test_a_secret_that_lacks_a_key_is_named(release):
     release.create_secret(DATABASE_URL="postgresql:///berthline")
     with pytest.raises(HelmError, match="The Secret berthline has no BERTHLINE_REDIS_URL"):
@@ -119,7 +131,8 @@ def test_one_switch_takes_a_shadow_live_and_back(kube, release):
     watching = stored(kube, manifests_of(release)).keys()
     assert verbs() == {"list", "watch"}
 
-    release.apply()
+    switch = "--reset-then-reuse-values", "--set=shadow=false,schedulerNames={berthline,yunikorn}"
+    release.helm("upgrade", CHART, "--no-hooks", *switch)
     live = manifests_of(release)
     assert "create" in verbs()
 
@@ -151,8 +164,8 @@ def test_it_takes_the_plain_manifests_over(kube):
         kube.create_all(*yaml.safe_load_all((CHART.parent / file).read_text()))
     before = kube.get("ServiceAccount", "berthline", "berthline")["metadata"]["uid"]
 
-    words = "berthline", CHART, "--namespace=berthline", "--no-hooks"
-    helm("install", *words, "--take-ownership", values={}, kubeconfig=kube.kubeconfig)
+    words = "berthline", CHART, "--namespace=berthline", "--take-ownership", "--force-conflicts"
+    helm("install", *words, "--no-hooks", values={}, kubeconfig=kube.kubeconfig)
 
     assert kube.get("ServiceAccount", "berthline", "berthline")["metadata"]["uid"] == before
     [guard] = kube.get("ValidatingWebhookConfiguration", "berthline")["webhooks"]

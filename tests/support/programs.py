@@ -10,6 +10,7 @@ from pathlib import Path
 
 KUBERNETES = "kubernetes-server=1.34.3"
 PACKAGES = {
+    "caddy": "caddy",
     "docker-compose": "docker-compose",
     "etcd": "etcd",
     "helm": "kubernetes-helm=4",
