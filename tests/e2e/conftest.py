@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from tests.support.chart import scheduler_account
 from tests.support.product import Product
 
 
@@ -10,3 +13,11 @@ def product(tmp_path):
     yield product
     for log in product.folder.glob("*.log"):
         assert "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def account(kube, product):
+    """The kubeconfig of the chart's service account, which must be refused nothing."""
+    yield scheduler_account(kube)
+    for log in product.folder.glob("*.log"):
+        assert not re.search(r"cannot \w+ resource", log.read_text()), log.read_text()

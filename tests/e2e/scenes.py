@@ -19,8 +19,8 @@ partitions:
 
 def holder(kube):
     """Who holds the scheduler's Lease, if anyone does."""
-    lease = kube.get("Lease", "berthline")
-    return lease and lease["spec"].get("holderIdentity")
+    ours = (each for each in kube.list("Lease") if each["metadata"]["name"] == "berthline")
+    return next((lease["spec"].get("holderIdentity") for lease in ours), None)
 
 
 @contextmanager

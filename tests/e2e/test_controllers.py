@@ -18,10 +18,8 @@ partitions:
 """
 
 
-def scheduling(product, kube, queues):
-    return product.scheduling(
-        "up", "--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(queues)
-    )
+def scheduling(product, account, queues):
+    return product.scheduling("up", "--kubeconfig", account, "--queues", product.queue_file(queues))
 
 
 def controller(kind, member, **spec):
@@ -46,14 +44,14 @@ def count(product, state):
     return len(product.get("tasks/", state=state)["results"])
 
 
-def test_a_jobs_pods_run_as_a_gang(product, kube, control_plane):
+def test_a_jobs_pods_run_as_a_gang(product, kube, account, control_plane):
     member = pod(
         "train", queue="root.borrower", annotations={names.GANG_SIZE: "4"}, restartPolicy="Never"
     )
     kube.create_all(node("n1", "3"), controller("Job", member, parallelism=4, completions=4))
     with (
         control_plane.controller_manager("job-controller"),
-        scheduling(product, kube, LENDING) as up,
+        scheduling(product, account, LENDING) as up,
     ):
         up.until(lambda: count(product, "unschedulable") == 4)
         [application] = product.get("applications/")["results"]
@@ -66,7 +64,31 @@ def test_a_jobs_pods_run_as_a_gang(product, kube, control_plane):
         )
 
 
-def test_a_deployment_is_preempted_no_further_than_its_budget_allows(product, kube, control_plane):
+def test_placeholders_hold_a_gangs_room_until_its_members_come(product, kube, account):
+    size = {"cpu": "1", "memory": "64Mi"}
+    groups = json.dumps([{"name": "all", "minMember": 3, "minResource": size}])
+    marks = {names.TASK_GROUPS: groups, names.TASK_GROUP_NAME: "all"}
+    first, *rest = (
+        pod(f"member{i}", queue="root.borrower", app="train", annotations=marks) for i in range(3)
+    )
+    kube.create_all(node("n1", "3"), first)
+    with scheduling(product, account, LENDING) as up:
+        up.until(lambda: (len(bound(kube, "member")), len(bound(kube, "tg-"))) == (1, 2))
+        owners = {each["ownerReferences"][0]["name"] for each in bound(kube, "tg-")}
+        assert owners == {"member0"}
+
+        kube.create(pod("other", queue="root.borrower"))
+        up.until(lambda: kube.condition("other").get("reason") == "Unschedulable")
+        up.until(lambda: "FailedScheduling" in [each["reason"] for each in kube.events("other")])
+
+        kube.create_all(*rest)
+        up.until(lambda: len(bound(kube, "member")) == 3)
+        assert (bound(kube, "tg-"), kube.node_of("other")) == ([], None)
+
+
+def test_a_deployment_is_preempted_no_further_than_its_budget_allows(
+    product, kube, account, control_plane
+):
     web = {"app": "web"}
     member = pod("web", queue="root.borrower", labels=web)
     deployment = controller("Deployment", member, replicas=4, selector={"matchLabels": web})
@@ -79,7 +101,10 @@ def test_a_deployment_is_preempted_no_further_than_its_budget_allows(product, ku
     def leaving():
         return [each["name"] for each in bound(kube, "web") if "deletionTimestamp" in each]
 
-    with control_plane.controller_manager(*controllers), scheduling(product, kube, LENDING) as up:
+    with (
+        control_plane.controller_manager(*controllers),
+        scheduling(product, account, LENDING) as up,
+    ):
         up.until(lambda: len(bound(kube)) == 4)
         for each in bound(kube):
             kube.set_phase(each["name"], "Running")
@@ -98,10 +123,10 @@ def test_a_deployment_is_preempted_no_further_than_its_budget_allows(product, ku
         assert "could not be evicted" not in up.output()
 
 
-def test_gate_mode_meters_pods_that_kube_scheduler_places(product, kube, control_plane):
+def test_gate_mode_meters_pods_that_kube_scheduler_places(product, kube, account, control_plane):
     gated = {"schedulerName": "default-scheduler", "schedulingGates": [{"name": "berthline/quota"}]}
     kube.create_all(node("n1", "16"), *(pod(f"p{i}", queue="root.a", **gated) for i in range(3)))
-    with control_plane.scheduler(), scheduling(product, kube, TWO_CORES) as up:
+    with control_plane.scheduler(), scheduling(product, account, TWO_CORES) as up:
         up.until(lambda: (count(product, "bound"), count(product, "skipped")) == (2, 1))
         assert kube.condition("p2")["reason"] == "SchedulingGated"
         kube.delete("Pod", "p0")

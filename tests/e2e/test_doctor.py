@@ -28,13 +28,6 @@ def test_it_checks_just_what_the_shipped_roles_grant(manifest, wanted):
     assert {(each.verb, each.group, each.resource) for each in wanted} == granted
 
 
-@pytest.fixture
-def account(kube):
-    for manifest in yaml.safe_load_all((DEPLOY / "rbac.yaml").read_text()):
-        kube.create(manifest)
-    return kube.kubeconfig_for("berthline", "berthline")
-
-
 def test_a_sound_installation_passes(product, account, redis_url):
     product.variables["REDIS_URL"] = redis_url
     assert product.run("migrate").returncode == 0

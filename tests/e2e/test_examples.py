@@ -63,7 +63,7 @@ def test_the_page_shows_the_spark_settings_and_they_name_a_queue():
 
 
 @pytest.mark.slow
-def test_they_run_together(product, kube, control_plane):
+def test_they_run_together(product, kube, account, control_plane):
     manifests = [example(path.name) for path in WORKLOADS.glob("*.yaml") if path.stem != "ray"]
     kube.create_all(node("n1", "32", "64Gi"), *manifests, *ray_pods())
     queues = PROJECT / "examples" / "queues" / "teams.yaml"
@@ -83,6 +83,6 @@ def test_they_run_together(product, kube, control_plane):
 
     with (
         control_plane.controller_manager("job-controller"),
-        product.scheduling("up", "--kubeconfig", kube.kubeconfig, "--queues", queues) as up,
+        product.scheduling("up", "--kubeconfig", account, "--queues", queues) as up,
     ):
         up.until(lambda: states() == expected)

@@ -35,7 +35,9 @@ def start_prometheus(product, folder, port):
     return running(command, folder / "prometheus.log", cwd=folder)
 
 
-def test_prometheus_loads_the_rules_and_finds_every_metric(product, kube, redis_url, tmp_path):
+def test_prometheus_loads_the_rules_and_finds_every_metric(
+    product, kube, account, redis_url, tmp_path
+):
     port = free_port()
 
     def ask(path, **query):
@@ -52,7 +54,7 @@ def test_prometheus_loads_the_rules_and_finds_every_metric(product, kube, redis_
     kube.create_all(node("n1"), *(pod(f"p{i}", cpu="1", queue="root.a") for i in range(3)))
     product.variables["REDIS_URL"] = redis_url
     assert product.run("migrate").returncode == 0
-    flags = "--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(QUEUES)
+    flags = "--kubeconfig", account, "--queues", product.queue_file(QUEUES)
     with ExitStack() as stack:
         scheduler = stack.enter_context(product.start("scheduler", *flags))
         stack.enter_context(product.start("web"))

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from berthline.cli import main
 from scheduler.cluster.simulator.manifests import node, pod
 from tests.e2e.scenes import TWO_CORES
+from tests.support.chart import scheduler_account
 from tests.support.processes import free_port
 from tests.support.product import COMMAND, Product
 
@@ -19,7 +20,7 @@ from tests.support.product import COMMAND, Product
 def product(control_plane, tmp_path_factory):
     kube, product = control_plane.kube, Product(tmp_path_factory.mktemp("remote") / "berthline")
     kube.create_all(node("n1", cpu="8"), pod("running", cpu="2", queue="root.a"))
-    flags = "--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(TWO_CORES)
+    flags = "--kubeconfig", scheduler_account(kube), "--queues", product.queue_file(TWO_CORES)
     with product.scheduling("up", *flags) as up:
         up.until(lambda: kube.node_of("running"))
         kube.create_all(pod("held", cpu="1500m", queue="root.a"))

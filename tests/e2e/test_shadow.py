@@ -1,4 +1,4 @@
-"""A shadow beside a real kube-scheduler, under the role in deploy/rbac-shadow.yaml."""
+"""A shadow beside a real kube-scheduler, under the role that the chart gives it."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ import yaml
 from scheduler.cluster.simulator.manifests import node, pod
 from tests.e2e.scenes import TWO_CORES
 from tests.kubernetes.proxy import Proxy
+from tests.support.chart import scheduler_account
 
 RBAC = Path(__file__).parents[2] / "deploy" / "rbac-shadow.yaml"
 ROLE = list(yaml.safe_load_all(RBAC.read_bytes()))
@@ -39,13 +40,13 @@ def test_it_reports_each_kind_of_disagreement_and_writes_nothing(
     product, kube, control_plane, tmp_path
 ):
     kube.create_all(
-        *ROLE,
         node("n1", cpu="8", labels={"pool": "main"}),
         node("spare", labels={"pool": "spare"}),
         pod("earlier", cpu="3", queue="root.a", nodeName="n1", **THEIRS),
         pod("stranded", queue="root.b", nodeSelector={"pool": "spare"}, **THEIRS),
     )
-    token = kube.token_for("berthline-shadow", "berthline")
+    scheduler_account(kube, shadow=True)
+    token = kube.token_for("berthline", "berthline")
 
     def found(**filters):
         return product.get("disagreements/", **filters)["results"]

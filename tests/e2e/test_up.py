@@ -9,9 +9,9 @@ from tests.e2e.scenes import TWO_CORES, holder, told
 from tests.support.product import printed_link
 
 
-def test_a_pod_goes_from_the_cluster_to_a_node_to_the_api_and_the_feed(product, kube):
+def test_a_pod_goes_from_the_cluster_to_a_node_to_the_api_and_the_feed(product, kube, account):
     kube.create_all(node("n1", cpu="8"), pod("first", cpu="2", queue="root.a"))
-    flags = ["--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(TWO_CORES)]
+    flags = ["--kubeconfig", account, "--queues", product.queue_file(TWO_CORES)]
 
     with product.scheduling("up", *flags) as up:
         assert printed_link(up) == f"{product.url}/"

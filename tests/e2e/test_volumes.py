@@ -1,6 +1,7 @@
-"""Static volumes, bound by a real kube-controller-manager."""
+"""Volumes, bound by a real kube-controller-manager. The tests play the provisioner."""
 
-from scheduler.cluster.simulator.manifests import node, pod
+from scheduler.cluster import names
+from scheduler.cluster.simulator.manifests import node, pod, storage_class
 
 LOCAL = {
     "kind": "StorageClass",
@@ -29,7 +30,9 @@ def claim_and_pod(name):
     return claim, pod(name, volumes=mounts)
 
 
-def test_two_pods_get_a_volume_each_and_one_waits_for_its_own(product, kube, control_plane):
+def test_two_pods_get_a_volume_each_and_one_waits_for_its_own(
+    product, kube, account, control_plane
+):
     kube.create_all(node("n1"), node("n2"), node("n3"), LOCAL, disk_on("n2"))
     kube.create_all(*claim_and_pod("a"), *claim_and_pod("b"))
 
@@ -38,7 +41,7 @@ def test_two_pods_get_a_volume_each_and_one_waits_for_its_own(product, kube, con
 
     with (
         control_plane.controller_manager("persistentvolume-binder-controller"),
-        product.scheduling("up", "--kubeconfig", kube.kubeconfig) as up,
+        product.scheduling("up", "--kubeconfig", account) as up,
     ):
         [waiting] = {"a", "b"} - {up.until(placed)["n2"]}
         no_volume = "didn't find available persistent volumes to bind (3x)"
@@ -50,3 +53,22 @@ def test_two_pods_get_a_volume_each_and_one_waits_for_its_own(product, kube, con
     for host, name in placed().items():
         claim = kube.get("PersistentVolumeClaim", name)
         assert claim["spec"]["volumeName"] == f"disk-{host}"
+
+
+def test_a_pod_is_bound_once_its_volume_is_provisioned(product, kube, account, control_plane):
+    kube.create_all(node("n1"), storage_class("local"), *claim_and_pod("a"))
+
+    def selected():
+        claim = kube.get("PersistentVolumeClaim", "a")
+        return claim["metadata"].get("annotations", {}).get(names.SELECTED_NODE)
+
+    with (
+        control_plane.controller_manager("persistentvolume-binder-controller"),
+        product.scheduling("up", "--kubeconfig", account) as up,
+    ):
+        assert (up.until(selected), kube.node_of("a")) == ("n1", None)
+
+        disk, claim = disk_on("n1"), kube.get("PersistentVolumeClaim", "a")["metadata"]
+        disk["spec"]["claimRef"] = {key: claim[key] for key in ("namespace", "name", "uid")}
+        kube.create(disk)
+        assert up.until(lambda: kube.node_of("a")) == "n1"
