@@ -7,6 +7,7 @@ from typing import Literal
 import click
 
 from berthline.cli import flags
+from berthline.redaction import redacted
 from berthline.roles.environment import load_django
 
 Finding = tuple[Literal["ok", "warning", "failed"], str]
@@ -38,7 +39,7 @@ def doctor(
         _services(data_dir, log_level),
     ):
         for verdict, text in findings:
-            click.echo(f"{click.style(f'{verdict:8}', fg=_COLOURS[verdict])}{text}")
+            click.echo(f"{click.style(f'{verdict:8}', fg=_COLOURS[verdict])}{redacted(text)}")
             failed |= verdict == "failed"
     raise SystemExit(failed)
 
