@@ -1,7 +1,8 @@
 """The thread that the engine runs on, with the store that it writes to."""
 
+import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from scheduler.cluster.port import Cluster
 from scheduler.core.options import Options
@@ -9,10 +10,13 @@ from scheduler.engine.engine import Engine
 from scheduler.engine.ports import Clock
 from scheduler.questions import PATIENCE
 from scheduler.runtime.answerer import Answerer
+from scheduler.runtime.vigil import TICK, Vigil
 from scheduler.store import DatabaseStore
 from scheduler.store.shadow import ShadowStore
 
-STALLED_AFTER = 60.0
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 15.0
 
 
 class EngineThread(threading.Thread):
@@ -24,31 +28,72 @@ class EngineThread(threading.Thread):
         announce: Callable[[frozenset[str]], None],
     ) -> None:
         super().__init__(name="scheduling loop", daemon=True)
-        self._clock = clock
-        self._store = (ShadowStore if options.shadow else DatabaseStore)(announce)
+        self._cluster = cluster
+        self._store = (
+            ShadowStore(announce) if options.shadow else DatabaseStore(announce, cluster.leads)
+        )
         self._engine = Engine(cluster, self._store, clock, options)
         self._stopping = threading.Event()
+        self._faults: list[str] = []
 
     def run(self) -> None:
         answerers = [Answerer(kind, self._engine, self._store.epoch) for kind in PATIENCE]
         self._store.start()
         for answerer in answerers:
             answerer.start()
+        vigils = self._vigils([*self._store.threads, *answerers])
+        threading.Thread(target=self._watch, args=[vigils], name="watchdog", daemon=True).start()
         try:
             self._engine.run(self._stopping)
         finally:
+            self._stopping.set()
             for answerer in answerers:
                 answerer.stop()
             self._store.stop()
+            # Last, since a successor's epoch would shut out what the store still had to write.
+            self._cluster.stop()
 
     def stop(self) -> None:
         """Return once the writes in flight are done and the lead is given up."""
         self._stopping.set()
         if self.is_alive():
+            self.join(STOP_SECONDS)
+            self._cluster.abstain(True)  # A loop that is stuck must not keep the Lease meanwhile.
             self.join()
 
     def faults(self) -> list[str]:
-        silence = self._clock() - self._engine.last_step
-        if silence > STALLED_AFTER:
-            return [f"The scheduling loop has been stuck for {silence:.0f} s."]
-        return []
+        return self._faults
+
+    def _vigils(self, helpers: Sequence[threading.Thread]) -> list[Vigil]:
+        return [
+            Vigil(self.name, _has_ended(self), lambda: self._engine.last_step, self._progress),
+            *(Vigil(f"thread {t.name}", t.has_ended, t.pulse) for t in self._cluster.threads()),
+            *(Vigil(f"thread {t.name}", _has_ended(t)) for t in helpers),
+        ]
+
+    def _progress(self) -> list[int]:
+        """Counts that move while a large cluster is taken in, or a long cycle runs."""
+        if not (core := self._engine.core):
+            return []
+        state = core.state
+        work = (state.tasks, state.strangers, state.backlog.awake, state.decisions)
+        return [len(state.journal.nodes), *map(len, work)]
+
+    def _watch(self, vigils: Sequence[Vigil]) -> None:
+        """Give up the Lease while any thread is stuck, and stop for good if one has died."""
+        while not self._stopping.wait(TICK):
+            faults = [fault for vigil in vigils if (fault := vigil.fault())]
+            if self._stopping.is_set():
+                return  # Threads are meant to end now.
+            if faults and not self._faults:
+                log.error("%s This scheduler is unfit to lead.", " ".join(faults))
+            elif self._faults and not faults:
+                log.info("This scheduler is fit to lead again.")
+            self._faults = faults
+            self._cluster.abstain(bool(faults))
+            if any(vigil.has_ended() for vigil in vigils):
+                self._stopping.set()
+
+
+def _has_ended(thread: threading.Thread) -> Callable[[], bool]:
+    return lambda: not thread.is_alive()

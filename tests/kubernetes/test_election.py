@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -6,12 +7,12 @@ from scheduler.cluster.kubernetes import LeaseTimings
 from scheduler.cluster.port import Term
 from scheduler.core.objects.pod import Pod
 from tests.kubernetes.driver import bind, pod
-from tests.kubernetes.proxy import Hold, answer
+from tests.kubernetes.proxy import BINDS, WATCH_PODS, Hold, answer, slow_answer
 from tests.support.waiting import until
 
 BRISK = LeaseTimings(duration=3, renew_deadline=2, retry_period=0.1)
+STEADY = LeaseTimings(duration=6, renew_deadline=5.5, retry_period=0.1)
 TWO_TERMS = [Term.ELECTED, Term.SYNCED, Term.DEPOSED, Term.ELECTED, Term.SYNCED]
-BINDS = "POST .*/binding"
 
 
 def lease(kube):
@@ -63,15 +64,52 @@ def test_the_holders_clock_is_not_trusted(kube, proxy, start, year):
     assert kube.get("Lease", "berthline", "berthline")["metadata"]["labels"] == {"kept": "yes"}
 
 
+@pytest.mark.parametrize(
+    "meddle",
+    [
+        lambda kube: kube.delete("Lease", "berthline", "berthline"),
+        lambda kube: hand_to(kube, None),
+        lambda kube: hand_to(kube, "nobody", leaseDurationSeconds=1),
+    ],
+    ids=["deleted", "holder-cleared", "given-away-briefly"],
+)
+def test_a_lease_changed_by_hand_never_makes_two_leaders(kube, proxy, start, direct, meddle):
+    leader = start(timings=BRISK).synced()
+    standby = start(direct, timings=BRISK)
+    until(lambda: standby.cluster._candidate._seen.holder_identity)
+    proxy.intercept("/leases", Hold())  # So the leader is the last to know.
+    meddle(kube)
+
+    until(standby.cluster.leads)
+    assert not leader.cluster.leads()
+
+
+def test_a_lone_leader_replaces_a_deleted_lease(kube, leader):
+    holder = lease(kube)["holderIdentity"]
+    kube.delete("Lease", "berthline", "berthline")
+    until(lambda: leader.terms == TWO_TERMS)
+    assert lease(kube)["holderIdentity"] == holder
+
+
+def test_a_claim_whose_answer_never_came_is_released_too(kube, proxy, start):
+    proxy.intercept("POST .*/leases", slow_answer(60))
+    candidate = start()
+    until(lambda: kube.get("Lease", "berthline", "berthline"))
+    candidate.cluster.stop()
+    assert not lease(kube).get("holderIdentity")
+
+
 def test_nothing_decided_in_one_term_is_written_in_the_next(kube, proxy, start):
     rule = proxy.intercept(BINDS, hold := Hold())
-    leader = start(writes_in_flight=1).synced()
+    leader = start(timings=STEADY, writes_in_flight=1).synced()
     sent, unsent, late, fresh = (leader.create(pod(name)) for name in "abcd")
     leader.carry_out(bind(sent), bind(unsent))
     until(lambda: rule.hits)
 
+    tenure = leader.cluster._candidate._tenure
     hand_to(kube, "other", leaseDurationSeconds=1)
-    until(lambda: len(proxy.seen(r"/pods\?watch")) == 2, "the next term")
+    until(lambda: len(proxy.seen(WATCH_PODS)) == 2, "the next term")
+    assert time.monotonic() > tenure.expires, "Its lists could have missed the bind in flight."
     hold.release()
     leader.carry_out(bind(late))  # It has not yet asked for the news.
 

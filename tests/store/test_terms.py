@@ -55,6 +55,29 @@ def test_a_leader_frozen_in_a_transaction_does_not_block_its_successor(lead, mon
     assert models.Task.objects.get().uid == "fresh"
 
 
+@pytest.mark.parametrize("answers", [[], [True]], ids=["before-it-asks", "once-it-has-asked"])
+def test_a_leader_frozen_before_its_epoch_takes_none_after_its_successor(lead, answers):
+    frozen, thawed, answers = threading.Event(), threading.Event(), iter(answers)
+
+    def leads():
+        frozen.set()
+        thawed.wait()
+        return next(answers, False)
+
+    old = lead(leads=leads)
+    try:
+        old.send(tasks=tasks(task("stale")))
+        until(frozen.is_set)
+        new = lead()
+        new.write(tasks=tasks(task("fresh")))
+    finally:
+        thawed.set()
+    old.store.stop()
+
+    assert (old.store.epoch(), models.Leader.objects.get().epoch) == (None, new.store.epoch())
+    assert models.Task.objects.get().uid == "fresh"
+
+
 def test_a_new_term_ends_whatever_its_first_report_lacks(lead):
     leading = lead(batch_rows=4)
     kept = tasks(*(task(f"kept{index}") for index in range(9)))

@@ -1,0 +1,31 @@
+from itertools import count
+
+import pytest
+
+from scheduler.runtime.vigil import LONGEST_ROUND, STUCK_AFTER, TICK, Vigil
+
+
+def first_fault(vigil, seconds=2 * LONGEST_ROUND):
+    return next(filter(None, (vigil.fault() for _ in range(int(seconds / TICK)))), None)
+
+
+@pytest.mark.parametrize(
+    ("pulse", "progress", "fault"),
+    [
+        (count().__next__, tuple, None),
+        (None, tuple, None),
+        (tuple, tuple, "The loop has been stuck for 60 s."),
+        (tuple, count().__next__, "The loop has been stuck for 900 s."),
+    ],
+    ids=["turning", "free-to-wait", "standing-still", "going-in-circles"],
+)
+def test_a_round_may_be_long_only_while_it_gets_on(pulse, progress, fault):
+    assert first_fault(Vigil("loop", lambda: False, pulse, progress)) == fault
+
+
+def test_a_thread_that_moves_again_starts_afresh():
+    rounds = []
+    vigil = Vigil("loop", lambda: False, rounds.__len__)
+    assert first_fault(vigil)
+    rounds.append(1)
+    assert not first_fault(vigil, STUCK_AFTER)
