@@ -1,5 +1,6 @@
 """Request rates. Each web process counts in its own memory, so no request waits for Redis."""
 
+import math
 import threading
 from collections.abc import Callable
 from http import HTTPStatus
@@ -74,11 +75,12 @@ class Rates(MiddlewareMixin):
 def _refusal(throttle: Requests, request: HttpRequest, *, is_api: bool) -> HttpResponse | None:
     if throttle.allow_request(request, None):
         return None
-    error = Throttled(throttle.wait())
+    seconds = math.ceil(throttle.wait() or 1)
+    error = Throttled(seconds)
     response = (
         JsonResponse(failure(request.path, error.status_code, str(error)))
         if is_api
-        else render(request, "429.html", {"seconds": error.wait})
+        else render(request, "429.html", {"seconds": seconds})
     )
-    response.status_code, response["Retry-After"] = error.status_code, str(error.wait)
+    response.status_code, response["Retry-After"] = error.status_code, str(seconds)
     return response

@@ -30,10 +30,12 @@ def issue(token: Token) -> Token:
     return token
 
 
+@transaction.atomic
 def issue_own(token: Token) -> Token:
     """As `issue`, for one that its own user asks for. Raises ValidationError."""
     token.clean()
-    if token.user.tokens.count() >= MOST_PER_USER:
+    owner = User.objects.select_for_update().get(pk=token.user_id)  # Their requests take turns.
+    if owner.tokens.count() >= MOST_PER_USER:
         raise ValidationError({"name": f"You have {MOST_PER_USER} tokens. Revoke one first."})
     return issue(token)
 

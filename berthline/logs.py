@@ -17,7 +17,7 @@ _NOT_OUR_FAULT = (
     SuspiciousOperation,
 )
 # Known by name, so that start-up need not wait for these libraries to load.
-_BROKER_ERRORS = ("kombu.exceptions", "redis.exceptions")
+_BROKER_ERRORS = ("celery.beat", "kombu.exceptions", "redis.exceptions")
 _REPEAT_AFTER = 30.0
 
 

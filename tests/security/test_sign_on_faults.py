@@ -1,5 +1,7 @@
 """Sign-on at a provider that is odd, broken or changing."""
 
+from types import SimpleNamespace
+
 import pytest
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
@@ -60,4 +62,10 @@ def test_a_provider_that_leaves_out_an_endpoint_is_a_refusal(client, provider, m
 )
 def test_an_answer_of_the_wrong_shape_is_a_refusal(client, provider, answer):
     provider.redeem = lambda *asked: (200, answer)
+    assert_refused(sign_on(client), "sign-on")
+
+
+@pytest.mark.parametrize("key", [{}, {"kty": "unknown"}, {"kty": "EC", "kid": "only"}])
+def test_a_key_that_cannot_be_read_is_a_refusal(client, provider, key):
+    provider.published_key = SimpleNamespace(as_dict=lambda private: key)
     assert_refused(sign_on(client), "sign-on")
