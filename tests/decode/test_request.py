@@ -100,6 +100,12 @@ def test_a_bad_quantity_is_named_and_the_rest_is_counted(quantity):
     assert pod.problem.startswith("spec.containers[1].resources.requests.memory: ")
 
 
+def test_a_bound_pod_takes_all_of_a_resource_whose_quantity_is_too_large_to_read():
+    pod = read_pod(nodeName="n1", containers=[container(cpu="2", memory="1e9999")])
+
+    assert pod.requests == {"cpu": 2000, "memory": 2**63 - 1, "pods": 1}
+
+
 def test_pods_that_differ_only_in_what_scheduling_ignores_share_their_parts():
     first, second = (
         read_pod(

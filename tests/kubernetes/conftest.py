@@ -10,6 +10,7 @@ from scheduler.cluster.kubernetes import KubernetesCluster, LeaseTimings, connec
 from scheduler.cluster.kubernetes.pacing import Pacing
 from tests.kubernetes.driver import Driver
 from tests.kubernetes.proxy import Proxy
+from tests.kubernetes.scheduling import Scheduling
 
 RBAC = Path(__file__).parents[2] / "deploy" / "rbac.yaml"
 PATIENT = LeaseTimings(duration=60, renew_deadline=50, retry_period=0.5)
@@ -28,14 +29,14 @@ def proxy(kube):
 
 
 @pytest.fixture
-def start(kube, token, proxy):
-    """Starts an adapter, through the proxy unless it is given a `kubeconfig`."""
+def adapter(kube, token, proxy):
+    """Makes an adapter, which goes through the proxy unless it is given a `kubeconfig`."""
 
-    def start(kubeconfig=None, timings=PATIENT, **pacing):
+    def adapter(kubeconfig=None, timings=PATIENT, **pacing):
         kubeconfig = kubeconfig or kube.write_kubeconfig(
             {"token": token}, cluster={"server": proxy.url}
         )
-        cluster = KubernetesCluster(
+        return KubernetesCluster(
             connect(kubeconfig),
             name="berthline",
             namespace="berthline",
@@ -43,6 +44,16 @@ def start(kube, token, proxy):
             placeholder_image="pause",
             pacing=Pacing(**pacing),
         )
+
+    return adapter
+
+
+@pytest.fixture
+def start(kube, adapter):
+    """Starts an adapter, which the test drives."""
+
+    def start(*arguments, **pacing):
+        cluster = adapter(*arguments, **pacing)
         cluster.start()
         running.callback(cluster.stop)
         return Driver(cluster, kube)
@@ -54,3 +65,16 @@ def start(kube, token, proxy):
 @pytest.fixture
 def leader(start):
     return start().synced()
+
+
+@pytest.fixture
+def schedule(kube, adapter):
+    """Starts the whole engine on an adapter."""
+
+    def schedule(*arguments, **pacing):
+        cluster = adapter(*arguments, **pacing)
+        running.callback(cluster.stop)
+        return running.enter_context(Scheduling(cluster, kube).running())
+
+    with ExitStack() as running:
+        yield schedule

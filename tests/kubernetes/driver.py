@@ -1,6 +1,6 @@
 """Stands in for the engine, and makes the objects that these tests need."""
 
-from scheduler.cluster.port import Term
+from scheduler.cluster.port import Term, View
 from scheduler.core.decisions import Announce, Bind
 from scheduler.core.events import Gone, Refused, Seen
 from scheduler.core.objects.pod import Admission, Pod
@@ -29,7 +29,8 @@ class Driver:
 
     @property
     def news(self):
-        self._news += self.cluster.receive(0)
+        told = self.cluster.receive(0)
+        self._news += [each for each in told if not isinstance(each, View)]
         return self._news
 
     @property

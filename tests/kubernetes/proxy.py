@@ -1,6 +1,7 @@
 """A proxy before the real API server, for the failures that it will not produce on demand."""
 
 import asyncio
+import json
 import re
 import ssl
 import threading
@@ -13,6 +14,13 @@ from yarl import URL
 
 from scheduler.cluster.kubernetes.background import Background
 from tests.support.processes import free_port
+
+BINDS = "POST .*/binding"
+ADMITS = r"PATCH .*/pods/\w+\?"
+EVICTIONS = "POST .*/eviction"
+LIST_PODS = r"GET /api/v1/pods\?limit"
+WATCH_PODS = r"GET /api/v1/pods\?watch"
+WATCH_NODES = r"GET /api/v1/nodes\?watch"
 
 
 @dataclass
@@ -77,19 +85,23 @@ class Proxy:
                 return await rule.action(request, self._forward)
         return await self._forward(request)
 
-    async def _forward(self, request):
+    async def _forward(self, request, **replaced):
+        headers = {**request.headers, **replaced}
         url = URL(self._kube.url + request.raw_path, encoded=True)
-        options = {"data": await request.read(), "headers": request.headers}
+        options = {"data": await request.read(), "headers": headers}
         async with self._session.request(request.method, url, **options) as upstream:
             head = {"status": upstream.status, "headers": {"Content-Type": upstream.content_type}}
             if "watch" not in request.query:
                 return web.Response(body=await upstream.read(), **head)
-            self._watches.add(request.transport)
-            response = web.StreamResponse(**head)
-            await response.prepare(request)
-            async for chunk in upstream.content.iter_any():
-                await response.write(chunk)
-            return response
+            self._watches.add(transport := request.transport)
+            try:
+                response = web.StreamResponse(**head)
+                await response.prepare(request)
+                async for chunk in upstream.content.iter_any():
+                    await response.write(chunk)
+                return response
+            finally:
+                self._watches.discard(transport)
 
 
 def answer(status, text="", **headers):
@@ -110,9 +122,10 @@ async def lose_answer(request, forward):
 
 
 class Hold:
-    """Keeps requests from the server until it is released."""
+    """Keeps requests from the server until it is released. The action `then` may answer instead."""
 
-    def __init__(self):
+    def __init__(self, then=None):
+        self._then = then
         self._released = threading.Event()
         self.release = self._released.set
         self.statuses = []
@@ -120,6 +133,51 @@ class Hold:
     async def __call__(self, request, forward):
         while not self._released.is_set():
             await asyncio.sleep(0.01)
-        response = await forward(request)
+        response = await (self._then(request, forward) if self._then else forward(request))
         self.statuses.append(response.status)
         return response
+
+
+class Straggler(Hold):
+    """Hangs up on the client, and yet passes its request on once it is released."""
+
+    async def __call__(self, request, forward):
+        self._passing = asyncio.create_task(super().__call__(request, forward))
+        return await lose_request(request, forward)
+
+
+def answer_instead(status):
+    """The write lands, but the answer says otherwise, as a load balancer's may."""
+
+    async def action(request, forward):
+        await forward(request)
+        return web.Response(status=status)
+
+    return action
+
+
+def slow_answer(seconds):
+    async def action(request, forward):
+        response = await forward(request)
+        await asyncio.sleep(seconds)
+        return response
+
+    return action
+
+
+async def silence(request, forward):
+    """A watch that opens, and then neither says anything nor ends: a dead connection."""
+    await web.StreamResponse().prepare(request)
+    await asyncio.Event().wait()
+
+
+async def stand_still(request, forward):
+    """A watch that has no news and ends on time, as on a server whose cache is stuck."""
+    await (response := web.StreamResponse()).prepare(request)
+    await asyncio.sleep(int(request.query["timeoutSeconds"]))
+    return response
+
+
+def stream(*changes, tail=""):
+    lines = [json.dumps({"type": kind, "object": body}) + "\n" for kind, body in changes]
+    return answer(200, "".join(lines) + tail)

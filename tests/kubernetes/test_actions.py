@@ -3,15 +3,13 @@
 import pytest
 from msgspec.structs import replace
 
-from scheduler.core.decisions import BindVolumes, CreatePlaceholder, DeletePlaceholder, Evict
+from scheduler.core.decisions import BindVolumes, CreatePlaceholder, DeletePlaceholder, Evict, Fail
 from scheduler.core.events import Write
 from scheduler.core.objects.pod import GangSpec, Pod, TaskGroup
 from scheduler.core.objects.storage import Claim, Volume
 from tests.kubernetes.driver import pod
-from tests.kubernetes.proxy import Hold, answer, lose_answer
+from tests.kubernetes.proxy import EVICTIONS, Hold, answer, lose_answer
 from tests.support.waiting import until
-
-EVICTIONS = "POST .*/eviction"
 
 
 @pytest.fixture
@@ -123,6 +121,16 @@ def test_a_placeholder_is_created_once_and_deleted(kube, proxy, leader, placehol
 
     until(lambda: not kube.pod("stand-in"))
     assert not leader.refusals
+
+
+@pytest.mark.parametrize("decide", [DeletePlaceholder, lambda pod: Fail(pod, "TimedOut", "")])
+def test_an_ending_that_is_refused_is_named_and_repeated(proxy, leader, decide):
+    refusing = proxy.intercept("DELETE|PATCH", answer(403, "policy says no"))
+    leader.carry_out(decide(leader.create(pod("a"))))
+    leader.problem("policy says no")
+    refusing.lift()
+
+    until(lambda: not leader.known(Pod))
 
 
 def test_a_full_namespace_refuses_only_placeholders_that_do_not_exist(kube, leader, placeholder):

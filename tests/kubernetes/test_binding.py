@@ -4,11 +4,9 @@ from scheduler.core.decisions import Admit
 from scheduler.core.events import Write
 from scheduler.core.objects.pod import QUOTA_GATE, Pod
 from tests.kubernetes.driver import ADMISSION, bind, pod
-from tests.kubernetes.proxy import Hold, answer, lose_answer, lose_request
+from tests.kubernetes.proxy import ADMITS, BINDS, Hold, answer, lose_answer, lose_request
 from tests.support.waiting import until
 
-BINDS = "POST .*/binding"
-ADMITS = r"PATCH .*/pods/\w+\?"
 OUR_GATE = {"name": QUOTA_GATE}
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -88,6 +89,47 @@ def test_the_servers_certificate_is_verified_unless_that_is_waived(kube, tmp_pat
         connect(kube.write_kubeconfig(user, cluster=cluster))
 
     connect(kube.write_kubeconfig(user, cluster=cluster | {"insecure-skip-tls-verify": True}))
+
+
+@pytest.mark.parametrize("user", [{}, {"token": "t"}], ids=["alone", "beside-a-token"])
+def test_a_login_in_the_servers_url_serves_reads_and_writes_alike(kube, proxy, start, token, user):
+    sent = set()
+
+    async def gateway(request, forward):
+        sent.add((request.method, request.headers.get("Authorization")))
+        return await forward(request, Authorization=f"Bearer {token}")
+
+    proxy.intercept("", gateway)
+    cluster = {"server": proxy.url.replace("//", "//ada:p%40ss@")}
+    leader = start(kube.write_kubeconfig(user, cluster=cluster)).synced()
+    leader.carry_out(bind(leader.create(pod("a"))))
+
+    until(lambda: kube.node_of("a"))
+    assert {method for method, _ in sent} >= {"GET", "POST"}
+    expected = "Bearer t" if user else f"Basic {b64encode(b'ada:p@ss').decode()}"
+    assert {header for _, header in sent} == {expected}
+
+
+@pytest.mark.parametrize(
+    "cluster",
+    [
+        {"server": "http://ada:hunter2@HOST"},
+        {"server": "ada:hunter2@HOST"},
+        {"server": "http://ada:hunter2/@HOST"},
+        {"server": "http://ada:hunter2\N{ACCOUNT OF}@HOST"},
+        {"server": "https://HOST", "proxy-url": "http://ada:hunter2@HOST"},
+        {"server": "https://HOST", "proxy-url": "http://ada:hunter2/@HOST"},
+    ],
+    ids=["refused", "no-scheme", "slash", "odd-letter", "for-a-proxy", "slash-for-a-proxy"],
+)
+def test_no_error_shows_a_urls_password(kube, proxy, cluster):
+    proxy.intercept("", answer(407))
+    host = proxy.url.removeprefix("http://")
+    cluster = {key: url.replace("HOST", host) for key, url in cluster.items()}
+    with pytest.raises(ClusterError) as raised:
+        connect(kube.write_kubeconfig({}, cluster=cluster))
+
+    assert "hunter2" not in str(raised.value)
 
 
 def test_a_rejected_token_is_read_again(kube, proxy, start, token, tmp_path):

@@ -1,16 +1,14 @@
 from scheduler.core.objects.pod import Pod
 from tests.kubernetes.driver import bind, pod
-from tests.kubernetes.proxy import Hold
+from tests.kubernetes.proxy import WATCH_PODS, Hold
 from tests.support.waiting import until
-
-POD_WATCHES = "GET /api/v1/pods.*watch"
 
 
 def test_a_watch_that_withholds_our_binding_shows_as_lag(proxy, leader):
     waiting = leader.create(pod("a"))
-    proxy.intercept(POD_WATCHES, held := Hold())
+    rule = proxy.intercept(WATCH_PODS, held := Hold())
     proxy.cut_watches()
-    until(lambda: len(proxy.seen(POD_WATCHES)) == 2)
+    until(lambda: rule.hits)
     assert leader.cluster.lag() == 0
 
     leader.carry_out(bind(waiting))

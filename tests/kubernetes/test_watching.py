@@ -1,5 +1,4 @@
 import asyncio
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,16 +12,8 @@ from scheduler.core.events import Gone, Seen
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 from tests.kubernetes.driver import pod
-from tests.kubernetes.proxy import Hold, answer
+from tests.kubernetes.proxy import LIST_PODS, WATCH_PODS, Hold, answer, stream
 from tests.support.waiting import until
-
-LIST_PODS = r"GET /api/v1/pods\?limit"
-WATCH_PODS = r"GET /api/v1/pods\?watch"
-
-
-def stream(*changes, tail=""):
-    lines = [json.dumps({"type": kind, "object": body}) + "\n" for kind, body in changes]
-    return answer(200, "".join(lines) + tail)
 
 
 def test_every_page_of_every_kind_comes_before_the_sync(kube, proxy, start):
@@ -127,6 +118,7 @@ def test_a_watch_resumes_from_its_last_bookmark(kube, proxy, start):
     assert len(proxy.seen(LIST_PODS)) == 1
 
 
+@pytest.mark.slow
 def test_a_dead_connection_is_given_up(proxy, start):
     proxy.intercept(WATCH_PODS, Hold(), times=1)
     leader = start(watch_seconds=1).synced()

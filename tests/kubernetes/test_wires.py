@@ -114,9 +114,10 @@ def test_a_connection_whose_answer_is_late_is_not_used_again():
     assert twice(CREATED[:-1], timeout=0.5) == (Answer(NO_ANSWER, b"no answer in time"), 2)
 
 
-def test_throttling_says_when_to_come_back():
-    answer, _ = twice(b"HTTP/1.1 429 Busy\r\nretry-after: 3\r\nContent-Length: 4\r\n\r\nslow")
-    assert answer == Answer(429, b"slow", 3.0)
+@pytest.mark.parametrize(("asked", "granted"), [(3, 3.0), (86_400, 32.0)])
+def test_throttling_says_when_to_come_back(asked, granted):
+    head = b"HTTP/1.1 429 Busy\r\nretry-after: %d\r\nContent-Length: 4\r\n\r\n" % asked
+    assert twice(head + b"slow")[0] == Answer(429, b"slow", granted)
 
 
 def test_a_request_goes_below_the_servers_own_path_with_its_length_in_bytes():

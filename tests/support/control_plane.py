@@ -4,7 +4,7 @@ import base64
 import itertools
 import secrets
 import signal
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import requests
 import trustme
@@ -17,12 +17,40 @@ from tests.support.programs import program
 IDLE_ADMISSION_PLUGINS = "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"
 
 
+class ApiServer:
+    def __init__(self, command, log, kube):
+        self._command, self._log, self._kube = command, log, kube
+        self._running = ExitStack()
+
+    def start(self):
+        started = running(self._command, self._log, stop=signal.SIGKILL)
+        process = self._running.enter_context(started)
+        for path in ("/readyz", "/api/v1/namespaces/default"):
+            process.until(
+                lambda path=path: self._kube.request("GET", path),
+                timeout=120,
+                ignoring=(OSError, ApiError),
+            )
+
+    def kill(self):
+        self._running.close()
+
+
 class ControlPlane:
-    def __init__(self, kube, authority, etcd_url, folder):
+    def __init__(self, kube, authority, etcd_url, folder, server):
         self.kube = kube
         self.authority = authority  # Signs the server's certificate, and clients' too.
-        self._etcd_url, self._folder = etcd_url, folder
+        self._etcd_url, self._folder, self._server = etcd_url, folder, server
         self._built_in = set(self._stored_keys())
+
+    @contextmanager
+    def server_killed(self):
+        """Kill kube-apiserver, and start it again on the same port and etcd after the block."""
+        self._server.kill()
+        try:
+            yield
+        finally:
+            self._server.start()
 
     def wipe(self):
         """Remove all that tests made. Doing so in etcd is instant, and passes by finalizers."""
@@ -108,11 +136,9 @@ def control_plane(folder):
             "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
         ]
         kube = Kube(f"https://127.0.0.1:{port}", ca_file, token, folder)
-        with running(command, folder / "kube-apiserver.log", stop=signal.SIGKILL) as process:
-            for path in ("/readyz", "/api/v1/namespaces/default"):
-                process.until(
-                    lambda path=path: kube.request("GET", path),
-                    timeout=120,
-                    ignoring=(OSError, ApiError),
-                )
-            yield ControlPlane(kube, authority, etcd_url, folder)
+        server = ApiServer(command, folder / "kube-apiserver.log", kube)
+        try:
+            server.start()
+            yield ControlPlane(kube, authority, etcd_url, folder, server)
+        finally:
+            server.kill()

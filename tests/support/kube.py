@@ -11,7 +11,7 @@ API_VERSIONS = {
     kind: version
     for version, kinds in {
         "v1": "ConfigMap Namespace Node PersistentVolume PersistentVolumeClaim Pod ResourceQuota "
-        "ServiceAccount",
+        "Secret ServiceAccount",
         "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration "
         "ValidatingWebhookConfiguration",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
@@ -139,9 +139,9 @@ class Kube:
         status = {"phase": phase, "conditions": [ready]}
         return self.patch("Pod", name, {"status": status}, namespace, "status")
 
-    def token_for(self, account, namespace="default"):
+    def token_for(self, account, namespace="default", **spec):
         path = self.path("ServiceAccount", account, namespace)
-        token = self.request("POST", f"{path}/token", {"spec": {}})["status"]["token"]
+        token = self.request("POST", f"{path}/token", {"spec": spec})["status"]["token"]
         review = ("POST", "/apis/authentication.k8s.io/v1/tokenreviews", {"spec": {"token": token}})
         until(lambda: self.request(*review)["status"].get("authenticated"), "the token to be valid")
         return token

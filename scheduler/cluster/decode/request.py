@@ -10,6 +10,7 @@ from scheduler.cluster.decode.amounts import capped, exact
 from scheduler.cluster.decode.podspec import Container, PodSpec, PodStatus
 from scheduler.cluster.decode.problems import Problems
 from scheduler.cluster.decode.wire import Quantities
+from scheduler.core.quantity import LARGEST, QuantityError
 from scheduler.core.resources import CPU, MEMORY, PODS, Resources
 
 _Exact = dict[str, Fraction]
@@ -51,20 +52,28 @@ def request(spec: PodSpec, status: PodStatus) -> tuple[Resources, str]:
         spec.resources.requests,
         spec.overhead,
     )
-    return _request(msgspec.json.encode(sizing))
+    amounts, problem, unread = _request(msgspec.json.encode(sizing))
+    if unread and spec.node_name:
+        # All that the API server accepts and we cannot read is enormous, such as 1e9999.
+        return {**amounts, **dict.fromkeys(unread, LARGEST)}, problem
+    return amounts, problem
 
 
 @lru_cache(maxsize=4096)
-def _request(encoded: bytes) -> tuple[Resources, str]:
+def _request(encoded: bytes) -> tuple[Resources, str, list[str]]:
     sizing = msgspec.json.decode(encoded, type=_Sizing)
     problems = Problems()
+    unread = []
 
     def read(field: str, *sizes: Quantities) -> _Exact:
         found = []
         for quantities in sizes:
             for resource, quantity in quantities.items():
-                with problems.reading(f"spec.{field}.{resource}"):
+                try:
                     found.append({resource: exact(quantity)})
+                except QuantityError as error:
+                    problems.append(f"spec.{field}.{resource}: {error}")
+                    unread.append(resource)
         return _largest(*found)
 
     sidecars: _Exact = {}
@@ -84,7 +93,7 @@ def _request(encoded: bytes) -> tuple[Resources, str]:
             needed[resource] = value
     needed = _sum(needed, read("overhead", sizing.overhead))
     amounts = {resource: capped(resource, value) for resource, value in needed.items() if value}
-    return amounts | {PODS: 1}, str(problems)
+    return amounts | {PODS: 1}, str(problems), unread
 
 
 def _sum(*parts: _Exact) -> _Exact:

@@ -1,5 +1,6 @@
 """The writes that start and remove pods, and bind their volumes."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 
 import msgspec
@@ -17,7 +18,9 @@ from scheduler.cluster.kubernetes.errands import (
 )
 from scheduler.core.decisions import Admit, Announce, Bind, BindVolumes, CreatePlaceholder, Evict
 from scheduler.core.events import Write
+from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.resources import covers
 
 
 class _Metadata(Struct, rename="camel"):
@@ -55,9 +58,10 @@ class Binding(Errand):
     purpose = "bind"
     refusal = Write.START
 
-    def __init__(self, decision: Bind) -> None:
+    def __init__(self, decision: Bind, find_node: Callable[[str], Node | None]) -> None:
         super().__init__(decision.pod)
         self._node, self._admission = decision.node, decision.admission
+        self._find_node, self._chosen = find_node, find_node(decision.node)
 
     def request(self, current: Pod | None) -> Request | None:
         if current is None:
@@ -70,6 +74,15 @@ class Binding(Errand):
             "target": {"kind": "Node", "name": self._node},
         }
         return Request("POST", f"{pod_path(self.pod)}/binding", binding)
+
+    def objection(self) -> str:
+        # The server checks neither, and a bind may wait a long time for a server in trouble.
+        if not self._chosen or (node := self._find_node(self._node)) is self._chosen:
+            return ""
+        if not node:
+            return f"node {self._node} has gone"
+        shrunk = not covers(node.allocatable, self._chosen.allocatable)
+        return f"node {self._node} has shrunk" if shrunk else ""
 
     def judge(self, answer: Answer) -> Outcome:
         outcome = super().judge(answer)
@@ -233,6 +246,7 @@ class PlaceholderCreation(Errand):
 
 class PlaceholderDeletion(Errand):
     purpose = "delete the placeholder"
+    insists = True
 
     def request(self, current: Pod | None) -> Request | None:
         if current is None:

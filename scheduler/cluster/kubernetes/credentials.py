@@ -1,14 +1,19 @@
 """Where the API server is and how to prove who we are, as the `kubernetes` package reads them."""
 
+import base64
 import os
+import re
 import ssl
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
+from yarl import URL
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+_LOGIN = re.compile(r"[^\s'/:]*:[^\s/]*@")  # In a URL that the loader's error quotes.
 
 
 class ClusterError(Exception):
@@ -16,7 +21,7 @@ class ClusterError(Exception):
 
 
 class Credentials(Struct, frozen=True):
-    server: str
+    server: str  # Without any password, so it may be shown.
     namespace: str
     tls: ssl.SSLContext
     server_name: str | None
@@ -41,7 +46,7 @@ def load(kubeconfig: Path | None) -> Credentials:
         return _read(files)
     except Exception as error:  # The loader lets through whatever a malformed file leads to.
         source = ", ".join(map(str, files or [SERVICE_ACCOUNT]))
-        cause = " ".join(str(error).split()).rstrip(".")
+        cause = _LOGIN.sub("", " ".join(str(error).split()).rstrip("."))
         raise ClusterError(
             f"The credentials in {source} cannot be used: {cause}. "
             "Check them with `kubectl config view`."
@@ -80,14 +85,17 @@ def _read(files: list[Path]) -> Credentials:
         namespace = (SERVICE_ACCOUNT / "namespace").read_text().strip()
         expires = None
 
+    server, login = _without_login(config.host)
+    if config.proxy:
+        _checked(config.proxy, "the proxy")
     # A token file may end in a line break, which a header cannot hold.
-    authorization = config.api_key.get("BearerToken", "").strip()
+    authorization = config.api_key.get("BearerToken", "").strip() or login
     if not authorization.isprintable():
         raise ValueError("the token holds a control character")
     pem_files = (config.ssl_ca_cert, config.cert_file, config.key_file)
     contents = tuple(Path(file).read_bytes() for file in pem_files if file)
     return Credentials(
-        server=config.host,
+        server=server,
         namespace=namespace or "default",
         tls=_tls_context(*pem_files, config.verify_ssl, contents),
         server_name=config.tls_server_name,
@@ -96,6 +104,23 @@ def _read(files: list[Path]) -> Credentials:
         certified=bool(config.cert_file),
         expires=expires,
     )
+
+
+def _without_login(server: str) -> tuple[str, str]:
+    """The URL less any `user:password@`, and the header that stands for that."""
+    url = _checked(server, "the server")
+    if not (url.user or url.password):
+        return server, ""
+    login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode())
+    return str(url.with_user(None)), f"Basic {login.decode()}"
+
+
+def _checked(address: str, what: str) -> URL:
+    """Refuses a bad address without quoting it, as a library would: it may hold a password."""
+    with suppress(ValueError):
+        if (url := URL(address)).scheme in ("http", "https") and url.host:
+            return url
+    raise ValueError(f"{what} is not a URL such as https://host:6443")
 
 
 @lru_cache(maxsize=1)

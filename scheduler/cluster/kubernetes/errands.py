@@ -37,6 +37,7 @@ class Errand(ABC):
     lane: ClassVar[Lane] = Lane.ACTION
     purpose: ClassVar[str]  # Completes "Cannot … pod x".
     refusal: ClassVar[Write | None] = None  # How the core hears of a refusal, if it must.
+    insists: ClassVar[bool] = False  # The core counts on it, so even a refused one is repeated.
 
     attempts = 0
     in_doubt = False  # Whether it may have landed without our hearing of it.
@@ -52,6 +53,10 @@ class Errand(ABC):
 
         `current` is the pod as the watch last showed it, or None once it is gone.
         """
+
+    def objection(self) -> str:
+        """Why it must not be sent after all, if the cluster has changed since it was decided."""
+        return ""
 
     def judge(self, answer: Answer) -> Outcome:
         if answer.ok:

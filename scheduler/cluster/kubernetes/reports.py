@@ -78,6 +78,7 @@ class ConditionUpdate(_StatusPatch):
 
 class Failure(_StatusPatch):
     purpose = "fail"
+    insists = True
 
     def __init__(self, decision: Fail) -> None:
         super().__init__(decision.pod)

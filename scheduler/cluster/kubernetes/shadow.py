@@ -11,13 +11,13 @@ from scheduler.cluster.kubernetes.mirror import Mirror
 from scheduler.cluster.kubernetes.news import Inbox, watch_all
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
-from scheduler.cluster.port import News, Term
+from scheduler.cluster.port import Cluster, Loop, News, Term
 from scheduler.core.decisions import Decision
 
 STOP_SECONDS = 3.0
 
 
-class WatchedCluster:
+class WatchedCluster(Cluster):
     """It has one term, from `start` to `stop`."""
 
     def __init__(self, connection: Connection) -> None:
@@ -43,6 +43,9 @@ class WatchedCluster:
     def lag(self) -> float:
         return 0.0  # It is measured by our own bindings.
 
+    def threads(self) -> Sequence[Loop]:
+        return [self._traffic]
+
     def stop(self) -> None:
         self._traffic.stop(STOP_SECONDS)
 
@@ -51,6 +54,7 @@ class WatchedCluster:
         async with Api(self._connection) as api:
             self._inbox.publish([Term.ELECTED])
             tasks = watch_all(api, mirrors, self._inbox.publish, self._problems, Pacing())
+            self._traffic.depend_on(*tasks)
             await stopping.wait()
             for task in tasks:
                 task.cancel()

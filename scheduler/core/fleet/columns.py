@@ -16,11 +16,13 @@ Scores = NDArray[np.float64]
 T = TypeVar("T", bound=Hashable)
 
 INT64_MAX = 2**63 - 1
+# A request of INT64_MAX stands for any larger one too, so nothing may seem to have room for it.
+_MOST = INT64_MAX - 1
 
 
 def clamp(amount: int) -> int:
     """The nearest value that a column can hold."""
-    return amount if -INT64_MAX <= amount <= INT64_MAX else INT64_MAX if amount > 0 else -INT64_MAX
+    return amount if -_MOST <= amount <= _MOST else _MOST if amount > 0 else -_MOST
 
 
 class Grouping(Generic[T]):
