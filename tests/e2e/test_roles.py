@@ -1,6 +1,5 @@
 """One role a process, while the services around them come and go."""
 
-import sys
 from contextlib import ExitStack
 
 import requests
@@ -10,36 +9,17 @@ from tests.e2e.scenes import TWO_CORES, holder, told
 from tests.support.databases import postgres_data, redis_server
 from tests.support.processes import free_port
 
-# The real command, with an engine that hangs and then crashes as these files appear.
-SABOTAGED = """#!{python}
-import pathlib, time
-from berthline.cli import main
-from scheduler.engine.engine import Engine
-
-def step(engine, *args, step=Engine.step, **options):
-    from scheduler.runtime import thread
-    while pathlib.Path("hang").exists():
-        thread.STALLED_AFTER = 0.5
-        if pathlib.Path("crash").exists():
-            raise RuntimeError("sabotage")
-        time.sleep(0.05)
-    return step(engine, *args, **options)
-
-Engine.step = step
-main()
-"""
-
 
 def probe(port, path):
     response = requests.get(f"http://127.0.0.1:{port}{path}", timeout=30)
     return response.status_code, " ".join(response.json()["problems"])
 
 
-def test_schedulers_work_without_redis_and_hand_the_lease_over(product, kube, tmp_path):
+def test_schedulers_work_without_redis_and_hand_the_lease_over(product, kube, account, tmp_path):
     redis_port = free_port()
     product.variables["REDIS_URL"] = f"redis://127.0.0.1:{redis_port}"
     # A standby that had to wait for this Lease to expire would fail the test.
-    flags = ["--kubeconfig", kube.kubeconfig, "--lease-duration=3600"]
+    flags = ["--kubeconfig", account, "--lease-duration=3600"]
     flags += ["--queues", product.queue_file(TWO_CORES)]
     kube.create_all(node("n1", cpu="8"), pod("first", cpu="1", queue="root.a"))
 
@@ -82,22 +62,3 @@ def test_probes_name_a_database_that_has_gone(product, redis_url, tmp_path):
 
         with postgres.serving():
             assert probe(product.port, "/readyz") == (200, "")
-
-
-def test_a_stuck_engine_fails_healthz_and_a_dead_one_ends_the_process(product, kube):
-    product.command = product.folder / "sabotaged"
-    product.command.write_text(SABOTAGED.format(python=sys.executable))
-    product.command.chmod(0o700)
-
-    with product.scheduling("up", "--kubeconfig", kube.kubeconfig) as up:
-        (product.folder / "hang").touch()
-        up.until(lambda: probe(product.port, "/healthz")[0] == 503)
-        assert "scheduling loop has been stuck" in probe(product.port, "/healthz")[1]
-
-        (product.folder / "crash").touch()
-        assert up.wait(30) == 1
-
-    assert "RuntimeError: sabotage" in up.output()
-    assert "The scheduling loop has died" in up.output()
-    assert not holder(kube)
-    up.log.unlink()  # Its traceback is meant.

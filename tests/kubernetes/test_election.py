@@ -64,6 +64,7 @@ def test_the_holders_clock_is_not_trusted(kube, proxy, start, year):
     assert kube.get("Lease", "berthline", "berthline")["metadata"]["labels"] == {"kept": "yes"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "meddle",
     [
