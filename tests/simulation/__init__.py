@@ -1,0 +1,9 @@
+"""The whole engine under seeded faults, before a referee that shares nothing with the core."""
+
+import os
+
+import django
+
+# The store's package imports its models, and `python -m tests.simulation` has no pytest to do this.
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+django.setup()

@@ -1,0 +1,99 @@
+"""What goes wrong around the scheduler: in the watches, on the nodes and at the database."""
+
+from scheduler.cluster.simulator.manifests import node
+from scheduler.core.objects.cluster import DisruptionBudget, Node
+from scheduler.core.objects.pod import Pod
+from tests.simulation.link import Fate
+
+WATCHED = [Pod, Pod, Node, DisruptionBudget]
+
+
+class Faults:
+    def __init__(self, stage, truth, link, database):
+        self._stage, self._truth, self._link, self._database = stage, truth, link, database
+        self._pick = stage.pick
+        self.moves = [
+            *(self.delay_watch, self.silence_watch, self.expire_watch),
+            *(self.resize_node, self.lose_node, self.cordon_node, self.hold_pods),
+            *(self.lose_database, self.slow_database, self.roll_back_database),
+        ]
+        link.fates, link.odds = stage.some_of(Fate, 0.5), stage.pick([0.1, 0.3, 0.6])
+
+    def stop(self):
+        """What is already under way runs its course, and held pods stay for ever."""
+        self._link.fates = []
+        if self._link.watches:
+            self._link.watches.lags.clear()
+
+    def delay_watch(self):
+        if watches := self._link.watches:
+            kind, seconds = self._pick(WATCHED), self._pick([1, 3, 8])
+            self._stage.note("watch delayed", kind.__name__, seconds)
+            watches.lags[kind] = seconds
+
+    def silence_watch(self):
+        self._silence(self._pick(WATCHED), self._pick([3, 8, 20]))
+
+    def expire_watch(self):
+        """What happens during the silence is never replayed: a new list shows only the outcome."""
+        kind, seconds = self._pick(WATCHED), self._pick([2, 8])
+        self._silence(kind, seconds)
+        self._link.relist_after(seconds, kind)
+
+    def resize_node(self):
+        if nodes := self._truth.nodes():
+            old, cores = self._pick(nodes), self._pick([1, 2, 6])
+            change = "shrinks" if cores * 1000 < old.allocatable["cpu"] else "grows"
+            self._stage.note(f"node {change}", old.name, cores)
+            self._truth.patch(old.name, {"status": {"allocatable": {"cpu": str(cores)}}}, Node)
+
+    def lose_node(self):
+        """Its pods outlive it. Then it returns, or they are collected."""
+        if nodes := self._truth.nodes():
+            self._stage.note("node vanishes", name := self._pick(nodes).name)
+            self._truth.delete(name, Node)
+            sequel = self._pick([self._return_node, self._return_node, self._collect_pods])
+            self._truth.timeline.after(self._pick([0, 2, 8]), lambda: sequel(name))
+
+    def cordon_node(self):
+        if nodes := self._truth.nodes():
+            chosen = self._pick(nodes)
+            self._stage.note("node cordoned or opened", chosen.name)
+            self._truth.patch(chosen.name, {"spec": {"unschedulable": not chosen.cordoned}}, Node)
+
+    def hold_pods(self):
+        """Once deleted or evicted, these never finish terminating."""
+        for pod in self._stage.some_of(self._truth.pods(), 0.4):
+            self._stage.note("pod held by a finalizer", pod.name)
+            self._truth.patch(pod.name, {"metadata": {"finalizers": ["example.com/hold"]}})
+
+    def lose_database(self):
+        self._stage.note("database away", seconds := self._pick([2, 6, 20]))
+        self._database.away_until = self._stage.clock() + seconds
+
+    def slow_database(self):
+        self._stage.note("database slow", seconds := self._pick([6, 20]))
+        self._database.slow_until = self._stage.clock() + seconds
+
+    def roll_back_database(self):
+        """As when a replica that trails is promoted."""
+        earlier = {table: dict(rows) for table, rows in self._database.rows.items()}
+        self._stage.note("database rolled back", seconds := self._pick([1, 4]))
+        self._truth.timeline.after(seconds, lambda: self._database.roll_back(earlier))
+
+    def _silence(self, kind, seconds):
+        if watches := self._link.watches:
+            self._stage.note("watch silent", kind.__name__, seconds)
+            watches.silent_until[kind] = self._stage.clock() + seconds
+            if kind in (Pod, Node) and self._stage.chance(0.3):
+                self._stage.note("silence noticed")
+                watches.stale_until = watches.silent_until[kind]
+
+    def _return_node(self, name):
+        self._stage.note("node returns", name, cores := self._pick(["2", "4"]))
+        self._truth.create(node(name, cores))
+
+    def _collect_pods(self, name):
+        for pod in self._truth.pods():
+            if pod.node == name:
+                self._truth.kubelet.delete(pod, 0)

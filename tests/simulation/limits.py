@@ -1,0 +1,41 @@
+"""The limits of a revision, worked out from scratch at each question."""
+
+from tests.simulation.knowledge import app_of, is_under, requested
+
+
+class Limits:
+    def __init__(self, revision, clock):
+        self.queues = dict(revision.config.root.walk())
+        self._overlay, self._clock = revision.overlay, clock
+
+    def max(self, path):
+        most = dict(self.queues[path].quota.max)
+        for grant in self._overlay.grants:
+            if grant.queue == path and self._clock() < grant.until:
+                most = {name: limit + grant.resources.get(name, 0) for name, limit in most.items()}
+        return most
+
+    def is_paused(self, pod):
+        return any(is_under(pod, pause.queue) for pause in self._overlay.pauses)
+
+    def passed_by(self, starters, holders):
+        """The first limit that some pods of one application would pass by starting, if any."""
+        first, wanted = starters[0], requested(starters)
+        for path, spec in self.queues.items():
+            if not is_under(first, path):
+                continue
+            inside = [pod for pod in holders if is_under(pod, path)]
+            if not fits(wanted, requested(inside), self.max(path)):
+                return f"the max of {path}"
+            own = [pod for pod in inside if pod.submission.user == first.submission.user]
+            if not all(fits(wanted, requested(own), limit.max) for limit in spec.limits):
+                return f"its user's limit in {path}"
+            running = set(map(app_of, inside))
+            if app_of(first) not in running and 0 < spec.quota.max_applications <= len(running):
+                return f"the number of applications in {path}"
+        return None
+
+
+def fits(wanted, used, most):
+    """What `most` does not name is unlimited."""
+    return all(used[name] + amount <= most[name] for name, amount in wanted.items() if name in most)

@@ -1,0 +1,189 @@
+"""The cluster port, doing the worst that its contract allows to news and to writes."""
+
+from enum import StrEnum
+from functools import partial
+
+from scheduler.cluster.port import Cluster, Term
+from scheduler.cluster.simulator.timeline import Timeline
+from scheduler.cluster.simulator.writes import REFUSALS
+from scheduler.core.decisions import Admit, Announce, Bind, SetCondition
+from scheduler.core.events import Refused, Write
+from tests.simulation.knowledge import subject_of
+from tests.simulation.watches import Watches
+
+BACKED_UP_AT = 6
+
+
+class Fate(StrEnum):
+    REFUSED = "refused"
+    SLOW = "slow"  # It waits on our side, so it ends with the term.
+    LOST_ANSWER = "lost answer to"  # It lands, and is sent again.
+    LATE = "late"  # It has left, so it lands whoever leads by then.
+    POD_DELETED = "pod deleted under"
+    POD_RECREATED = "pod recreated under"
+
+
+class Link(Cluster):
+    """Outlives the scheduler's processes, as their writes in flight do."""
+
+    def __init__(self, stage, truth, referee):
+        self._stage, self._truth, self._referee = stage, truth, referee
+        self._timeline = Timeline(stage.clock)
+        self.fates, self.odds = [], 0.0  # What may befall a write, and how often.
+        self.watches = None
+        self._term = 0
+        self._news = []
+        self._unsettled = 0
+        self._after_gate = {}  # By the UID of a pod being admitted, the binds that wait for that.
+        self._conditions = {}  # The newest for each pod, which supersedes the others.
+
+    def start(self):
+        self._timeline.after(self._stage.pick([0, 0, 1, 4]), partial(self._elect, self._term))
+
+    def receive(self, timeout):
+        self.advance()
+        news, self._news = [*self._news, *(self.watches.take() if self.watches else ())], []
+        self._referee.hear(news)
+        return news
+
+    def carry_out(self, decisions):
+        self._referee.judge(decisions)
+        for decision in decisions:
+            self._accept(decision)
+
+    def is_backed_up(self):
+        return self._unsettled >= BACKED_UP_AT
+
+    def problems(self):
+        return ()
+
+    def lag(self):
+        return 0.0
+
+    def finish(self):
+        """What does not land at once is given up."""
+        self.advance()
+
+    def stop(self):
+        self._term += 1
+        self.watches, self._news, self._unsettled = None, [], 0
+        self._after_gate, self._conditions = {}, {}
+
+    def depose(self):
+        self.stop()
+        self._news.append(Term.DEPOSED)
+        self.start()
+
+    def advance(self):
+        """The cluster moves on, and writes land, even while no scheduler listens."""
+        self._collect()
+        self._timeline.catch_up()
+
+    def relist_after(self, seconds, kind):
+        self._timeline.after(seconds, partial(self._relist, kind))
+
+    def _relist(self, kind):
+        if self.watches:
+            self._collect()
+            self._stage.note("relist", kind.__name__)
+            self.watches.relist(kind, seconds=self._stage.pick([0, 2]))
+
+    def _elect(self, term):
+        if term == self._term:
+            self._collect()
+            self._stage.note("elected")
+            self._news.append(Term.ELECTED)
+            self.watches = Watches(self._stage, self._truth)
+
+    def _collect(self):
+        """Pass the cluster's changes to the watches, and return its refusal if it gave one."""
+        refusal = None
+        for news in self._truth.receive(0):
+            if isinstance(news, Refused):
+                refusal = news
+            elif self.watches and not isinstance(news, Term):
+                self.watches.changed(news)
+        return refusal
+
+    def _accept(self, decision):
+        match decision:
+            case Announce():
+                return
+            case Bind(pod) if pod.uid in self._after_gate:
+                self._after_gate[pod.uid].append(decision)
+                return
+            case Admit(pod):
+                self._after_gate.setdefault(pod.uid, [])
+            case SetCondition(pod):
+                self._conditions[pod.uid] = decision
+        self._send(decision)
+
+    def _send(self, decision):
+        stage, fate, seconds = self._stage, None, 0
+        if self.fates and stage.chance(self.odds):
+            fate, seconds = stage.pick(self.fates), stage.pick([0.5, 1, 2, 5, 12])
+            if fate in (Fate.POD_DELETED, Fate.POD_RECREATED) and not _is_start(decision):
+                fate = Fate.SLOW
+            stage.note(f"{fate} {type(decision).__name__}", subject_of(decision).name, seconds)
+            self._unsettled += 1
+        if fate is Fate.LOST_ANSWER:
+            self._timeline.after(0, partial(self._attempt, decision, fate, self._term, seconds))
+        else:
+            self._timeline.after(seconds, partial(self._attempt, decision, fate, self._term))
+
+    def _attempt(self, decision, fate, term, again_after=None):
+        pod = subject_of(decision)
+        if term != self._term:
+            if fate is Fate.LATE:
+                self._land_from_an_ended_term(decision)
+            return
+        if fate is Fate.POD_DELETED and self._truth.has(pod):
+            self._truth.delete(pod.name)
+        elif fate is Fate.POD_RECREATED and self._truth.has(pod) and not pod.placeholder:
+            self._truth.recreate(pod)
+        refusal = self._deny(decision) if fate is Fate.REFUSED else self._land(decision)
+        if again_after and not refusal:
+            self._timeline.after(again_after, partial(self._repeat, decision, term))
+        else:
+            self._settle(decision, fate, refusal)
+
+    def _repeat(self, decision, term):
+        if term == self._term:
+            self._land(decision)  # If this is refused, a look at the pod shows that it had landed.
+            self._settle(decision, Fate.LOST_ANSWER, None)
+
+    def _deny(self, decision):
+        if write := REFUSALS.get(type(decision)):
+            return Refused(write, subject_of(decision).uid, "denied by a webhook")
+        if not isinstance(decision, SetCondition):
+            self._send(decision)  # The core hears of no such refusal, so the write is repeated.
+        return None
+
+    def _land(self, decision):
+        pod = subject_of(decision)
+        if _is_start(decision) and not self._truth.has(pod):
+            return Refused(Write.START, pod.uid, f'pods "{pod.name}" not found')
+        if isinstance(decision, SetCondition) and self._conditions.get(pod.uid) is not decision:
+            return None
+        self._truth.carry_out([decision])
+        return self._collect()
+
+    def _land_from_an_ended_term(self, decision):
+        when = "after" if self.watches else "before"
+        self._stage.note(f"write lands {when} the next term's list", subject_of(decision).name)
+        if self.watches and _is_start(decision):
+            self._referee.excuse(decision.pod)
+        self._land(decision)
+
+    def _settle(self, decision, fate, refusal):
+        self._unsettled -= fate is not None
+        held = self._after_gate.pop(decision.pod.uid, ()) if isinstance(decision, Admit) else ()
+        if refusal:
+            self._news.append(refusal)  # It answers for a bind that was held, too.
+        else:
+            for bind in held:
+                self._send(bind)
+
+
+def _is_start(decision):
+    return isinstance(decision, Bind | Admit)

@@ -1,0 +1,145 @@
+"""One seed's run: a stormy half minute, then calm until the cluster rests, then an empty one."""
+
+from threading import Event
+
+from scheduler.core.decisions import Announce, SetCondition
+from scheduler.core.options import Options
+from scheduler.engine.engine import Engine
+from tests.simulation import audit, rest
+from tests.simulation.faults import Faults
+from tests.simulation.link import Link
+from tests.simulation.referee import Referee
+from tests.simulation.stage import Stage
+from tests.simulation.storage import Database, Store
+from tests.simulation.truth import Truth
+from tests.simulation.workload import Workload, a_configuration
+
+STORMY_STEPS = 10, 24  # The fewest and the most.
+MOST_CALM_STEPS = 80
+MOST_ROUNDS = 30
+# Longer together than any back-off, timeout or delay in a schedule.
+QUIET_STEPS = 8, 70, 3
+
+
+class Schedule:
+    def __init__(self, seed, database=Database):
+        self.stage = stage = Stage(seed)
+        self.truth = Truth(stage.clock)
+        self.referee = Referee(stage, self.truth)
+        self.database = database(stage, a_configuration(stage))
+        self.link = Link(stage, self.truth, self.referee)
+        self.workload = Workload(stage, self.truth, self.database)
+        self.faults = Faults(stage, self.truth, self.link, self.database)
+        self._frozen_until = 0.0
+        self._start_process()
+
+    def run(self):
+        self._storm()
+        self.faults.stop()
+        self._come_to_rest()
+        self._check_at_rest()
+        self.workload.clear_out()
+        self._step(1)
+        self._check_at_rest()
+        return self
+
+    def crash(self):
+        self.stage.note("crash")
+        self.link.stop()
+        self._start_process()
+
+    def restart(self):
+        self.stage.note("clean stop")
+        (stopping := Event()).set()
+        self.engine.run(stopping)
+        self.link.stop()
+        self._start_process()
+
+    def lose_the_lead(self):
+        if self.link.watches:
+            self.stage.note("lead lost")
+            self.link.depose()
+            self._term_ended_at = self.stage.clock()
+
+    def freeze(self):
+        self.stage.note("frozen", seconds := self.stage.pick([3, 8]))
+        self._frozen_until = self.stage.clock() + seconds
+
+    def _start_process(self):
+        self.store = Store(self.stage, self.database, self.referee)
+        self.engine = Engine(self.link, self.store, self.stage.clock, Options())
+        self.engine._measures.text = lambda now: ""  # Rendering would take a sixth of the time.
+        self._term_ended_at = self.stage.clock()
+
+    def _storm(self):
+        """Each seed draws on a few kinds of move, so that those few meet each other often."""
+        stage, workload = self.stage, self.workload
+        arrivals = stage.some_of(workload.arrivals, 0.6) or workload.arrivals
+        mishaps = [*self.faults.moves, self.crash, self.restart, self.lose_the_lead, self.freeze]
+        others = stage.some_of([*workload.changes, *mishaps], 0.3)
+        for step in range(stage.random.randint(*STORMY_STEPS)):
+            if stage.chance(0.9 if step < 3 else 0.25):
+                stage.pick(arrivals)()
+            if others and stage.chance(0.6):
+                stage.pick(others)()
+            self._step(stage.pick([0.5, 1, 1, 2, 3]))
+
+    def _come_to_rest(self):
+        quiet = 0
+        for _ in range(MOST_CALM_STEPS):
+            before = self._signs_of_life()
+            self._step(QUIET_STEPS[quiet])
+            quiet = quiet + 1 if self.engine.core and before == self._signs_of_life() else 0
+            if quiet == len(QUIET_STEPS):
+                return
+        raise AssertionError("the cluster never comes to rest")
+
+    def _signs_of_life(self):
+        pods = [(pod.uid, pod.node, pod.terminating) for pod in self.truth.pods()]
+        return self.referee.actions, pods
+
+    def _step(self, seconds):
+        self.stage.clock.now += seconds
+        self.link.advance()
+        if self.stage.clock() >= self._frozen_until:
+            self._run_engine()
+        self.referee.overbooking.check()
+
+    def _run_engine(self):
+        """Time stands still meanwhile, so only the first round reports to the store."""
+        self.engine.step()
+        if self.store.flush():
+            audit.check_rows(self.database, self.referee.known)
+        if not (core := self.engine.core):
+            return
+        for _ in range(MOST_ROUNDS):
+            if self.link.is_backed_up():
+                self.stage.note("backed up")
+                break
+            if self.referee.known.is_stale:
+                break
+            if not core.busy and core.next_review > self.stage.clock():
+                self._check_that_waking_changes_nothing(core)
+                break
+            self.engine.step()
+        else:
+            raise AssertionError("the engine is busy for ever")
+        differences = core.recount()
+        assert not core.state.drift, f"the totals differ from a recount: {differences}"
+
+    def _check_that_waking_changes_nothing(self, core):
+        now = self.stage.clock()
+        core.state.backlog.wake_all()
+        decisions = core.cycle(now)
+        missed = [each for each in decisions if not isinstance(each, Announce | SetCondition)]
+        self.link.carry_out(decisions)
+        assert not missed, f"waking everything yields {type(missed[0]).__name__}"
+
+    def _check_at_rest(self):
+        truth, known, rows = self.truth, self.referee.known, self.database.rows
+        assert self.store.flush(), "the store never catches up"
+        assert sorted(known.pods) == sorted(pod.uid for pod in truth.pods()), "news is missing"
+        assert not known.starting, "a start is neither seen nor refused"
+        audit.check_history(self.database, self.referee, truth, self._term_ended_at)
+        rest.check_nothing_is_held_in_vain(truth, rows)
+        rest.check_all_that_can_start_has(truth, self.referee.limits, rows)

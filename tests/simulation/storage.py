@@ -1,0 +1,128 @@
+"""The store port: the real backlog, in front of tables in memory that can be away or slow."""
+
+from msgspec.structs import replace
+
+from scheduler.core.rows import TaskState
+from scheduler.engine.ports import Revision
+from scheduler.store.backlog import Backlog
+
+STATE = "tasks", "queues", "nodes", "trackers", "applications", "reservations"
+
+
+class Database:
+    """Outlives the scheduler's processes."""
+
+    def __init__(self, stage, config):
+        self._stage, self._clock = stage, stage.clock
+        self.revision = Revision(1, config)
+        self.away_until = self.slow_until = 0.0
+        self.rows = {table: {} for table in STATE}
+        self.log, self.evictions, self.intervals = [], [], {}
+        self.is_complete = False  # Whether it has the whole of the term's first report.
+        self.has_forgotten = False
+        self.evictions_due = set()  # The victims of which it has been sent word.
+        self._epoch = 0
+        self._unconfirmed = set()  # The rows of earlier terms that this one has yet to write.
+
+    @property
+    def is_away(self):
+        return self._clock() < self.away_until
+
+    @property
+    def is_slow(self):
+        return self._clock() < self.slow_until
+
+    def configure(self, config):
+        self.revision = replace(self.revision, number=self.revision.number + 1, config=config)
+
+    def lay_over(self, **changes):
+        self.revision = replace(self.revision, overlay=replace(self.revision.overlay, **changes))
+
+    def roll_back(self, rows):
+        self.rows, self.has_forgotten = rows, True
+
+    def take_epoch(self):
+        self.has_forgotten = False
+        self._epoch, self.is_complete = self._epoch + 1, False
+        self._unconfirmed = {(table, key) for table in STATE for key in self.rows[table]}
+
+    def commit(self, batch):
+        for table, rows in self.rows.items():
+            for key, row in getattr(batch.report, table).items():
+                self._unconfirmed.discard((table, key))
+                if row is None or (table == "tasks" and row.state is TaskState.FINISHED):
+                    rows.pop(key, None)
+                else:
+                    rows[key] = row
+        if batch.gaps:
+            self._stage.note("gap in the history")
+        self.log += batch.report.log
+        self.evictions += batch.report.evictions
+        self.intervals |= {(self._epoch, each.serial): each for each in batch.intervals}
+        if batch.completes:
+            self.is_complete = True
+            for table, key in self._unconfirmed:
+                del self.rows[table][key]
+
+    def open_intervals(self):
+        """Taking an epoch ends those of earlier ones."""
+        ours = (each for (epoch, _), each in self.intervals.items() if epoch == self._epoch)
+        return [each for each in ours if each.ended is None]
+
+
+class Store:
+    """One process's."""
+
+    def __init__(self, stage, database, referee):
+        self._stage, self._database, self._referee = stage, database, referee
+        self._backlog = Backlog(stage.pick([8, 100]), stage.pick([40, 10_000, 10_000]))
+        self._revision = None
+        self._needs_epoch = self._needs_term = False
+        self._evictions_due = set()
+        self.status = None  # Of this term's last report.
+
+    def revision(self):
+        if not self._database.is_away and self._revision is not self._database.revision:
+            self._revision = self._database.revision
+            self._referee.put_in_force(self._revision)
+        return self._revision
+
+    def begin_term(self):
+        self._backlog.begin_term()
+        self._needs_epoch, self._needs_term, self.status = True, False, None
+
+    def write(self, report, status):
+        for _, row in sorted(report.reservations.items()):
+            if row:
+                self._stage.note("reservation", row.name, row.kind, *row.nodes)
+        self._backlog.add(report, self._stage.clock())
+        self.status = status
+        self._evictions_due |= self._referee.seen_evicted
+        self._referee.seen_evicted.clear()
+        return self._needs_term
+
+    def lag(self):
+        return 0.0
+
+    def end_term(self):
+        self.status = None
+
+    def flush(self):
+        """Write as much as the database takes now. Returns whether that was everything."""
+        database = self._database
+        if database.is_away or not self.status:
+            return False
+        if self._needs_epoch:
+            database.take_epoch()
+            self._needs_epoch = False
+        if database.has_forgotten:
+            self._needs_term = True
+            return False
+        while self._backlog or not database.is_complete:
+            database.commit(self._backlog.take())
+            if database.is_slow:
+                break
+        if self._backlog or not database.is_complete:
+            return False
+        database.evictions_due |= self._evictions_due
+        return True

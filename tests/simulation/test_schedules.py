@@ -1,0 +1,54 @@
+"""Seeds that every run of the tests tries. `make simulate` tries more."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+
+from tests.simulation.link import Fate
+from tests.simulation.referee import RULES
+from tests.simulation.schedule import Schedule
+from tests.simulation.sweep import attempt
+
+SEEDS = range(400)
+WRITES = "Bind", "Admit", "Evict", "CreatePlaceholder", "DeletePlaceholder", "Fail", "SetCondition"
+MISHAPS = Fate.REFUSED, Fate.SLOW, Fate.LOST_ANSWER, Fate.LATE
+MUST_BE_REACHED = [
+    *(f"{fate} {write}" for fate in MISHAPS for write in WRITES),
+    *(f"{Fate.POD_DELETED} Bind", f"{Fate.POD_RECREATED} Bind", "backed up"),
+    *("watch delayed", "watch silent", "silence noticed", "relist"),
+    *("node shrinks", "node vanishes", "node returns", "pod held by a finalizer", "huge pod"),
+    *("database away", "database slow", "database rolled back", "gap in the history"),
+    *("crash", "clean stop", "lead lost", "frozen"),
+    *(f"write lands {when} the next term's list" for when in ("before", "after")),
+    *("configured", "granted", "paused", "resized", "reservation"),
+    *("gang starts", "gang is made up", "gang times out", "gang is evicted"),
+    *("member replaces placeholder", "eviction under a budget"),
+    *(f"eviction: {rule}" for rule in RULES),
+]
+
+
+def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
+    outcomes = [attempt(seed) for seed in SEEDS]
+
+    assert {each.seed: each.failure for each in outcomes if each.failure} == {}
+    reached = Counter(what for each in outcomes for what in each.reached)
+    assert [what for what in MUST_BE_REACHED if not reached[what]] == []
+    assert reached["gang starts"] > len(SEEDS) / 2
+    assert reached["Evict"] > len(SEEDS) / 6
+
+
+def test_a_seed_replays_exactly_in_processes_that_hash_differently():
+    seeds = range(20)
+    here = [Schedule(seed).run().stage.trace() for seed in seeds]
+    assert len(set(here)) == len(seeds)
+
+    for hash_seed in ("1", "2"):
+        elsewhere = subprocess.run(
+            [sys.executable, "-m", "tests.simulation", "--replay", *map(str, seeds)],
+            env=os.environ | {"PYTHONHASHSEED": hash_seed},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert elsewhere.stdout.splitlines() == "\n".join(here).splitlines()

@@ -1,0 +1,34 @@
+"""The cluster as it really is, whatever the scheduler has heard of it."""
+
+from scheduler.cluster.simulator import SimulatedCluster
+from scheduler.core.objects.cluster import Node
+
+
+class Truth(SimulatedCluster):
+    """Adds finalizers: a pod that has one never finishes terminating."""
+
+    def __init__(self, clock):
+        super().__init__(clock)
+        self._remove, self.server.remove = self.server.remove, self._remove_unless_held
+        self.start()
+
+    def nodes(self):
+        return self.server.listed(Node)
+
+    def has(self, pod):
+        stored = self.server.current(pod)
+        return bool(stored and not stored.finished)
+
+    def recreate(self, pod):
+        """Put a new pod under the name of one that waits."""
+        manifest = self.manifest(pod.name)
+        self.delete(pod.name)
+        if not self.has(pod):
+            self.create(manifest | {"status": {}})
+
+    def _remove_unless_held(self, stored):
+        if stored.finished or not stored.manifest["metadata"].get("finalizers"):
+            self._remove(stored)
+        elif not stored.object.terminating:
+            deleted = {"deletionTimestamp": self.timeline.timestamp()}
+            self.server.patch(stored, {"metadata": deleted})
