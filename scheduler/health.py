@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import redis
 from django.conf import settings
+from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.utils import timezone
 from msgspec import Struct
@@ -18,6 +19,7 @@ from scheduler.outages import WRITE_PROBLEM, refuses_writes
 STALE_AFTER = timedelta(seconds=15)
 _LATE_AFTER = timedelta(seconds=6)  # Three heartbeats.
 REDIS_TIMEOUT = 0.5
+REDIS_PROBLEM = "Redis is unreachable, so live updates and periodic jobs have stopped."
 
 
 class Health(Struct, frozen=True):
@@ -66,6 +68,8 @@ def write_problem() -> str | None:
 def redis_problem() -> str | None:
     if not settings.REDIS_URL:
         return None
+    if cache.get("unreachable") == settings.REDIS_URL:
+        return REDIS_PROBLEM
     client = redis.Redis.from_url(
         settings.REDIS_URL,
         socket_timeout=REDIS_TIMEOUT,
@@ -76,7 +80,9 @@ def redis_problem() -> str | None:
         with closing(client):
             client.ping()
     except redis.RedisError:
-        return "Redis is unreachable, so live updates and periodic jobs have stopped."
+        # Or a frozen one would keep every page and socket waiting in turn.
+        cache.set("unreachable", settings.REDIS_URL, timeout=1)
+        return REDIS_PROBLEM
     return None
 
 

@@ -1,7 +1,6 @@
 """A user's own tokens and password. These take a login: a token cannot use them to gain rights."""
 
 from datetime import timedelta
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -13,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.decorators import method_decorator
+from django.utils.functional import cached_property
 from django.views.decorators.cache import never_cache
 from django.views.generic import FormView
 

@@ -1,7 +1,6 @@
 """What every page has in common."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from django.contrib.auth.decorators import login_not_required
@@ -10,6 +9,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.decorators import method_decorator
+from django.utils.functional import cached_property
 from django.views.decorators.vary import vary_on_headers
 from django.views.generic import TemplateView
 from django_filters import FilterSet

@@ -1,8 +1,7 @@
 """The causes of waiting, past and present."""
 
-from functools import cached_property
-
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 from django_filters import FilterSet
 
 from dashboard.filters import menu, queue_filter

@@ -1,13 +1,13 @@
 """Where work competes: pods held by limits or refused by nodes, reservations and evictions."""
 
 from datetime import timedelta
-from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.db.models import Count, QuerySet
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from dashboard import meters
 from dashboard.filters import EvictionFilters, ReservationFilters, WaitingFilters

@@ -1,7 +1,6 @@
 """The grants and pauses on a queue's page, and the forms that give and end them."""
 
 from datetime import UTC
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -11,6 +10,7 @@ from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from dashboard import wording
 from dashboard.tables import FEW_ROWS

@@ -1,4 +1,4 @@
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from dashboard import attention, charts, meters
 from dashboard.meters import Meter

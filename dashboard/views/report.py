@@ -1,10 +1,10 @@
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from api.converters import queue_path
 from dashboard.filters import LONGEST

@@ -1,9 +1,8 @@
 """Where a shadow would have done otherwise than the scheduler that it watches."""
 
-from functools import cached_property
-
 from django import forms
 from django.db.models import Q
+from django.utils.functional import cached_property
 
 from dashboard.filters import WaitingFilters, menu
 from dashboard.tables import FEW_ROWS, Table

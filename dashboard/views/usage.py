@@ -1,6 +1,5 @@
-from functools import cached_property
-
 from django.db.models import Q
+from django.utils.functional import cached_property
 
 from dashboard import meters
 from dashboard.filters import HAS_LIMIT, UsageFilters

@@ -1,6 +1,9 @@
 """What pages and routes say while the database fails, and of gaps in history afterwards."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from django.contrib.sessions.models import Session
@@ -43,6 +46,22 @@ def test_a_fault_of_our_own_is_not_blamed_on_the_database(admin_client, monkeypa
     monkeypatch.setattr("dashboard.attention.findings", lambda *_: 1 / 0)
     page = Seen(admin_client.get("/"))
     assert (page.status, page.text("h1")) == (500, "This page could not be made")
+
+
+def test_a_page_that_waits_for_a_service_holds_up_no_other(admin_user, monkeypatch):
+    # Python 3.11's own `cached_property` has one lock for all instances, and so for all requests.
+    both, headers = threading.Barrier(2, timeout=20), bearer(admin_user)
+
+    def redis_problem():
+        both.wait()
+
+    def status(_):
+        with closing(connection):
+            return Client().get("/pods/", headers=headers).status_code
+
+    monkeypatch.setattr("scheduler.health.redis_problem", redis_problem)
+    with ThreadPoolExecutor(2) as readers:
+        assert list(readers.map(status, range(2))) == [200, 200]
 
 
 def test_a_stranger_learns_only_what_is_unreachable(client):
