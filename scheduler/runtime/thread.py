@@ -76,8 +76,8 @@ class EngineThread(threading.Thread):
         if not (core := self._engine.core):
             return []
         state = core.state
-        work = (state.tasks, state.strangers, state.backlog.awake, state.decisions)
-        return [len(state.journal.nodes), *map(len, work)]
+        taken_in = [len(state.journal.nodes), len(state.tasks), len(state.strangers)]
+        return [*taken_in, len(state.backlog.awake), len(state.decisions)]
 
     def _watch(self, vigils: Sequence[Vigil]) -> None:
         """Give up the Lease while any thread is stuck, and stop for good if one has died."""
