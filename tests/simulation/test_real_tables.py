@@ -1,4 +1,4 @@
-"""The schedules keep their tables in memory, for speed. Here the real writer must agree with them."""
+"""The schedules keep their tables in memory, for speed. The real writer must agree with them."""
 
 from itertools import pairwise
 

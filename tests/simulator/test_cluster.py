@@ -52,7 +52,7 @@ def refusals(news):
 def test_nothing_is_told_before_the_start_and_then_all_that_is_unfinished(clock):
     cluster = SimulatedCluster(clock)
     cluster.create(pod("waits"), pod("done"))
-    cluster.finish("done")
+    cluster.end("done")
     assert cluster.receive(0) == []
 
     cluster.start()
@@ -141,7 +141,7 @@ def test_admitted_pods_are_placed_by_their_own_scheduler_as_room_allows(cluster,
     after(1)
     assert cluster.placed() == {"a": "n1"}
 
-    cluster.finish("a")
+    cluster.end("a")
     after(1)
     assert (cluster.placed(), cluster.pod("b").admission) == ({"b": "n1"}, ADMISSION)
 

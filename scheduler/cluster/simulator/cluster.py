@@ -110,7 +110,7 @@ class SimulatedCluster(Cluster):
     def resize(self, name: str, **requests: str) -> None:
         self.kubelet.resize(self._find(Pod, name), requests)
 
-    def finish(self, name: str, phase: str = "Succeeded") -> None:
+    def end(self, name: str, phase: str = "Succeeded") -> None:
         self.kubelet.finish(self.pod(name), phase)
 
     def manifest(self, name: str, kind: type[ClusterObject] = Pod) -> Manifest:
