@@ -20,6 +20,8 @@ def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
     return redirect(settings.LOGIN_REDIRECT_URL)
 
 
+handler500 = "dashboard.views.errors.server_error"
+
 urlpatterns = [
     path("demo/<str:secret>/", sign_in),
     path("", include("berthline.urls")),

@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import multiprocessing
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,6 +65,7 @@ def exclusively() -> Iterator[None]:
     """Replicas that start together take turns at setting the database up."""
     with explained():
         if settings.DATABASE_URL:
+            connection.prepare_database()  # Another's turn may take any time.
             with connection.cursor() as cursor:  # Held until the connection closes.
                 cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
             yield
@@ -76,3 +78,23 @@ def exclusively() -> Iterator[None]:
 def migrate() -> None:
     with exclusively():
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def migrating() -> Iterator[None]:
+    """Migrate on another core while the block runs. No thread or connection may exist yet."""
+    child = multiprocessing.get_context("fork").Process(target=_migrate_in_silence)
+    child.start()
+    try:
+        yield
+    finally:
+        child.join()
+    if child.exitcode:
+        migrate()  # It is this process that tells the cause.
+
+
+def _migrate_in_silence() -> None:
+    try:
+        migrate()
+    except Exception:
+        raise SystemExit(1) from None

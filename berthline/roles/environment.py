@@ -57,6 +57,7 @@ def load_django(
         BERTHLINE_HOST=host,
         # Django's checks import every page, which would hold up the first binding.
         CELERY_SKIP_CHECKS="true",
+        OPENBLAS_NUM_THREADS="1",  # NumPy would start one for each core, and we use none.
     )
     try:
         with _data_dir_explained():

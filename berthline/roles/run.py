@@ -16,10 +16,10 @@ from scheduler.runtime.announcer import Announcer, AnnouncerThread
 
 
 def up(supervisor: Supervisor, listener: socket.socket, given: flags.Scheduling) -> None:
-    from berthline.roles import scheduling, workers
+    with database.migrating():
+        from berthline.roles import scheduling, workers
 
-    cluster, announcer = scheduling.cluster(given), Announcer()
-    database.migrate()
+        cluster, announcer = scheduling.cluster(given), Announcer()
     scheduling.configure(supervisor, given["queues"], simulated=given["simulate"])
     scheduling.start(supervisor, cluster, given, announcer, workers.JOBS)
     supervisor.start(workers.Beat())

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import click
-
 from berthline.celery import app
 from berthline.cli import flags
 from berthline.errors import Failure
@@ -52,7 +50,7 @@ def _real_cluster(given: flags.Scheduling) -> Cluster:
     try:
         connection = kubernetes.connect(given["kubeconfig"])
     except kubernetes.ClusterError as error:
-        raise click.ClickException(str(error)) from error
+        raise Failure(str(error)) from error
     if given["shadow"]:
         return kubernetes.WatchedCluster(connection)
     return kubernetes.KubernetesCluster(

@@ -16,10 +16,30 @@ class Term(Enum):
     DEPOSED = auto()  # Unsent writes were dropped; the campaign begins again.
 
 
-News = Seen | Gone | Refused | Term
+class View(Enum):
+    """Whether the news of pods and nodes keeps up with the cluster. A term begins `CURRENT`."""
+
+    STALE = auto()  # Room that looks free may not be, so nothing is to be decided.
+    CURRENT = auto()
+
+
+News = Seen | Gone | Refused | Term | View
+
+
+class Loop(Protocol):
+    """A thread that an adapter cannot do without."""
+
+    name: str
+
+    def has_ended(self) -> bool: ...
+
+    def pulse(self) -> object:
+        """Differs from one call to the next, unless the thread is stuck."""
 
 
 class Cluster(Protocol):
+    """The defaults suit a cluster with no Lease to hold."""
+
     def start(self) -> None:
         """Begin to campaign for the lead. Does not block."""
 
@@ -37,6 +57,20 @@ class Cluster(Protocol):
 
     def lag(self) -> float:
         """Seconds by which the news is known to trail the cluster."""
+
+    def leads(self) -> bool:
+        """For any thread: whether the lead is ours at this instant, whatever the news has said."""
+        return True
+
+    def abstain(self, abstaining: bool) -> None:
+        """From any thread, give up the lead and seek it no more; or campaign again."""
+
+    def threads(self) -> Sequence[Loop]:
+        return ()
+
+    def finish(self) -> None:
+        """Finish the writes in flight, but keep the lead until `stop`."""
+        self.stop()
 
     def stop(self) -> None:
         """Finish the writes in flight and give up the lead."""

@@ -80,6 +80,16 @@ class Scheduler:
         decisions, state.decisions = state.decisions, []
         return decisions
 
+    def retell(self) -> None:
+        """Make the next report complete, as the first was."""
+        state, journal = self.state, self.state.journal
+        journal.tasks.update(state.tasks)
+        journal.applications.update(state.applications)
+        journal.queues.update(state.queues.by_path)
+        journal.owners.update(state.ledger.trackers)
+        journal.nodes.update(state.fleet.nodes.slots)
+        journal.reservations.update(each.first.pod.uid for each in state.reservations.values())
+
     def report(self) -> Report:
         return take_report(self.state)
 

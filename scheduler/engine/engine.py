@@ -8,7 +8,7 @@ from itertools import cycle
 from threading import Event as Flag
 from typing import Any, TypeVar
 
-from scheduler.cluster.port import Cluster, News, Term
+from scheduler.cluster.port import Cluster, News, Term, View
 from scheduler.core.events import ClusterObject, Configured, Event, Gone, Overlaid, Seen
 from scheduler.core.options import Options
 from scheduler.core.recount import CHECKS
@@ -45,6 +45,7 @@ class Engine:
         self._options = options
         self._revision: Revision | None = None
         self._listed: dict[tuple[type, str], ClusterObject] = {}
+        self._view = View.CURRENT
         self._earlier_drift = 0
         self._cycled_at = self._report_at = self._recount_at = 0.0
         self._checks = cycle(CHECKS)
@@ -61,8 +62,10 @@ class Engine:
                 if not self._revision:
                     stop.wait(TICK)
         finally:
-            self._cluster.stop()
+            self._cluster.finish()
         if self.core:
+            last = self._cluster.receive(0.0)
+            self.core.handle([n for n in last if not isinstance(n, Term | View)], self._clock())
             self._report(self.core)
         self._end_term()
 
@@ -106,6 +109,8 @@ class Engine:
             if isinstance(news, Term):
                 events.clear()
                 self._enter(news, self._revision)
+            elif isinstance(news, View):
+                self._view = news
             elif self.core:
                 events.append(news)
             else:
@@ -132,6 +137,8 @@ class Engine:
         An urgent pod then need not queue behind the whole backlog, and the thread that sends the
         bindings is not starved of the interpreter lock.
         """
+        if self._view is View.STALE:
+            return False
         return not self._cluster.is_backed_up() or now >= self._cycled_at + LONGEST_PAUSE
 
     def _cycle(self, core: Scheduler, now: float) -> None:
@@ -143,7 +150,9 @@ class Engine:
     def _enter(self, stage: Term, revision: Revision) -> None:
         listed, self._listed = self._listed, {}
         self._end_term()
-        if stage is Term.SYNCED:
+        if stage is Term.ELECTED:
+            self._view = View.CURRENT
+        elif stage is Term.SYNCED:
             now = self._clock()
             self.core = core = (Shadow if self._options.shadow else Scheduler)(self._options)
             core.restore(Configured(revision.config, revision.overlay), listed.values(), now)
@@ -177,7 +186,9 @@ class Engine:
         now, lags = self._clock(), (self._cluster.lag(), self._store.lag())
         self._measures.reported(report, *lags)
         status = Status(now, self._revision.number, drift, problems, self._measures.text(now))
-        self._store.write(report, status)
+        if self._store.write(report, status):
+            self._store.begin_term()
+            core.retell()
 
 
 def _log_notes(report: Report) -> None:

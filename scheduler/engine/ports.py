@@ -33,8 +33,11 @@ class Store(Protocol):
     def begin_term(self) -> None:
         """Take a new epoch. The next report is complete: rows that it lacks have gone."""
 
-    def write(self, report: Report, status: Status) -> None:
-        """Called a few times a second while the leader is synced, so it is the heartbeat too."""
+    def write(self, report: Report, status: Status) -> bool:
+        """Called a few times a second while the leader is synced, so it is the heartbeat too.
+
+        True asks for a new term, because the database no longer holds what this one has written.
+        """
 
     def lag(self) -> float:
         """Seconds for which the oldest change has waited to be stored."""

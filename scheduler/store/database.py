@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -12,6 +13,7 @@ from msgspec.structs import astuple, replace
 from scheduler.core.rows import Report
 from scheduler.engine.ports import Clock, Revision, Status
 from scheduler.store.backlog import Backlog, Batch
+from scheduler.store.claims import claim
 from scheduler.store.follower import Follower
 from scheduler.store.writer import Heartbeat, Writer
 
@@ -21,8 +23,7 @@ POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2.0
 STOP_SECONDS = 5.0
 LONGEST_REST = 0.5
-# An epoch is taken only this soon after a sign of leading. Otherwise a process that was frozen,
-# or cut off from the database, could come back and depose its successor.
+# An epoch is taken only this soon after a report, so never for a term that is long over.
 CLAIM_SECONDS = 3.0
 
 # The field of a report that each topic announces.
@@ -42,15 +43,16 @@ class DatabaseStore:
     def __init__(
         self,
         announce: Callable[[frozenset[str]], None],
+        leads: Callable[[], bool] = lambda: True,
         *,
         clock: Clock = time.time,
         batch_rows: int = 4000,
         history_rows: int = 200_000,
     ) -> None:
-        self._announce, self._clock = announce, clock
+        self._announce, self._leads, self._clock = announce, leads, clock
         self._follower = Follower()
         self._stopping, self._news = threading.Event(), threading.Event()
-        self._threads = [
+        self.threads = [
             threading.Thread(target=self._repeat, args=job, name=f"store-{name}", daemon=True)
             for name, job in {
                 "writer": ("write to", self._flush, self._news),
@@ -67,13 +69,14 @@ class DatabaseStore:
         # The writer thread's own.
         self._writer: Writer | None = None
         self._writer_term = 0
+        self._lost_term: int | None = None  # Deposed, and by nobody who still writes.
         self._sending: Heartbeat | None = None
         self._written: Heartbeat | None = None
         self._announced_at = 0.0
         self._drained = True
 
     def start(self) -> None:
-        for thread in self._threads:
+        for thread in self.threads:
             thread.start()
 
     def stop(self) -> None:
@@ -81,7 +84,7 @@ class DatabaseStore:
         self._stopping.set()
         self._news.set()
         deadline = time.monotonic() + STOP_SECONDS
-        for thread in self._threads:
+        for thread in self.threads:
             if thread.is_alive():
                 thread.join(max(deadline - time.monotonic(), 0))
 
@@ -103,7 +106,7 @@ class DatabaseStore:
             self._term, self._led_at, self._heartbeat = self._term + 1, self._clock(), None
         self._news.set()
 
-    def write(self, report: Report, status: Status) -> None:
+    def write(self, report: Report, status: Status) -> bool:
         now = self._clock()
         problems = status.problems + self._follower.problems
         with self._lock:
@@ -115,6 +118,7 @@ class DatabaseStore:
             if self._behind_since is None and any(astuple(report)):
                 self._behind_since = now
         self._news.set()
+        return self._lost_term == self._term
 
     def end_term(self) -> None:
         with self._lock:
@@ -161,7 +165,12 @@ class DatabaseStore:
             connection.ensure_connection()  # This may take long, so it comes before the check.
             if self._clock() - led_at > CLAIM_SECONDS:
                 return None
-            self._writer, self._writer_term, self._written = Writer(led_at), term, None
+            take_epoch = partial(Writer, led_at, interrupted=self._lost_term == self._writer_term)
+            if not (writer := claim(take_epoch, self._leads)):
+                return None
+            self._writer, self._writer_term, self._written = writer, term, None
+        elif self._writer and self._writer.deposed and self._clock() - led_at <= CLAIM_SECONDS:
+            self._lost_term = term if self._writer.has_no_successor(self._clock()) else None
         return self._writer
 
     def _load(self, writer: Writer) -> Heartbeat | None:

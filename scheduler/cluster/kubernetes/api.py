@@ -1,9 +1,11 @@
 """HTTP to the API server. Whatever goes wrong on the way becomes an `Answer`."""
 
+import math
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from functools import lru_cache
 from http import HTTPStatus
+from types import SimpleNamespace
 from typing import Protocol, Self
 
 import aiohttp
@@ -17,6 +19,7 @@ from scheduler.cluster.kubernetes.wires import Wires
 NOT_SENT = -1  # No connection could be made.
 NO_ANSWER = 0  # The request may have arrived.
 CONNECT_SECONDS = 4.0
+LONGEST_RETRY_AFTER = 32.0  # The API server asks for no more, but a proxy before it might.
 
 Reader = Callable[[AsyncIterable[bytes]], Awaitable[None]]
 
@@ -32,6 +35,7 @@ class Request(Struct, frozen=True):
     path: str  # Already quoted, with its query.
     body: object = None
     content_type: str = "application/json"
+    send_by: float = math.inf  # Monotonic. The wait for a connection, or a freeze, may outlast it.
 
     def encoded(self) -> bytes | None:
         return None if self.body is None else msgspec.json.encode(self.body)
@@ -80,13 +84,28 @@ class Answer(Struct, frozen=True):
         return f"HTTP {self.status}: {message}" if self.status > 0 else message
 
 
+_TOO_LATE = Answer(NOT_SENT, b"the Lease was not renewed in time")
+
+
+class _TooLateError(Exception):
+    pass
+
+
+async def _stop_if_late(session: object, context: SimpleNamespace, head: object) -> None:
+    if time.monotonic() >= context.trace_request_ctx["send_by"]:
+        raise _TooLateError
+
+
 class Api:
     """A pool of connections, for use on the event loop that made it."""
 
     def __init__(self, source: CredentialSource) -> None:
         self._source = source
         self._wires = Wires()
+        last_check = aiohttp.TraceConfig()
+        last_check.on_request_headers_sent.append(_stop_if_late)  # It runs just before they are.
         self._session = aiohttp.ClientSession(
+            trace_configs=[last_check],
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             read_bufsize=2**20,
@@ -120,8 +139,11 @@ class Api:
             wire = await self._wires.take(credentials, min(timeout, CONNECT_SECONDS))
         except OSError as error:
             return Answer(NOT_SENT, _cause(error))
+        if (now := time.monotonic()) >= request.send_by:
+            self._wires.give_back(wire)
+            return _TOO_LATE
         try:
-            reply = await wire.exchange(message, deadline - time.monotonic())
+            reply = await wire.exchange(message, deadline - now)
         except OSError as error:
             return Answer(NO_ANSWER, _cause(error))
         self._wires.give_back(wire)
@@ -141,10 +163,13 @@ class Api:
                 ssl=credentials.tls,
                 server_hostname=credentials.server_name,
                 proxy=credentials.proxy,
+                trace_request_ctx={"send_by": request.send_by},
             ) as response:
                 if read and response.status == HTTPStatus.OK:
                     await read(response.content.iter_any())
                 body = await response.read()
+        except _TooLateError:
+            return _TOO_LATE
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             return Answer(NOT_SENT, _cause(error))
         except (aiohttp.ClientError, OSError) as error:
@@ -172,7 +197,7 @@ def _head(server: str, authorization: str | None, content_type: str) -> tuple[st
 
 
 def _seconds(retry_after: str) -> float:
-    return float(retry_after) if retry_after.isdecimal() else 0.0
+    return min(float(retry_after), LONGEST_RETRY_AFTER) if retry_after.isdecimal() else 0.0
 
 
 def garbled(error: msgspec.DecodeError) -> Answer:
@@ -183,6 +208,10 @@ def garbled(error: msgspec.DecodeError) -> Answer:
 def _cause(error: Exception) -> bytes:
     if isinstance(error, TimeoutError):
         return b"no answer in time"
+    if isinstance(error, aiohttp.ClientHttpProxyError):  # Its own includes the proxy's password.
+        return f"the proxy answers {error.status} {error.message}".encode()
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"the answer is not HTTP: {error.message}".encode()
     if isinstance(error, aiohttp.ClientConnectorError):
         error = error.os_error  # Its own message includes the repr of the TLS context.
     return (str(error) or type(error).__name__).encode()

@@ -13,21 +13,23 @@ from scheduler.cluster.kubernetes.api import Api
 from scheduler.cluster.kubernetes.background import Background
 from scheduler.cluster.kubernetes.connection import Connection
 from scheduler.cluster.kubernetes.courier import Courier
-from scheduler.cluster.kubernetes.lease import Candidate, LeaseTimings, Tenure
+from scheduler.cluster.kubernetes.lease import Candidate, LeaseTimings
 from scheduler.cluster.kubernetes.mirror import Mirror
 from scheduler.cluster.kubernetes.news import Inbox, watch_all
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.kubernetes.reports import Reporter
+from scheduler.cluster.kubernetes.tenure import Tenure
 from scheduler.cluster.kubernetes.writer import Writer
-from scheduler.cluster.port import News, Term
+from scheduler.cluster.port import Loop, News, Term
 from scheduler.core.decisions import Decision
+from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 
 log = logging.getLogger(__name__)
 
-FINISH_SECONDS = 2.0
-STOP_SECONDS = 3.0  # For each of the two threads, should it overrun its own deadlines.
+FINISH_SECONDS = 5.0
+STOP_SECONDS = 6.0  # For each of the two threads, should it overrun its own deadlines.
 
 
 class KubernetesCluster:
@@ -52,7 +54,6 @@ class KubernetesCluster:
         self._traffic = Background("kubernetes-traffic", self._serve_terms)
         self._tenures: asyncio.Queue[Tenure | None] = asyncio.Queue()
         self._problems = Problems()  # Of the present term.
-        self._may_release = True
 
         self._inbox = Inbox()
         self._writer: Writer | None = None
@@ -86,8 +87,20 @@ class KubernetesCluster:
     def lag(self) -> float:
         return self._callers_writer.echoes.lag() if self._callers_writer else 0.0
 
-    def stop(self) -> None:
+    def leads(self) -> bool:
+        return self._candidate.leads()
+
+    def abstain(self, abstaining: bool) -> None:
+        self._candidate.abstaining = abstaining
+
+    def threads(self) -> Sequence[Loop]:
+        return self._election, self._traffic
+
+    def finish(self) -> None:
         self._traffic.stop(STOP_SECONDS)
+
+    def stop(self) -> None:
+        self.finish()
         self._election.stop(STOP_SECONDS)
 
     def _submit(self, writer: Writer, decisions: Sequence[Decision]) -> None:
@@ -100,19 +113,18 @@ class KubernetesCluster:
     async def _campaign(self, stopping: asyncio.Event) -> None:
         async with Api(self._connection) as api:
             campaign = asyncio.create_task(self._candidate.campaign(api))
+            self._election.depend_on(campaign)
             await stopping.wait()
             campaign.cancel()
-            # While a bind may yet land, our successor had better wait for the Lease to expire.
-            if self._may_release:
-                await self._candidate.release(api)
+            await self._candidate.release(api)
 
     async def _serve_terms(self, stopping: asyncio.Event) -> None:
         async with Api(self._connection) as api:
             terms = asyncio.create_task(self._follow_elections(api))
+            self._traffic.depend_on(terms)
             await stopping.wait()
             if self._writer:
-                self._may_release = False
-                self._may_release = await self._writer.finish(FINISH_SECONDS)
+                await self._writer.finish(FINISH_SECONDS)
             terms.cancel()
             await asyncio.wait([terms])
 
@@ -125,9 +137,10 @@ class KubernetesCluster:
         problems = self._problems = Problems()
         mirrors = {kind.type: Mirror(kind, problems) for kind in KINDS}
         writer = Writer(
-            Courier(api, self._pacing),
+            Courier(api, self._pacing, tenure),
             tenure,
             mirrors[Pod],
+            mirrors[Node],
             publish=self._inbox.publish,
             problems=problems,
             pacing=self._pacing,
@@ -135,7 +148,10 @@ class KubernetesCluster:
             placeholder_image=self._placeholder_image,
         )
         self._change_term(Term.ELECTED, writer)
-        tasks = watch_all(api, mirrors.values(), self._inbox.publish, problems, self._pacing)
+        tasks = watch_all(
+            api, mirrors.values(), self._inbox.publish, problems, self._pacing, writer.echoes
+        )
+        self._traffic.depend_on(*tasks)
         try:
             await self._tenures.get()  # The next word from the candidate is of this one's end.
         finally:

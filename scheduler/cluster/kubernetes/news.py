@@ -5,9 +5,11 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 
 from scheduler.cluster.kubernetes.api import Api
+from scheduler.cluster.kubernetes.echoes import Echoes
 from scheduler.cluster.kubernetes.mirror import Mirror
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.kubernetes.sight import Sight
 from scheduler.cluster.kubernetes.watcher import Watcher
 from scheduler.cluster.port import News, Term
 
@@ -37,9 +39,11 @@ def watch_all(
     publish: Callable[[Sequence[News]], None],
     problems: Problems,
     pacing: Pacing,
+    echoes: Echoes | None = None,
 ) -> list[asyncio.Task[None]]:
     """Follow each kind until the tasks are cancelled, and say when all have been listed."""
-    watchers = [Watcher(api, mirror, publish, problems, pacing) for mirror in mirrors]
+    sight = Sight(publish, echoes)
+    watchers = [Watcher(api, mirror, publish, problems, pacing, sight) for mirror in mirrors]
 
     async def announce_sync() -> None:
         for watcher in watchers:

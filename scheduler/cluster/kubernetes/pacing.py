@@ -7,7 +7,9 @@ from msgspec import Struct
 
 class Pacing(Struct, frozen=True):
     page_size: int = 500
-    watch_seconds: int = 45  # At least; a dead connection passes for a quiet one until the end.
+    watch_seconds: int = 5  # At least; a dead connection passes for a quiet one until the end.
+    lag_seconds: float = 10.0  # A watch that is this far behind our bindings gives way to a list.
+    standstill_seconds: float = 300.0  # So does one whose version has not moved for this long.
     write_seconds: int = 30
     writes_in_flight: int = 256  # The more there are, the more of them share a commit in etcd.
     lookahead: int = 256  # With this many actions queued, deciding can wait.

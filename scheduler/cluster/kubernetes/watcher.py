@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
 from http import HTTPStatus
 from urllib.parse import urlencode
@@ -13,11 +14,13 @@ from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Api, Request, St
 from scheduler.cluster.kubernetes.mirror import Mirror, Name, metadata_of
 from scheduler.cluster.kubernetes.pacing import Pacing, back_off
 from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.kubernetes.sight import Sight
 from scheduler.cluster.port import News
 
 PAGE_SECONDS = 70.0  # The server itself gives up after 60.
 ITEMS_PER_TURN = 100
 SHORTEST_HEALTHY_WATCH = 0.9
+GRACE_SECONDS = 3.0  # For a watch to end. It grows with each failure, since the server may be slow.
 # Changes that follow one another this closely are taken together. One by one, each would cost a
 # switch of threads and a scheduling cycle.
 GATHER_SECONDS = 0.005
@@ -41,6 +44,10 @@ class _Change(Struct, gc=False):
 _page = msgspec.json.Decoder(_Page)
 _change = msgspec.json.Decoder(_Change)
 
+# A server whose cache lags, or that has lost its history, serves a watch that merely looks quiet.
+_BEHIND = Answer(HTTPStatus.GATEWAY_TIMEOUT, b"the watch does not show our own bindings")
+_STANDSTILL = Answer(HTTPStatus.GATEWAY_TIMEOUT, b"the watch stands still")
+
 
 class _BrokenError(Exception):
     def __init__(self, answer: Answer) -> None:
@@ -55,14 +62,15 @@ class Watcher:
         publish: Callable[[Sequence[News]], None],
         problems: Problems,
         pacing: Pacing,
+        sight: Sight,
     ) -> None:
         self.listed = asyncio.Event()
         self._api, self._mirror, self._publish = api, mirror, publish
-        self._problems, self._pacing = problems, pacing
-        self._path = mirror.kind.path
+        self._problems, self._pacing, self._sight = problems, pacing, sight
+        self._kind, self._path = mirror.kind.type, mirror.kind.path
         self._version = ""  # Where to resume; with none, a list comes first.
+        self._moved_at = 0.0  # When a list or a watch last ended on a new version.
         self._failures = 0
-        self._healthy = False
 
     async def run(self) -> None:
         """Runs until cancelled."""
@@ -80,10 +88,12 @@ class Watcher:
         self._failures += 1
         if not (answer.turned_away or answer.status == NO_ANSWER):
             self._version = ""
+        meanwhile = " No pod is placed meanwhile." if self._sight.lose(self._kind) else ""
         # A single break, or an expired version, is part of life.
-        if self._failures > 1:
+        if self._failures > 1 or answer is _BEHIND:
             resource = self._path.rpartition("/")[2]
-            self._problems.note(self._path, f"Cannot follow the cluster's {resource} ({answer}).")
+            sentence = f"Cannot follow the cluster's {resource} ({answer}).{meanwhile}"
+            self._problems.note(self._path, sentence)
         await asyncio.sleep(max(answer.retry_after, back_off(self._failures)))
 
     async def _list(self) -> None:
@@ -103,7 +113,7 @@ class Watcher:
         finally:
             fetching.cancel()
         self._publish([gone for name in missing for gone in self._mirror.remove(name)])
-        self._version = page.metadata.version
+        self._version, self._moved_at = page.metadata.version, time.monotonic()
         self.listed.set()
 
     async def _fetch_page(self, token: str) -> Answer:
@@ -124,27 +134,34 @@ class Watcher:
         return names
 
     async def _watch(self) -> None:
-        """Returns when the server ends a healthy stream, as it does after the time we name."""
-        seconds = round(self._pacing.watch_seconds * random.uniform(1, 2))
+        """Returns when the server ends a healthy stream, as it does after the time we name.
+
+        Only that end proves that nothing was stuck on the way, so after a failure it comes soon.
+        """
+        seconds = 1 if self._failures else round(self._pacing.watch_seconds * random.uniform(1, 2))
         query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
         request = self._request({**query, "resourceVersion": self._version})
-        answer = await self._api.send(request, 1.1 * seconds + 1, self._read)
+        grace = GRACE_SECONDS * min(self._failures + 1, 10)
+        began, version = time.monotonic(), self._version
+        answer = await self._api.send(request, seconds + grace, self._read)
+        now = time.monotonic()
+        if moved := self._version != version:
+            self._moved_at = now
         if not answer.ok:
             raise _BrokenError(answer)
-        if not self._healthy:
+        if self._sight.trails(self._kind, self._pacing.lag_seconds):
+            raise _BrokenError(_BEHIND)
+        if now - self._moved_at > self._pacing.standstill_seconds:
+            raise _BrokenError(_STANDSTILL)
+        if now - began >= SHORTEST_HEALTHY_WATCH:
+            self._is_well()
+        elif not moved:
             raise _BrokenError(Answer(NO_ANSWER, b"the watch ended at once"))
 
     async def _read(self, chunks: AsyncIterable[bytes]) -> None:
-        # A quiet stream shows that it is healthy only by lasting.
-        self._healthy = False
-        lasted = asyncio.get_running_loop().call_later(SHORTEST_HEALTHY_WATCH, self._is_well)
-        try:
-            async for lines in whole_lines(chunks):
-                self._take_lines(lines)
-                self._is_well()
-                await asyncio.sleep(GATHER_SECONDS)
-        finally:
-            lasted.cancel()
+        async for lines in whole_lines(chunks):
+            self._take_lines(lines)
+            await asyncio.sleep(GATHER_SECONDS)
 
     def _take_lines(self, lines: list[bytes]) -> None:
         news: list[News] = []
@@ -165,9 +182,9 @@ class Watcher:
             self._publish(news)
 
     def _is_well(self) -> None:
-        self._healthy = True
         if self._failures:
             self._failures = 0
+            self._sight.regain(self._kind)
             self._problems.clear(self._path)
 
     def _request(self, query: Mapping[str, object]) -> Request:

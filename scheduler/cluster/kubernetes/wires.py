@@ -4,7 +4,9 @@ In a burst, aiohttp's work for each request was the largest cost in the whole pr
 """
 
 import asyncio
+import socket
 import ssl
+import struct
 import time
 from functools import partial
 from typing import cast
@@ -20,6 +22,7 @@ _IDLE_SECONDS = 15.0
 _HANDSHAKES = 8
 LARGEST_ANSWER = 2**24  # In bytes. A write is answered with one object, of a few MiB at most.
 _HUNG_UP = "the server hung up"
+_NO_LINGER = struct.pack("ii", 1, 0)
 
 # A connection keeps the server and the certificate that it began with.
 _Route = tuple[str, str | None, ssl.SSLContext]
@@ -70,6 +73,9 @@ class Wire(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        # Or the kernel would deliver an abandoned write once a cut network heals.
+        if sock := transport.get_extra_info("socket"):
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not exc and self._reply.ends_at_close:

@@ -12,14 +12,15 @@ from scheduler.cluster.kubernetes.courier import Courier
 from scheduler.cluster.kubernetes.echoes import Echoes
 from scheduler.cluster.kubernetes.errands import Errand, Lane, Outcome
 from scheduler.cluster.kubernetes.lanes import Lanes
-from scheduler.cluster.kubernetes.lease import Tenure
 from scheduler.cluster.kubernetes.mirror import Mirror
 from scheduler.cluster.kubernetes.pacing import Pacing, back_off
 from scheduler.cluster.kubernetes.problems import Problems
+from scheduler.cluster.kubernetes.tenure import Tenure
 from scheduler.cluster.port import News
 from scheduler.core import decisions
 from scheduler.core.decisions import Decision
 from scheduler.core.events import Refused, Write
+from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Writer:
         courier: Courier,
         tenure: Tenure,
         pods: Mirror,
+        nodes: Mirror,
         *,
         publish: Callable[[Sequence[News]], None],
         problems: Problems,
@@ -47,7 +49,7 @@ class Writer:
         reporter: reports.Reporter,
         placeholder_image: str,
     ) -> None:
-        self._courier, self._tenure, self._pods = courier, tenure, pods
+        self._courier, self._tenure, self._pods, self._nodes = courier, tenure, pods, nodes
         self._publish, self._problems = publish, problems
         self._reporter, self._placeholder_image = reporter, placeholder_image
         self._lanes = Lanes(pacing)
@@ -55,7 +57,7 @@ class Writer:
         self._in_flight: set[asyncio.Task[None]] = set()
         self._conditions: dict[str, reports.ConditionUpdate] = {}  # Unsettled, by UID.
         self._after_gate: dict[str, list[decisions.Bind]] = {}  # By UID of a pod being admitted.
-        self._starting: set[Errand] = set()  # Binds and admissions that may yet land.
+        self._starting = tenure.unsettled
         self._dropped_events = 0
         self._refill: asyncio.Handle | None = None
         self._closed = False
@@ -70,12 +72,13 @@ class Writer:
                 self._accept(decision)
             self._dispatch()
 
-    async def finish(self, seconds: float) -> bool:
-        """Start nothing after half the time. Returns whether no bind or admission may yet land."""
-        await _while(lambda: self._lanes or self._in_flight, seconds / 2)
+    async def finish(self, seconds: float) -> None:
+        """Start writes for a fifth of the time. Then wait for their answers, and the watch."""
+        await _while(lambda: self._lanes or self._in_flight, 0.2 * seconds)
         self._closed = True
-        await _while(lambda: self._in_flight, seconds / 2)
-        return not self._starting
+        await _while(lambda: self._in_flight, 0.2 * seconds)
+        await _while(lambda: self._in_flight and self._starting, 0.4 * seconds)
+        await _while(self.echoes.lag, 0.2 * seconds)
 
     def abandon(self) -> None:
         self._closed = True
@@ -89,7 +92,7 @@ class Writer:
             case decisions.Bind(pod=pod):
                 if superseded := self._conditions.pop(pod.uid, None):
                     superseded.withdrawn = True
-                self._queue(actions.Binding(decision))
+                self._queue(actions.Binding(decision, self._node))
             case decisions.Admit(pod=pod):
                 self._after_gate.setdefault(pod.uid, [])
                 self._queue(actions.Admittance(decision))
@@ -212,6 +215,10 @@ class Writer:
         seen = self._pods.get((pod.namespace, pod.name))
         return seen if isinstance(seen, Pod) and seen.uid == pod.uid else None
 
+    def _node(self, name: str) -> Node | None:
+        seen = self._nodes.get(("", name))
+        return seen if isinstance(seen, Node) else None
+
     def _complain(self, errand: Errand, cause: str) -> None:
         sentence = f"Cannot {errand.purpose} pod {errand.pod.full_name} ({cause})."
         self._problems.note(errand.purpose, sentence, PROBLEM_SECONDS)
@@ -223,6 +230,6 @@ class Writer:
 
 
 async def _while(condition: Callable[[], object], at_most: float) -> None:
-    while condition() and at_most > 0:
+    deadline = time.monotonic() + at_most
+    while condition() and time.monotonic() < deadline:
         await asyncio.sleep(POLL_SECONDS)
-        at_most -= POLL_SECONDS
