@@ -171,6 +171,7 @@ def test_a_secret_of_ones_own_is_mounted_and_its_ca_trusted():
         ({"schedulerNames": []}, "/schedulerNames"),
         ({"schedulerNames": ["My_Scheduler"]}, "/schedulerNames/0"),
         ({"schedulerNames": ["berthline", "default-scheduler"]}, "Only a shadow"),
+        ({"queues": "partitions: []".encode("utf-16-le").decode()}, "in UTF-8"),
         ({"publicUrl": "https://example.org/queues"}, "/publicUrl"),
         ({"env": {"LOG_LEVEL": "debug"}}, "'LOG_LEVEL' not allowed"),
         ({"env": {"BERTHLINE_SECRET_KEY": "x"}}, "Put it in the Secret berthline"),

@@ -6,6 +6,10 @@
   {{- fail "Only a shadow may have default-scheduler in schedulerNames: Berthline's own pods use that name." }}
 {{- end }}
 
+{{- if contains "\x00" (.Values.queues | default "") }}
+  {{- fail "queues must be text in UTF-8: Helm cannot carry UTF-16." }}
+{{- end }}
+
 {{- $secret := concat $required (list "BERTHLINE_ADMIN_PASSWORD" "BERTHLINE_ADMIN_TOKEN" "BERTHLINE_OIDC_CLIENT_SECRET") }}
 {{- $ours := "^BERTHLINE_(DATA_DIR|KUBECONFIG|NAMESPACE|(HEALTH_|WEBHOOK_)?PORT|PUBLIC_URL|QUEUES|SCHEDULER_.*|SHADOW|SIMULATE|TLS_.*|TRUST)$" }}
 {{- range $variable, $_ := .Values.env }}
