@@ -52,14 +52,25 @@ class Heartbeat(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, now: float, *, shadow: bool = False, interrupted: bool = False) -> None:
-        """Take the next epoch, which deposes every earlier writer."""
+    def __init__(
+        self,
+        now: float,
+        *,
+        shadow: bool = False,
+        interrupted: bool = False,
+        resumes: "Writer | None" = None,
+    ) -> None:
+        """Take the next epoch, which deposes every earlier writer.
+
+        `resumes` is a deposed writer whose scheduler went on leading, and whose batches were lost.
+        """
         began = datetime.fromtimestamp(now, UTC)
         with _transaction():
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
             self._last_led = leader.heartbeat or began
-            if interrupted or (leader.active and began - self._last_led > STALE_AFTER):
-                missing, entry = gaps.interruption(self._last_led.timestamp(), now)
+            if interrupted or resumes or (leader.active and began - self._last_led > STALE_AFTER):
+                since = min(self._last_led.timestamp(), resumes.stored_until if resumes else now)
+                missing, entry = gaps.interruption(since, now)
                 _write_history(Batch(Report(log=[entry]), gaps=missing))
             leader.epoch, leader.batch, leader.active = leader.epoch + 1, 0, False
             leader.shadow = shadow
@@ -67,6 +78,7 @@ class Writer:
             ledger.end_earlier_terms(self._last_led.timestamp(), leader.epoch)
         self.epoch = leader.epoch
         self.deposed = False
+        self.stored_until = now
         self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
         self._committed = 0
         self._vacancy = Vacancy()
@@ -89,7 +101,10 @@ class Writer:
                     models.Leader.objects.filter(epoch=self.epoch).update(problems=[WRITE_PROBLEM])
             raise
         self.unwritten.pop()
-        return None if self.deposed else batch
+        if self.deposed:
+            return None
+        self.stored_until = heartbeat.at
+        return batch
 
     def has_no_successor(self, now: float) -> bool:
         """Once deposed: the database has gone back, or has only a shadow or nobody to write it."""
