@@ -4,9 +4,10 @@ PYTHON ?= python3
 SEEDS ?= 100
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
+MANAGE := DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py
 INSTALLED := .venv/installed
 
-.PHONY: help install demo test test-core test-all differential bench lint constraints
+.PHONY: help install demo test test-core test-all differential simulate bench lint schema constraints
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1: /p' Makefile
@@ -28,21 +29,30 @@ test: install ## Run the tests, but for the slow ones
 test-core: install ## Run the tests that need no server or browser
 	$(BIN)/pytest -m 'not slow' tests/core tests/config
 
-test-all: install ## Run every test
+test-all: install ## Run every test, and then SQLite's again on PostgreSQL
 	$(PYTEST)
+	$(PYTEST) --postgresql
 
 differential: install ## Compare placements with kube-scheduler's, on SEEDS random clusters
 	DIFFERENTIAL_SEEDS=$(SEEDS) $(BIN)/pytest --timeout=0 tests/differential
 
+simulate: install ## Run the engine under faults on SEEDS schedules from FIRST on; REPLAY=7 prints seed 7
+	$(BIN)/python -m tests.simulation $(if $(REPLAY),--replay $(REPLAY),--seeds $(SEEDS) --first $(or $(FIRST),0))
+
 bench: install ## Measure speed beside kube-scheduler, in about 20 minutes; ARGS=--help lists the flags
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: install ## Check style, types, import contracts and migrations
+lint: install ## Check style, types, import contracts, migrations and the committed schema
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python manage.py makemigrations --check --dry-run --settings=tests.settings
+	$(MANAGE) makemigrations --check --dry-run
+	$(MANAGE) spectacular | diff -u docs/openapi.yaml - \
+	|| { echo 'The API has changed. If it breaks no caller, run `make schema`.'; exit 1; }
+
+schema: install ## Rewrite docs/openapi.yaml from the code
+	$(MANAGE) spectacular --validate --fail-on-warn --file docs/openapi.yaml
 
 constraints: ## Pin the newest versions that pyproject.toml allows in constraints.txt
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" \

@@ -165,7 +165,8 @@ class DatabaseStore:
             connection.ensure_connection()  # This may take long, so it comes before the check.
             if self._clock() - led_at > CLAIM_SECONDS:
                 return None
-            take_epoch = partial(Writer, led_at, interrupted=self._lost_term == self._writer_term)
+            lost = self._writer if self._lost_term == self._writer_term else None
+            take_epoch = partial(Writer, led_at, resumes=lost)
             if not (writer := claim(take_epoch, self._leads)):
                 return None
             self._writer, self._writer_term, self._written = writer, term, None

@@ -172,8 +172,8 @@ def unreached(names, exchanges):
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_no_answer_departs_from_the_schema(product, kube):
-    flags = "--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(QUEUES)
+def test_no_answer_departs_from_the_schema(product, kube, account):
+    flags = "--kubeconfig", account, "--queues", product.queue_file(QUEUES)
     bodies = {
         "PUT config/": yaml.safe_load(QUEUES + "          - {name: added}"),
         "POST queues/": {"path": "root.new", "max": {"cpu": 1}},

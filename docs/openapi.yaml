@@ -1,0 +1,7537 @@
+openapi: 3.0.3
+info:
+  title: Berthline
+  version: '1'
+paths:
+  /api/v1/applications/:
+    get:
+      operationId: applications_list
+      description: The applications that have pods, with their gangs.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: gang_state
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 36fa71d0c65d269c
+            enum:
+            - dissolved
+            - failed
+            - gathering
+            - started
+            - waiting
+        description: |-
+          * `gathering` - gathering
+          * `waiting` - waiting
+          * `started` - started
+          * `dissolved` - dissolved
+          * `failed` - failed
+        explode: true
+        style: form
+      - in: query
+        name: group
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: running
+        schema:
+          type: boolean
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: user
+        schema:
+          type: string
+      tags:
+      - applications
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedApplicationList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/applications/{namespace}/{name}/explain/:
+    get:
+      operationId: applications_explain_retrieve
+      description: The explanation of an application's first pod in line, or of its
+        gang.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: namespace
+        schema:
+          type: string
+        required: true
+      tags:
+      - applications
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+          description: ''
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/causes/:
+    get:
+      operationId: causes_list
+      description: Each cause that has held pods, newest first. One ends after an
+        hour with no pod.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - causes
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSpellList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/causes/{id}/:
+    get:
+      operationId: causes_retrieve
+      description: One cause, with the queues whose pods it held and the nodes that
+        refused them.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - causes
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WholeSpell'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/config/:
+    get:
+      operationId: config_retrieve
+      description: The newest revision, or the part of it that you may see. Its number
+        is the ETag.
+      tags:
+      - config
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/yaml:
+              schema:
+                type: object
+                additionalProperties: true
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    put:
+      operationId: config_update
+      description: Replace it with a queue file, which may be inside a ConfigMap or
+        Helm values.
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag of `config/`. The answer is 412 if there is a newer
+          revision.
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with what would happen.
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept with the revision.
+      - in: query
+        name: sample
+        schema:
+          type: string
+        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
+          sample fields.
+      - in: query
+        name: sample_groups
+        schema:
+          type: string
+        description: With `dry_run`. That user's groups, with commas.
+      - in: query
+        name: sample_namespace
+        schema:
+          type: string
+        description: With `dry_run`. The sample pod's namespace.
+      - in: query
+        name: sample_queue
+        schema:
+          type: string
+        description: With `dry_run`. The queue that it names.
+      - in: query
+        name: sample_requests
+        schema:
+          type: string
+        description: With `dry_run`. As in cpu=8, memory=32Gi.
+      - in: query
+        name: sample_user
+        schema:
+          type: string
+        description: With `dry_run`. Its user.
+      tags:
+      - config
+      requestBody:
+        content:
+          application/yaml:
+            schema:
+              type: object
+              additionalProperties: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedOrDryRun'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: '`If-Match` is not the newest revision.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/config/file/:
+    get:
+      operationId: config_file_retrieve
+      description: The file given to `--queues`, and how the configuration has drifted
+        from it.
+      tags:
+      - config
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Source'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/config/revisions/:
+    get:
+      operationId: config_revisions_list
+      description: The revisions, newest first, each with what it changed.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - config
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRevisionList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/config/revisions/{revision}/restore/:
+    post:
+      operationId: config_revisions_restore_create
+      description: Add a revision with the file of this one. Grants and pauses stay
+        as they are.
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag of `config/`. The answer is 412 if there is a newer
+          revision.
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with what would happen.
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept with the revision.
+      - in: path
+        name: revision
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: sample
+        schema:
+          type: string
+        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
+          sample fields.
+      - in: query
+        name: sample_groups
+        schema:
+          type: string
+        description: With `dry_run`. That user's groups, with commas.
+      - in: query
+        name: sample_namespace
+        schema:
+          type: string
+        description: With `dry_run`. The sample pod's namespace.
+      - in: query
+        name: sample_queue
+        schema:
+          type: string
+        description: With `dry_run`. The queue that it names.
+      - in: query
+        name: sample_requests
+        schema:
+          type: string
+        description: With `dry_run`. As in cpu=8, memory=32Gi.
+      - in: query
+        name: sample_user
+        schema:
+          type: string
+        description: With `dry_run`. Its user.
+      tags:
+      - config
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedOrDryRun'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: '`If-Match` is not the newest revision.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/disagreements/:
+    get:
+      operationId: disagreements_list
+      description: Each pod that a shadow would have held or started, newest first.
+      parameters:
+      - in: query
+        name: application
+        schema:
+          type: string
+      - in: query
+        name: cause_kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: e0ff39ce3819f08a
+            enum:
+            - applications
+            - gang
+            - group
+            - nodes
+            - other
+            - placement
+            - queue
+            - user
+        description: |-
+          * `queue` - queue
+          * `user` - user
+          * `group` - group
+          * `applications` - applications
+          * `placement` - placement
+          * `gang` - gang
+          * `nodes` - nodes
+          * `other` - other
+        explode: true
+        style: form
+      - in: query
+        name: cause_queue
+        schema:
+          type: string
+      - in: query
+        name: cause_resource
+        schema:
+          type: string
+      - in: query
+        name: cause_subject
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 780dafa45513703e
+            enum:
+            - would_hold
+            - would_start
+        description: |-
+          * `would_hold` - would_hold
+          * `would_start` - would_start
+        explode: true
+        style: form
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: node
+        schema:
+          type: string
+      - in: query
+        name: outcome
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: c3a90e94c385e5ba
+            enum:
+            - bound
+            - gone
+            - withdrawn
+        description: |-
+          * `bound` - bound
+          * `gone` - gone
+          * `withdrawn` - withdrawn
+        explode: true
+        style: form
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: uid
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: user
+        schema:
+          type: string
+      - in: query
+        name: waiting
+        schema:
+          type: string
+          enum:
+          - 'false'
+          - 'true'
+      tags:
+      - disagreements
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDisagreementList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/disagreements/causes/:
+    get:
+      operationId: disagreements_causes_list
+      description: A shadow's disagreements, summed up by kind and cause.
+      parameters:
+      - in: query
+        name: application
+        schema:
+          type: string
+      - in: query
+        name: cause_kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: e0ff39ce3819f08a
+            enum:
+            - applications
+            - gang
+            - group
+            - nodes
+            - other
+            - placement
+            - queue
+            - user
+        description: |-
+          * `queue` - queue
+          * `user` - user
+          * `group` - group
+          * `applications` - applications
+          * `placement` - placement
+          * `gang` - gang
+          * `nodes` - nodes
+          * `other` - other
+        explode: true
+        style: form
+      - in: query
+        name: cause_queue
+        schema:
+          type: string
+      - in: query
+        name: cause_resource
+        schema:
+          type: string
+      - in: query
+        name: cause_subject
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 780dafa45513703e
+            enum:
+            - would_hold
+            - would_start
+        description: |-
+          * `would_hold` - would_hold
+          * `would_start` - would_start
+        explode: true
+        style: form
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: node
+        schema:
+          type: string
+      - in: query
+        name: outcome
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: c3a90e94c385e5ba
+            enum:
+            - bound
+            - gone
+            - withdrawn
+        description: |-
+          * `bound` - bound
+          * `gone` - gone
+          * `withdrawn` - withdrawn
+        explode: true
+        style: form
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: uid
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: user
+        schema:
+          type: string
+      - in: query
+        name: waiting
+        schema:
+          type: string
+          enum:
+          - 'false'
+          - 'true'
+      tags:
+      - disagreements
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDisagreementCauseList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/events/:
+    get:
+      operationId: events_list
+      description: The log of changes to pods, usage and queues, oldest first.
+      parameters:
+      - in: query
+        name: after
+        schema:
+          type: integer
+        description: The last id seen.
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: cd85df57d0e04d4c
+            enum:
+            - group
+            - queue
+            - scheduler
+            - task
+            - user
+        description: |-
+          * `task` - task
+          * `user` - user
+          * `group` - group
+          * `queue` - queue
+          * `scheduler` - scheduler
+        explode: true
+        style: form
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: subject
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+      tags:
+      - events
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedEventList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/evictions/:
+    get:
+      operationId: evictions_list
+      description: Who was evicted, for whom and under which rule, newest first.
+      parameters:
+      - in: query
+        name: asker_queue
+        schema:
+          type: string
+      - in: query
+        name: asker_uid
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: rule
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: ed214d3a57b3c4da
+            enum:
+            - daemonset
+            - guarantee
+            - priority
+            - quota
+        description: |-
+          * `guarantee` - guarantee
+          * `priority` - priority
+          * `daemonset` - daemonset
+          * `quota` - quota
+        explode: true
+        style: form
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+      - in: query
+        name: victim_uid
+        schema:
+          type: string
+      tags:
+      - evictions
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedEvictionList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/evictions/{id}/:
+    get:
+      operationId: evictions_retrieve
+      description: One eviction, with the change of configuration that came before
+        it.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - evictions
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WholeEviction'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/gaps/:
+    get:
+      operationId: gaps_list
+      description: When records were lost, or may have been, newest first.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 323611957659efec
+            enum:
+            - events
+            - evictions
+            - samples
+            - usage
+        description: |-
+          The history that is incomplete.
+
+          * `events` - events
+          * `evictions` - evictions
+          * `samples` - samples
+          * `usage` - usage
+        explode: true
+        style: form
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - gaps
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGapList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/health/:
+    get:
+      operationId: health_retrieve
+      description: Whether scheduling goes on, and what is wrong.
+      tags:
+      - health
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/nodes/:
+    get:
+      operationId: nodes_list
+      description: The cluster's nodes.
+      parameters:
+      - in: query
+        name: cordoned
+        schema:
+          type: boolean
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - nodes
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedNodeList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/nodes/{name}/:
+    get:
+      operationId: nodes_retrieve
+      description: One node.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - nodes
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Node'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/password/:
+    post:
+      operationId: password_create
+      description: Change your own password. Your other logins end; your tokens do
+        not.
+      tags:
+      - password
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewPassword'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/predicate-failures/:
+    get:
+      operationId: predicate_failures_list
+      description: The pods that every node refuses, and why.
+      parameters:
+      - in: query
+        name: application
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: reason
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - predicate-failures
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedPredicateFailureList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/predicate-failures/causes/:
+    get:
+      operationId: predicate_failures_causes_list
+      description: Each reason for which nodes refuse pods.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - predicate-failures
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedFailureCauseList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/:
+    get:
+      operationId: queues_list
+      description: The queue tree, with each queue's limits, usage and demand.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: over_quota
+        schema:
+          type: boolean
+      - in: query
+        name: parent
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedQueueList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: queues_create
+      description: Add a queue, or make a dynamic one configured.
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag of `config/`. The answer is 412 if there is a newer
+          revision.
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with what would happen.
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept with the revision.
+      - in: query
+        name: sample
+        schema:
+          type: string
+        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
+          sample fields.
+      - in: query
+        name: sample_groups
+        schema:
+          type: string
+        description: With `dry_run`. That user's groups, with commas.
+      - in: query
+        name: sample_namespace
+        schema:
+          type: string
+        description: With `dry_run`. The sample pod's namespace.
+      - in: query
+        name: sample_queue
+        schema:
+          type: string
+        description: With `dry_run`. The queue that it names.
+      - in: query
+        name: sample_requests
+        schema:
+          type: string
+        description: With `dry_run`. As in cpu=8, memory=32Gi.
+      - in: query
+        name: sample_user
+        schema:
+          type: string
+        description: With `dry_run`. Its user.
+      tags:
+      - queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewQueue'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedQueue'
+          description: ''
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DryRun'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: '`If-Match` is not the newest revision.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/:
+    get:
+      operationId: queues_retrieve
+      description: One queue. Write a `/` in its name as `~`.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Queue'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    patch:
+      operationId: queues_partial_update
+      description: Change its quota. A dynamic queue becomes a configured one.
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag of `config/`. The answer is 412 if there is a newer
+          revision.
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with what would happen.
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept with the revision.
+      - in: query
+        name: sample
+        schema:
+          type: string
+        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
+          sample fields.
+      - in: query
+        name: sample_groups
+        schema:
+          type: string
+        description: With `dry_run`. That user's groups, with commas.
+      - in: query
+        name: sample_namespace
+        schema:
+          type: string
+        description: With `dry_run`. The sample pod's namespace.
+      - in: query
+        name: sample_queue
+        schema:
+          type: string
+        description: With `dry_run`. The queue that it names.
+      - in: query
+        name: sample_requests
+        schema:
+          type: string
+        description: With `dry_run`. As in cpu=8, memory=32Gi.
+      - in: query
+        name: sample_user
+        schema:
+          type: string
+        description: With `dry_run`. Its user.
+      tags:
+      - queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedQueueChange'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedQueueOrDryRun'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: The queue is draining.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: '`If-Match` is not the newest revision.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: queues_destroy
+      description: 'Remove it and every queue below it. Each drains: its pods run
+        on.'
+      parameters:
+      - in: header
+        name: If-Match
+        schema:
+          type: string
+        description: The ETag of `config/`. The answer is 412 if there is a newer
+          revision.
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with what would happen.
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept with the revision.
+      - in: query
+        name: sample
+        schema:
+          type: string
+        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
+          sample fields.
+      - in: query
+        name: sample_groups
+        schema:
+          type: string
+        description: With `dry_run`. That user's groups, with commas.
+      - in: query
+        name: sample_namespace
+        schema:
+          type: string
+        description: With `dry_run`. The sample pod's namespace.
+      - in: query
+        name: sample_queue
+        schema:
+          type: string
+        description: With `dry_run`. The queue that it names.
+      - in: query
+        name: sample_requests
+        schema:
+          type: string
+        description: With `dry_run`. As in cpu=8, memory=32Gi.
+      - in: query
+        name: sample_user
+        schema:
+          type: string
+        description: With `dry_run`. Its user.
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DryRun'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '409':
+          description: The queue is dynamic or draining.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '412':
+          description: '`If-Match` is not the newest revision.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/grants/:
+    get:
+      operationId: queues_grants_list
+      description: Its grants in force, newest first; or with `history`, those that
+        have ended.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: history
+        schema:
+          type: boolean
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGrantList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: queues_grants_create
+      description: Add to its own max until a time. No ancestor's max is lifted.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewGrant'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedGrant'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/grants/{id}/:
+    get:
+      operationId: queues_grants_retrieve
+      description: One grant, in force or not.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Grant'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: queues_grants_destroy
+      description: End it now. It stays in the history.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept as `ended_reason`.
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/pause/:
+    get:
+      operationId: queues_pause_retrieve
+      description: 'The pause that holds it: its own, or else the nearest ancestor''s.
+        404 if none does.'
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Pause'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: queues_pause_create
+      description: Start no new work in it or below it. This replaces any pause of
+        its own.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewPause'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Pause'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: queues_pause_destroy
+      description: End its own pause. An ancestor's still holds it.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept as `ended_reason`.
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/pauses/:
+    get:
+      operationId: queues_pauses_list
+      description: Its own pause in force; or with `history`, those that have ended,
+        newest first.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: history
+        schema:
+          type: boolean
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedPauseList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/usage/:
+    get:
+      operationId: queues_usage_retrieve
+      description: Its usage, demand and waiting time over even steps, oldest first,
+        in one page.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      - in: query
+        name: points
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+          default: 240
+        description: About how many steps to give.
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: An hour before `until` if unset.
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Now if unset.
+      tags:
+      - queues
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Series'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/reservations/:
+    get:
+      operationId: reservations_list
+      description: The room that is set aside for waiting pods and gangs.
+      parameters:
+      - in: query
+        name: application
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 4d0798a627212ec3
+            enum:
+            - placeholder
+            - preemption
+            - starvation
+        description: |-
+          * `starvation` - starvation
+          * `preemption` - preemption
+          * `placeholder` - placeholder
+        explode: true
+        style: form
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - reservations
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedReservationList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/roles/:
+    get:
+      operationId: roles_list
+      description: Every user's roles. For administrators.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: user
+        schema:
+          type: string
+      tags:
+      - roles
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRoleList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: roles_create
+      description: Give a role. The answer is 200 if the user has it already.
+      tags:
+      - roles
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewRole'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/roles/{id}/:
+    get:
+      operationId: roles_retrieve
+      description: One role. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - roles
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: roles_destroy
+      description: One role. For administrators.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - roles
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/search/:
+    get:
+      operationId: search_retrieve
+      description: Pods, applications, queues, users and nodes, by a name or the start
+        of one.
+      parameters:
+      - in: query
+        name: q
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 600
+        description: A name, `namespace/name`, a pod's UID, or the start of any of
+          them.
+        required: true
+      tags:
+      - search
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Found'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/skipped/causes/:
+    get:
+      operationId: skipped_causes_list
+      description: Each limit that holds pods back, with their number, their demand
+        and the oldest wait.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      tags:
+      - skipped
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSkipCauseList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tasks/:
+    get:
+      operationId: tasks_list
+      description: The pods that Berthline schedules or meters, in the order in which
+        they came.
+      parameters:
+      - in: query
+        name: application
+        schema:
+          type: string
+      - in: query
+        name: cause_kind
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: e0ff39ce3819f08a
+            enum:
+            - applications
+            - gang
+            - group
+            - nodes
+            - other
+            - placement
+            - queue
+            - user
+        description: |-
+          * `queue` - queue
+          * `user` - user
+          * `group` - group
+          * `applications` - applications
+          * `placement` - placement
+          * `gang` - gang
+          * `nodes` - nodes
+          * `other` - other
+        explode: true
+        style: form
+      - in: query
+        name: cause_queue
+        schema:
+          type: string
+      - in: query
+        name: cause_resource
+        schema:
+          type: string
+      - in: query
+        name: cause_subject
+        schema:
+          type: string
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: gate_mode
+        schema:
+          type: boolean
+      - in: query
+        name: group
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: node
+        schema:
+          type: string
+      - in: query
+        name: placeholder
+        schema:
+          type: boolean
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: state
+        schema:
+          type: array
+          items:
+            type: string
+            x-spec-enum-id: 8f529aee44890eba
+            enum:
+            - admitted
+            - assumed
+            - bound
+            - finished
+            - gated
+            - pending
+            - skipped
+            - unschedulable
+        description: |-
+          * `gated` - gated
+          * `pending` - pending
+          * `skipped` - skipped
+          * `unschedulable` - unschedulable
+          * `assumed` - assumed
+          * `admitted` - admitted
+          * `bound` - bound
+          * `finished` - finished
+        explode: true
+        style: form
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: user
+        schema:
+          type: string
+      tags:
+      - tasks
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTaskList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tasks/{uid}/:
+    get:
+      operationId: tasks_retrieve
+      description: One pod. It is kept for a while after it has finished.
+      parameters:
+      - in: path
+        name: uid
+        schema:
+          type: string
+        required: true
+      tags:
+      - tasks
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Task'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tasks/{uid}/explain/:
+    get:
+      operationId: tasks_explain_retrieve
+      description: All that holds a pod back, its place in line, and the smallest
+        change that starts it.
+      parameters:
+      - in: path
+        name: uid
+        schema:
+          type: string
+        required: true
+      tags:
+      - tasks
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+          description: ''
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tasks/{uid}/timeline/:
+    get:
+      operationId: tasks_timeline_list
+      description: A pod's changes of state, oldest first. They outlive the pod and
+        its row in `tasks/`.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: path
+        name: uid
+        schema:
+          type: string
+        required: true
+      tags:
+      - tasks
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedEventList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tokens/:
+    get:
+      operationId: tokens_list
+      description: Your own tokens, newest first.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - tokens
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTokenList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: tokens_create
+      description: Make a token that acts as you. One that a token makes ends no later
+        than its maker.
+      tags:
+      - tokens
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewToken'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/IssuedToken'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/tokens/{id}/:
+    get:
+      operationId: tokens_retrieve
+      description: One of your own tokens. To delete it revokes it, and every token
+        that it made.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - tokens
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Token'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: tokens_destroy
+      description: One of your own tokens. To delete it revokes it, and every token
+        that it made.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - tokens
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/usage/groups/:
+    get:
+      operationId: usage_groups_list
+      description: Those who hold resources now, with their usage and limits.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTrackerList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/usage/groups/{name}/:
+    get:
+      operationId: usage_groups_retrieve
+      description: Usage and limits at every level. The answer is 404 once nothing
+        is held.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tracker'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/usage/report/:
+    get:
+      operationId: usage_report_retrieve
+      description: What pods requested, times the seconds for which they were on a
+        node.
+      parameters:
+      - in: query
+        name: by
+        schema:
+          enum:
+          - queue
+          - user
+          - queue,user
+          - user,queue
+          type: string
+          x-spec-enum-id: 8505ef2141a0be11
+          default: queue
+          minLength: 1
+        description: |-
+          * `queue` - queue
+          * `user` - user
+          * `queue,user` - queue,user
+          * `user,queue` - user,queue
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - csv
+          - json
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: The start of `until`'s month if unset.
+      - in: query
+        name: under
+        schema:
+          type: string
+          minLength: 1
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Now if unset. It is left out.
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+            text/csv:
+              schema:
+                type: string
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/usage/users/:
+    get:
+      operationId: usage_users_list
+      description: Those who hold resources now, with their usage and limits.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTrackerList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/usage/users/{name}/:
+    get:
+      operationId: usage_users_retrieve
+      description: Usage and limits at every level. The answer is 404 once nothing
+        is held.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - usage
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tracker'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+components:
+  schemas:
+    AffectedQueue:
+      type: object
+      properties:
+        queue:
+          type: string
+          readOnly: true
+          description: Empty for pods that no queue accepts.
+        tasks:
+          type: integer
+          readOnly: true
+        first_seen:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - first_seen
+      - queue
+      - tasks
+    Application:
+      type: object
+      properties:
+        namespace:
+          type: string
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+          description: Its id, given or generated.
+        queue:
+          type: string
+          readOnly: true
+        user:
+          type: string
+          readOnly: true
+        group:
+          type: string
+          readOnly: true
+        submitted:
+          type: string
+          format: date-time
+          readOnly: true
+        running:
+          type: boolean
+          readOnly: true
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        pending:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        gang:
+          allOf:
+          - $ref: '#/components/schemas/Gang'
+          nullable: true
+      required:
+      - allocated
+      - gang
+      - group
+      - name
+      - namespace
+      - pending
+      - queue
+      - running
+      - submitted
+      - user
+    Blocker:
+      type: object
+      properties:
+        kind:
+          enum:
+          - queue
+          - user
+          - group
+          - applications
+          - placement
+          - gang
+          - nodes
+          - other
+          type: string
+          description: |-
+            * `queue` - queue
+            * `user` - user
+            * `group` - group
+            * `applications` - applications
+            * `placement` - placement
+            * `gang` - gang
+            * `nodes` - nodes
+            * `other` - other
+          x-spec-enum-id: e0ff39ce3819f08a
+        message:
+          type: string
+          description: In the words of the pod's condition.
+        queue:
+          type: string
+          description: The level that sets the limit, or the one asked for.
+        subject:
+          type: string
+          description: The limited user or group, or a short label.
+        resource:
+          type: string
+        quota:
+          allOf:
+          - $ref: '#/components/schemas/Overdraft'
+          nullable: true
+        reasons:
+          type: object
+          additionalProperties:
+            type: integer
+          description: Node counts.
+      required:
+      - kind
+      - message
+      - queue
+      - quota
+      - reasons
+      - resource
+      - subject
+    Cause:
+      type: object
+      properties:
+        kind:
+          enum:
+          - queue
+          - user
+          - group
+          - applications
+          - placement
+          - gang
+          - nodes
+          - other
+          type: string
+          description: |-
+            * `queue` - queue
+            * `user` - user
+            * `group` - group
+            * `applications` - applications
+            * `placement` - placement
+            * `gang` - gang
+            * `nodes` - nodes
+            * `other` - other
+          x-spec-enum-id: e0ff39ce3819f08a
+        queue:
+          type: string
+          description: The level that sets the limit, or the one asked for.
+        subject:
+          type: string
+          description: The limited user or group, or a short label.
+        resource:
+          type: string
+      required:
+      - kind
+      - queue
+      - resource
+      - subject
+    Disagreement:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        kind:
+          enum:
+          - would_hold
+          - would_start
+          type: string
+          description: |-
+            * `would_hold` - would_hold
+            * `would_start` - would_start
+          x-spec-enum-id: 780dafa45513703e
+          readOnly: true
+        uid:
+          type: string
+          readOnly: true
+        namespace:
+          type: string
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+          description: Empty if no queue accepts the pod.
+        application:
+          type: string
+          readOnly: true
+        user:
+          type: string
+          readOnly: true
+        node:
+          type: string
+          readOnly: true
+          description: Where it was bound, or where Berthline would start it.
+        cause:
+          allOf:
+          - $ref: '#/components/schemas/Cause'
+          description: Our rule, or in `subject` the other scheduler's reason.
+        message:
+          type: string
+          readOnly: true
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+          description: When it was bound, or could first have started.
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: Null while it is still left waiting.
+        outcome:
+          enum:
+          - bound
+          - gone
+          - withdrawn
+          - ''
+          type: string
+          x-spec-enum-id: c3a90e94c385e5ba
+          description: |-
+            Empty while it is still left waiting.
+
+            * `bound` - bound
+            * `gone` - gone
+            * `withdrawn` - withdrawn
+      required:
+      - application
+      - cause
+      - id
+      - kind
+      - message
+      - name
+      - namespace
+      - node
+      - outcome
+      - queue
+      - since
+      - uid
+      - until
+      - user
+    DisagreementCause:
+      type: object
+      properties:
+        kind:
+          enum:
+          - would_hold
+          - would_start
+          type: string
+          description: |-
+            * `would_hold` - would_hold
+            * `would_start` - would_start
+          x-spec-enum-id: 780dafa45513703e
+        cause:
+          $ref: '#/components/schemas/Cause'
+        tasks:
+          type: integer
+          description: Distinct pods.
+        waiting:
+          type: integer
+          description: Those of them that are still left waiting.
+        first:
+          type: string
+          format: date-time
+        last:
+          type: string
+          format: date-time
+      required:
+      - cause
+      - first
+      - kind
+      - last
+      - tasks
+      - waiting
+    DryRun:
+      type: object
+      properties:
+        would_start:
+          type: integer
+        would_evict:
+          type: integer
+        would_wait:
+          type: integer
+          description: Pods that it holds back, or that go on waiting for a reason
+            that it alters.
+        over_quota:
+          type: array
+          items:
+            type: string
+        excess:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              type: number
+            example:
+              cpu: 1.5
+              memory: 4294967296
+          description: By queue, before any eviction.
+        queues:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Tally'
+          description: The three numbers by leaf.
+        starts:
+          type: array
+          items:
+            $ref: '#/components/schemas/Fate'
+          description: A few of each leaf.
+        evictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Fate'
+        waits:
+          type: array
+          items:
+            $ref: '#/components/schemas/Fate'
+        landing:
+          allOf:
+          - $ref: '#/components/schemas/Fate'
+          nullable: true
+          description: The sample.
+        diff:
+          type: string
+          description: Empty if saving would add no revision.
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - diff
+      - evictions
+      - excess
+      - landing
+      - over_quota
+      - queues
+      - starts
+      - waits
+      - warnings
+      - would_evict
+      - would_start
+      - would_wait
+    Event:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        at:
+          type: string
+          format: date-time
+          readOnly: true
+        kind:
+          enum:
+          - task
+          - user
+          - group
+          - queue
+          - scheduler
+          type: string
+          description: |-
+            * `task` - task
+            * `user` - user
+            * `group` - group
+            * `queue` - queue
+            * `scheduler` - scheduler
+          x-spec-enum-id: cd85df57d0e04d4c
+          readOnly: true
+        subject:
+          type: string
+          readOnly: true
+          description: A pod's UID, a user, a group or a queue.
+        change:
+          type: string
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+        message:
+          type: string
+          readOnly: true
+        resources:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+      required:
+      - at
+      - change
+      - id
+      - kind
+      - message
+      - queue
+      - resources
+      - subject
+    Eviction:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        at:
+          type: string
+          format: date-time
+          readOnly: true
+        rule:
+          enum:
+          - guarantee
+          - priority
+          - daemonset
+          - quota
+          type: string
+          description: |-
+            * `guarantee` - guarantee
+            * `priority` - priority
+            * `daemonset` - daemonset
+            * `quota` - quota
+          x-spec-enum-id: ed214d3a57b3c4da
+          readOnly: true
+        message:
+          type: string
+          readOnly: true
+        node:
+          type: string
+          readOnly: true
+        victim_started:
+          type: string
+          format: date-time
+          readOnly: true
+        victim:
+          $ref: '#/components/schemas/Party'
+        asker:
+          allOf:
+          - $ref: '#/components/schemas/Party'
+          nullable: true
+          description: Null when a queue is cut back to its max.
+        gpu_hours_lost:
+          type: number
+          format: double
+          description: Since the victim began.
+      required:
+      - asker
+      - at
+      - gpu_hours_lost
+      - id
+      - message
+      - node
+      - rule
+      - victim
+      - victim_started
+    Explanation:
+      type: object
+      properties:
+        uid:
+          type: string
+          description: For an application, of its first pod in line.
+        namespace:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+        waiting:
+          type: boolean
+        blockers:
+          type: array
+          items:
+            $ref: '#/components/schemas/Blocker'
+        position:
+          type: integer
+          nullable: true
+          description: In its queue, from 1.
+        in_line:
+          type: integer
+          description: The pods in its queue's line.
+        gang:
+          allOf:
+          - $ref: '#/components/schemas/GangFit'
+          nullable: true
+        reserved:
+          allOf:
+          - $ref: '#/components/schemas/Reserved'
+          nullable: true
+        remedy:
+          allOf:
+          - $ref: '#/components/schemas/Remedy'
+          nullable: true
+      required:
+      - blockers
+      - gang
+      - in_line
+      - name
+      - namespace
+      - position
+      - queue
+      - remedy
+      - reserved
+      - uid
+      - waiting
+    Failure:
+      type: object
+      required:
+      - detail
+      properties:
+        detail:
+          type: string
+    FailureCause:
+      type: object
+      properties:
+        reason:
+          type: string
+        tasks:
+          type: integer
+          description: Distinct pods.
+        nodes:
+          type: integer
+          description: The most nodes that refuse any one of them for it.
+        since:
+          type: string
+          format: date-time
+      required:
+      - nodes
+      - reason
+      - since
+      - tasks
+    Fate:
+      type: object
+      properties:
+        uid:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+          description: Empty if no queue accepts it.
+        application:
+          type: string
+        user:
+          type: string
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        state:
+          enum:
+          - gated
+          - pending
+          - skipped
+          - unschedulable
+          - assumed
+          - admitted
+          - bound
+          - finished
+          type: string
+          description: |-
+            * `gated` - gated
+            * `pending` - pending
+            * `skipped` - skipped
+            * `unschedulable` - unschedulable
+            * `assumed` - assumed
+            * `admitted` - admitted
+            * `bound` - bound
+            * `finished` - finished
+          x-spec-enum-id: 8f529aee44890eba
+        node:
+          type: string
+        message:
+          type: string
+          description: Why it would wait, or be evicted.
+      required:
+      - application
+      - message
+      - name
+      - namespace
+      - node
+      - queue
+      - requests
+      - state
+      - uid
+      - user
+    FieldErrors:
+      type: object
+      description: Sentences by field or parameter. Those of a map are by its key.
+      minProperties: 1
+      properties:
+        detail:
+          oneOf:
+          - type: string
+          - type: array
+            items:
+              type: string
+      additionalProperties:
+        oneOf:
+        - type: array
+          items:
+            type: string
+        - type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+    Found:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Match'
+          description: Exact matches first.
+        truncated:
+          type: boolean
+          description: Whether more than 20 of some kind match.
+      required:
+      - results
+      - truncated
+    Gang:
+      type: object
+      properties:
+        state:
+          enum:
+          - gathering
+          - waiting
+          - started
+          - dissolved
+          - failed
+          type: string
+          description: |-
+            * `gathering` - gathering
+            * `waiting` - waiting
+            * `started` - started
+            * `dissolved` - dissolved
+            * `failed` - failed
+          x-spec-enum-id: 36fa71d0c65d269c
+        size:
+          type: integer
+        members:
+          type: integer
+          description: Real pods that exist.
+        placeholders:
+          type: integer
+        fitting:
+          type: integer
+          description: How many members found room at the last try.
+        deadline:
+          type: string
+          format: date-time
+          nullable: true
+      required:
+      - deadline
+      - fitting
+      - members
+      - placeholders
+      - size
+      - state
+    GangFit:
+      type: object
+      properties:
+        size:
+          type: integer
+        members:
+          type: integer
+          description: Those that exist.
+        fitting:
+          type: integer
+          description: Those that its limits and the nodes would take.
+      required:
+      - fitting
+      - members
+      - size
+    Gap:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        kind:
+          enum:
+          - events
+          - evictions
+          - samples
+          - usage
+          type: string
+          x-spec-enum-id: 323611957659efec
+          readOnly: true
+          description: |-
+            The history that is incomplete.
+
+            * `events` - events
+            * `evictions` - evictions
+            * `samples` - samples
+            * `usage` - usage
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - id
+      - kind
+      - since
+      - until
+    Grant:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+        author:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When somebody ended it, if anybody has.
+        ended_by:
+          type: string
+          readOnly: true
+        ended_reason:
+          type: string
+          readOnly: true
+        resources:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: Added to the queue's own max.
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - author
+      - created
+      - ended
+      - ended_by
+      - ended_reason
+      - id
+      - queue
+      - reason
+      - resources
+      - until
+    Health:
+      type: object
+      properties:
+        scheduling:
+          type: boolean
+          description: A leader is synced and cycling.
+        drift:
+          type: integer
+          description: Differences that recounts found since its start.
+        revision:
+          type: integer
+          nullable: true
+          description: The one in force.
+        shadow:
+          type: boolean
+          description: It only watches another scheduler.
+        problems:
+          type: array
+          items:
+            type: string
+      required:
+      - drift
+      - problems
+      - revision
+      - scheduling
+      - shadow
+    Holder:
+      type: object
+      properties:
+        namespace:
+          type: string
+        application:
+          type: string
+        queue:
+          type: string
+        user:
+          type: string
+        amount:
+          type: number
+          format: double
+      required:
+      - amount
+      - application
+      - namespace
+      - queue
+      - user
+    IssuedToken:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+          description: What it is for.
+        read_only:
+          type: boolean
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        expires:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: Leave empty for never.
+        provisioned:
+          type: boolean
+          readOnly: true
+          description: It comes from BERTHLINE_ADMIN_TOKEN.
+        parent:
+          type: integer
+          readOnly: true
+          nullable: true
+          description: The token that made it, and with which it is revoked.
+        secret:
+          type: string
+          readOnly: true
+          description: It is never shown again.
+      required:
+      - created
+      - expires
+      - id
+      - name
+      - parent
+      - provisioned
+      - read_only
+      - secret
+    Level:
+      type: object
+      properties:
+        queue:
+          type: string
+          readOnly: true
+        used:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        applications:
+          type: integer
+          readOnly: true
+        max_applications:
+          type: integer
+          minimum: 1
+          nullable: true
+          description: Null is no limit.
+        over_limit:
+          type: boolean
+      required:
+      - applications
+      - max
+      - max_applications
+      - over_limit
+      - queue
+      - used
+    Line:
+      type: object
+      properties:
+        key:
+          type: string
+          description: The queue, the user, or both with a comma between.
+        queue:
+          type: string
+        user:
+          type: string
+        seconds:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          description: Core-seconds, byte-seconds or item-seconds.
+        gpu_hours:
+          type: number
+          format: double
+        core_hours:
+          type: number
+          format: double
+        gib_hours:
+          type: number
+          format: double
+      required:
+      - core_hours
+      - gib_hours
+      - gpu_hours
+      - key
+      - seconds
+    Mark:
+      type: object
+      description: A change of configuration, in brief.
+      properties:
+        revision:
+          type: integer
+        author:
+          type: string
+        created:
+          type: string
+          format: date-time
+        reason:
+          type: string
+        changes:
+          type: array
+          items:
+            type: string
+          description: The first few.
+      required:
+      - author
+      - changes
+      - created
+      - reason
+      - revision
+    Match:
+      type: object
+      properties:
+        kind:
+          enum:
+          - pod
+          - application
+          - queue
+          - user
+          - node
+          type: string
+          description: |-
+            * `pod` - pod
+            * `application` - application
+            * `queue` - queue
+            * `user` - user
+            * `node` - node
+          x-spec-enum-id: 155d3dcd603ed26d
+        name:
+          type: string
+          description: For a queue, its path.
+        exact:
+          type: boolean
+        namespace:
+          type: string
+          description: Of a pod or an application.
+        uid:
+          type: string
+          description: Of a pod.
+        queue:
+          type: string
+          description: Of a pod, or the queue itself.
+        state:
+          type: string
+          description: Of a pod.
+      required:
+      - exact
+      - kind
+      - name
+      - namespace
+      - queue
+      - state
+      - uid
+    NewGrant:
+      type: object
+      properties:
+        reason:
+          type: string
+          maxLength: 500
+        resources:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+              nullable: true
+          example:
+            cpu: 1500m
+            memory: 4Gi
+            nvidia.com/gpu: null
+          description: What to add to the queue's own max.
+        until:
+          type: string
+          format: date-time
+          description: When it ends. With no offset, the time is in UTC.
+      required:
+      - resources
+      - until
+    NewPassword:
+      type: object
+      properties:
+        old_password:
+          type: string
+        new_password:
+          type: string
+      required:
+      - new_password
+      - old_password
+    NewPause:
+      type: object
+      properties:
+        reason:
+          type: string
+          maxLength: 500
+    NewQueue:
+      type: object
+      description: A queue to add below one that exists.
+      properties:
+        max:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+              nullable: true
+          example:
+            cpu: 1500m
+            memory: 4Gi
+            nvidia.com/gpu: null
+        guaranteed:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+              nullable: true
+          example:
+            cpu: 1500m
+            memory: 4Gi
+            nvidia.com/gpu: null
+        max_applications:
+          type: integer
+          minimum: 1
+          nullable: true
+          description: Null is no limit.
+        path:
+          type: string
+          description: Such as root.ml.training.
+        is_parent:
+          type: boolean
+          default: false
+          description: It holds other queues, rather than pods.
+      required:
+      - path
+    NewRole:
+      type: object
+      properties:
+        user:
+          type: string
+          description: The name with which they sign in.
+        kind:
+          enum:
+          - viewer
+          - lead
+          type: string
+          description: |-
+            * `viewer` - Viewer
+            * `lead` - Lead
+          x-spec-enum-id: db5de6a30c8164bf
+        queue:
+          type: string
+          description: It covers all below it, and need not exist yet. root stands
+            for everything.
+          maxLength: 2100
+      required:
+      - kind
+      - queue
+      - user
+    NewToken:
+      type: object
+      properties:
+        name:
+          type: string
+          description: What it is for.
+          maxLength: 100
+        read_only:
+          type: boolean
+          default: false
+        expires:
+          type: string
+          format: date-time
+          nullable: true
+          description: Null is never. Left out, it is the expiry of the token that
+            asks, if any.
+      required:
+      - name
+    Node:
+      type: object
+      properties:
+        name:
+          type: string
+          readOnly: true
+        allocatable:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: By the pods of every scheduler.
+        cordoned:
+          type: boolean
+          readOnly: true
+        labels:
+          type: object
+          additionalProperties:
+            type: string
+        taints:
+          type: array
+          items:
+            $ref: '#/components/schemas/Taint'
+      required:
+      - allocatable
+      - allocated
+      - cordoned
+      - labels
+      - name
+      - taints
+    Overdraft:
+      type: object
+      properties:
+        limit:
+          type: number
+          format: double
+        used:
+          type: number
+          format: double
+        wanted:
+          type: number
+          format: double
+        holders:
+          type: array
+          items:
+            $ref: '#/components/schemas/Holder'
+          description: The applications that hold the most.
+        other_teams:
+          type: number
+          format: double
+          description: Held by large holders that you may not see.
+        rest:
+          type: number
+          format: double
+          description: Held by all the smaller holders.
+      required:
+      - holders
+      - limit
+      - other_teams
+      - rest
+      - used
+      - wanted
+    PaginatedApplicationList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Application'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedDisagreementCauseList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/DisagreementCause'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedDisagreementList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Disagreement'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedEventList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedEvictionList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Eviction'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedFailureCauseList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailureCause'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedGapList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedGrantList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Grant'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedNodeList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedPauseList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Pause'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedPredicateFailureList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/PredicateFailure'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedQueueList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Queue'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedReservationList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Reservation'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedRevisionList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Revision'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedRoleList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Role'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedSkipCauseList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/SkipCause'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedSpellList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Spell'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedTaskList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Task'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedTokenList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Token'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedTrackerList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tracker'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    Party:
+      type: object
+      description: One side of an eviction, with its queue as it stood.
+      properties:
+        uid:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        application:
+          type: string
+        user:
+          type: string
+        priority:
+          type: integer
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        queue:
+          type: string
+        queue_allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        queue_guaranteed:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        queue_max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+      required:
+      - application
+      - name
+      - namespace
+      - priority
+      - queue
+      - queue_allocated
+      - queue_guaranteed
+      - queue_max
+      - requests
+      - uid
+      - user
+    PatchedQueueChange:
+      type: object
+      description: Each map is merged into the queue's own by resource, and null removes
+        one.
+      properties:
+        max:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+              nullable: true
+          example:
+            cpu: 1500m
+            memory: 4Gi
+            nvidia.com/gpu: null
+        guaranteed:
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+              nullable: true
+          example:
+            cpu: 1500m
+            memory: 4Gi
+            nvidia.com/gpu: null
+        max_applications:
+          type: integer
+          minimum: 1
+          nullable: true
+          description: Null is no limit.
+    Pause:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+        author:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When somebody ended it, if anybody has.
+        ended_by:
+          type: string
+          readOnly: true
+        ended_reason:
+          type: string
+          readOnly: true
+        from_above:
+          type: boolean
+          readOnly: true
+          description: Its author outranks the queue's own leads, who cannot end it.
+      required:
+      - author
+      - created
+      - ended
+      - ended_by
+      - ended_reason
+      - from_above
+      - id
+      - queue
+      - reason
+    Point:
+      type: object
+      properties:
+        at:
+          type: string
+          format: date-time
+          description: The start of the step that this is the mean of.
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        pending:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        starts:
+          type: integer
+          description: The pods that got a node during the step.
+        mean_wait:
+          type: number
+          format: double
+          nullable: true
+          description: Seconds since their creation. Null if there were none.
+        longest_wait:
+          type: number
+          format: double
+          description: Zero if there were none.
+      required:
+      - allocated
+      - at
+      - longest_wait
+      - mean_wait
+      - pending
+      - starts
+    PredicateFailure:
+      type: object
+      properties:
+        uid:
+          type: string
+          readOnly: true
+        namespace:
+          type: string
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+          description: Empty while no queue accepts it.
+        application:
+          type: string
+          readOnly: true
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+          description: When it entered that state.
+        message:
+          type: string
+          readOnly: true
+        reasons:
+          type: object
+          additionalProperties:
+            type: integer
+          description: How many nodes refuse it for each reason.
+      required:
+      - application
+      - message
+      - name
+      - namespace
+      - queue
+      - reasons
+      - since
+      - uid
+    Queue:
+      type: object
+      properties:
+        path:
+          type: string
+          readOnly: true
+        parent:
+          type: string
+          readOnly: true
+          description: Empty for root.
+        is_parent:
+          type: boolean
+          readOnly: true
+        dynamic:
+          type: boolean
+          readOnly: true
+          description: Made by a placement rule.
+        draining:
+          type: boolean
+          readOnly: true
+          description: Removed, but it still has pods.
+        max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: As configured on this queue.
+        effective_max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: With grants, and the limits of its ancestors.
+        guaranteed:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        max_applications:
+          type: integer
+          minimum: 1
+          nullable: true
+          description: Null is no limit.
+        properties:
+          type: object
+          additionalProperties:
+            type: string
+          description: With those that it inherits.
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        pending:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        running_applications:
+          type: integer
+          readOnly: true
+        over_quota:
+          type: boolean
+          readOnly: true
+        granted:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: What its grants add to `max`.
+        paused:
+          type: boolean
+          readOnly: true
+          description: By a pause of its own or of an ancestor.
+      required:
+      - allocated
+      - draining
+      - dynamic
+      - effective_max
+      - granted
+      - guaranteed
+      - is_parent
+      - max
+      - max_applications
+      - over_quota
+      - parent
+      - path
+      - paused
+      - pending
+      - properties
+      - running_applications
+    RefusingNode:
+      type: object
+      properties:
+        name:
+          type: string
+          readOnly: true
+        first_seen:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - first_seen
+      - name
+    Remedy:
+      type: object
+      properties:
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/RemedyStep'
+          description: To be taken together.
+        checked:
+          type: boolean
+          description: The steps were tried, and the pod started.
+        smallest:
+          type: boolean
+          description: One unit less of each was tried, and failed.
+        starts_first:
+          type: integer
+          description: Pods that started before it on that try.
+        note:
+          type: string
+      required:
+      - checked
+      - note
+      - smallest
+      - starts_first
+      - steps
+    RemedyStep:
+      type: object
+      properties:
+        kind:
+          enum:
+          - queue
+          - user
+          - group
+          - resume
+          - room
+          - label
+          - taint
+          - uncordon
+          - gates
+          - members
+          - wait
+          - other
+          type: string
+          description: |-
+            * `queue` - queue
+            * `user` - user
+            * `group` - group
+            * `resume` - resume
+            * `room` - room
+            * `label` - label
+            * `taint` - taint
+            * `uncordon` - uncordon
+            * `gates` - gates
+            * `members` - members
+            * `wait` - wait
+            * `other` - other
+          x-spec-enum-id: a55d6c3be52d78ce
+        message:
+          type: string
+        queue:
+          type: string
+        node:
+          type: string
+        subject:
+          type: string
+          description: A user, a group, or a label's or a taint's key.
+        value:
+          type: string
+          nullable: true
+          description: Of a label. Null removes it.
+        resources:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: A limit's new amount, with its grants, or the room to add.
+        count:
+          type: integer
+          description: A new limit on applications, or members to add.
+      required:
+      - count
+      - kind
+      - message
+      - node
+      - queue
+      - resources
+      - subject
+      - value
+    Report:
+      type: object
+      properties:
+        since:
+          type: string
+          format: date-time
+        until:
+          type: string
+          format: date-time
+        exact:
+          type: boolean
+          description: False if retention or a gap has cost it anything.
+        caveats:
+          type: array
+          items:
+            type: string
+          description: What, in sentences.
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Line'
+        next:
+          type: string
+          format: uri
+          nullable: true
+          description: 'Null: a report is one page.'
+      required:
+      - caveats
+      - exact
+      - next
+      - results
+      - since
+      - until
+    Reservation:
+      type: object
+      properties:
+        uid:
+          type: string
+          readOnly: true
+          description: Of the pod, or of a gang's first member.
+        namespace:
+          type: string
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        application:
+          type: string
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+        kind:
+          enum:
+          - starvation
+          - preemption
+          - placeholder
+          type: string
+          description: |-
+            * `starvation` - starvation
+            * `preemption` - preemption
+            * `placeholder` - placeholder
+          x-spec-enum-id: 4d0798a627212ec3
+          readOnly: true
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+        members:
+          type: integer
+          readOnly: true
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        nodes:
+          type: array
+          items:
+            type: string
+          description: Empty while only quota is set aside.
+      required:
+      - application
+      - kind
+      - members
+      - name
+      - namespace
+      - nodes
+      - queue
+      - requests
+      - since
+      - uid
+    Reserved:
+      type: object
+      properties:
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        nodes:
+          type: array
+          items:
+            type: string
+          description: Empty while only quota is set aside.
+      required:
+      - nodes
+      - requests
+    Revision:
+      type: object
+      properties:
+        revision:
+          type: integer
+        author:
+          type: string
+        created:
+          type: string
+          format: date-time
+        reason:
+          type: string
+        diff:
+          type: string
+          description: A line for each setting that it changed.
+      required:
+      - author
+      - created
+      - diff
+      - reason
+      - revision
+    Role:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        user:
+          type: string
+          readOnly: true
+        kind:
+          enum:
+          - viewer
+          - lead
+          type: string
+          description: |-
+            * `viewer` - Viewer
+            * `lead` - Lead
+          x-spec-enum-id: db5de6a30c8164bf
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+          description: root stands for everything.
+      required:
+      - id
+      - kind
+      - queue
+      - user
+    Saved:
+      type: object
+      properties:
+        revision:
+          type: integer
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - revision
+      - warnings
+    SavedGrant:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+        author:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When somebody ended it, if anybody has.
+        ended_by:
+          type: string
+          readOnly: true
+        ended_reason:
+          type: string
+          readOnly: true
+        resources:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: Added to the queue's own max.
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: Where an ancestor holds it back.
+      required:
+      - author
+      - created
+      - ended
+      - ended_by
+      - ended_reason
+      - id
+      - queue
+      - reason
+      - resources
+      - until
+      - warnings
+    SavedOrDryRun:
+      oneOf:
+      - $ref: '#/components/schemas/Saved'
+      - $ref: '#/components/schemas/DryRun'
+    SavedQueue:
+      type: object
+      properties:
+        path:
+          type: string
+          readOnly: true
+        parent:
+          type: string
+          readOnly: true
+          description: Empty for root.
+        is_parent:
+          type: boolean
+          readOnly: true
+        dynamic:
+          type: boolean
+          readOnly: true
+          description: Made by a placement rule.
+        draining:
+          type: boolean
+          readOnly: true
+          description: Removed, but it still has pods.
+        max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: As configured on this queue.
+        effective_max:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: With grants, and the limits of its ancestors.
+        guaranteed:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        max_applications:
+          type: integer
+          minimum: 1
+          nullable: true
+          description: Null is no limit.
+        properties:
+          type: object
+          additionalProperties:
+            type: string
+          description: With those that it inherits.
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        pending:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        running_applications:
+          type: integer
+          readOnly: true
+        over_quota:
+          type: boolean
+          readOnly: true
+        granted:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: What its grants add to `max`.
+        paused:
+          type: boolean
+          readOnly: true
+          description: By a pause of its own or of an ancestor.
+        revision:
+          type: integer
+          readOnly: true
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+      required:
+      - allocated
+      - draining
+      - dynamic
+      - effective_max
+      - granted
+      - guaranteed
+      - is_parent
+      - max
+      - max_applications
+      - over_quota
+      - parent
+      - path
+      - paused
+      - pending
+      - properties
+      - revision
+      - running_applications
+      - warnings
+    SavedQueueOrDryRun:
+      oneOf:
+      - $ref: '#/components/schemas/SavedQueue'
+      - $ref: '#/components/schemas/DryRun'
+    Series:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Point'
+        caveats:
+          type: array
+          items:
+            type: string
+          description: Gaps in the range.
+        next:
+          type: string
+          format: uri
+          nullable: true
+        revisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Mark'
+          description: The newest 100 in the range that bear on this queue.
+      required:
+      - caveats
+      - next
+      - results
+      - revisions
+    SkipCause:
+      type: object
+      properties:
+        cause:
+          $ref: '#/components/schemas/Cause'
+        tasks:
+          type: integer
+        demand:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: What they ask for of the limited resource.
+        oldest:
+          type: string
+          format: date-time
+          description: When the oldest of them was created.
+      required:
+      - cause
+      - demand
+      - oldest
+      - tasks
+    Source:
+      type: object
+      properties:
+        path:
+          type: string
+        revision:
+          type: integer
+          nullable: true
+          description: That of its last import.
+        drifted:
+          type: boolean
+          description: The newest revision means something else.
+        diff:
+          type: string
+          description: From the file to the newest revision.
+        problem:
+          type: string
+          description: Why its present content was refused, if it was.
+      required:
+      - diff
+      - drifted
+      - path
+      - problem
+      - revision
+    Spell:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        cause:
+          $ref: '#/components/schemas/Cause'
+        reason:
+          type: string
+          readOnly: true
+          description: Why nodes refuse, for the kind `nodes`.
+        first_seen:
+          type: string
+          format: date-time
+        last_seen:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: boolean
+          readOnly: true
+        tasks:
+          type: integer
+          description: Distinct pods.
+        nodes:
+          type: integer
+          description: Distinct nodes.
+      required:
+      - cause
+      - ended
+      - first_seen
+      - id
+      - last_seen
+      - nodes
+      - reason
+      - tasks
+    Taint:
+      type: object
+      properties:
+        key:
+          type: string
+        value:
+          type: string
+        effect:
+          type: string
+      required:
+      - effect
+      - key
+      - value
+    Tally:
+      type: object
+      properties:
+        would_start:
+          type: integer
+        would_evict:
+          type: integer
+        would_wait:
+          type: integer
+      required:
+      - would_evict
+      - would_start
+      - would_wait
+    Task:
+      type: object
+      properties:
+        uid:
+          type: string
+          readOnly: true
+        namespace:
+          type: string
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        queue:
+          type: string
+          readOnly: true
+          description: Empty while no queue accepts it.
+        application:
+          type: string
+          readOnly: true
+        user:
+          type: string
+          readOnly: true
+        group:
+          type: string
+          readOnly: true
+        state:
+          enum:
+          - gated
+          - pending
+          - skipped
+          - unschedulable
+          - assumed
+          - admitted
+          - bound
+          - finished
+          type: string
+          description: |-
+            * `gated` - gated
+            * `pending` - pending
+            * `skipped` - skipped
+            * `unschedulable` - unschedulable
+            * `assumed` - assumed
+            * `admitted` - admitted
+            * `bound` - bound
+            * `finished` - finished
+          x-spec-enum-id: 8f529aee44890eba
+          readOnly: true
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+          description: When it entered that state.
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        node:
+          type: string
+          readOnly: true
+        priority:
+          type: integer
+          readOnly: true
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        message:
+          type: string
+          readOnly: true
+        cause:
+          allOf:
+          - $ref: '#/components/schemas/Cause'
+          nullable: true
+        placeholder:
+          type: boolean
+          readOnly: true
+        gate_mode:
+          type: boolean
+          readOnly: true
+          description: Another scheduler places it.
+        unmetered_devices:
+          type: boolean
+          readOnly: true
+          description: It claims devices that no quota counts.
+      required:
+      - application
+      - cause
+      - created
+      - gate_mode
+      - group
+      - message
+      - name
+      - namespace
+      - node
+      - placeholder
+      - priority
+      - queue
+      - requests
+      - since
+      - state
+      - uid
+      - unmetered_devices
+      - user
+    Token:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+          description: What it is for.
+        read_only:
+          type: boolean
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        expires:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: Leave empty for never.
+        provisioned:
+          type: boolean
+          readOnly: true
+          description: It comes from BERTHLINE_ADMIN_TOKEN.
+        parent:
+          type: integer
+          readOnly: true
+          nullable: true
+          description: The token that made it, and with which it is revoked.
+      required:
+      - created
+      - expires
+      - id
+      - name
+      - parent
+      - provisioned
+      - read_only
+    Tracker:
+      type: object
+      properties:
+        name:
+          type: string
+        queues:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              type: number
+            example:
+              cpu: 1.5
+              memory: 4294967296
+          description: Usage by path, at every level.
+        levels:
+          type: array
+          items:
+            $ref: '#/components/schemas/Level'
+          description: The same usage, against the limits.
+      required:
+      - levels
+      - name
+      - queues
+    Unanswered:
+      type: object
+      properties:
+        detail:
+          type: string
+      required:
+      - detail
+    WholeEviction:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        at:
+          type: string
+          format: date-time
+          readOnly: true
+        rule:
+          enum:
+          - guarantee
+          - priority
+          - daemonset
+          - quota
+          type: string
+          description: |-
+            * `guarantee` - guarantee
+            * `priority` - priority
+            * `daemonset` - daemonset
+            * `quota` - quota
+          x-spec-enum-id: ed214d3a57b3c4da
+          readOnly: true
+        message:
+          type: string
+          readOnly: true
+        node:
+          type: string
+          readOnly: true
+        victim_started:
+          type: string
+          format: date-time
+          readOnly: true
+        victim:
+          $ref: '#/components/schemas/Party'
+        asker:
+          allOf:
+          - $ref: '#/components/schemas/Party'
+          nullable: true
+          description: Null when a queue is cut back to its max.
+        gpu_hours_lost:
+          type: number
+          format: double
+          description: Since the victim began.
+        change_before:
+          allOf:
+          - $ref: '#/components/schemas/Mark'
+          nullable: true
+          readOnly: true
+          description: The last earlier revision that changed either queue, or one
+            above.
+      required:
+      - asker
+      - at
+      - change_before
+      - gpu_hours_lost
+      - id
+      - message
+      - node
+      - rule
+      - victim
+      - victim_started
+    WholeSpell:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        cause:
+          $ref: '#/components/schemas/Cause'
+        reason:
+          type: string
+          readOnly: true
+          description: Why nodes refuse, for the kind `nodes`.
+        first_seen:
+          type: string
+          format: date-time
+        last_seen:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: boolean
+          readOnly: true
+        tasks:
+          type: integer
+          description: Distinct pods.
+        nodes:
+          type: integer
+          description: Distinct nodes.
+        affected_queues:
+          type: array
+          items:
+            $ref: '#/components/schemas/AffectedQueue'
+        refusing_nodes:
+          type: array
+          items:
+            $ref: '#/components/schemas/RefusingNode'
+      required:
+      - affected_queues
+      - cause
+      - ended
+      - first_seen
+      - id
+      - last_seen
+      - nodes
+      - reason
+      - refusing_nodes
+      - tasks
+  securitySchemes:
+    cookieAuth:
+      type: apiKey
+      in: cookie
+      name: berthline_session
+    token:
+      type: http
+      scheme: bearer
