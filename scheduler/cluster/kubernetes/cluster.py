@@ -22,7 +22,7 @@ from scheduler.cluster.kubernetes.reports import Reporter
 from scheduler.cluster.kubernetes.tenure import Tenure
 from scheduler.cluster.kubernetes.writer import Writer
 from scheduler.cluster.port import Loop, News, Term
-from scheduler.core.decisions import Decision
+from scheduler.core.decisions import Announce, Decision, SetCondition
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.pod import Pod
 
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 FINISH_SECONDS = 5.0
 STOP_SECONDS = 6.0  # For each of the two threads, should it overrun its own deadlines.
+_REPORTS = (SetCondition, Announce)
 
 
 class KubernetesCluster:
@@ -60,7 +61,7 @@ class KubernetesCluster:
         # That of the term which the caller last heard of. What it decided in one that has since
         # ended thus never reaches the next.
         self._callers_writer: Writer | None = None
-        self._handed_over: deque[int] = deque()  # The sizes of batches on their way to a writer.
+        self._handed_over: deque[int] = deque()  # The actions in each batch on its way there.
 
     def start(self) -> None:
         self._traffic.start()
@@ -74,7 +75,7 @@ class KubernetesCluster:
 
     def carry_out(self, decisions: Sequence[Decision]) -> None:
         if decisions and self._callers_writer:
-            self._handed_over.append(len(decisions))
+            self._handed_over.append(sum(not isinstance(each, _REPORTS) for each in decisions))
             self._traffic.call(partial(self._submit, self._callers_writer, tuple(decisions)))
 
     def is_backed_up(self) -> bool:
