@@ -50,7 +50,7 @@ def signed_in(product):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_nothing_wraps_rounds_or_fails(product, kube, request, database):
+def test_nothing_wraps_rounds_or_fails(product, kube, account, request, database):
     if database == "postgresql":
         product.variables["DATABASE_URL"] = request.getfixturevalue("postgres_url")
     kube.create_all(
@@ -74,7 +74,7 @@ def test_nothing_wraps_rounds_or_fails(product, kube, request, database):
     def states():
         return {task["name"][0]: task["state"] for task in product.get("tasks/")["results"]}
 
-    flags = ["--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(QUEUES)]
+    flags = ["--kubeconfig", account, "--queues", product.queue_file(QUEUES)]
     with product.scheduling("up", *flags) as up:
         up.until(lambda: states() == expected)
         assert product.get("queues/root/")["allocated"]["memory"] == 11 * EI

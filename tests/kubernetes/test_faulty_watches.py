@@ -58,7 +58,9 @@ def test_a_new_node_is_not_used_while_its_pods_cannot_be_seen(kube, proxy, sched
     scheduler.settles_on("a")
 
 
-@pytest.mark.parametrize("fault", [answer(429), pytest.param(silence, marks=slow)])
+@pytest.mark.parametrize(
+    "fault", [answer(429), pytest.param(silence, marks=slow)], ids=["429", "silent"]
+)
 def test_a_new_pod_is_not_placed_while_the_nodes_cannot_be_seen(kube, proxy, schedule, fault):
     kube.create_all(node("vanishes", "1"), node("shrinks", "2"))
     failing = proxy.intercept(WATCH_NODES, fault)

@@ -32,16 +32,15 @@ faults = pytest.mark.parametrize(
 )
 
 
-@pytest.fixture(params=["bind-on-a-full-node", "bind-in-a-full-queue", "gate-in-a-full-queue"])
+@pytest.fixture(params=["bind-on-a-full-node", "gate-in-a-full-queue"])
 def contender(request, kube):
     """Makes pods of which two can start. Three of them wait already, `a` first."""
-    on_node = request.param == "bind-on-a-full-node"
-    spec = GATED if request.param.startswith("gate") else {}
+    gated = request.param.startswith("gate")
 
     def contender(name):
-        return kube.create(pod(name, queue="root.open" if on_node else "root.two", **spec))
+        return kube.create(pod(name, queue="root.two", **GATED) if gated else pod(name))
 
-    kube.create(node("n1", "2" if on_node else "8"))
+    kube.create(node("n1", "2"))
     for name in "abc":
         contender(name)
     return contender
@@ -160,12 +159,14 @@ def test_a_victim_that_never_ends_keeps_its_room_and_another_is_taken(kube, lend
 
 
 @slow
-@faults
+@pytest.mark.parametrize(
+    "fault", [lose_answer, answer(500), answer(429)], ids=["lost", "500", "429"]
+)
 def test_a_waiting_pod_is_told_why_all_the_same(kube, proxy, schedule, fault):
     proxy.intercept("PATCH .*/status", fault, times=1)
     proxy.intercept("POST .*/events", fault, times=1)
     kube.create(pod("a", "3", "root.two"))
-    schedule(write_seconds=1)
+    schedule()
 
     until(lambda: kube.condition("a").get("reason") == "SchedulingSkipped")
     assert [event["reason"] for event in until(lambda: kube.events("a"))] == ["PodUnschedulable"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scheduler.cluster.decode import KINDS
-from scheduler.cluster.kubernetes.watcher import whole_lines
+from scheduler.cluster.kubernetes import watcher
 from scheduler.cluster.port import Term
 from scheduler.core.events import Gone, Seen
 from scheduler.core.objects.cluster import Node
@@ -118,8 +118,8 @@ def test_a_watch_resumes_from_its_last_bookmark(kube, proxy, start):
     assert len(proxy.seen(LIST_PODS)) == 1
 
 
-@pytest.mark.slow
-def test_a_dead_connection_is_given_up(proxy, start):
+def test_a_dead_connection_is_given_up(proxy, start, monkeypatch):
+    monkeypatch.setattr(watcher, "GRACE_SECONDS", 1.0)
     proxy.intercept(WATCH_PODS, Hold(), times=1)
     leader = start(watch_seconds=1).synced()
 
@@ -152,7 +152,7 @@ def test_lines_do_not_depend_on_where_chunks_end(chunks):
             yield chunk
 
     async def collect():
-        return [line async for lines in whole_lines(arriving()) for line in lines]
+        return [line async for lines in watcher.whole_lines(arriving()) for line in lines]
 
     with ThreadPoolExecutor() as pool:  # A browser test may have left a loop on this thread.
         lines = pool.submit(asyncio.run, collect()).result()
