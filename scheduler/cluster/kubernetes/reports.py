@@ -1,6 +1,6 @@
 """The writes that tell a pod's owner what became of it: its status and its events."""
 
-import secrets
+import random
 import time
 from abc import abstractmethod
 from http import HTTPStatus
@@ -104,7 +104,8 @@ class Announcement(Errand):
         super().__init__(decision.pod)
         self._decision, self._reporter = decision, reporter
         self._time = time.time()
-        self._serial = secrets.token_hex(8)  # Fixed, so that a repeat makes no second event.
+        # Fixed, so that a repeat makes no second event.
+        self._serial = f"{random.getrandbits(64):016x}"
 
     def request(self, current: Pod | None) -> Request:
         decision, pod = self._decision, self.pod
