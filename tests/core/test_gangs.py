@@ -288,6 +288,16 @@ def test_a_gang_that_is_recreated_while_its_old_pods_leave_is_decided_whole(rest
     assert world.states() == ["bound"] * 3
 
 
+def test_a_placeholder_that_never_finishes_terminating_does_not_hold_up_the_next_gang():
+    world = driver_with_placeholders(node("n1", 4))
+    world.withheld = DeletePlaceholder
+    stuck, other = world.placed("tg-")
+    world.update(stuck, terminating=True)
+    world.remove("driver", other)
+    world.add(*(member(f"next{i}") for i in range(3)))
+    assert world.states("next") == ["bound"] * 3
+
+
 def test_a_refused_member_starts_even_if_the_others_have_finished():
     world = half_bound_gang()
     world.tell(Refused(Write.START, "g1", "denied"))

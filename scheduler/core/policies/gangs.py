@@ -64,6 +64,8 @@ def _take_stock(state: State, app: Application, gang: Gang, pods: list[Task]) ->
         if task.charged and not task.leaving and not _is_passing(state, task)
     ]
     if gang.undecided:
+        # What is left of an earlier gang under this id may never go, and must not hold this one up.
+        gang.started = {task: None for task in gang.started if not task.leaving}
         if members := [task for task in staying if gang.counts(task.pod)]:
             gang.started.update(dict.fromkeys(members))
             _settle(state, app, gang, GangState.STARTED)
