@@ -31,7 +31,7 @@ class Link(Cluster):
         self._timeline = Timeline(stage.clock)
         self.fates, self.odds = [], 0.0  # What may befall a write, and how often.
         self.watches = None
-        self._term = 0
+        self._term = self._last_to_list = 0
         self._news = []
         self._unsettled = 0
         self._after_gate = {}  # By the UID of a pod being admitted, the binds that wait for that.
@@ -92,6 +92,7 @@ class Link(Cluster):
         if term == self._term:
             self._collect()
             self._stage.note("elected")
+            self._last_to_list = term
             self._news.append(Term.ELECTED)
             self.watches = Watches(self._stage, self._truth)
 
@@ -135,7 +136,7 @@ class Link(Cluster):
         pod = subject_of(decision)
         if term != self._term:
             if fate is Fate.LATE:
-                self._land_from_an_ended_term(decision)
+                self._land_from_an_ended_term(decision, term)
             return
         if fate is Fate.POD_DELETED and self._truth.has(pod):
             self._truth.delete(pod.name)
@@ -168,10 +169,11 @@ class Link(Cluster):
         self._truth.carry_out([decision])
         return self._collect()
 
-    def _land_from_an_ended_term(self, decision):
-        when = "after" if self.watches else "before"
+    def _land_from_an_ended_term(self, decision, term):
+        unforeseen = self._last_to_list > term
+        when = "after" if unforeseen else "before"
         self._stage.note(f"write lands {when} the next term's list", subject_of(decision).name)
-        if self.watches and _is_start(decision):
+        if unforeseen and _is_start(decision):
             self._referee.excuse(decision.pod)
         self._land(decision)
 

@@ -31,6 +31,7 @@ class Schedule:
         self.workload = Workload(stage, self.truth, self.database)
         self.faults = Faults(stage, self.truth, self.link, self.database)
         self._frozen_until = 0.0
+        self._is_stored = False
         self._start_process()
 
     def run(self):
@@ -89,10 +90,10 @@ class Schedule:
         for _ in range(MOST_CALM_STEPS):
             before = self._signs_of_life()
             self._step(QUIET_STEPS[quiet])
-            quiet = quiet + 1 if self.engine.core and before == self._signs_of_life() else 0
+            quiet = quiet + 1 if self._is_stored and before == self._signs_of_life() else 0
             if quiet == len(QUIET_STEPS):
                 return
-        raise AssertionError("the cluster never comes to rest")
+        raise AssertionError("the cluster never comes to rest, or the store never catches up")
 
     def _signs_of_life(self):
         pods = [(pod.uid, pod.node, pod.terminating) for pod in self.truth.pods()]
@@ -108,7 +109,8 @@ class Schedule:
     def _run_engine(self):
         """Time stands still meanwhile, so only the first round reports to the store."""
         self.engine.step()
-        if self.store.flush():
+        self._is_stored = self.store.flush()
+        if self._is_stored:
             audit.check_rows(self.database, self.referee.known)
         if not (core := self.engine.core):
             return
@@ -137,8 +139,9 @@ class Schedule:
 
     def _check_at_rest(self):
         truth, known, rows = self.truth, self.referee.known, self.database.rows
-        assert self.store.flush(), "the store never catches up"
-        assert sorted(known.pods) == sorted(pod.uid for pod in truth.pods()), "news is missing"
+        # The rows were held against what the leader knows, so this holds them against the truth.
+        assert known.pods == {pod.uid: pod for pod in truth.pods()}, "pod news is missing"
+        assert known.nodes == {each.name: each for each in truth.nodes()}, "node news is missing"
         assert not known.starting, "a start is neither seen nor refused"
         audit.check_history(self.database, self.referee, truth, self._term_ended_at)
         rest.check_nothing_is_held_in_vain(truth, rows)

@@ -20,11 +20,13 @@ class Truth(SimulatedCluster):
         return bool(stored and not stored.finished)
 
     def recreate(self, pod):
-        """Put a new pod under the name of one that waits."""
+        """Put a new pod, which waits, under its name."""
         manifest = self.manifest(pod.name)
+        metadata = manifest["metadata"] | {"deletionTimestamp": None}
+        spec = manifest["spec"] | {"nodeName": None}
         self.delete(pod.name)
         if not self.has(pod):
-            self.create(manifest | {"status": {}})
+            self.create(manifest | {"metadata": metadata, "spec": spec, "status": {}})
 
     def _remove_unless_held(self, stored):
         if stored.finished or not stored.manifest["metadata"].get("finalizers"):
