@@ -14,7 +14,6 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
-from redis import RedisError
 
 from api import tokens
 from api.access import Scope
@@ -33,6 +32,8 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
     heart: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        from redis import RedisError  # Slow to load, so not at start-up.
+
         # The layer would keep a queue for each subscription that failed, and pages keep trying.
         if await asyncio.to_thread(redis_problem):
             await _turn_away(send)

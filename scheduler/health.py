@@ -3,14 +3,11 @@
 from contextlib import closing
 from datetime import timedelta
 
-import redis
 from django.conf import settings
 from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.utils import timezone
 from msgspec import Struct
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from scheduler.models import Leader, QueueFile
 from scheduler.outages import DATABASE_PROBLEM as DATABASE_PROBLEM
@@ -70,6 +67,11 @@ def redis_problem() -> str | None:
         return None
     if cache.get("unreachable") == settings.REDIS_URL:
         return REDIS_PROBLEM
+    # Only now, since `up` has no Redis and its first binding would wait for these.
+    import redis
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
     client = redis.Redis.from_url(
         settings.REDIS_URL,
         socket_timeout=REDIS_TIMEOUT,

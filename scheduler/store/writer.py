@@ -53,12 +53,7 @@ class Heartbeat(Struct, frozen=True):
 
 class Writer:
     def __init__(
-        self,
-        now: float,
-        *,
-        shadow: bool = False,
-        interrupted: bool = False,
-        resumes: "Writer | None" = None,
+        self, now: float, *, shadow: bool = False, resumes: "Writer | None" = None
     ) -> None:
         """Take the next epoch, which deposes every earlier writer.
 
@@ -68,7 +63,7 @@ class Writer:
         with _transaction():
             leader, _ = models.Leader.objects.select_for_update().get_or_create(id=ONLY)
             self._last_led = leader.heartbeat or began
-            if interrupted or resumes or (leader.active and began - self._last_led > STALE_AFTER):
+            if resumes or (leader.active and began - self._last_led > STALE_AFTER):
                 since = min(self._last_led.timestamp(), resumes.stored_until if resumes else now)
                 missing, entry = gaps.interruption(since, now)
                 _write_history(Batch(Report(log=[entry]), gaps=missing))

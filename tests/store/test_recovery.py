@@ -170,3 +170,7 @@ def test_a_deposed_store_comes_back_only_once_its_successor_is_silent(lead, capl
     now[0] = NOON + 60
     until(a_moment_later)
     assert now[0] > NOON + 58 + 15
+
+    old.store.begin_term()
+    old.write()
+    assert models.Gap.objects.get(kind="events").since.timestamp() == NOON
