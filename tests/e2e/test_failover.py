@@ -60,6 +60,7 @@ def settled(process, replicas, count, timeout=60):
     return placed
 
 
+@pytest.mark.timeout(600)
 def test_the_leader_is_killed_amid_five_thousand_bindings(kube, proxy, replicas):
     # The quota and the nodes are both just enough, so one slip either way shows in the counts.
     nodes = [node(f"n{index}", cpu="50") for index in range(100)]
