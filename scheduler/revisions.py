@@ -5,9 +5,10 @@ newest. Invalid content raises `ConfigError`, and nothing is stored.
 """
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from django.db import IntegrityError, transaction
+from django.utils.functional import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 

@@ -1,6 +1,5 @@
 """The revisions: what each changed, and restoring one. None is ever altered."""
 
-from functools import cached_property
 from typing import Any
 
 from django.contrib import admin, messages
@@ -12,6 +11,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse_lazy
+from django.utils.functional import cached_property
 from django.views.generic import RedirectView
 
 from scheduler import changelog, revisions

@@ -1,11 +1,11 @@
 """What the pages share: the revision that they show, previewing and saving, and the rollout."""
 
-from functools import cached_property
 from typing import Any, Protocol, TypeVar, cast
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.functional import cached_property
 from django.views.generic import FormView, TemplateView
 
 from scheduler import changelog, health, previews, revisions
@@ -144,4 +144,5 @@ def rollout(request: HttpRequest, number: int) -> HttpResponse:
 def _rollout(number: int) -> dict[str, object]:
     state = health.check()
     applied = state.revision is not None and state.revision >= number
-    return {"number": number, "scheduling": state.scheduling, "applied": applied}
+    known = {"scheduling": state.scheduling, "unrecorded": state.unrecorded}
+    return {"number": number, "applied": applied, **known}

@@ -1,6 +1,5 @@
 """The queue tree, and the pages that add, edit and remove a queue."""
 
-from functools import cached_property
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse_lazy
+from django.utils.functional import cached_property
 
 from scheduler.admin.forms.queue import AddQueueForm, ChangeQueueForm, RemoveQueueForm
 from scheduler.admin.pages import FormPage, Page

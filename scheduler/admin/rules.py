@@ -1,9 +1,8 @@
 """The list of placement rules, and the pages that add, edit and remove one."""
 
-from functools import cached_property
-
 from django.http import Http404
 from django.urls import reverse_lazy
+from django.utils.functional import cached_property
 
 from scheduler.admin.forms.rules import MoveRuleForm, RemoveRuleForm, RuleForm, chain
 from scheduler.admin.pages import FormPage, Page

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from django import forms
 from django.contrib.admin.helpers import Fieldset
 from django.forms.formsets import DELETION_FIELD_NAME
+from django.utils.functional import cached_property
 
 from scheduler import revisions
 from scheduler.admin.forms.fields import text_input

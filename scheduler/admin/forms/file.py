@@ -1,9 +1,9 @@
 """Replacing the whole configuration with a queue file: uploaded, pasted, or an earlier one."""
 
-from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.utils.functional import cached_property
 
 from scheduler import revisions
 from scheduler.admin.forms.base import Posted, RevisionForm
