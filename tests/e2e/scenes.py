@@ -4,7 +4,10 @@ import json
 import time
 from contextlib import contextmanager
 
+from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
+
+from tests.support.waiting import until
 
 TWO_CORES = """
 partitions:
@@ -27,7 +30,9 @@ def holder(kube):
 def told(product, topic):
     """Fails unless the live feed announces `topic` after the block has begun."""
     headers = {"Authorization": f"Bearer {product.token}"}
-    with connect(f"ws://127.0.0.1:{product.port}/ws/live/", additional_headers=headers) as feed:
+    url = f"ws://127.0.0.1:{product.port}/ws/live/"
+    # It answers 503 until the web server has noticed that Redis is back.
+    with until(lambda: connect(url, additional_headers=headers), ignoring=InvalidStatus) as feed:
         yield
         deadline = time.monotonic() + 30
         while topic not in json.loads(feed.recv(deadline - time.monotonic())).get("topics", ()):
