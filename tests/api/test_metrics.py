@@ -38,6 +38,7 @@ def test_waiting_pods_are_counted_by_cause_and_never_named(api, django_assert_ma
     for i in range(30):
         rows.skipped(f"secret-{i}", created=rows.ago(hours=2))
     rows.unschedulable("secret", {"Insufficient cpu": 1})
+    rows.leader()
     with django_assert_max_num_queries(12):
         found = scrape(api)
     assert found["berthline_waiting_pods", "queue", "root.a", "skipped"] == 30

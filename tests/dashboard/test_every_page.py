@@ -22,20 +22,20 @@ AWKWARD = "\"'><img src=x>/?#%2f\né"
 RARER = ("x" * 2000, "-1", "=", "%_", "²")
 # Five of each are for the login, the health notice and the shadow notice.
 QUERIES = {
-    "overview": 24,
+    "overview": 26,
     "queues": 7,
-    "queue": 23,
+    "queue": 25,
     "applications": 7,
     "application": 11,
     "pods": 7,
-    "pod": 14,
+    "pod": 15,
     "skipped": 9,
     "failures": 9,
     "causes": 7,
     "cause": 11,
-    "report": 9,
+    "report": 10,
     "reservations": 7,
-    "evictions": 7,
+    "evictions": 8,
     "eviction": 8,
     "disagreements": 8,
     "nodes": 7,
@@ -135,11 +135,17 @@ def test_pages_need_nothing_inline_and_nothing_from_another_site(visit):
             assert (asset.get("src") or asset["href"]).startswith("/static/"), route
 
 
+def queries_of_a_healthy_site():
+    """Without a fresh heartbeat, each page also finds out whether the database takes writes."""
+    rows.leader()
+    return CaptureQueriesContext(connection)
+
+
 def test_queries_do_not_grow_with_rows(visit):
     def queries(urls):
         counts = {}
         for route, url in urls.items():
-            with CaptureQueriesContext(connection) as captured:
+            with queries_of_a_healthy_site() as captured:
                 visit(url)
             counts[route] = len(captured)
         return counts
@@ -153,7 +159,7 @@ def test_queries_do_not_grow_with_rows(visit):
 def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
     urls = populate("a", 1)
     for route in set(PAGES) - set(pages_of(DetailPage)):
-        with CaptureQueriesContext(connection) as captured:
+        with queries_of_a_healthy_site() as captured:
             visit(urls[route], regions="")
         tables = {
             table for query in captured for table in re.findall(r"scheduler_\w+", query["sql"])
