@@ -6,9 +6,9 @@ from api.access import Scope
 from api.yunikorn import applications, nodes
 from api.yunikorn.config import in_force
 from api.yunikorn.outline import Outline
-from api.yunikorn.wire import Json, amounts, given, percents, spelled
+from api.yunikorn.wire import Json, amounts, given, percents
 from scheduler.core.config import PARTITION, ROOT
-from scheduler.core.resources import PODS, total
+from scheduler.core.resources import PODS, spelled, total
 from scheduler.models import Node, Queue
 
 

@@ -6,8 +6,7 @@ from http import HTTPStatus
 import msgspec
 from django.http import HttpResponse
 
-from scheduler.config.amounts import VCORE
-from scheduler.core.resources import CPU, Resources
+from scheduler.core.resources import Resources, spelled
 
 Json = dict[str, object]
 
@@ -21,10 +20,6 @@ _MICROSECOND = timedelta(microseconds=1)
 def given(**fields: object) -> Json:
     """The fields that Go's `omitempty` would keep."""
     return {name: value for name, value in fields.items() if value}
-
-
-def spelled(resource: str) -> str:
-    return VCORE if resource == CPU else resource
 
 
 def amounts(resources: Resources) -> dict[str, int]:
