@@ -121,7 +121,8 @@ def test_a_disk_with_room_for_small_writes_only_is_named_too(lead):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_full_sqlite_file_refuses_a_question_in_words():
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_full_sqlite_file_refuses_a_question_in_words(database):
     models.Leader.objects.create(active=True, heartbeat=timezone.now())
     (usual,) = ask(connection, "PRAGMA max_page_count")
     (pages,) = ask(connection, "PRAGMA max_page_count = 1")  # It keeps those that it has.
@@ -171,6 +172,7 @@ def test_a_deposed_store_comes_back_only_once_its_successor_is_silent(lead, capl
     until(a_moment_later)
     assert now[0] > NOON + 58 + 15
 
+    models.Gap.objects.all().delete()  # The successor, on the real clock, found one too.
     old.store.begin_term()
     old.write()
     assert models.Gap.objects.get(kind="events").since.timestamp() == NOON
