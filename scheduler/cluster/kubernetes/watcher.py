@@ -21,6 +21,7 @@ PAGE_SECONDS = 70.0  # The server itself gives up after 60.
 ITEMS_PER_TURN = 100
 SHORTEST_HEALTHY_WATCH = 0.9
 GRACE_SECONDS = 3.0  # For a watch to end. It grows with each failure, since the server may be slow.
+LONGEST_GRACE = 30.0
 # Changes that follow one another this closely are taken together. One by one, each would cost a
 # switch of threads and a scheduling cycle.
 GATHER_SECONDS = 0.005
@@ -44,9 +45,9 @@ class _Change(Struct, gc=False):
 _page = msgspec.json.Decoder(_Page)
 _change = msgspec.json.Decoder(_Change)
 
+_SILENT = Answer(NO_ANSWER, b"no answer in time")
 # A server whose cache lags, or that has lost its history, serves a watch that merely looks quiet.
 _BEHIND = Answer(HTTPStatus.GATEWAY_TIMEOUT, b"the watch does not show our own bindings")
-_STANDSTILL = Answer(HTTPStatus.GATEWAY_TIMEOUT, b"the watch stands still")
 
 
 class _BrokenError(Exception):
@@ -130,6 +131,10 @@ class Watcher:
                 metadata = metadata_of(raw)
                 names.add(metadata.full_name)
                 news += self._mirror.put(metadata, raw)
+            if news and self.listed.is_set() and not self._failures:
+                # The watch that stood still had missed something, and later pages may hold more.
+                self._failures = 1
+                self._sight.lose(self._kind)
             self._publish(news)
         return names
 
@@ -140,10 +145,8 @@ class Watcher:
         """
         seconds = 1 if self._failures else round(self._pacing.watch_seconds * random.uniform(1, 2))
         query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
-        request = self._request({**query, "resourceVersion": self._version})
-        grace = GRACE_SECONDS * min(self._failures + 1, 10)
         began, version = time.monotonic(), self._version
-        answer = await self._api.send(request, seconds + grace, self._read)
+        answer = await self._follow(self._request({**query, "resourceVersion": version}), seconds)
         now = time.monotonic()
         if moved := self._version != version:
             self._moved_at = now
@@ -152,16 +155,30 @@ class Watcher:
         if self._sight.trails(self._kind, self._pacing.lag_seconds):
             raise _BrokenError(_BEHIND)
         if now - self._moved_at > self._pacing.standstill_seconds:
-            raise _BrokenError(_STANDSTILL)
+            self._version = ""  # Stuck or only quiet? The list will tell.
         if now - began >= SHORTEST_HEALTHY_WATCH:
             self._is_well()
         elif not moved:
             raise _BrokenError(Answer(NO_ANSWER, b"the watch ended at once"))
 
-    async def _read(self, chunks: AsyncIterable[bytes]) -> None:
-        async for lines in whole_lines(chunks):
-            self._take_lines(lines)
-            await asyncio.sleep(GATHER_SECONDS)
+    async def _follow(self, request: Request, seconds: int) -> Answer:
+        """In a burst a watch may begin late and take long to read, so only silence counts."""
+        grace = min(GRACE_SECONDS * (self._failures + 1), LONGEST_GRACE)
+        now = asyncio.get_running_loop().time
+
+        async def read(chunks: AsyncIterable[bytes]) -> None:
+            ends = now() + seconds
+            silence.reschedule(ends + grace)
+            async for lines in whole_lines(chunks):
+                self._take_lines(lines)
+                silence.reschedule(max(ends, now()) + grace)
+                await asyncio.sleep(GATHER_SECONDS)
+
+        try:
+            async with asyncio.timeout(seconds + grace) as silence:
+                return await self._api.send(request, seconds + LONGEST_GRACE, read)
+        except TimeoutError:
+            return _SILENT
 
     def _take_lines(self, lines: list[bytes]) -> None:
         news: list[News] = []
