@@ -73,7 +73,7 @@ class Writer:
             ledger.end_earlier_terms(self._last_led.timestamp(), leader.epoch)
         self.epoch = leader.epoch
         self.deposed = False
-        self.stored_until = now
+        self.stored_until: float = now
         self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
         self._committed = 0
         self._vacancy = Vacancy()
