@@ -1,4 +1,4 @@
-"""Narrows Django's redirect to HTTPS to the requests that a proxy says came over HTTP."""
+"""Narrows Django's redirect to HTTPS to the requests that are known to have come over HTTP."""
 
 from django.http import HttpRequest
 from django.utils.deprecation import MiddlewareMixin
@@ -7,14 +7,18 @@ _HEADER = "HTTP_X_FORWARDED_PROTO"
 _ASSUMED = "https, assumed"  # Django reads up to the comma.
 
 
-class SpareUnlabelled(MiddlewareMixin):
-    """Goes before SecurityMiddleware, and passes a request that names no scheme off as secure.
+class SpareDoubtful(MiddlewareMixin):
+    """Goes before SecurityMiddleware, and passes a request whose scheme is in doubt off as secure.
 
-    Otherwise a port-forward would be sent away, and a proxy that omits the header would loop.
+    Otherwise a port-forward would be sent away, and a proxy would loop if it omits the header, or
+    says `http` because TLS ended at a load balancer before it.
     """
 
     def process_request(self, request: HttpRequest) -> None:
-        request.META.setdefault(_HEADER, _ASSUMED)
+        # Browsers send Sec-Fetch-* only over HTTPS, or to loopback.
+        contradicted = not request.is_secure() and "HTTP_SEC_FETCH_MODE" in request.META
+        if contradicted or _HEADER not in request.META:
+            request.META[_HEADER] = _ASSUMED
 
     def process_view(self, request: HttpRequest, *view: object) -> None:
         """The check of a form's origin, and the links in an answer, need the true scheme."""

@@ -277,7 +277,7 @@ if PUBLIC_URL:
         SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
         # A service mesh labels scrapes and scripts as HTTP, and a redirect would drop their token.
         SECURE_REDIRECT_EXEMPT = ["^(api|ws|debug)/", "^metrics$"]
-        MIDDLEWARE.insert(0, "berthline.https.SpareUnlabelled")
+        MIDDLEWARE.insert(0, "berthline.https.SpareDoubtful")
         # Browsers' preload lists demand a year, so nobody can commit the host to one for good.
         SECURE_HSTS_SECONDS = 7 * 86_400
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True

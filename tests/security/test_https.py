@@ -33,6 +33,12 @@ https://localhost:{unlabelled} {{
         header_up -X-Forwarded-Proto
     }}
 }}
+https://localhost:{mislabelled} {{
+    tls site.pem site.pem
+    reverse_proxy {upstream} {{
+        header_up X-Forwarded-Proto http
+    }}
+}}
 http://localhost:{plain} {{
     reverse_proxy {upstream}
 }}
@@ -62,7 +68,7 @@ def caddy(folder, upstream, ports):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("https")
-    ports = {name: free_port() for name in ("labelled", "unlabelled", "plain")}
+    ports = {name: free_port() for name in ("labelled", "unlabelled", "mislabelled", "plain")}
     product = Product(folder / "berthline", PUBLIC_URL=f"https://localhost:{ports['labelled']}")
     with product.start("up", "--simulate") as up, caddy(folder, product.url, ports) as trusted:
         printed_link(up)
@@ -72,6 +78,7 @@ def site(tmp_path_factory):
             bearer={"Authorization": f"Bearer {product.token}"},
             labelled=product.variables["PUBLIC_URL"],
             unlabelled=f"https://localhost:{ports['unlabelled']}",
+            mislabelled=f"https://localhost:{ports['mislabelled']}",
             plain=f"http://localhost:{ports['plain']}",
             direct=product.url,
         )
@@ -82,6 +89,8 @@ class Browser(requests.Session):
     def __init__(self, address, origin, trusted):
         super().__init__()
         self.address, self.origin, self.verify, self.trust_env = address, origin, trusted, False
+        if address.startswith("https:"):
+            self.headers["Sec-Fetch-Mode"] = "navigate"
 
     def visit(self, path, **options):
         return self.get(self.address + path, allow_redirects=False, timeout=30, **options)
@@ -99,12 +108,13 @@ def browser_at(site):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["labelled", "unlabelled"])
+@pytest.mark.parametrize("way", ["labelled", "unlabelled", "mislabelled"])
 def test_a_person_signs_in_posts_a_form_and_hears_of_changes(site, browser_at, way):
     browser = browser_at(way)
     signed_in = browser.submit("/login/", username="admin", password=site.product.password)
     assert (signed_in.status_code, signed_in.headers["Location"]) == (302, "/")
     assert [cookie.secure for cookie in browser.cookies] == [True, True]
+    assert browser.visit("/static/berthline/live.js").status_code == 200
 
     made = browser.submit("/tokens/", name=f"by the {way} way", access="read", days=7)
     assert f"by the {way} way" in made.text
