@@ -43,7 +43,10 @@ def url(name: str, shape: str, example: str) -> str:
         raise ImproperlyConfigured(refusal) from None
     options = dict(parse_qsl(parts.query, keep_blank_values=True))
     # A password with a bare / ? or # spills into these, and a failed connection would quote it.
-    spilt = "@" in "".join([parts.path, *options, parts.fragment])
+    # A database's name may hold an @, and so may an issuer, which has to be spelled as it is.
+    before_name = parts.path.rpartition("/")[0]
+    is_web = parts.scheme in ("http", "https")
+    spilt = not is_web and "@" in "".join([before_name, *options, parts.fragment])
     if given and (spilt or not valid):
         raise ImproperlyConfigured(refusal)
     password = unquote(parts.password or "") or options.get("password", "")

@@ -80,6 +80,19 @@ def test_a_url_whose_password_would_pass_for_a_host_or_a_name_is_refused(url, mo
     assert PLANTED not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me@server:p@ss@host/name",
+        "postgresql://me:secret@host:5432/queues@prod",
+        "https://login.example.org:8443/realms/staff@example/v2",
+    ],
+)
+def test_an_at_sign_elsewhere_is_no_mistake(url, monkeypatch):
+    monkeypatch.setenv("BERTHLINE_URL", url)
+    assert variables.url("URL", ".*", "a URL") == url
+
+
 def kubeconfig(folder, server, user, **cluster):
     path = folder / "kubeconfig"
     config = {
