@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from django.db.models import Count
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from api.yunikorn.wire import spelled
+from api.yunikorn.wire import tenth
 from scheduler.core.config import ROOT
-from scheduler.core.resources import Resources, tightest, total
+from scheduler.core.resources import Resources, spelled, tightest, total
 from scheduler.models import Application, Node, Queue
 
 _TENTHS = ["[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10))]
@@ -51,14 +51,13 @@ def of_nodes(nodes: list[Node]) -> Iterator[Metric]:
     for node in nodes:
         for resource, room in node.allocatable.items():
             if room:
-                tenth = (10 * node.allocated.get(resource, 0) - 1) // room
                 word = re.sub(r"\W", "_", spelled(resource), flags=re.A)
-                fullness[word][min(max(tenth, 0), 9)] += 1
+                fullness[word][tenth(node.allocated.get(resource, 0), room)] += 1
     for resource, counts in sorted(fullness.items()):
         name = f"yunikorn_scheduler_{resource}_node_usage_total"
         family = GaugeMetricFamily(name, "Nodes by how full they are.", labels=["range"])
-        for tenth, label in enumerate(_TENTHS):
-            family.add_metric([label], counts[tenth])
+        for bucket, label in enumerate(_TENTHS):
+            family.add_metric([label], counts[bucket])
         yield family
 
 

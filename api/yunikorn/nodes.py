@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from api.access import Scope
 from api.yunikorn.pods import Pod
-from api.yunikorn.wire import Json, amounts, given, percents
+from api.yunikorn.wire import Json, amounts, given, percents, tenth
 from scheduler.core.config import PARTITION
 from scheduler.core.resources import Resources, add, in_order, spelled, total
 from scheduler.models import Node, Reservation, Task
@@ -41,8 +41,7 @@ def utilizations(scope: Scope) -> Json:
         used = percents(_allocated(node, charged[node.name]), node.allocatable)
         for resource, amount in node.allocatable.items():
             if amount:
-                percent = min(max(used.get(spelled(resource), 0), 1), 100)
-                buckets[resource][(percent - 1) // 10].append(node.name)
+                buckets[resource][tenth(used.get(spelled(resource), 0), 100)].append(node.name)
     entries = [
         {
             "type": spelled(resource),

@@ -29,8 +29,8 @@ from rest_framework.views import APIView
 
 from api.access import Scope, scope_of
 from api.yunikorn import events, wire
-from scheduler.health import DATABASE_PROBLEM
 from scheduler.models import Event
+from scheduler.outages import DATABASE_PROBLEM
 
 log = logging.getLogger(__name__)
 
