@@ -1,4 +1,4 @@
-"""The labels and annotations that Berthline reads and writes."""
+"""The labels, annotations and other names that Berthline reads and writes."""
 
 _YUNIKORN = "yunikorn.apache.org/"
 
@@ -28,6 +28,8 @@ NAMESPACE_MAX_APPS = _YUNIKORN + "namespace.maxApps"
 PARENT_QUEUE = _YUNIKORN + "parentqueue"
 
 # Kubernetes' own.
+DEFAULT_SCHEDULER = "default-scheduler"
+MIRROR = "kubernetes.io/config.mirror"
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"

@@ -4,17 +4,11 @@ import re
 
 from scheduler.config.problems import BadValueError, clipped, quoted
 from scheduler.core import quantity
-from scheduler.core.resources import CPU
-
-VCORE = "vcore"  # YuniKorn's name for CPU.
+from scheduler.core.resources import CPU, canonical
 
 _RESOURCE = re.compile(r"([a-z0-9][a-z0-9.-]{0,252}/)?[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}")
 _SPACED = re.compile(r"([0-9.]{1,40})\s+([a-zA-Z]+)")
 _BYTE_SLIP = re.compile(r"([0-9.]{1,40})([kmgtpe])(i?)b?", re.IGNORECASE | re.ASCII)
-
-
-def canonical(resource: str) -> str:
-    return CPU if resource == VCORE else resource
 
 
 def resource_name(text: str) -> str:

@@ -3,12 +3,12 @@
 from functools import partial
 
 from scheduler.config.acls import read_acl
-from scheduler.config.amounts import VCORE, canonical, read_amount
+from scheduler.config.amounts import read_amount
 from scheduler.config.cursor import Cursor
 from scheduler.config.problems import listed, quoted
 from scheduler.core.config import Acl, Limit, Quota, Template
 from scheduler.core.properties import PROPERTIES, WITHOUT_EFFECT
-from scheduler.core.resources import CPU, MEMORY, PODS, Resources
+from scheduler.core.resources import CPU, MEMORY, PODS, VCORE, Resources, canonical
 
 QUOTA_KEYS = {"resources": "", "maxapplications": "max_applications"}
 _RESOURCES_KEYS = {"max": "max", "guaranteed": "guaranteed"}

@@ -5,12 +5,11 @@ from collections.abc import Collection
 import yaml
 
 from scheduler.config.acls import acl_text
-from scheduler.config.amounts import VCORE
 from scheduler.config.checks.targets import fixed_targets
 from scheduler.config.nodes import MAX_BYTES
 from scheduler.core.config import PARTITION, Config, Limit, NodeSort, QueueSpec, Quota, Rule
 from scheduler.core.quantity import to_text
-from scheduler.core.resources import CPU, Resources
+from scheduler.core.resources import Resources, spelled
 
 _Fields = dict[str, object]
 
@@ -46,7 +45,7 @@ def _partition(config: Config) -> _Fields:
 
 
 def _node_sort(sort: NodeSort) -> _Fields:
-    weights = {_spelled(resource): weight for resource, weight in sort.weights.items()}
+    weights = {spelled(resource): weight for resource, weight in sort.weights.items()}
     return _set(
         type=sort.binpacking and "binpacking",
         resourceweights=sort.weights != NodeSort().weights and weights,
@@ -102,12 +101,8 @@ def _limit(limit: Limit) -> _Fields:
 
 
 def _amounts(amounts: Resources) -> _Fields:
-    texts = {_spelled(resource): to_text(resource, amount) for resource, amount in amounts.items()}
+    texts = {spelled(resource): to_text(resource, amount) for resource, amount in amounts.items()}
     return {resource: int(text) if text.isdigit() else text for resource, text in texts.items()}
-
-
-def _spelled(resource: str) -> str:
-    return VCORE if resource == CPU else resource
 
 
 def _set(**fields: object) -> _Fields:

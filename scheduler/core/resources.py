@@ -5,8 +5,18 @@ from collections.abc import Iterable, Mapping
 CPU = "cpu"
 MEMORY = "memory"
 PODS = "pods"
+VCORE = "vcore"  # YuniKorn's name for CPU.
 
 Resources = Mapping[str, int]
+
+
+def canonical(resource: str) -> str:
+    return CPU if resource == VCORE else resource
+
+
+def spelled(resource: str) -> str:
+    """As YuniKorn names it."""
+    return VCORE if resource == CPU else resource
 
 
 def add(total: dict[str, int], amounts: Resources, times: int = 1) -> None:

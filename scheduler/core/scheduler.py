@@ -84,10 +84,7 @@ class Scheduler:
         """Make the next report complete, as the first was."""
         state, journal = self.state, self.state.journal
         journal.tasks.update(state.tasks)
-        journal.applications.update(state.applications)
-        journal.queues.update(state.queues.by_path)
-        journal.owners.update(state.ledger.trackers)
-        journal.nodes.update(state.fleet.nodes.slots)
+        state.report_all_totals()
         journal.reservations.update(each.first.pod.uid for each in state.reservations.values())
 
     def report(self) -> Report:

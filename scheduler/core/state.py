@@ -133,6 +133,13 @@ class State:
             self.gangs_due[application] = self.now
             self.journal.applications.add(application.key)
 
+    def report_all_totals(self) -> None:
+        journal = self.journal
+        journal.applications.update(self.applications)
+        journal.queues.update(self.queues.by_path)
+        journal.owners.update(self.ledger.trackers)
+        journal.nodes.update(self.fleet.nodes.slots)
+
     def _usage_changed(
         self, task: Task, rise: Resources | None = None, fall: Resources | None = None
     ) -> None:

@@ -7,7 +7,7 @@ from scheduler.cluster import names
 from scheduler.core.objects.pod import QUOTA_GATE
 from scheduler.webhook.request import Json, Policy, Request
 
-_NO_SCHEDULER_CHOSEN = ("", "default-scheduler")
+_NO_SCHEDULER_CHOSEN = ("", names.DEFAULT_SCHEDULER)
 
 
 class Route(StrEnum):

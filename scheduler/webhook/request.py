@@ -18,7 +18,6 @@ _TEMPLATE_PATHS = {
 }
 _USUAL_TEMPLATE_PATH = ("spec", "template")
 _DAEMON_OWNERS = {"DaemonSet", "Node"}
-_MIRROR = "kubernetes.io/config.mirror"
 
 
 class Policy(Struct, frozen=True):
@@ -108,7 +107,8 @@ class Request(Struct, rename="camel", dict=True):
     @property
     def is_mirror(self) -> bool:
         """A kubelet's report of a pod that it runs of its own accord. Anyone can write the mark."""
-        return _MIRROR in self.new.annotations and self.caller.username.startswith("system:node:")
+        by_kubelet = self.caller.username.startswith("system:node:")
+        return names.MIRROR in self.new.annotations and by_kubelet
 
     def is_exempt(self, policy: Policy) -> bool:
         ours = self.caller.username == policy.scheduler_account

@@ -6,7 +6,7 @@ from scheduler.cluster.decode.problems import UnreadableError, quoted
 from scheduler.cluster.decode.syntax import LABEL_KEY
 from scheduler.cluster.decode.wire import Quantities, Quantity
 from scheduler.core.quantity import LARGEST, QuantityError, parse, to_amount
-from scheduler.core.resources import CPU
+from scheduler.core.resources import CPU, VCORE, canonical
 
 
 def exact(quantity: Quantity) -> Fraction:
@@ -29,13 +29,13 @@ def amount_or(default: int, resource: str, quantity: Quantity) -> int:
 
 def declared(quantities: Quantities) -> dict[str, int]:
     """Amounts from an annotation. No API server has checked them, and `vcore` means `cpu`."""
-    if CPU in quantities and "vcore" in quantities:
+    if CPU in quantities and VCORE in quantities:
         raise UnreadableError("has both cpu and vcore, which are one resource")
     amounts = {}
     for name, quantity in quantities.items():
         if not LABEL_KEY.fullmatch(name):
             raise UnreadableError(f"{quoted(name)} is not the name of a resource")
-        resource = CPU if name == "vcore" else name
+        resource = canonical(name)
         try:
             amounts[resource] = to_amount(resource, exact(quantity))
         except QuantityError as error:

@@ -5,6 +5,7 @@ from msgspec import field
 from scheduler.cluster.decode.disks import DiskSource
 from scheduler.cluster.decode.selectors import LabelSelector, NodeSelector, NodeSelectorTerm
 from scheduler.cluster.decode.wire import Metadata, Named, Quantities, Requirements, Wire
+from scheduler.cluster.names import DEFAULT_SCHEDULER
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -102,7 +103,7 @@ class Placement(Wire, frozen=True):
 
 
 class PodSpec(Placement, frozen=True):
-    scheduler_name: str = "default-scheduler"
+    scheduler_name: str = DEFAULT_SCHEDULER
     node_name: str = ""
     scheduling_gates: tuple[Named, ...] = ()
     containers: tuple[Container, ...] = ()

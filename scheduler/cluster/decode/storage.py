@@ -16,7 +16,7 @@ from scheduler.cluster.decode.selectors import (
     selector,
 )
 from scheduler.cluster.decode.wire import Json, Metadata, Quantities, Quantity, Requirements, Wire
-from scheduler.core.objects.selectors import NodeTerm, Requirement, Selector
+from scheduler.core.objects.selectors import NOTHING, NodeTerm, Selector
 from scheduler.core.objects.storage import (
     Attachable,
     Attachment,
@@ -30,7 +30,6 @@ from scheduler.core.objects.storage import (
 from scheduler.core.quantity import LARGEST
 
 _STORAGE = "storage"
-_NOTHING = Selector((Requirement("", "In"),))
 
 
 class _Phase(Wire, frozen=True):
@@ -252,4 +251,4 @@ def _selector(wire: LabelSelector | None) -> Selector | None:
     try:
         return selector(wire)
     except UnreadableError:
-        return _NOTHING
+        return NOTHING

@@ -63,9 +63,7 @@ class Binding(Errand):
         self._node, self._admission = decision.node, decision.admission
         self._find_node, self._chosen = find_node, find_node(decision.node)
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         annotations = {names.ADMISSION: admission_annotation(self._admission)}
         binding = {
             "apiVersion": "v1",
@@ -110,9 +108,7 @@ class Admittance(Errand):
         super().__init__(decision.pod)
         self._annotation = admission_annotation(decision.admission)
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         patch = {
             "metadata": {"uid": self.pod.uid, "annotations": {names.ADMISSION: self._annotation}},
             "spec": {"schedulingGates": [{"name": QUOTA_GATE, "$patch": "delete"}]},
@@ -137,9 +133,7 @@ class VolumeBinding(Errand):
         self._node = decision.node
         (self._claim, self._volume), self._rest = decision.claims[0], decision.claims[1:]
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         claim, volume = self._claim, self._volume
         patch: dict[str, object]
         if volume is None:
@@ -184,9 +178,7 @@ class Eviction(Errand):
         super().__init__(decision.pod)
         self._message = decision.message
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         eviction = {
             "apiVersion": "policy/v1",
             "kind": "Eviction",
@@ -226,9 +218,7 @@ class PlaceholderCreation(Errand):
         self._decision, self._image = decision, image
         self._pods = f"/api/v1/namespaces/{decision.owner.namespace}/pods"
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         return Request("POST", self._pods, placeholders.manifest(self._decision, self._image))
 
     def judge(self, answer: Answer) -> Outcome:
@@ -248,9 +238,7 @@ class PlaceholderDeletion(Errand):
     purpose = "delete the placeholder"
     insists = True
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None:
-            return None
+    def request(self, current: Pod) -> Request:
         return Request("DELETE", pod_path(self.pod), {"preconditions": {"uid": self.pod.uid}})
 
     def judge(self, answer: Answer) -> Outcome:

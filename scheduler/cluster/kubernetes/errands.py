@@ -38,6 +38,7 @@ class Errand(ABC):
     purpose: ClassVar[str]  # Completes "Cannot … pod x".
     refusal: ClassVar[Write | None] = None  # How the core hears of a refusal, if it must.
     insists: ClassVar[bool] = False  # The core counts on it, so even a refused one is repeated.
+    outlives_pod: ClassVar[bool] = False  # It is still sent after its pod has gone.
 
     attempts = 0
     in_doubt = False  # Whether it may have landed without our hearing of it.
@@ -48,10 +49,10 @@ class Errand(ABC):
         self.pod = pod
 
     @abstractmethod
-    def request(self, current: Pod | None) -> Request | None:
+    def request(self, current: Pod) -> Request | None:
         """The next attempt, or None if there is no more need of one.
 
-        `current` is the pod as the watch last showed it, or None once it is gone.
+        `current` is the pod as the watch last showed it.
         """
 
     def objection(self) -> str:

@@ -34,8 +34,8 @@ class _StatusPatch(Errand):
     @abstractmethod
     def status(self, current: Pod) -> dict[str, object]: ...
 
-    def request(self, current: Pod | None) -> Request | None:
-        if current is None or current.node:
+    def request(self, current: Pod) -> Request | None:
+        if current.node:
             return None
         guard = {"uid": current.uid, "resourceVersion": current.version}
         patch = {"metadata": guard, "status": self.status(current)}
@@ -95,10 +95,11 @@ class Reporter(Struct, frozen=True):
 
 
 class Announcement(Errand):
-    """An event. It is still sent after its pod has gone, since it may say why."""
+    """An event."""
 
     lane = Lane.EVENT
     purpose = "send an event about"
+    outlives_pod = True  # It may say why the pod went.
 
     def __init__(self, decision: Announce, reporter: Reporter) -> None:
         super().__init__(decision.pod)
@@ -107,7 +108,7 @@ class Announcement(Errand):
         # Fixed, so that a repeat makes no second event.
         self._serial = f"{random.getrandbits(64):016x}"
 
-    def request(self, current: Pod | None) -> Request:
+    def request(self, current: Pod) -> Request:
         decision, pod = self._decision, self.pod
         event = {
             "apiVersion": "events.k8s.io/v1",

@@ -144,8 +144,9 @@ class Writer:
         # Either a late renewal comes through, or the term ends and cancels this.
         while self._tenure.left <= 0:
             await asyncio.sleep(POLL_SECONDS)
+        pod = errand.pod if errand.outlives_pod else self._current(errand.pod)
         try:
-            request = None if errand.withdrawn else errand.request(self._current(errand.pod))
+            request = errand.request(pod) if pod and not errand.withdrawn else None
         except ValueError as error:  # A placeholder is built from its owner's own text.
             log.exception("Cannot %s pod %s", errand.purpose, errand.pod.full_name)
             self._refuse(errand, str(error))

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scheduler.core.objects.selectors import Requirement
+from scheduler.core.quantity import LARGEST
 
 Mask = NDArray[np.bool_]
 Column = NDArray[np.int64]
 Scores = NDArray[np.float64]
 T = TypeVar("T", bound=Hashable)
 
-INT64_MAX = 2**63 - 1
-# A request of INT64_MAX stands for any larger one too, so nothing may seem to have room for it.
-_MOST = INT64_MAX - 1
+# A request of LARGEST stands for any larger one too, so nothing may seem to have room for it.
+_MOST = LARGEST - 1
 
 
 def clamp(amount: int) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.filters.base import NODES, ROOM, Refusal, Topic
-from scheduler.core.fleet.nodes import Mask
 from scheduler.core.fleet.reasons import Reasons
 
 

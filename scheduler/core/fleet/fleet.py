@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from scheduler.core.fleet.census import Census
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.filters.attach_limits import AttachLimits
 from scheduler.core.fleet.filters.base import (
     NAMESPACES,
@@ -27,7 +28,7 @@ from scheduler.core.fleet.filters.volume_binding import VolumeBinding
 from scheduler.core.fleet.filters.volume_restrictions import InlineDisks, SinglePodClaims
 from scheduler.core.fleet.filters.volume_zones import VolumeZones
 from scheduler.core.fleet.fit import Fit
-from scheduler.core.fleet.nodes import Mask, NodeTable
+from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.preferences.base import Preference
 from scheduler.core.fleet.preferences.nodes import FewTaints, PreferredNodes
 from scheduler.core.fleet.preferences.pods import EvenSpread, PreferredPods

@@ -6,9 +6,7 @@ from msgspec import Struct
 
 from scheduler.core.objects.cluster import Namespace
 from scheduler.core.objects.constraints import PodTerm, Spread
-from scheduler.core.objects.selectors import EVERYTHING, Labels, Requirement, Selector
-
-_NOTHING = Selector((Requirement("", "In", ()),))
+from scheduler.core.objects.selectors import EVERYTHING, NOTHING, Labels, Requirement, Selector
 
 
 class Scope(Struct, frozen=True):
@@ -38,7 +36,7 @@ class PodQuery(Struct, frozen=True, cache_hash=True):
     @classmethod
     def of_occupant(cls, term: PodTerm) -> "PodQuery":
         """The pods that a term of a pod on a node is about."""
-        return cls(term.selector or _NOTHING, (Scope(term.namespaces, term.namespace_selector),))
+        return cls(term.selector or NOTHING, (Scope(term.namespaces, term.namespace_selector),))
 
     @classmethod
     def of_newcomer(cls, *terms: PodTerm) -> "PodQuery":
@@ -46,7 +44,7 @@ class PodQuery(Struct, frozen=True, cache_hash=True):
         requirements: tuple[Requirement, ...] = ()
         scopes = []
         for term in terms:
-            requirements += (term.selector or _NOTHING).requirements
+            requirements += (term.selector or NOTHING).requirements
             selector = term.namespace_selector
             # kube-scheduler also tries this selector on no labels, for whichever namespace.
             if selector and selector.matches({}):
@@ -57,7 +55,7 @@ class PodQuery(Struct, frozen=True, cache_hash=True):
     @classmethod
     def of_spread(cls, spread: Spread, namespace: str) -> "PodQuery":
         """The pods that a spread constraint counts. An empty selector counts none."""
-        selector = spread.selector if spread.selector and spread.selector.requirements else _NOTHING
+        selector = spread.selector if spread.selector and spread.selector.requirements else NOTHING
         return cls(selector, (Scope(frozenset((namespace,))),), skips_terminating=True)
 
     @property

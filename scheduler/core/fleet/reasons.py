@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from scheduler.core.fleet.nodes import Mask
+from scheduler.core.fleet.columns import Mask
 
 
 class Reasons(dict[str, int]):

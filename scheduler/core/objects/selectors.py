@@ -60,3 +60,4 @@ class NodeTerm(Struct, frozen=True):
 
 
 EVERYTHING = Selector()
+NOTHING = Selector((Requirement("", "In"),))

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from scheduler.core.fleet.nodes import Mask, NodeTable
+from scheduler.core.fleet.columns import Mask
+from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import Pod

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.filters.base import Filter, Refusal
-from scheduler.core.fleet.nodes import Mask, NodeTable
+from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.objects.cluster import Taint
 from scheduler.core.objects.constraints import Toleration

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.filters.base import Filter, Refusal, Topic
-from scheduler.core.fleet.nodes import Mask, NodeTable
+from scheduler.core.fleet.nodes import NodeTable
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.fleet.volumes.storage import Storage, changed
 from scheduler.core.objects.constraints import Constraints

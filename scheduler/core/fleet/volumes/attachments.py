@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 
-from scheduler.core.fleet.columns import INT64_MAX, Column, Mask
+from scheduler.core.fleet.columns import Column, Mask
 from scheduler.core.fleet.filters.base import Topic
 from scheduler.core.fleet.holdings import Holdings
 from scheduler.core.fleet.nodes import NodeTable
@@ -22,6 +22,7 @@ from scheduler.core.objects.storage import (
     StorageObject,
     Volume,
 )
+from scheduler.core.quantity import LARGEST
 
 VolumeId = tuple[str, str]  # A driver, and its handle for the volume.
 
@@ -65,7 +66,7 @@ class Attachments:
         """How many more of a driver's volumes each node may take."""
         columns = self._spare()
         if driver not in columns:
-            columns[driver] = np.full(len(self._nodes), INT64_MAX)
+            columns[driver] = np.full(len(self._nodes), LARGEST)
             for name, load in self._loads.items():
                 if driver in load.spare and name in self._nodes.slots:
                     columns[driver][self._nodes.slots[name]] = load.spare[driver]
@@ -134,8 +135,8 @@ class Attachments:
             topics.append(mounted(volume))
         slot = self._nodes.slots.get(name)
         for driver in old.spare | new.spare:
-            spare = new.spare.get(driver, INT64_MAX)
-            if spare > old.spare.get(driver, INT64_MAX):
+            spare = new.spare.get(driver, LARGEST)
+            if spare > old.spare.get(driver, LARGEST):
                 topics.append(loosened(driver))
             if slot is not None and (column := self._spare().get(driver)) is not None:
                 column[slot] = spare
