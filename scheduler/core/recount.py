@@ -14,11 +14,7 @@ Check = Callable[[State], Iterator[str]]
 def recount(state: State, checks: Iterable[Check]) -> list[str]:
     differences = [difference for check in checks for difference in check(state)]
     if differences:
-        journal = state.journal
-        journal.applications.update(state.applications)
-        journal.queues.update(state.queues.by_path)
-        journal.owners.update(state.ledger.trackers)
-        journal.nodes.update(state.fleet.nodes.slots)
+        state.report_all_totals()
         state.backlog.wake_all()
     return differences
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.friction import is_touchy, may_repel
-from scheduler.core.fleet.nodes import Mask
 from scheduler.core.quota.ledger import Shortfall
 from scheduler.core.quota.queue import Queue
 from scheduler.core.reservation import Reservation, Reservations
 from scheduler.core.resources import Resources, add, total
+from scheduler.core.rows import ReservationKind
 from scheduler.core.state import State
 from scheduler.core.task import Application, Task
 from scheduler.core.trial import Trial
@@ -40,6 +42,10 @@ class Seating:
         if self._reservations.held and (short := self.shortfall(app, cost)):
             holder = self._respected(self._reservations.under[short.ceiling.key])[0]
             return _reserved(f"the quota left in {short.ceiling.queue.path}", holder)
+        if self._head.gated and (claim := self._evicted_for(app)):
+            return replace(
+                _reserved("the room that its application frees", claim), wants_room=False
+            )
         return None
 
     def shortfall(self, app: Application, cost: Resources) -> Shortfall | None:
@@ -110,6 +116,16 @@ class Seating:
         """The room on a node that it must leave to others."""
         holders = self._respected(self._reservations.on_node.get(node, ()))
         return total(holder.rooms[node] for holder in holders)
+
+    def _evicted_for(self, app: Application) -> Reservation | None:
+        """Other schedulers heed no claim, so a victim's replacement would take its room back."""
+        if self._state.is_ours(self._head.pod):
+            return None
+        for claim in self._reservations.values():
+            preempts = claim.kind is ReservationKind.PREEMPTION and claim is not self.own
+            if preempts and claim.rooms and any(each.app.key == app.key for each in claim.awaits):
+                return claim
+        return None
 
     def _respected(self, others: Iterable[Reservation]) -> list[Reservation]:
         return list(filter(self._respects, others))

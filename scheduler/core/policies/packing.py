@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from msgspec import Struct
 
+from scheduler.core.fleet.columns import Mask
 from scheduler.core.fleet.filters.base import NODES, ROOM, Topic
-from scheduler.core.fleet.nodes import Mask
 from scheduler.core.fleet.shape import Shape
 from scheduler.core.seating import Seating
 from scheduler.core.state import State
