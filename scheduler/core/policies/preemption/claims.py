@@ -73,7 +73,10 @@ class Preemptor:
         """Looks ahead on first use, since most reviews find nobody who may preempt."""
         firm = ReservationKind.PREEMPTION, ReservationKind.PLACEHOLDER
         self._note_departing(foresee(self._state, self._future, self._effort, *firm))
-        return Victims(self._state, self._effort)
+        victims = Victims(self._state, self._effort)
+        claims = (each for each in self._state.reservations.values() if each.firm)
+        victims.note_promised(task for claim in claims for task in claim.places)
+        return victims
 
     def _plan(self, cohort: Cohort, members: list[Task]) -> Plan | None:
         state, victims = self._state, self._victims
@@ -92,6 +95,7 @@ class Preemptor:
             going = victims.take(units, self._future)
             for task, node in places.items():
                 self._future.start(task, node)
+            victims.note_promised(places)
             self._note_departing(going)
             return Plan(ground, places, going)
         return None

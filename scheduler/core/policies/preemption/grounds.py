@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar
 
 from msgspec import Struct
@@ -31,7 +31,7 @@ class Ground(Struct, frozen=True):
         """The highest priority that a victim in that leaf may have."""
         return self.priority
 
-    def tolerates(self, units: Collection[Unit]) -> bool:
+    def tolerates(self, units: Collection[Unit], promised: Mapping[Queue, Resources]) -> bool:
         """Whether these may go together."""
         return True
 
@@ -56,7 +56,7 @@ class HigherPriority(Ground, frozen=True):
     def reach(self, leaf: Queue) -> float:
         return self.priority - 1
 
-    def tolerates(self, units: Collection[Unit]) -> bool:
+    def tolerates(self, units: Collection[Unit], promised: Mapping[Queue, Resources]) -> bool:
         gang = self.own_gang
         return not gang or not any(unit.tasks[0] in gang.started for unit in units)
 
@@ -90,12 +90,15 @@ class Guarantee(Ground, frozen=True):
             priority -= queue.policy.priority_offset
         return priority
 
-    def tolerates(self, units: Collection[Unit]) -> bool:
+    def tolerates(self, units: Collection[Unit], promised: Mapping[Queue, Resources]) -> bool:
         taken: defaultdict[Queue, dict[str, int]] = defaultdict(dict)
         for unit in units:
             for queue in unit.app.queue.lineage:
                 if queue.quota.guaranteed and queue not in self.leaf.lineage:
                     add(taken[queue], unit.cost)
+        # A claim may never come true, so what it promises cannot stand in for pods that run.
+        for queue, amounts in taken.items():
+            add(amounts, {r: more for r, more in promised.get(queue, {}).items() if r in amounts})
         return all(can_spare(queue, amounts, self.wanted) for queue, amounts in taken.items())
 
     def describe(self) -> str:

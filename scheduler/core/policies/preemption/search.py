@@ -194,7 +194,7 @@ class Search:
             return self._fits(task, node)
 
     def _allowed(self, units: Sequence[Unit]) -> bool:
-        return self._victims.allow(units) and self._ground.tolerates(units)
+        return self._victims.allow(units) and self._ground.tolerates(units, self._victims.promised)
 
     def _fits(self, task: Task, node: str) -> bool:
         return bool(self._fit(task).feasible[self._state.fleet.nodes.slots[node]])

@@ -67,6 +67,7 @@ class Victims:
         self._state = state
         self._effort = effort
         self._in_leaf: dict[Queue, list[Unit]] = {}
+        self.promised: dict[Queue, dict[str, int]] = {}  # Usage that the trial only foresees.
         self._taken: set[Task] = set()
         self._spare: Counter[Hashable] = Counter()
         self._budgets: defaultdict[str, list[DisruptionBudget]] = defaultdict(list)
@@ -98,6 +99,11 @@ class Victims:
             units += self._in_leaf[leaf]
         self._effort.steps += len(units) // 10
         return sorted(units, key=_by_harm)
+
+    def note_promised(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            for queue in task.app.queue.lineage:
+                add(self.promised.setdefault(queue, {}), task.cost)
 
     def is_taken(self, unit: Unit) -> bool:
         return self._taken.issuperset(unit.tasks)
