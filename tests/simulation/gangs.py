@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from scheduler.core.decisions import Admit, Announce, Bind
-from scheduler.core.events import Refused, Seen, Write
+from scheduler.core.events import Gone, Refused, Seen, Write
 from scheduler.core.objects.pod import Pod
 from tests.simulation.knowledge import app_of, gang_size, has_started, is_ours
 
@@ -16,12 +16,18 @@ class GangJudge:
         self._begun = set()  # Their later members may start singly.
         self._timed_out = set()
         self._reprieved = set()
+        self._unseen = {}  # The gang of each member whose start is neither seen nor refused.
 
     def hear(self, news):
         match news:
             case Seen(Pod() as pod) if pod.gang and has_started(pod):
+                self._unseen.pop(pod.uid, None)
                 if not pod.terminating and pod.uid not in self._known.removing:
                     self._begun.add(app_of(pod))
+            case Gone(_, uid) if uid in self._unseen:
+                self._begun.add(self._unseen.pop(uid))  # A relist may have skipped its whole run.
+            case Refused(Write.START, uid):
+                self._unseen.pop(uid, None)
             case Refused(Write.EVICTION, uid) if pod := self._known.pods.get(uid):
                 self._reprieved.add(uid)
                 self._begun.add(app_of(pod))
@@ -37,6 +43,7 @@ class GangJudge:
                 case Bind(pod) | Admit(pod) if pod.gang:
                     if isinstance(decision, Bind) or not is_ours(pod):
                         starters[app_of(pod)].append(pod)
+                        self._unseen[pod.uid] = app_of(pod)
         for app, pods in starters.items():
             if app in self._begun or app in self._timed_out or self._members(app):
                 self._stage.note("gang is made up", app)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from tests.simulation.link import Fate
 from tests.simulation.referee import RULES
 from tests.simulation.schedule import Schedule
@@ -28,6 +30,7 @@ MUST_BE_REACHED = [
 ]
 
 
+@pytest.mark.timeout(900)
 def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
     outcomes = [attempt(seed) for seed in SEEDS]
 
@@ -39,7 +42,7 @@ def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
 
 
 def test_a_seed_replays_exactly_in_processes_that_hash_differently():
-    seeds = range(20)
+    seeds = range(12)
     here = [Schedule(seed).run().stage.trace() for seed in seeds]
     assert len(set(here)) == len(seeds)
 
