@@ -64,6 +64,7 @@ class Cluster(Protocol):
 
     def abstain(self, abstaining: bool) -> None:
         """From any thread, give up the lead and seek it no more; or campaign again."""
+        return
 
     def threads(self) -> Sequence[Loop]:
         return ()

@@ -14,8 +14,6 @@ from scheduler.core.objects.pod import Pod
 from scheduler.core.objects.selectors import NodeTerm, Requirement, Selector
 from scheduler.core.resources import add, total
 
-__all__ = ["Column", "Mask", "NodeTable"]
-
 T = TypeVar("T", bound=Hashable)
 P = ParamSpec("P")
 R = TypeVar("R")
