@@ -87,7 +87,7 @@ def test_it_places_a_pod_and_serves_its_pages_and_assets(product, kube, account)
         [token] = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', form)
         login = {"username": "admin", "password": product.password, "csrfmiddlewaretoken": token}
         browser.post(f"{product.url}/login/", login)
-        for path in ("/", "/admin/"):
+        for path in ("/", "/admin/scheduler/queue/"):
             page = browser.get(product.url + path)
             assert (page.status_code, page.url) == (200, product.url + path)
             assets = re.findall(r'(?:href|src)="(/static/[^"#]+)', page.text)
