@@ -99,6 +99,9 @@ def test_a_leads_dry_run_tells_nothing_of_other_teams(running):
         ("dry_run=true&sample={kind: Job}", "sample"),
         ("dry_run=true&sample={spec: {containers: 7}}", "sample"),
         ("dry_run=true&sample=words", "sample"),
+        ("dry_run=true&sample=a: !!bool maybe", "sample"),
+        ("dry_run=true&sample=a: !!timestamp soon", "sample"),
+        pytest.param("dry_run=true&sample=a: " + "1:" * 200 + "1.0", "sample", id="base 60"),
         pytest.param("dry_run=true&sample=" + "[" * 30_000, "sample", id="deep"),
     ],
 )

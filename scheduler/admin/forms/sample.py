@@ -16,6 +16,8 @@ from scheduler.core.objects.pod import ANONYMOUS
 from scheduler.core.quantity import to_text
 
 LONGEST_MANIFEST = 32_000
+# What the loader lets out for a scalar that is not what its tag says, or is too large for it.
+_BAD_SCALAR = (AttributeError, LookupError, OverflowError)
 
 
 class ManifestField(forms.CharField):
@@ -32,7 +34,7 @@ class ManifestField(forms.CharField):
                 raise forms.ValidationError("Give the manifest of one Pod.")
             encoded = msgspec.json.encode(manifest).decode()
             sample_pod(encoded)
-        except (yaml.YAMLError, TypeError, ValueError) as error:
+        except (yaml.YAMLError, TypeError, ValueError, *_BAD_SCALAR) as error:
             raise forms.ValidationError(f"This is not a pod's manifest: {error}") from None
         return encoded
 
