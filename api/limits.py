@@ -49,7 +49,7 @@ async def _serve(site: ASGI3Application, scope: HTTPScope, receive: Receive, sen
         nonlocal size
         message = await receive()
         if message["type"] == "http.request":
-            size += len(message["body"])
+            size += len(message.get("body", b""))
             if size > limit:
                 return {"type": "http.disconnect"}  # Django drops what it has, and sends nothing.
             if size and not message["more_body"] and b"content-length" not in headers:
