@@ -12,6 +12,7 @@ from msgspec.structs import astuple, replace
 
 from scheduler.core.rows import Report
 from scheduler.engine.ports import Clock, Revision, Status
+from scheduler.health import STALE_AFTER
 from scheduler.store.backlog import Backlog, Batch
 from scheduler.store.claims import claim
 from scheduler.store.follower import Follower
@@ -23,6 +24,7 @@ POLL_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2.0
 STOP_SECONDS = 5.0
 LONGEST_REST = 0.5
+LONGEST_LAG = STALE_AFTER.total_seconds()  # A crash that loses more than this leaves a gap.
 # An epoch is taken only this soon after a report, so never for a term that is long over.
 CLAIM_SECONDS = 3.0
 
@@ -183,6 +185,9 @@ class DatabaseStore:
                 return None
             batch, self._sending = self._backlog.take(), self._heartbeat
             self._drained = not self._backlog
+            if not self._drained and (not self._sending.active or self.lag() > LONGEST_LAG):
+                # The heartbeat that goes with this batch would pass the rest off as stored.
+                self._sending = replace(self._sending, owes_since=self._behind_since)
         if batch or batch.completes or (self._is_news(self._sending) and not writer.deposed):
             writer.unwritten.append(batch)
             return self._sending

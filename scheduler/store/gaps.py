@@ -53,6 +53,17 @@ def interruption(since: float, until: float) -> tuple[list[Gap], LogEntry]:
     return [Gap(kind, since, until) for kind in GapKind], entry(since, message)
 
 
+def arrears(since: float, until: float) -> list[Gap]:
+    """For a backlog that is only partly written. They stand if the rest never is."""
+    return [Gap(kind, since, until) for kind in GapKind]
+
+
+def withdraw_arrears() -> None:
+    """A batch writes them after any other gap, so they are the newest."""
+    newest = models.Gap.objects.order_by("-id")[: len(GapKind)]
+    models.Gap.objects.filter(pk__in=newest).delete()
+
+
 def entry(at: float, message: str) -> LogEntry:
     return LogEntry(at, LogKind.SCHEDULER, "", "gap", message=message)
 

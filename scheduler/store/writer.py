@@ -49,6 +49,7 @@ class Heartbeat(Struct, frozen=True):
     drift: int
     problems: tuple[str, ...]
     metrics: str = ""
+    owes_since: float | None = None  # Of history that its batch leaves unwritten, and at risk.
 
 
 class Writer:
@@ -76,6 +77,7 @@ class Writer:
         self.stored_until: float = now
         self.unwritten: list[Batch] = []  # A stack, which outlives a failure.
         self._committed = 0
+        self._in_arrears = False
         self._vacancy = Vacancy()
         self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
@@ -124,7 +126,11 @@ class Writer:
             ):
                 self._write_tasks(batch.report.tasks.values(), heartbeat.at)
                 self._write_state(batch.report)
+                if self._in_arrears:
+                    gaps.withdraw_arrears()
                 _write_history(batch)
+                if heartbeat.owes_since is not None:
+                    gaps.write(gaps.arrears(heartbeat.owes_since, heartbeat.at))
                 ledger.write(batch.intervals, self.epoch)
                 disagreements.write(batch.report.disagreements, self.epoch)
                 self._causes.write(batch.sightings, batch.report.refusers, heartbeat.at)
@@ -137,7 +143,7 @@ class Writer:
                     "earlier state; this term stops writing."
                 )
                 self.deposed = True
-        self._committed = number
+        self._committed, self._in_arrears = number, heartbeat.owes_since is not None
         self._causes.committed()
         for uid, task in batch.report.tasks.items():
             if task.reasons:
