@@ -10,8 +10,7 @@ from django.utils import timezone
 from msgspec import Struct
 
 from scheduler.models import Leader, QueueFile
-from scheduler.outages import DATABASE_PROBLEM as DATABASE_PROBLEM
-from scheduler.outages import WRITE_PROBLEM, refuses_writes
+from scheduler.outages import DATABASE_PROBLEM, WRITE_PROBLEM, refuses_writes
 
 STALE_AFTER = timedelta(seconds=15)
 _LATE_AFTER = timedelta(seconds=6)  # Three heartbeats.

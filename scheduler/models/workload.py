@@ -30,9 +30,6 @@ class TaskQuerySet(models.QuerySet["Task"]):
         # The states are listed, not excluded, so that an index passes over finished tasks.
         return self.filter(state__in=(TaskState.GATED, *WAITING, *RUNNING))
 
-    def refused_for(self, reason: str) -> Self:
-        return self.filter(failures__reason=reason)
-
     def skip_causes(self) -> models.QuerySet["Task", Mapping[str, Any]]:
         """One row for each cause of a skip. Its `key` is one unique column to page by."""
         columns = ("cause_kind", "cause_queue", "cause_resource", "cause_subject")

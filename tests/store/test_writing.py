@@ -139,7 +139,7 @@ def test_any_text_is_stored_and_stays_distinct(lead, text):
 def test_ordinary_text_is_stored_unchanged(lead):
     text = "Zoë 😀 <b>'%s' \\u0000 \"?\"\n"
     lead().write(tasks=tasks(task("p", user=text, message=text, reasons={text: 1})))
-    stored = models.Task.objects.refused_for(text).get()
+    stored = models.Task.objects.get(failures__reason=text)
     assert (stored.user, stored.message, stored.reasons) == (text, text, {text: 1})
 
 
