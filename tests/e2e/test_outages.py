@@ -78,6 +78,12 @@ def visit(product):
     return requests.get(f"{product.url}/pods/", headers=headers, timeout=30).status_code
 
 
+def crowd(product):
+    """The statuses that two visits by each visitor get."""
+    with ThreadPoolExecutor(VISITORS) as visitors:
+        return set(visitors.map(visit, [product] * 2 * VISITORS))
+
+
 def problems(product):
     return product.request("GET", "health/").json()["problems"]
 
@@ -96,7 +102,6 @@ def ride_out(site, outage, problem, name):
     brief, lasting, waiting = (f"{name}-{which}" for which in ("brief", "lasting", "waiting"))
     kube.create(pod(waiting, cpu="2", queue="root.shut"))
     explanation = f"tasks/{until(lambda: task(product, waiting))['uid']}/explain/"
-    before = held(site)
 
     headers = {"Authorization": f"Bearer {product.token}"}
     with connect(f"ws://127.0.0.1:{product.port}/ws/live/", additional_headers=headers), outage:
@@ -108,12 +113,13 @@ def ride_out(site, outage, problem, name):
         ready = requests.get(f"{product.url}/readyz", timeout=30)
         assert ready.json()["problems"]
         assert ready.status_code == (503 if problem == DATABASE_PROBLEM else 200)
-        with ThreadPoolExecutor(VISITORS) as visitors:
-            assert set(visitors.map(visit, [product] * 2 * VISITORS)) == {ready.status_code}
+        assert crowd(product) == {ready.status_code}
+        before = held(site)  # Only now, since pools make their threads as they are needed.
+        assert crowd(product) == {ready.status_code}
         answer = product.request("GET", explanation)
         assert answer.ok if problem == REDIS_PROBLEM else problem in answer.json()["detail"]
-        # Pools make a few threads as they are needed. A leak would make one for each visitor.
-        until(lambda: all(n < before[what] + VISITORS / 2 for what, n in held(site).items()))
+        # A leak would keep one for each visit.
+        until(lambda: all(n < before[what] + VISITORS for what, n in held(site).items()))
 
     until(lambda: problems(product) == [], "health/ to be clear")
     until(lambda: task(product, lasting).get("state") == "bound")

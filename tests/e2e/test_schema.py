@@ -3,8 +3,10 @@
 import copy
 import json
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -66,6 +68,13 @@ def disagree(product, kube, flags):
         shadow.until(lambda: rows(product, "tasks/", state="skipped"))
         kube.bind("large", "n1")
         shadow.until(lambda: rows(product, "disagreements/"))
+        shadow.kill()
+
+
+def leave_a_gap(product):
+    """As if the crash had been long ago."""
+    with closing(sqlite3.connect(product.variables["DATA_DIR"] / "berthline.sqlite3")) as db, db:
+        db.execute("UPDATE scheduler_leader SET heartbeat = datetime('now', '-1 minute')")
 
 
 def fill(product, kube, up):
@@ -185,6 +194,7 @@ def test_no_answer_departs_from_the_schema(product, kube, account):
         "POST password/": {"old_password": product.password, "new_password": product.password * 2},
     }
     disagree(product, kube, flags)
+    leave_a_gap(product)
     with product.scheduling("up", *flags) as up:
         schema = product.get("schema/", format="json")
         aim(schema, fill(product, kube, up), bodies)
