@@ -6,6 +6,7 @@ That is its database as SQL, and its API's answers about that database as JSON.
 import json
 import re
 import tempfile
+import time
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -35,20 +36,23 @@ partitions:
             properties: {preemption.delay: 1s, reservation.delay: 30s}
 """
 LISTS = (
-    "applications/ causes/ config/file/ config/revisions/ disagreements/ events/ evictions/ nodes/ "
-    "predicate-failures/ queues/ queues/root.batch/grants/ queues/root.batch/pauses/?history=true "
-    "reservations/ roles/ tasks/ tokens/ usage/groups/ usage/users/"
+    "applications/ causes/ config/file/ config/revisions/ disagreements/ events/ evictions/ gaps/ "
+    "nodes/ predicate-failures/ queues/ queues/root.batch/grants/ reservations/ roles/ tasks/ "
+    "queues/root.batch/pauses/?history=true tokens/ usage/groups/ usage/users/"
 )
 
 
 def watch_another_scheduler(product, kube):
+    """Leaves a disagreement, and ends in a crash that leaves a gap."""
     flags = ["--shadow", "--scheduler-name", "theirs", "--queues", "queues.yaml"]
     with product.scheduling("up", *flags) as up:
         kube.create(pod("unmetered", "5", queue="root.batch", schedulerName="theirs"))
         up.until(lambda: rows(product, "tasks/", state="skipped"))
         kube.bind("unmetered", "n1")
         up.until(lambda: rows(product, "disagreements/"))
+        up.kill()
     kube.delete("Pod", "unmetered")
+    time.sleep(15)  # A shorter silence is no gap.
 
 
 def contend(product, kube, up):

@@ -93,7 +93,7 @@ def test_a_running_scheduler_takes_the_restored_quota_and_keeps_the_clusters_pod
 
 
 def test_a_release_is_upgraded_and_its_backup_restored_over_the_newer_tables(product, redis_url):
-    dumps.load(dumps.releases()[-1], product.database)
+    dumps.load(dumps.releases()[0], product.database)
     assert product.follow("Back up")
     assert product.follow("Upgrade")
 
