@@ -45,7 +45,7 @@ def test_a_new_node_is_not_used_while_its_pods_cannot_be_seen(kube, proxy, sched
     kube.create(pod("a"))
     failing = proxy.intercept(WATCH_PODS, fault)
     scheduler = schedule(watch_seconds=1)
-    assert "No pod is placed meanwhile" in scheduler.problem("the cluster's pods")
+    assert "Nothing is decided meanwhile" in scheduler.problem("the cluster's pods")
 
     kube.create_all(stranger("daemon", "n1"), node("n1", "1"))
     scheduler.knows(lambda state: state.fleet.nodes.get("n1"))

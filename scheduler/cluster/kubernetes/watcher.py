@@ -89,7 +89,7 @@ class Watcher:
         self._failures += 1
         if not (answer.turned_away or answer.status == NO_ANSWER):
             self._version = ""
-        meanwhile = " No pod is placed meanwhile." if self._sight.lose(self._kind) else ""
+        meanwhile = " Nothing is decided meanwhile." if self._sight.lose(self._kind) else ""
         # A single break, or an expired version, is part of life.
         if self._failures > 1 or answer is _BEHIND:
             resource = self._path.rpartition("/")[2]
