@@ -1,6 +1,6 @@
 """What waits to be written. State coalesces and history is bounded, however long the wait."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -129,8 +129,7 @@ class Backlog:
         self._keep(self._disagreements, report.disagreements, now)
         self._keep(self._log, report.log, now, GapKind.EVENTS)
         self._keep(self._sightings, self._lookout.observe(report.tasks, now), now)
-        for reason, nodes in report.refusers.items():
-            self._refusers.setdefault(reason, set()).update(nodes)
+        self._keep_refusers(report.refusers, now)
         starts = self._intervals.observe(report, now)
         for interval in self._intervals.take_lost():
             self._losses.note(1, GapKind.USAGE, interval.started, now)
@@ -183,6 +182,14 @@ class Backlog:
         history.extend(new[:room])
         if len(new) > room:
             self._losses.note(len(new) - room, kind, getattr(new[room], "at", now), now)
+
+    def _keep_refusers(self, refusers: Mapping[str, Set[str]], now: float) -> None:
+        """A report's are kept whole or not at all: on a large cluster, one may pass the bound."""
+        if refusers and sum(map(len, self._refusers.values())) < self._history_rows:
+            for reason, nodes in refusers.items():
+                self._refusers.setdefault(reason, set()).update(nodes)
+        elif new := sum(len(n - self._refusers.get(r, set())) for r, n in refusers.items()):
+            self._losses.note(new, None, now, now)
 
 
 def _pop_first(waiting: dict[Key, Row], count: int) -> dict[Key, Row]:

@@ -119,6 +119,15 @@ def test_what_comes_and_goes_unwritten_takes_no_room():
     assert backlog.take().report == Report(nodes={"n": rows.node("n", {"cpu": 99})})
 
 
+def test_the_nodes_behind_reasons_are_bounded_too_and_only_new_ones_count_as_lost():
+    backlog = Backlog(batch_rows=1000, history_rows=3)
+    for resource in ("a", "b", "a", "c", "d"):
+        backlog.add(Report(refusers={f"Insufficient {resource}": {"n1", "n2"}}), NOON)
+    assert list(backlog.take().report.refusers) == ["Insufficient a", "Insufficient b"]
+    [notice] = backlog.take().report.log
+    assert notice.message.startswith("4 records")
+
+
 def test_the_lag_is_the_age_of_what_is_not_yet_written(lead, caplog):
     now = [NOON]
     leading = lead(clock=lambda: now[0])
