@@ -119,6 +119,7 @@ class Reader:
 
 def _count(words, response):
     text = f"{response.headers} {'' if response.streaming else response.text}".lower()
+    text = re.sub(r"\b[a-z0-9]{64}\b", "", text)  # One CSRF token in 500,000 spells the secret.
     return sum(map(text.count, words))
 
 
