@@ -126,7 +126,7 @@ class State:
         task.dismissed = True
         if task.charged:
             self.leaving[task] = None
-        self.touch()
+        self.stir()  # A member that waited to take a placeholder's seat must now find its own.
 
     def gang_changed(self, application: Application) -> None:
         if application.gang:
