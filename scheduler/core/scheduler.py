@@ -56,9 +56,10 @@ class Scheduler:
         state = self.state
         state.journal.now = now
         for event in events:
+            if isinstance(event, Seen) and isinstance(event.object, Pod):
+                cache.pod_seen(state, event.object)  # Ahead of the match, which is slow.
+                continue
             match event:
-                case Seen(Pod() as pod):
-                    cache.pod_seen(state, pod)
                 case Seen(seen):
                     self._put(type(seen), seen.key, seen)
                 case Gone(kind, key):

@@ -82,7 +82,7 @@ def _stand_in(state: State, task: Task) -> Task:
         task, pod=pod, known_shape=state.shaper.shape(pod), rank=filing.rank(task)
     )
     double.cohort = Cohort(double, state.now)
-    double.cohort.tasks.add(double)
+    double.cohort.add(double)
     return double
 
 

@@ -91,6 +91,8 @@ class Fleet:
         )
         self._common_ledgers = [census, *(each for p in self._preferences for each in p.ledgers)]
         self._rules = lru_cache(_REMEMBERED_RULES)(self._find_rules)
+        self._terms_version = 0  # Rises when the occupants' terms may be about other pods.
+        self._equally_open = nodes.cached(self._find_equally_open)
 
     def objects(self) -> Iterator[Node | Namespace | StorageObject]:
         """All that it was given but the pods. Claims and volumes are as assumed."""
@@ -112,22 +114,12 @@ class Fleet:
     def obvious_node(self, shape: Shape) -> str | None:
         """What `choose` would say, if the best node but for room has room.
 
-        Asking that of one node rather than of all saves a third of a plain pod's decision.
+        Asking that of one node rather than of all is what makes a plain pod's decision cheap.
         """
-        nodes, rules = self.nodes, self._rules(shape.constraints)
-        if not rules.plain or not nodes.count:
+        if (candidates := self._equally_open(shape, self._terms_version)) is None:
             return None
-        candidates = nodes.present
-        for rule in rules.filters:
-            for refusal in rule.refusals(shape) if rule is not self._room else ():
-                candidates = candidates & ~refusal.nodes
-        if candidates is not nodes.present and not candidates.any():
-            return None
-        # Scores depend on which nodes compete, and so on the room on all of them.
-        if any(each.scores(shape, candidates) is not None for each in self._preferences):
-            return None
-        slot = nodes.first(candidates)
-        return nodes.names[slot] if self._room.admits(shape, slot) else None
+        slot = self.nodes.first(candidates)
+        return self.nodes.names[slot] if self._room.admits(shape, slot) else None
 
     def choose(self, shape: Shape, candidates: Mask) -> str:
         """The best of some feasible nodes: by preferences, then by the node sort policy."""
@@ -144,7 +136,7 @@ class Fleet:
     def occupy(self, pod: Pod, node: str) -> list[Topic]:
         slot = self.nodes.occupy(pod, node)
         topics = self.volumes.choosing(pod) if pod.constraints.claims else []
-        for ledger in self._rules(pod.constraints).ledgers:
+        for ledger in self._ledgers_changed_by(pod):
             topics += ledger.occupy(pod, slot)
         return topics
 
@@ -152,7 +144,7 @@ class Fleet:
         """Undo `occupy`, given the same pod."""
         slot = self.nodes.vacate(pod, node)
         topics = [ROOM]
-        for ledger in self._rules(pod.constraints).ledgers:
+        for ledger in self._ledgers_changed_by(pod):
             topics += ledger.vacate(pod, slot)
         return topics
 
@@ -169,6 +161,7 @@ class Fleet:
         if (old.labels if old else {}) == (namespace.labels if namespace else {}):
             return ()
         self._census.namespace_relabelled()
+        self._terms_version += 1
         return (NAMESPACES,)
 
     def put_storage(self, kind: type, key: str, obj: StorageObject | None) -> Iterable[Topic]:
@@ -179,9 +172,32 @@ class Fleet:
 
     def recount(self) -> Iterator[str]:
         """Rebuild every total from the occupants, and name what differed."""
+        self._terms_version += 1
         yield from self.nodes.recount()
         for ledger in self._ledgers_of(self._filters):
             yield from ledger.recount()
+
+    def _ledgers_changed_by(self, pod: Pod) -> Sequence[Ledger]:
+        if (rules := self._rules(pod.constraints)).plain:
+            return (self._census,)  # The others count terms, ports and volumes.
+        self._terms_version += 1
+        return rules.ledgers
+
+    def _find_equally_open(self, shape: Shape, _terms_version: int) -> Mask | None:
+        """The nodes that would take a plain pod but for room, if it prefers none of them."""
+        nodes, rules = self.nodes, self._rules(shape.constraints)
+        if not rules.plain or not nodes.count:
+            return None
+        candidates = nodes.present
+        for rule in rules.filters:
+            for refusal in rule.refusals(shape) if rule is not self._room else ():
+                candidates = candidates & ~refusal.nodes
+        if candidates is not nodes.present and not candidates.any():
+            return None
+        # Scores depend on which nodes compete, and so on the room on all of them.
+        if any(each.scores(shape, candidates) is not None for each in self._preferences):
+            return None
+        return candidates
 
     def _find_rules(self, constraints: Constraints) -> _Rules:
         filters = [rule for rule in self._filters if rule.concerns(constraints)]

@@ -1,11 +1,14 @@
 """Pods that no filter can tell apart share a shape, and are filtered once."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
 from scheduler.core.objects.constraints import UNCONSTRAINED, Constraints, PodTerm, Spread
 from scheduler.core.objects.pod import Pod
+
+_SHARED_SHAPES = 4096
 
 
 class Shape(Struct, frozen=True, cache_hash=True):
@@ -20,16 +23,19 @@ class Shaper:
 
     def __init__(self) -> None:
         self._keys: set[str] = set()
+        self._learned = UNCONSTRAINED
+        # Pods with one shape then hold one object, which is hashed once and compared by identity.
+        self._shared = lru_cache(_SHARED_SHAPES)(_shape)
 
     def shape(self, pod: Pod) -> Shape:
-        labels = sorted(label for label in pod.labels.items() if label[0] in self._keys)
-        requests = tuple(sorted(pod.requests.items()))
-        return Shape(pod.namespace, requests, pod.constraints, tuple(labels))
+        selected = self._keys and [each for each in pod.labels.items() if each[0] in self._keys]
+        return self._shared(pod.namespace, tuple(pod.requests.items()), pod.constraints, *selected)
 
     def learn(self, pod: Pod) -> set[str]:
         """Note the label keys that a pod selects by. Pods with a new one change shape."""
-        if pod.constraints is UNCONSTRAINED:
+        if pod.constraints is self._learned:
             return set()
+        self._learned = pod.constraints
         new = {
             requirement.key
             for term in _pod_selecting(pod.constraints)
@@ -38,6 +44,15 @@ class Shaper:
         } - self._keys
         self._keys |= new
         return new
+
+
+def _shape(
+    namespace: str,
+    requests: tuple[tuple[str, int], ...],
+    constraints: Constraints,
+    *labels: tuple[str, str],
+) -> Shape:
+    return Shape(namespace, tuple(sorted(requests)), constraints, tuple(sorted(labels)))
 
 
 def _pod_selecting(constraints: Constraints) -> Iterator[PodTerm | Spread]:

@@ -50,7 +50,7 @@ class Backlog:
         if cohort.line and task.rank < cohort.head.rank:
             self.wake(cohort)
         task.cohort = cohort
-        cohort.tasks.add(task)
+        cohort.add(task)
         self._members_changed(cohort)
         cohort.newcomers[task] = self.untold[cohort] = None
         return cohort
@@ -60,7 +60,7 @@ class Backlog:
             return
         if cohort.line and task is cohort.head:
             self.wake(cohort)
-        cohort.tasks.remove(task)
+        cohort.remove(task)
         cohort.newcomers.pop(task, None)
         task.cohort = None
         self._members_changed(cohort)

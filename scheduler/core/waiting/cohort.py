@@ -45,6 +45,7 @@ class Cohort:
     tasks: "SortedKeyList[Task, Rank]" = field(
         default_factory=lambda: SortedKeyList(key=attrgetter("rank"))
     )
+    head: Task = field(init=False)  # The first of its tasks, while it has any.
     blocked: Blocked | None = None  # None while it is awake.
     wakes_on: frozenset[Topic] = frozenset()
     line: "Line | None" = None
@@ -56,9 +57,18 @@ class Cohort:
     quiet_until: float = 0.0
     newcomers: dict[Task, None] = field(default_factory=dict)
 
-    @property
-    def head(self) -> Task:
-        return self.tasks[0]
+    def add(self, task: Task) -> None:
+        if not self.tasks or task.rank < self.head.rank:
+            self.head = task
+        self.tasks.add(task)
+
+    def remove(self, task: Task) -> None:
+        if task is not self.head:
+            self.tasks.remove(task)
+            return
+        self.tasks.pop(0)  # Most leave from the front, which takes no search.
+        if self.tasks:
+            self.head = self.tasks[0]
 
     @property
     def next_to_start(self) -> list[Task]:
