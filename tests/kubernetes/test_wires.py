@@ -6,10 +6,11 @@ import ssl
 from contextlib import asynccontextmanager, suppress
 
 import pytest
+from msgspec.structs import replace
 
 from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Api, Request
 from scheduler.cluster.kubernetes.credentials import Credentials
-from scheduler.cluster.kubernetes.wires import LARGEST_ANSWER, Wires
+from scheduler.cluster.kubernetes.wires import HANDSHAKES, LARGEST_ANSWER, Wires
 
 WRITE = Request("POST", "/api/v1/things", {"name": "é"})
 CREATED = b"HTTP/1.1 201 Created\r\nContent-Length: 2\r\n\r\n{}"
@@ -152,3 +153,29 @@ def test_a_connection_that_closed_before_its_first_request_fails_at_once():
 
     with pytest.raises(ConnectionError):
         asyncio.run(play())
+
+
+def test_a_freed_connection_goes_to_whoever_has_waited_longest():
+    async def play():
+        async with serving() as (server, _):
+            wires = Wires()
+            wire = await wires.take(server.current, 20)
+            await wire.exchange(b"POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n", 20)
+            # The server speaks no TLS, so these handshakes do not end.
+            mute = replace(server.current, server=server.current.server.replace("http", "https"))
+            stuck = [asyncio.create_task(wires.take(mute, 20)) for _ in range(HANDSHAKES)]
+            gone, first, second = (
+                asyncio.create_task(wires.take(server.current, 5)) for _ in range(3)
+            )
+            await asyncio.sleep(0)
+            gone.cancel()
+            wires.give_back(wire)
+            assert await first is wire
+            assert not second.done()
+            stuck[0].cancel()
+            opened = await second
+            assert opened is not wire
+            for each in (wire, opened):
+                each.close()
+
+    asyncio.run(play())

@@ -8,6 +8,7 @@ import socket
 import ssl
 import struct
 import time
+from collections import deque
 from functools import partial
 from typing import cast
 
@@ -19,7 +20,7 @@ from scheduler.cluster.kubernetes.credentials import Credentials
 
 # Load balancers drop idle connections in silence.
 _IDLE_SECONDS = 15.0
-_HANDSHAKES = 8
+HANDSHAKES = 8  # At a time. Hundreds would hold a burst's first request back by over a second.
 LARGEST_ANSWER = 2**24  # In bytes. A write is answered with one object, of a few MiB at most.
 _HUNG_UP = "the server hung up"
 _NO_LINGER = struct.pack("ii", 1, 0)
@@ -133,23 +134,40 @@ class Wires:
 
     def __init__(self) -> None:
         self._idle: list[Wire] = []
-        # Hundreds at once would hold a burst's first request back by over a second.
-        self._handshakes = asyncio.Semaphore(_HANDSHAKES)
+        self._handshakes = 0
+        self._line: deque[asyncio.Future[None]] = deque()  # Waiting for a wire, or to open one.
 
     async def take(self, credentials: Credentials, timeout: float) -> Wire:
         """Raises `OSError` if no connection can be made."""
         route = credentials.server, credentials.server_name, credentials.tls
         if wire := self._reuse(route):
             return wire
-        async with asyncio.timeout(timeout), self._handshakes:
-            return self._reuse(route) or await _connect(route)
+        async with asyncio.timeout(timeout):
+            while self._handshakes >= HANDSHAKES:
+                self._line.append(turn := asyncio.get_running_loop().create_future())
+                await turn
+                if wire := self._reuse(route):
+                    return wire
+            self._handshakes += 1
+            try:
+                return await _connect(route)
+            finally:
+                self._handshakes -= 1
+                self._call_next()
 
     def give_back(self, wire: Wire) -> None:
         self._idle.append(wire)
+        self._call_next()
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def _call_next(self) -> None:
+        while self._line:
+            if not (turn := self._line.popleft()).cancelled():
+                turn.set_result(None)
+                return
 
     def _reuse(self, route: _Route) -> Wire | None:
         while self._idle:
