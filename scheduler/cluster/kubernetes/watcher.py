@@ -22,9 +22,10 @@ ITEMS_PER_TURN = 100
 SHORTEST_HEALTHY_WATCH = 0.9
 GRACE_SECONDS = 3.0  # For a watch to end. It grows with each failure, since the server may be slow.
 LONGEST_GRACE = 30.0
-# Changes that follow one another this closely are taken together. One by one, each would cost a
-# switch of threads and a scheduling cycle.
-GATHER_SECONDS = 0.005
+# Changes that follow one another closely are taken together. One by one, each would cost a
+# switch of threads and a scheduling cycle. The pause grows with their number.
+GATHER_SECONDS_EACH = 0.002
+LONGEST_GATHER = 0.05
 
 
 class _Position(Struct):
@@ -172,7 +173,7 @@ class Watcher:
             async for lines in whole_lines(chunks):
                 self._take_lines(lines)
                 silence.reschedule(max(ends, now()) + grace)
-                await asyncio.sleep(GATHER_SECONDS)
+                await asyncio.sleep(min(GATHER_SECONDS_EACH * len(lines), LONGEST_GATHER))
 
         try:
             async with asyncio.timeout(seconds + grace) as silence:
