@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler.core.decisions import Admit, Bind, CreatePlaceholder, DeletePlaceholder, Fail
+from scheduler.core.decisions import Admit, Bind, CreatePlaceholder, DeletePlaceholder, Evict, Fail
 from scheduler.core.events import Refused, Write
 from scheduler.core.objects.cluster import Node
 from scheduler.core.objects.constraints import Constraints, PodTerm
@@ -346,3 +346,15 @@ def test_a_member_takes_the_placeholder_on_a_node_that_suits_it():
     last = list(world.placed("tg-").values())[-1]
     world.add(member("e0", constraints=on(host=last)))
     assert (world.placed("e0"), len(world.placed("tg-"))) == ({"e0": last}, 1)
+
+
+def test_a_member_that_waited_for_a_placeholder_may_preempt_once_that_is_dismissed():
+    owed, spec = config(queue("a", guaranteed=4), queue("b")), task_groups(100, workers=(3, 1))
+    world = driver_with_placeholders(node("n1", 3), configuration=owed, spec=spec)
+    world.add(node("n2", 1), pod("borrower", queue="b"))
+    world.add(member("e0", constraints=on(host="n2")))
+    world.withheld = DeletePlaceholder
+    world.follow(seconds=99)
+    assert world.names(Evict) == []
+    world.follow(seconds=2)
+    assert world.names(Evict) == ["borrower"]

@@ -41,12 +41,6 @@ def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
     assert reached["Evict"] > len(SEEDS) / 6
 
 
-def test_a_member_whose_placeholder_is_deleted_under_it_may_preempt_at_once():
-    outcome = attempt(9054)
-    assert not outcome.failure
-    assert "eviction: higher priority" in outcome.reached
-
-
 def test_a_seed_replays_exactly_in_processes_that_hash_differently():
     seeds = range(12)
     here = [Schedule(seed).run().stage.trace() for seed in seeds]
