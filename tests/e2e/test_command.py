@@ -3,11 +3,10 @@
 import json
 import re
 import socket
-import sqlite3
 import stat
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import psycopg
 import pytest
@@ -31,7 +30,7 @@ def nobody_at(scheme):
 
 
 def admin_has_password(product, password):
-    with closing(sqlite3.connect(product.folder / "data/berthline.sqlite3")) as database:
+    with product.sqlite() as database:
         [(stored,)] = database.execute("SELECT password FROM auth_user WHERE username = 'admin'")
     return PBKDF2PasswordHasher().verify(password, stored)
 

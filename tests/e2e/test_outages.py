@@ -1,9 +1,8 @@
 """Redis and the database fail under the three roles, which must ride it out and catch up."""
 
 import resource
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import psycopg
@@ -24,23 +23,16 @@ pytestmark = pytest.mark.slow
 VISITORS = 20
 
 
-def sqlite_file(site):
-    return site.product.variables["DATA_DIR"] / "berthline.sqlite3"
-
-
 def sql(site, statement):
-    if site.postgres:
-        connection = psycopg.connect(site.postgres.url, autocommit=True)
-    else:
-        connection = sqlite3.connect(sqlite_file(site), timeout=30, isolation_level=None)
-    with closing(connection):
+    url = site.postgres and site.postgres.url
+    with psycopg.connect(url, autocommit=True) if url else site.product.sqlite() as connection:
         cursor = connection.execute(statement)
         return cursor.fetchall() if cursor.description else None
 
 
 @contextmanager
 def sqlite_locked(site):
-    with closing(sqlite3.connect(sqlite_file(site), timeout=30, isolation_level=None)) as holder:
+    with site.product.sqlite() as holder:
         holder.execute("BEGIN IMMEDIATE")
         yield
 
@@ -119,7 +111,7 @@ def ride_out(site, outage, problem, name):
         answer = product.request("GET", explanation)
         assert answer.ok if problem == REDIS_PROBLEM else problem in answer.json()["detail"]
         # A leak would keep one for each visit.
-        until(lambda: all(n < before[what] + VISITORS for what, n in held(site).items()))
+        until(lambda: all(n < before[what] + VISITORS / 2 for what, n in held(site).items()))
 
     until(lambda: problems(product) == [], "health/ to be clear")
     until(lambda: task(product, lasting).get("state") == "bound")

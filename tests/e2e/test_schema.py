@@ -3,10 +3,8 @@
 import copy
 import json
 import re
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -73,8 +71,8 @@ def disagree(product, kube, flags):
 
 def leave_a_gap(product):
     """As if the crash had been long ago."""
-    with closing(sqlite3.connect(product.variables["DATA_DIR"] / "berthline.sqlite3")) as db, db:
-        db.execute("UPDATE scheduler_leader SET heartbeat = datetime('now', '-1 minute')")
+    with product.sqlite() as database:
+        database.execute("UPDATE scheduler_leader SET heartbeat = datetime('now', '-1 minute')")
 
 
 def fill(product, kube, up):

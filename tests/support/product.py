@@ -3,9 +3,10 @@
 import os
 import re
 import secrets
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import requests
@@ -41,6 +42,11 @@ class Product:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(foreign)}
         ours = {f"BERTHLINE_{k}": str(v) for k, v in self.variables.items() if v is not None}
         return inherited | ours | {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
+
+    def sqlite(self):
+        """A connection to its SQLite file, for a `with` block. Each statement commits itself."""
+        file = self.variables["DATA_DIR"] / "berthline.sqlite3"
+        return closing(sqlite3.connect(file, timeout=30, isolation_level=None))
 
     def run(self, *words):
         """Run a command to its end. The result's `stdout` holds both outputs."""
