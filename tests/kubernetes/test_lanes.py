@@ -15,10 +15,10 @@ def filled(*lanes, **pacing):
 
 
 @pytest.mark.parametrize(
-    ("lane", "width"), [(Lane.ACTION, 32), (Lane.CONDITION, 4), (Lane.EVENT, 2)]
+    ("lane", "width"), [(Lane.ACTION, 20), (Lane.CONDITION, 4), (Lane.EVENT, 2)]
 )
 def test_later_lanes_leave_slots_free(lane, width):
-    lanes = filled(lane, writes_in_flight=32)
+    lanes = filled(lane, writes_in_flight=20)
 
     assert lanes.take(in_flight=width - 1).lane is lane
     assert lanes.take(in_flight=width) is None

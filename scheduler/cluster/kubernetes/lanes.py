@@ -49,10 +49,10 @@ class Lanes:
             if self._actions:
                 self._turns_since_event += 1
                 return self._actions.popleft()
-            if self._conditions and in_flight < width / 8:
+            if self._conditions and in_flight < width / 5:
                 self._turns_since_event += 1
                 return self._conditions.popleft()
-            if self._conditions or not self._events or in_flight >= width / 16:
+            if self._conditions or not self._events or in_flight >= width / 10:
                 return None
         self._turns_since_event = 0
         return self._events.popleft()[1]
