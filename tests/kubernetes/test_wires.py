@@ -155,27 +155,56 @@ def test_a_connection_that_closed_before_its_first_request_fails_at_once():
         asyncio.run(play())
 
 
-def test_a_freed_connection_goes_to_whoever_has_waited_longest():
+@asynccontextmanager
+async def congested():
+    """Gives one connection in use, handshakes that never end, and a way to join the line."""
+    async with serving() as (server, _):
+        wires = Wires()
+        wire = await wires.take(server.current, 20)
+        await wire.exchange(b"POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n", 20)
+        mute = replace(server.current, server=server.current.server.replace("http", "https"))
+
+        def take(credentials=server.current):
+            return asyncio.create_task(wires.take(credentials, 5))
+
+        yield wires, wire, [take(mute) for _ in range(HANDSHAKES)], take
+        wire.close()
+
+
+def test_a_write_that_a_newcomer_overtakes_keeps_its_place_in_the_line():
     async def play():
-        async with serving() as (server, _):
-            wires = Wires()
-            wire = await wires.take(server.current, 20)
-            await wire.exchange(b"POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n", 20)
-            # The server speaks no TLS, so these handshakes do not end.
-            mute = replace(server.current, server=server.current.server.replace("http", "https"))
-            stuck = [asyncio.create_task(wires.take(mute, 20)) for _ in range(HANDSHAKES)]
-            gone, first, second = (
-                asyncio.create_task(wires.take(server.current, 5)) for _ in range(3)
-            )
+        async with congested() as (wires, wire, _, take):
+            first, second = take(), take()
             await asyncio.sleep(0)
-            gone.cancel()
+            newcomer = take()
             wires.give_back(wire)
-            assert await first is wire
-            assert not second.done()
-            stuck[0].cancel()
-            opened = await second
+            for each in (newcomer, first, second):
+                assert await each is wire
+                wires.give_back(wire)
+
+    asyncio.run(play())
+
+
+def test_a_write_that_is_given_up_passes_its_turn_on():
+    async def play():
+        async with congested() as (wires, wire, _, take):
+            early, late, patient = take(), take(), take()
+            await asyncio.sleep(0)
+            wires.give_back(wire)
+            early.cancel()
+            late.cancel()
+            assert await patient is wire
+
+    asyncio.run(play())
+
+
+def test_the_end_of_a_handshake_lets_the_next_write_connect():
+    async def play():
+        async with congested() as (_, wire, handshakes, take):
+            waiting = take()
+            await asyncio.sleep(0)
+            handshakes[0].cancel()
+            (opened := await waiting).close()
             assert opened is not wire
-            for each in (wire, opened):
-                each.close()
 
     asyncio.run(play())

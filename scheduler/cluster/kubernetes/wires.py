@@ -143,11 +143,12 @@ class Wires:
         if wire := self._reuse(route):
             return wire
         async with asyncio.timeout(timeout):
+            overtaken = False
             while self._handshakes >= HANDSHAKES:
-                self._line.append(turn := asyncio.get_running_loop().create_future())
-                await turn
+                await self._await_turn(at_front=overtaken)
                 if wire := self._reuse(route):
                     return wire
+                overtaken = True
             self._handshakes += 1
             try:
                 return await _connect(route)
@@ -162,6 +163,15 @@ class Wires:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    async def _await_turn(self, *, at_front: bool) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        (self._line.appendleft if at_front else self._line.append)(turn)
+        try:
+            await turn
+        except asyncio.CancelledError:
+            self._call_next()  # It may just have been called, and the turn would be lost.
+            raise
 
     def _call_next(self) -> None:
         while self._line:

@@ -45,7 +45,7 @@ class Cohort:
     tasks: "SortedKeyList[Task, Rank]" = field(
         default_factory=lambda: SortedKeyList(key=attrgetter("rank"))
     )
-    head: Task = field(init=False)  # The first of its tasks, while it has any.
+    head: Task = field(init=False, repr=False)  # The first of its tasks, while it has any.
     blocked: Blocked | None = None  # None while it is awake.
     wakes_on: frozenset[Topic] = frozenset()
     line: "Line | None" = None
