@@ -1,4 +1,4 @@
-"""Inserts, upserts and deletes that send all of their rows as one JSON parameter.
+"""Inserts, updates and deletes that send all of their rows as one JSON parameter.
 
 The writer shares the interpreter lock with the scheduler. `bulk_create` builds a model and
 converts each field in Python, and SQLite's `executemany` gives the lock up and waits for it again
@@ -14,6 +14,11 @@ from scheduler.store.values import mended
 
 Record = Mapping[str, object]  # By column. The records of one call have their keys in one order.
 Table = type[models.Model]
+
+_UPDATE = """
+WITH given ({columns}) AS ({rows})
+UPDATE {table} SET {changes} FROM given WHERE {table}.{key} = given.{key}
+"""
 
 
 def insert(table: Table, records: Sequence[Record], on_conflict: str = "") -> None:
@@ -31,6 +36,14 @@ def upsert(
         changing = [_quoted([column]) for column in records[0] if column not in (*key, *keep)]
         changes = ", ".join(f"{column} = excluded.{column}" for column in changing)
         insert(table, records, f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {changes}")
+
+
+def update(table: Table, records: Sequence[Record], key: str) -> None:
+    """Set the given columns of rows that exist. Indexes on the others are spared."""
+    if records:
+        changing = [_quoted([column]) for column in records[0] if column != key]
+        changes = ", ".join(f"{column} = given.{column}" for column in changing)
+        execute(_UPDATE, table, records, changes=changes, key=_quoted([key]))
 
 
 def delete(table: Table, keys: Sequence[Record]) -> None:

@@ -86,13 +86,16 @@ def node_key(key: str) -> Record:
 
 def node(row: rows.NodeRow) -> Record:
     return {
-        **node_key(row.node.name),
+        **node_usage(row),
         "labels": row.node.labels,
         "taints": [asdict(taint) for taint in row.node.taints],
         "cordoned": row.node.cordoned,
         "allocatable": row.node.allocatable,
-        "allocated": row.allocated,
     }
+
+
+def node_usage(row: rows.NodeRow) -> Record:
+    return {**node_key(row.node.name), "allocated": row.allocated}
 
 
 def tracker_key(key: tuple[rows.CauseKind, str]) -> Record:

@@ -13,7 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scheduler import models
-from scheduler.core.rows import LogKind, Report, TaskRow, TaskState
+from scheduler.core.objects.cluster import Node
+from scheduler.core.rows import LogKind, NodeRow, Report, TaskRow, TaskState
 from scheduler.health import STALE_AFTER
 from scheduler.models.control import ONLY
 from scheduler.models.gaps import GapKind
@@ -30,13 +31,6 @@ Key = TypeVar("Key")
 Row = TypeVar("Row")
 
 FROZEN_AFTER = "10s"
-
-# Most updates only take a pod towards its node. Naming no other column spares half the indexes.
-_ADVANCE = """
-WITH given ({columns}) AS ({rows})
-UPDATE {table} SET state = given.state, since = given.since, node = given.node
-FROM given WHERE {table}.uid = given.uid
-"""
 
 # What a row's content can raise. Any other error is the database's, and worth waiting out.
 _BAD_ROW = (DataError, IntegrityError, TypeError, ValueError, OverflowError)
@@ -82,6 +76,7 @@ class Writer:
         self._causes = CauseWriter()
         self._reasons: dict[str, Iterable[str]] = {}  # Of the tasks that have failures stored.
         self._starting: dict[str, TaskRow] = {}  # On their way to a node, as stored.
+        self._nodes: dict[str, Node] = {}  # As stored.
 
     def write_next(self, heartbeat: Heartbeat) -> Batch | None:
         """Returns the batch if it was stored. If the database fails, call again."""
@@ -145,7 +140,15 @@ class Writer:
                 self.deposed = True
         self._committed, self._in_arrears = number, heartbeat.owes_since is not None
         self._causes.committed()
-        for uid, task in batch.report.tasks.items():
+        self._remember(batch.report)
+
+    def _remember(self, stored: Report) -> None:
+        for name, row in stored.nodes.items():
+            if row:
+                self._nodes[name] = row.node
+            else:
+                self._nodes.pop(name, None)
+        for uid, task in stored.tasks.items():
             if task.reasons:
                 self._reasons[uid] = task.reasons
             else:
@@ -161,6 +164,7 @@ class Writer:
         failing: list[bulk.Record] = []
         cured: list[bulk.Record] = []
         for task in tasks:
+            # Most updates only take a pod towards its node.
             old = self._starting.get(task.uid)
             if old and replace(old, state=task.state, since=task.since, node=task.node) == task:
                 advanced.append(records.task_progress(task))
@@ -173,13 +177,25 @@ class Writer:
                     records.failure_key(task.uid, r) for r in earlier if r not in task.reasons
                 )
         bulk.upsert(models.Task, rows, ["uid"], keep=["namespace", "name"])
-        bulk.execute(_ADVANCE, models.Task, advanced)
+        bulk.update(models.Task, advanced, "uid")
         bulk.delete(models.PredicateFailure, cured)
         bulk.upsert(models.PredicateFailure, failing, ["task_id", "reason"], keep=["since"])
 
+    def _write_nodes(self, nodes: Mapping[str, NodeRow | None]) -> None:
+        altered: dict[str, NodeRow | None] = {}
+        usage: list[bulk.Record] = []
+        for name, row in nodes.items():
+            # Most updates come of a pod's start or end, and leave the node's many labels alone.
+            if row and row.node == self._nodes.get(name):
+                usage.append(records.node_usage(row))
+            else:
+                altered[name] = row
+        self._mirror(models.Node, altered, records.node_key, records.node)
+        bulk.update(models.Node, usage, "name")
+
     def _write_state(self, report: Report) -> None:
         self._mirror(models.Queue, report.queues, records.queue_key, records.queue)
-        self._mirror(models.Node, report.nodes, records.node_key, records.node)
+        self._write_nodes(report.nodes)
         self._mirror(
             models.Application, report.applications, records.application_key, records.application
         )

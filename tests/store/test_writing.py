@@ -40,6 +40,21 @@ def test_a_task_is_updated_in_place(lead):
     assert bound.gate_mode is True
 
 
+def test_a_node_is_stored_as_it_fills_changes_goes_and_returns(lead):
+    leading = lead()
+
+    def stored_as(row):
+        leading.write(nodes={"n": row})
+        return list(models.Node.objects.values_list("allocated", "cordoned"))
+
+    assert stored_as(rows.node("n")) == [({}, False)]
+    assert stored_as(rows.node("n", {"cpu": 1})) == [({"cpu": 1}, False)]
+    assert stored_as(rows.node("n", {"cpu": 2}, cordoned=True)) == [({"cpu": 2}, True)]
+    assert stored_as(rows.node("n")) == [({}, False)]
+    assert stored_as(None) == []
+    assert stored_as(rows.node("n", {"cpu": 3})) == [({"cpu": 3}, False)]
+
+
 def test_a_row_that_has_gone_is_deleted(lead):
     leading = lead()
     leading.write(**rows.everything("stays"))
