@@ -1,6 +1,7 @@
 """Quantities as they arrive, turned into the core's amounts."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from scheduler.cluster.decode.problems import UnreadableError, quoted
 from scheduler.cluster.decode.syntax import LABEL_KEY
@@ -19,6 +20,7 @@ def capped(resource: str, value: Fraction) -> int:
     return min(to_amount(resource, value), LARGEST)
 
 
+@lru_cache(maxsize=1024)  # Thousands of nodes come in a few sizes, and fractions are slow.
 def amount_or(default: int, resource: str, quantity: Quantity) -> int:
     """For objects that have nowhere to report a problem. The default is the cautious reading."""
     try:
