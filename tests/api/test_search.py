@@ -1,9 +1,11 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from api import search
 from api.access import Scope
+from scheduler.models import Task
 from tests.api.conftest import client_of
 from tests.dashboard import rows
 
@@ -69,16 +71,20 @@ def test_a_bad_query_is_a_field_error(api, query):
 
 @pytest.mark.parametrize("text", ["train", "ml/train"])
 def test_tasks_are_looked_up_by_an_index(cluster, text):
+    # On a few rows any plan is cheap, and PostgreSQL's choice turns on when it last counted them.
+    now = timezone.now()
+    Task.objects.bulk_create(
+        Task(uid=key, name=key, application=key, user=key, since=now, created=now)
+        for key in (f"other-{number}" for number in range(2000))
+    )
     with CaptureQueriesContext(connection) as captured:
         search.find(Scope(("root",)), text)
     lookups = [query["sql"] for query in captured if "scheduler_task" in query["sql"]]
     assert lookups
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            cursor.execute("SET enable_seqscan = off")  # On so few rows a scan would be cheaper.
+            cursor.execute("ANALYZE scheduler_task")
         for sql in lookups:
             cursor.execute(f"{connection.ops.explain_prefix} {sql}")
             plan = str(cursor.fetchall())
             assert "Index Cond" in plan or ("SEARCH" in plan and "SCAN" not in plan), (sql, plan)
-        if connection.vendor == "postgresql":
-            cursor.execute("RESET enable_seqscan")
