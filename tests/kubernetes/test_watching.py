@@ -47,6 +47,14 @@ def test_changes_follow_and_a_finished_pod_is_gone(kube, leader):
     until(lambda: Gone(Pod, made.uid) in leader.news)
 
 
+def test_a_crowd_of_changes_is_not_held_back_while_no_action_queues(kube, leader, monkeypatch):
+    monkeypatch.setattr(watcher, "BURST_GATHER_SECONDS", 3600)
+    kube.create_all(*(pod(f"p{n}") for n in range(50)))
+    kube.create(pod("last"))
+
+    until(lambda: len(leader.known(Pod)) == 51)
+
+
 @pytest.mark.parametrize(
     "failure",
     [answer(429, "busy"), stream(), stream(tail='{"type":"ADDED","obj')],

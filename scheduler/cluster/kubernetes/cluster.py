@@ -150,7 +150,13 @@ class KubernetesCluster:
         )
         self._change_term(Term.ELECTED, writer)
         tasks = watch_all(
-            api, mirrors.values(), self._inbox.publish, problems, self._pacing, writer.echoes
+            api,
+            mirrors.values(),
+            self._inbox.publish,
+            problems,
+            self._pacing,
+            writer.echoes,
+            in_burst=lambda: writer.queued_actions > 0,
         )
         self._traffic.depend_on(*tasks)
         try:

@@ -40,10 +40,11 @@ def watch_all(
     problems: Problems,
     pacing: Pacing,
     echoes: Echoes | None = None,
+    in_burst: Callable[[], bool] = lambda: False,
 ) -> list[asyncio.Task[None]]:
     """Follow each kind until the tasks are cancelled, and say when all have been listed."""
     sight = Sight(publish, echoes)
-    watchers = [Watcher(api, mirror, publish, problems, pacing, sight) for mirror in mirrors]
+    watchers = [Watcher(api, each, publish, problems, pacing, sight, in_burst) for each in mirrors]
 
     async def announce_sync() -> None:
         for watcher in watchers:

@@ -23,9 +23,9 @@ SHORTEST_HEALTHY_WATCH = 0.9
 GRACE_SECONDS = 3.0  # For a watch to end. It grows with each failure, since the server may be slow.
 LONGEST_GRACE = 30.0
 # Changes that follow one another closely are taken together. One by one, each would cost a
-# switch of threads and a scheduling cycle. The pause grows with their number.
-GATHER_SECONDS_EACH = 0.002
-LONGEST_GATHER = 0.05
+# switch of threads and a scheduling cycle.
+GATHER_SECONDS = 0.005
+BURST_GATHER_SECONDS = 0.05  # While actions queue, what the news leads to would wait behind them.
 
 
 class _Position(Struct):
@@ -65,10 +65,12 @@ class Watcher:
         problems: Problems,
         pacing: Pacing,
         sight: Sight,
+        in_burst: Callable[[], bool],
     ) -> None:
         self.listed = asyncio.Event()
         self._api, self._mirror, self._publish = api, mirror, publish
         self._problems, self._pacing, self._sight = problems, pacing, sight
+        self._in_burst = in_burst
         self._kind, self._path = mirror.kind.type, mirror.kind.path
         self._version = ""  # Where to resume; with none, a list comes first.
         self._moved_at = 0.0  # When a list or a watch last ended on a new version.
@@ -173,7 +175,7 @@ class Watcher:
             async for lines in whole_lines(chunks):
                 self._take_lines(lines)
                 silence.reschedule(max(ends, now()) + grace)
-                await asyncio.sleep(min(GATHER_SECONDS_EACH * len(lines), LONGEST_GATHER))
+                await asyncio.sleep(BURST_GATHER_SECONDS if self._in_burst() else GATHER_SECONDS)
 
         try:
             async with asyncio.timeout(seconds + grace) as silence:
