@@ -1,6 +1,7 @@
 """Fresh control planes that hold a scene, which is created once and then copied."""
 
 import asyncio
+import gc
 import math
 import shutil
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -67,7 +68,8 @@ class Snapshot(Struct, frozen=True):
                     if held != (len(self.scene.nodes), len(self.scene.pods)):
                         raise RuntimeError(f"The copy of etcd holds {held}, not {self.scene.size}")
                     async with client.watching(PODS, BOUND, self.scene.running) as bound:
-                        yield Stage(self.scene, plane, client, bound)
+                        with _uncollected():
+                            yield Stage(self.scene, plane, client, bound)
 
 
 @asynccontextmanager
@@ -90,6 +92,16 @@ async def snapshot_of(scene: Scene) -> AsyncIterator[Snapshot]:
 
 def etcd_is_in_memory() -> bool:
     return MEMORY.is_dir() and shutil.disk_usage(MEMORY).total >= ROOM
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A walk of the scene's manifests stops the harness for long enough to set a p99."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager
