@@ -70,7 +70,9 @@ class Leading:
     def write(self, **changes):
         """Returns once the batch that follows this write has been committed."""
         self.send(**changes)
-        until(Leader.objects.filter(drift=self._writes, active=True).exists)
+        arrived = Leader.objects.filter(drift=self._writes, active=True)
+        # The store before this one may have left the same drift.
+        until(lambda: arrived.filter(epoch=self.store.epoch()).exists())
 
 
 @pytest.fixture
