@@ -29,7 +29,7 @@ class Replicas(ExitStack):
         self._product, self.kube = product, kube
         self.database_url = product.variables["DATABASE_URL"]
         token = {"token": kube.token_for("berthline", "berthline")}
-        self._proxied = kube.write_kubeconfig(token, "berthline", {"server": proxy.url})
+        self._proxied = kube.write_kubeconfig(token, "berthline", proxy.cluster)
         self._direct = kube.write_kubeconfig(token, "berthline")
 
     def start_first(self, lease, quota):

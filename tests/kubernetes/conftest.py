@@ -33,9 +33,7 @@ def adapter(kube, token, proxy):
     """Makes an adapter, which goes through the proxy unless it is given a `kubeconfig`."""
 
     def adapter(kubeconfig=None, timings=PATIENT, **pacing):
-        kubeconfig = kubeconfig or kube.write_kubeconfig(
-            {"token": token}, cluster={"server": proxy.url}
-        )
+        kubeconfig = kubeconfig or kube.write_kubeconfig({"token": token}, cluster=proxy.cluster)
         return KubernetesCluster(
             connect(kubeconfig),
             name="berthline",

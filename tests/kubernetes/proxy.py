@@ -1,18 +1,22 @@
 """A proxy before the real API server, for the failures that it will not produce on demand."""
 
 import asyncio
+import base64
 import json
 import re
 import ssl
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
+import trustme
 from aiohttp import web
 from yarl import URL
 
 from scheduler.cluster.kubernetes.background import Background
+from tests.kubernetes.http2_server import Http2Server, offering_http2
 from tests.support.processes import free_port
 
 BINDS = "POST .*/binding"
@@ -35,12 +39,21 @@ class Rule:
 
 
 class Proxy:
-    """Patterns are searched for in lines such as `GET /api/v1/pods?limit=500`."""
+    """Patterns are searched for in lines such as `GET /api/v1/pods?limit=500`.
+
+    `cluster` is its entry for a kubeconfig, with TLS and HTTP/2. At `url` it has neither.
+    """
 
     def __init__(self, kube):
-        self._kube, self._port = kube, free_port()
+        self._kube, self._authority = kube, trustme.CA()
+        self._port, self._secure_port = free_port(), free_port()
         self.url = f"http://127.0.0.1:{self._port}"
-        self._lines, self._rules, self._watches = [], [], set()
+        trusted = base64.b64encode(self._authority.cert_pem.bytes()).decode()
+        self.cluster = {
+            "server": f"https://127.0.0.1:{self._secure_port}",
+            "certificate-authority-data": trusted,
+        }
+        self._lines, self._rules, self._connections, self._watches = [], [], [], set()
         self._listening = threading.Event()
         self._thread = Background("proxy", self._serve)
 
@@ -72,9 +85,22 @@ class Proxy:
             runner = web.ServerRunner(server, shutdown_timeout=0.01)
             await runner.setup()
             await web.TCPSite(runner, "127.0.0.1", self._port).start()
+            secure = await asyncio.get_running_loop().create_server(
+                partial(self._accept, server),
+                "127.0.0.1",
+                self._secure_port,
+                ssl=offering_http2(self._authority),
+            )
             self._listening.set()
             await stopping.wait()
+            secure.close()
+            for connection in self._connections:
+                connection.hang_up()
             await runner.cleanup()
+
+    def _accept(self, http1):
+        self._connections.append(connection := Http2Server(self._handle, http1))
+        return connection
 
     async def _handle(self, request):
         await request.read()

@@ -1,6 +1,7 @@
-"""Writes, against a server on loopback that answers with whatever bytes a test gives it."""
+"""Writes over HTTP/1.1, against a server on loopback that answers with a test's own bytes."""
 
 import asyncio
+import math
 import re
 import ssl
 from contextlib import asynccontextmanager, suppress
@@ -10,9 +11,12 @@ from msgspec.structs import replace
 
 from scheduler.cluster.kubernetes.api import NO_ANSWER, Answer, Api, Request
 from scheduler.cluster.kubernetes.credentials import Credentials
-from scheduler.cluster.kubernetes.wires import HANDSHAKES, LARGEST_ANSWER, Wires
+from scheduler.cluster.kubernetes.wires import Message, NotSentError, Wires
+from scheduler.cluster.kubernetes.wires.exchange import LARGEST_ANSWER
+from scheduler.cluster.kubernetes.wires.pool import HANDSHAKES
 
 WRITE = Request("POST", "/api/v1/things", {"name": "é"})
+MESSAGE = Message("POST", "host", "/", (), b"", math.inf)
 CREATED = b"HTTP/1.1 201 Created\r\nContent-Length: 2\r\n\r\n{}"
 CHUNKED = b"HTTP/1.1 201 Created\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n{\r\n1\r\n}\r\n"
 UNASKED = b"HTTP/1.1 408 Request Timeout\r\nContent-Length: 4\r\n\r\nidle"
@@ -52,7 +56,7 @@ async def serving(*scripts):
     server = Server(scripts)
     listener = await asyncio.start_server(server.serve, "127.0.0.1", 0)
     url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}/behind/"
-    server.current = Credentials(url, "default", TLS, None, None, "Bearer t", False, None)
+    server.current = Credentials(url, "default", TLS, TLS, None, None, "Bearer t", False, None)
     try:
         async with Api(server) as api:
             yield server, api
@@ -149,9 +153,9 @@ def test_a_connection_that_closed_before_its_first_request_fails_at_once():
             wire = await Wires().take(server.current, 20)
             wire.close()
             await asyncio.sleep(0)
-            await wire.exchange(b"", 3)
+            await wire.exchange(MESSAGE, 3)
 
-    with pytest.raises(ConnectionError):
+    with pytest.raises(NotSentError):
         asyncio.run(play())
 
 
@@ -161,7 +165,7 @@ async def congested():
     async with serving() as (server, _):
         wires = Wires()
         wire = await wires.take(server.current, 20)
-        await wire.exchange(b"POST / HTTP/1.1\r\nContent-Length: 0\r\n\r\n", 20)
+        await wire.exchange(MESSAGE, 20)
         mute = replace(server.current, server=server.current.server.replace("http", "https"))
 
         def take(credentials=server.current):

@@ -14,7 +14,7 @@ from msgspec import Struct
 from yarl import URL
 
 from scheduler.cluster.kubernetes.credentials import Credentials
-from scheduler.cluster.kubernetes.wires import Wires
+from scheduler.cluster.kubernetes.wires import TOO_LATE, Headers, Message, NotSentError, Wires
 
 NOT_SENT = -1  # No connection could be made.
 NO_ANSWER = 0  # The request may have arrived.
@@ -84,9 +84,6 @@ class Answer(Struct, frozen=True):
         return f"HTTP {self.status}: {message}" if self.status > 0 else message
 
 
-_TOO_LATE = Answer(NOT_SENT, b"the Lease was not renewed in time")
-
-
 class _TooLateError(Exception):
     pass
 
@@ -130,23 +127,23 @@ class Api:
         return answer
 
     async def _by_wire(self, credentials: Credentials, request: Request, timeout: float) -> Answer:
-        prefix, headers = _head(credentials.server, credentials.authorization, request.content_type)
+        host, prefix = _address(credentials.server)
+        headers = _headers(credentials.authorization, request.content_type)
         body = request.encoded() or b""
-        head = f"{request.method} {prefix}{request.path} HTTP/1.1\r\n{headers}"
-        message = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+        message = Message(
+            request.method, host, prefix + request.path, headers, body, request.send_by
+        )
         deadline = time.monotonic() + timeout
         try:
             wire = await self._wires.take(credentials, min(timeout, CONNECT_SECONDS))
         except OSError as error:
             return Answer(NOT_SENT, _cause(error))
-        if (now := time.monotonic()) >= request.send_by:
-            self._wires.give_back(wire)
-            return _TOO_LATE
         try:
-            reply = await wire.exchange(message, deadline - now)
+            reply = await wire.exchange(message, deadline - time.monotonic())
         except OSError as error:
-            return Answer(NO_ANSWER, _cause(error))
-        self._wires.give_back(wire)
+            return Answer(NOT_SENT if isinstance(error, NotSentError) else NO_ANSWER, _cause(error))
+        finally:
+            self._wires.give_back(wire)
         return Answer(reply.status, bytes(reply.body), _seconds(reply.retry_after))
 
     async def _by_session(
@@ -169,7 +166,7 @@ class Api:
                     await read(response.content.iter_any())
                 body = await response.read()
         except _TooLateError:
-            return _TOO_LATE
+            return Answer(NOT_SENT, TOO_LATE.encode())
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             return Answer(NOT_SENT, _cause(error))
         except (aiohttp.ClientError, OSError) as error:
@@ -177,23 +174,23 @@ class Api:
         return Answer(response.status, body, _seconds(response.headers.get("Retry-After", "")))
 
 
-def _headers(authorization: str | None, content_type: str) -> dict[str, str]:
+@lru_cache(maxsize=8)
+def _headers(authorization: str | None, content_type: str) -> Headers:
     headers = {
         "Accept": "application/json",
         "Accept-Encoding": "identity",
+        "Authorization": authorization,
         "Content-Type": content_type,
         "User-Agent": "berthline",  # Also names us in `managedFields`.
     }
-    return headers | ({"Authorization": authorization} if authorization else {})
+    return tuple((name, value) for name, value in headers.items() if value)
 
 
 @lru_cache(maxsize=8)
-def _head(server: str, authorization: str | None, content_type: str) -> tuple[str, str]:
-    """The server's own path, and the lines that every such request has."""
+def _address(server: str) -> tuple[str, str]:
+    """The host, and the path below which the server answers."""
     url = URL(server)
-    headers = {"Host": url.host_port_subcomponent or "", **_headers(authorization, content_type)}
-    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    return url.raw_path.rstrip("/"), lines
+    return url.host_port_subcomponent or "", url.raw_path.rstrip("/")
 
 
 def _seconds(retry_after: str) -> float:

@@ -24,6 +24,7 @@ class Credentials(Struct, frozen=True):
     server: str  # Without any password, so it may be shown.
     namespace: str
     tls: ssl.SSLContext
+    tls_for_writes: ssl.SSLContext  # It offers HTTP/2 as well, which aiohttp cannot speak.
     server_name: str | None
     proxy: str | None
     authorization: str | None  # The whole header.
@@ -94,10 +95,12 @@ def _read(files: list[Path]) -> Credentials:
         raise ValueError("the token holds a control character")
     pem_files = (config.ssl_ca_cert, config.cert_file, config.key_file)
     contents = tuple(Path(file).read_bytes() for file in pem_files if file)
+    http2 = not os.environ.get("DISABLE_HTTP2")  # As for kubectl.
     return Credentials(
         server=server,
         namespace=namespace or "default",
         tls=_tls_context(*pem_files, config.verify_ssl, contents),
+        tls_for_writes=_tls_context(*pem_files, config.verify_ssl, contents, http2=http2),
         server_name=config.tls_server_name,
         proxy=config.proxy,
         authorization=authorization or None,
@@ -123,9 +126,14 @@ def _checked(address: str, what: str) -> URL:
     raise ValueError(f"{what} is not a URL such as https://host:6443")
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _tls_context(
-    authority: str | None, certificate: str | None, key: str | None, verify: bool, _contents: object
+    authority: str | None,
+    certificate: str | None,
+    key: str | None,
+    verify: bool,
+    _contents: object,
+    http2: bool = False,
 ) -> ssl.SSLContext:
     """Connections are pooled by context, so they last until the files' contents change."""
     context = ssl.create_default_context(cafile=authority)
@@ -134,4 +142,6 @@ def _tls_context(
         context.verify_mode = ssl.CERT_NONE
     if certificate:
         context.load_cert_chain(certificate, key)
+    if http2:
+        context.set_alpn_protocols(["h2", "http/1.1"])
     return context

@@ -136,8 +136,8 @@ class Writer:
         self._refill = None
         self._dispatch()
         if self._lanes.actions:
-            # Once these are sent, block the loop on purpose. Answers and watch events then pile up
-            # and are read in one go, which costs both ends far less than a wake-up for each.
+            # Block the loop on purpose. Answers and watch events then pile up and are read in
+            # one go, which costs both ends far less than a wake-up for each.
             asyncio.get_running_loop().call_soon(time.sleep, BUNCH_SECONDS)
 
     async def _run(self, errand: Errand) -> None:

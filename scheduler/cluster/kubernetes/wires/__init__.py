@@ -1,0 +1,10 @@
+"""Kept-alive connections for writes.
+
+Nothing costs a burst more than its requests do. aiohttp takes five times the CPU for each, and
+speaks only HTTP/1.1, where every write in flight needs a connection and a handshake of its own.
+"""
+
+from scheduler.cluster.kubernetes.wires.exchange import TOO_LATE, Headers, Message, NotSentError
+from scheduler.cluster.kubernetes.wires.pool import Wires
+
+__all__ = ["TOO_LATE", "Headers", "Message", "NotSentError", "Wires"]

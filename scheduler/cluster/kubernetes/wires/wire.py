@@ -1,0 +1,135 @@
+"""One connection, in whichever version of HTTP the server chooses."""
+
+import asyncio
+import math
+import socket
+import ssl
+import struct
+import time
+from collections import deque
+from typing import cast
+
+from scheduler.cluster.kubernetes.wires.exchange import (
+    TOO_LATE,
+    Dialect,
+    Exchange,
+    Message,
+    NotSentError,
+    Reply,
+)
+from scheduler.cluster.kubernetes.wires.http1 import Http1
+from scheduler.cluster.kubernetes.wires.http2 import Http2
+
+# Load balancers drop idle connections in silence.
+_IDLE_SECONDS = 15.0
+_HUNG_UP = "the server hung up"
+_NO_LINGER = struct.pack("ii", 1, 0)
+
+# A connection keeps the server and the certificate that it began with.
+Route = tuple[str, str | None, ssl.SSLContext]
+
+
+class Wire(asyncio.Protocol):
+    """If one exchange is given up, all are: only a reset stops its bytes from arriving later."""
+
+    _transport: asyncio.Transport
+    _dialect: Dialect
+
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self._loop = asyncio.get_running_loop()
+        self._unsent: deque[Exchange] = deque()
+        self._flushing = self._retired = False
+        self._exchanges = 0
+        self._heard_at = 0.0
+
+    @property
+    def width(self) -> int:
+        return self._dialect.width
+
+    @property
+    def is_reusable(self) -> bool:
+        return not self._retired and time.monotonic() - self._heard_at < _IDLE_SECONDS
+
+    async def exchange(self, message: Message, timeout: float) -> Reply:
+        """Raises `OSError` if no whole answer comes."""
+        self._unsent.append(exchange := Exchange(message, self._loop.create_future()))
+        if not self._flushing:  # All that this turn of the loop asks for leaves together.
+            self._flushing = True
+            self._loop.call_soon(self._flush)
+        timer = self._loop.call_later(timeout, self._fail, TimeoutError())
+        self._exchanges += 1
+        try:
+            return await exchange.awaited
+        except asyncio.CancelledError:
+            self.close()
+            raise
+        finally:
+            timer.cancel()
+            self._exchanges -= 1
+            if self._retired:
+                self.retire()
+
+    def retire(self) -> None:
+        """Close once the exchanges under way have ended."""
+        self._retired = True
+        if not self._exchanges:
+            self.close()
+
+    def close(self) -> None:
+        self._fail(ConnectionError("the connection was given up"))
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport, self._heard_at = cast(asyncio.Transport, transport), time.monotonic()
+        tls = transport.get_extra_info("ssl_object")
+        self._dialect = Http2() if tls and tls.selected_alpn_protocol() == "h2" else Http1()
+        # Or the kernel would deliver an abandoned write once a cut network heals.
+        if sock := transport.get_extra_info("socket"):
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not exc:
+            self._dialect.receive_close()
+        self._fail(ConnectionError(str(exc or "") or _HUNG_UP))
+
+    def data_received(self, data: bytes) -> None:
+        self._heard_at = time.monotonic()
+        try:
+            self._dialect.receive(data)
+        except ConnectionError as error:
+            self._fail(error)
+        else:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._flushing = False
+        dialect, unsent = self._dialect, self._unsent
+        if self._transport.is_closing():
+            self._turn_back(_HUNG_UP)
+            return
+        send_by = math.inf
+        while unsent and dialect.has_room and not dialect.is_spent:
+            exchange = unsent.popleft()
+            if time.monotonic() >= exchange.message.send_by:
+                exchange.fail(NotSentError(TOO_LATE))
+            elif not exchange.awaited.cancelled():
+                send_by = min(send_by, exchange.message.send_by)
+                dialect.begin(exchange)
+        output = dialect.take_output()
+        if time.monotonic() >= send_by:  # A freeze may have come since the look above.
+            self._fail(ConnectionError(TOO_LATE))
+        elif output:
+            self._transport.write(output)
+        if dialect.is_spent:
+            self._turn_back(_HUNG_UP)
+            self.retire()
+
+    def _turn_back(self, cause: str) -> None:
+        while self._unsent:
+            self._unsent.popleft().fail(NotSentError(cause))
+
+    def _fail(self, error: OSError) -> None:
+        self._retired = True
+        self._dialect.fail_all(error)
+        self._turn_back(str(error) or "no answer in time")
+        self._transport.abort()
