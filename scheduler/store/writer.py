@@ -257,6 +257,10 @@ class Writer:
 
 @contextmanager
 def _transaction() -> Iterator[None]:
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        # Or each bulk statement keeps its undo log in a file, for a tenth more CPU.
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA temp_store=MEMORY")
     with transaction.atomic():
         if connection.vendor == "postgresql":
             # A leader that freezes in here would otherwise hold its successor's lock for ever.
