@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 import trustme
+import uvloop
 from aiohttp import web
 from h2.errors import ErrorCodes
 from h2.settings import SettingCodes
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 
 from scheduler.cluster.kubernetes import credentials
 from scheduler.cluster.kubernetes.api import NO_ANSWER, NOT_SENT, Answer, Api, Request
-from scheduler.cluster.kubernetes.wires import http2
+from scheduler.cluster.kubernetes.wires import http2, wire
 from scheduler.cluster.kubernetes.wires.exchange import LARGEST_ANSWER
 from scheduler.cluster.kubernetes.wires.pool import HANDSHAKES
 from tests.kubernetes.http2_server import Http2Server, offering_http2
@@ -90,7 +91,7 @@ def play(tmp_path):
             async with serving(server := Server(scripts, rest), settings, token) as api:
                 return await scene(server, api)
 
-        return asyncio.run(main())
+        return uvloop.run(main())
 
     return play
 
@@ -127,6 +128,7 @@ def reset(code):
 
 
 CREATED = head((":status", "201"))
+GOS_201 = bytes.fromhex("0e821003")
 BODY = DataFrame(1, b"{}", flags=["END_STREAM"])
 UNFINISHED = DataFrame(1, b"{}")
 FULL = bytes(2**14)
@@ -136,6 +138,7 @@ FULL = bytes(2**14)
     "pieces",
     [
         pytest.param([CREATED, BODY], id="whole"),
+        pytest.param([HeadersFrame(1, GOS_201, flags=["END_HEADERS"]), BODY], id="as-go-writes"),
         pytest.param([bytes([b]) for b in CREATED.serialize() + BODY.serialize()], id="trickling"),
         pytest.param([head((":status", "103"), ("retry-after", "9")), CREATED, BODY], id="interim"),
         pytest.param(
@@ -195,13 +198,10 @@ def test_less_than_a_whole_answer_leaves_the_write_in_doubt(play, script, cause)
     assert cause in str(answer)
 
 
-@pytest.mark.parametrize(
-    ("code", "status"),
-    [(ErrorCodes.REFUSED_STREAM, NOT_SENT), (ErrorCodes.INTERNAL_ERROR, NO_ANSWER)],
-)
-def test_a_reset_ends_one_write_and_only_a_refusal_leaves_no_doubt(play, code, status):
+@pytest.mark.parametrize("code", [ErrorCodes.REFUSED_STREAM, ErrorCodes.INTERNAL_ERROR])
+def test_a_reset_leaves_one_write_in_doubt_and_the_connection_open(play, code):
     answer, connections = play(twice, reset(code))
-    assert (answer.status, connections) == (status, 1)
+    assert (answer.status, connections) == (NO_ANSWER, 1)
 
 
 def test_throttling_says_when_to_come_back(play):
@@ -219,6 +219,7 @@ def test_a_request_goes_whole_below_the_servers_own_path_with_a_token_of_any_len
     request = play(scene, token="t" * 40_000)
     assert (request.method, request.raw_path) == ("POST", "/behind/api/v1/things")
     assert request.headers["Authorization"] == "Bearer " + "t" * 40_000
+    assert not request.server.h2.remote_settings.enable_push
     assert request.body.decode() == '{"name":"é"}'
 
 
@@ -244,7 +245,6 @@ def test_hundreds_of_writes_are_in_flight_on_a_few_connections_and_get_their_own
         pytest.param({}, id="default"),
         pytest.param({SettingCodes.INITIAL_WINDOW_SIZE: 1000}, id="small-window"),
         pytest.param({SettingCodes.INITIAL_WINDOW_SIZE: 2**20}, id="large-window"),
-        pytest.param({SettingCodes.MAX_CONCURRENT_STREAMS: 2}, id="few-streams"),
         pytest.param({SettingCodes.HEADER_TABLE_SIZE: 100}, id="small-table"),
     ],
 )
@@ -293,7 +293,7 @@ def test_a_ping_is_answered(play):
     assert play(scene, pinging) == [b"anybody?"]
 
 
-def test_a_server_that_goes_away_answers_what_it_has_heard_and_the_rest_was_not_sent(play):
+def test_a_server_that_goes_away_answers_what_it_has_heard_and_the_rest_goes_elsewhere(play):
     async def scene(server, api):
         writes = []
         for count in (1, 2):
@@ -301,8 +301,7 @@ def test_a_server_that_goes_away_answers_what_it_has_heard_and_the_rest_was_not_
             await server.has_heard(count)
         [leaving] = server.connections
         leaving.flush(GoAwayFrame(0, last_stream_id=1).serialize())
-        assert (await writes[1]).status == NOT_SENT
-        assert await api.send(WRITE, 20) == FINE
+        assert await writes[1] == FINE
 
         leaving.flush(CREATED.serialize() + BODY.serialize())
         assert await writes[0] == FINE
@@ -340,20 +339,63 @@ def test_a_write_that_is_given_up_takes_its_connection_and_leaves_the_rest_in_do
     assert play(scene, never, never) == NO_ANSWER
 
 
-def test_a_write_that_waits_for_a_stream_past_its_permit_is_not_sent(play):
-    async def scene(server, api):
-        await api.send(WRITE, 20)
-        first = asyncio.create_task(api.send(WRITE, 20))
-        await server.has_heard(2)
-        late = await api.send(replace(WRITE, send_by=time.monotonic() + 0.1), 20)
-        return await first, late.status, len(server.requests)
+@pytest.mark.parametrize("limit", [1, 3])
+def test_a_server_that_takes_few_streams_gets_more_connections(play, limit):
+    everyone = asyncio.Barrier(limit + 1)
 
-    async def slowly(request):
-        await asyncio.sleep(0.5)
+    async def together(request):
+        await everyone.wait()
         return await created(request)
 
-    one_by_one = {SettingCodes.MAX_CONCURRENT_STREAMS: 1}
-    assert play(scene, created, slowly, settings=one_by_one) == (FINE, NOT_SENT, 2)
+    async def scene(server, api):
+        await api.send(WRITE, 20)
+        answers = await asyncio.gather(*(api.send(WRITE, 20) for _ in range(limit + 1)))
+        return set(answers), len(server.connections)
+
+    settings = {SettingCodes.MAX_CONCURRENT_STREAMS: limit}
+    assert play(scene, created, rest=together, settings=settings) == ({FINE}, 2)
+
+
+def test_a_write_that_is_given_up_before_its_turn_of_the_loop_ends_does_not_leave(play):
+    async def scene(server, api):
+        await api.send(WRITE, 20)
+        abandoned = asyncio.create_task(api.send(WRITE, 20))
+        asyncio.get_running_loop().call_soon(abandoned.cancel)
+        await server.connections[0].closed.wait()
+        return len(server.requests)
+
+    assert play(scene) == 1
+
+
+def test_a_connection_that_has_long_been_silent_is_not_used_again(play, monkeypatch):
+    monkeypatch.setattr(wire, "_IDLE_SECONDS", 0)
+    assert play(twice) == (FINE, 2)
+
+
+def test_a_late_write_is_not_sent_and_spares_the_others(play):
+    async def scene(server, api):
+        await api.send(WRITE, 20)
+        late = replace(WRITE, send_by=time.monotonic())
+        answers = await asyncio.gather(api.send(late, 20), api.send(WRITE, 20))
+        return [answer.status for answer in answers], len(server.requests)
+
+    assert play(scene) == ([NOT_SENT, 201], 2)
+
+
+def test_a_body_that_the_server_holds_up_past_its_permit_is_not_finished(play):
+    async def stalling(request):
+        await asyncio.sleep(0.6)
+        request.server.h2.increment_flow_control_window(100, request.number)
+        request.server.flush()
+        return await created(request)
+
+    async def scene(server, api):
+        await api.send(Request("POST", "/no-body"), 20)
+        late = await api.send(replace(WRITE, send_by=time.monotonic() + 0.5), 20)
+        return late.status, server.requests[1].whole.is_set()
+
+    closed_window = {SettingCodes.INITIAL_WINDOW_SIZE: 0}
+    assert play(scene, created, stalling, settings=closed_window) == (NO_ANSWER, False)
 
 
 def test_a_write_frozen_just_before_it_leaves_does_not_leave(play, monkeypatch):
@@ -369,9 +411,9 @@ def test_a_write_frozen_just_before_it_leaves_does_not_leave(play, monkeypatch):
             patch.setattr(http2.Http2, "take_output", frozen)
             late = await api.send(replace(WRITE, send_by=time.monotonic() + 0.5), 20)
         assert await api.send(WRITE, 20) == FINE
-        return late.ok, len(server.requests)
+        return late.status, len(server.requests)
 
-    assert play(scene) == (False, 2)
+    assert play(scene) == (NOT_SENT, 2)
 
 
 def test_http2_can_be_turned_off(play, monkeypatch):

@@ -14,11 +14,17 @@ from msgspec import Struct
 from yarl import URL
 
 from scheduler.cluster.kubernetes.credentials import Credentials
-from scheduler.cluster.kubernetes.wires import TOO_LATE, Headers, Message, NotSentError, Wires
+from scheduler.cluster.kubernetes.wires import (
+    CONNECT_SECONDS,
+    TOO_LATE,
+    Headers,
+    Message,
+    NotSentError,
+    Wires,
+)
 
-NOT_SENT = -1  # No connection could be made.
+NOT_SENT = -1  # The request has certainly not been acted on.
 NO_ANSWER = 0  # The request may have arrived.
-CONNECT_SECONDS = 4.0
 LONGEST_RETRY_AFTER = 32.0  # The API server asks for no more, but a proxy before it might.
 
 Reader = Callable[[AsyncIterable[bytes]], Awaitable[None]]
@@ -133,17 +139,10 @@ class Api:
         message = Message(
             request.method, host, prefix + request.path, headers, body, request.send_by
         )
-        deadline = time.monotonic() + timeout
         try:
-            wire = await self._wires.take(credentials, min(timeout, CONNECT_SECONDS))
-        except OSError as error:
-            return Answer(NOT_SENT, _cause(error))
-        try:
-            reply = await wire.exchange(message, deadline - time.monotonic())
+            reply = await self._wires.exchange(credentials, message, timeout)
         except OSError as error:
             return Answer(NOT_SENT if isinstance(error, NotSentError) else NO_ANSWER, _cause(error))
-        finally:
-            self._wires.give_back(wire)
         return Answer(reply.status, bytes(reply.body), _seconds(reply.retry_after))
 
     async def _by_session(

@@ -5,6 +5,6 @@ speaks only HTTP/1.1, where every write in flight needs a connection and a hands
 """
 
 from scheduler.cluster.kubernetes.wires.exchange import TOO_LATE, Headers, Message, NotSentError
-from scheduler.cluster.kubernetes.wires.pool import Wires
+from scheduler.cluster.kubernetes.wires.pool import CONNECT_SECONDS, Wires
 
-__all__ = ["TOO_LATE", "Headers", "Message", "NotSentError", "Wires"]
+__all__ = ["CONNECT_SECONDS", "TOO_LATE", "Headers", "Message", "NotSentError", "Wires"]

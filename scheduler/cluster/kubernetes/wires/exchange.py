@@ -1,7 +1,7 @@
 """A request and its reply, and what a version of HTTP must do to carry them."""
 
 import asyncio
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from msgspec import Struct, field
 
@@ -53,11 +53,15 @@ class Exchange(Struct):
 class Dialect(Protocol):
     """The state of one connection, with no I/O."""
 
-    width: ClassVar[int]  # How many exchanges to entrust to it at a time.
+    width: int  # How many exchanges it carries at a time.
     is_spent: bool  # It may end the exchanges that it has begun, but will begin no more.
 
     @property
     def has_room(self) -> bool: ...
+
+    @property
+    def send_by(self) -> float:
+        """The earliest of the messages that it has had to hold back in part."""
 
     def begin(self, exchange: Exchange) -> None: ...
 

@@ -17,6 +17,7 @@ PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 LARGEST_FRAME = 2**14  # All peers take this much, and we allow no more.
 FIRST_WINDOW = 2**16 - 1
 LARGEST_NUMBER = 2**31 - 1  # Of a stream, or a window.
+CANCEL = 8  # A reason for a reset.
 
 END_STREAM = ACK = 0x1
 END_HEADERS = 0x4
@@ -47,11 +48,6 @@ class Setting(IntEnum):
     ENABLE_PUSH = 2
     MAX_CONCURRENT_STREAMS = 3
     INITIAL_WINDOW_SIZE = 4
-
-
-class Code(IntEnum):
-    REFUSED_STREAM = 7
-    CANCEL = 8
 
 
 def frame(kind: Kind, flags: int, stream: int, payload: bytes = b"") -> bytes:

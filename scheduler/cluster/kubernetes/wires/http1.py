@@ -1,7 +1,7 @@
 """HTTP/1.1, which carries one request at a time."""
 
+import math
 from functools import lru_cache
-from typing import ClassVar
 
 import httptools
 
@@ -11,7 +11,8 @@ from scheduler.cluster.kubernetes.wires.exchange import Exchange, Headers, Reply
 class Http1:
     """The `on_` methods are httptools'."""
 
-    width: ClassVar[int] = 1
+    width = 1
+    send_by = math.inf
 
     def __init__(self) -> None:
         self.is_spent = False

@@ -4,8 +4,8 @@ The `h2` package would cost more CPU than that saves. It also drops the answers 
 `GOAWAY`, with which API servers shed load and shut down.
 """
 
+import math
 import struct
-from typing import ClassVar
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ from scheduler.cluster.kubernetes.wires import frames
 from scheduler.cluster.kubernetes.wires.exchange import LARGEST_ANSWER, Exchange, NotSentError
 from scheduler.cluster.kubernetes.wires.frames import (
     ACK,
+    CANCEL,
     END_HEADERS,
     END_STREAM,
     FIRST_WINDOW,
@@ -20,19 +21,18 @@ from scheduler.cluster.kubernetes.wires.frames import (
     LARGEST_NUMBER,
     SETTING,
     WORD,
-    Code,
     Kind,
     Setting,
     frame,
 )
 
+_MOST_STREAMS = 100  # What the standard asks servers to allow.
 _OUR_WINDOW = 2 * LARGEST_ANSWER  # No stream that we would hear out can use it up.
 _OUR_SETTINGS = {
     Setting.HEADER_TABLE_SIZE: 0,
     Setting.ENABLE_PUSH: 0,
     Setting.INITIAL_WINDOW_SIZE: _OUR_WINDOW,
 }
-_TURNED_AWAY = "the server turned the request away"
 
 
 class _Stream(Struct):
@@ -42,9 +42,8 @@ class _Stream(Struct):
 
 
 class Http2:
-    width: ClassVar[int] = 100  # What the standard asks servers to allow.
-
     def __init__(self) -> None:
+        self.width = _MOST_STREAMS
         self.is_spent = False
         self._splitter = frames.Splitter()
         self._streams: dict[int, _Stream] = {}
@@ -52,7 +51,6 @@ class Http2:
         self._next_number = 1
         self._head = bytearray()  # As far as it has come. No other frame may interrupt it.
         self._head_ends_stream = False
-        self._most_streams = self.width
         self._window = self._stream_window = FIRST_WINDOW
         self._consumed = 0  # Of our own window, since we last gave it back.
         settings = b"".join(SETTING.pack(*each) for each in _OUR_SETTINGS.items())
@@ -61,7 +59,12 @@ class Http2:
 
     @property
     def has_room(self) -> bool:
-        return len(self._streams) < self._most_streams
+        return len(self._streams) < self.width
+
+    @property
+    def send_by(self) -> float:
+        held = self._sending.values()
+        return min((stream.exchange.message.send_by for stream in held), default=math.inf)
 
     def begin(self, exchange: Exchange) -> None:
         number, self._next_number = self._next_number, self._next_number + 2
@@ -146,27 +149,27 @@ class Http2:
                 self._sending[number].credit += WORD.unpack(payload)[0] & LARGEST_NUMBER
             case Kind.SETTINGS if not flags & ACK:
                 given = dict(SETTING.iter_unpack(payload))
-                self._most_streams = given.get(Setting.MAX_CONCURRENT_STREAMS, self._most_streams)
+                self.width = min(given.get(Setting.MAX_CONCURRENT_STREAMS, self.width), self.width)
+                self.is_spent |= not self.width
                 self._stream_window = given.get(Setting.INITIAL_WINDOW_SIZE, self._stream_window)
                 self._output.append(frame(Kind.SETTINGS, ACK, 0))
             case Kind.PING if not flags & ACK:
                 self._output.append(frame(Kind.PING, ACK, 0, payload))
             case Kind.RST_STREAM if number in self._streams:
-                if (code := WORD.unpack(payload)[0]) == Code.REFUSED_STREAM:
-                    self._drop(number, NotSentError(_TURNED_AWAY))
-                else:
-                    self._drop(number, ConnectionError(f"the server gave up, with code {code}"))
+                # Even REFUSED_STREAM leaves a doubt: HAProxy sends it for what it has passed on.
+                code = WORD.unpack(payload)[0]
+                self._drop(number, ConnectionError(f"the server gave up, with code {code}"))
             case Kind.GOAWAY:
                 self.is_spent = True
                 last_heard = WORD.unpack_from(payload)[0] & LARGEST_NUMBER
                 for unheard in [each for each in self._streams if each > last_heard]:
-                    self._drop(unheard, NotSentError(_TURNED_AWAY))
+                    self._drop(unheard, NotSentError("the server is going away"))
 
     def _deliver(self, number: int, stream: _Stream) -> None:
         if stream.exchange.reply.status < 200:
             raise ValueError("it has no status")
         if self._sending.pop(number, None):
-            self._output.append(frame(Kind.RST_STREAM, 0, number, WORD.pack(Code.CANCEL)))
+            self._output.append(frame(Kind.RST_STREAM, 0, number, WORD.pack(CANCEL)))
         self._streams.pop(number).exchange.deliver()
 
     def _drop(self, number: int, error: OSError) -> None:

@@ -1,14 +1,17 @@
 """Which connection takes the next write, and when another is opened."""
 
 import asyncio
+import time
 from collections import deque
 from functools import partial
 
 from yarl import URL
 
 from scheduler.cluster.kubernetes.credentials import Credentials
+from scheduler.cluster.kubernetes.wires.exchange import Message, NotSentError, Reply
 from scheduler.cluster.kubernetes.wires.wire import Route, Wire
 
+CONNECT_SECONDS = 4.0
 HANDSHAKES = 8  # At a time. Hundreds would hold a burst's first request back by over a second.
 
 
@@ -19,6 +22,25 @@ class Wires:
         self._idle: list[Wire] = []  # Each once for every exchange that it has room for.
         self._handshakes = 0
         self._line: deque[asyncio.Future[None]] = deque()  # Waiting for a wire, or to open one.
+
+    async def exchange(
+        self, credentials: Credentials, message: Message, timeout: float, *, again: bool = True
+    ) -> Reply:
+        """Raises `OSError` if no whole answer comes, and `NotSentError` if that leaves no doubt."""
+        deadline = time.monotonic() + timeout
+        try:
+            wire = await self.take(credentials, min(timeout, CONNECT_SECONDS))
+        except OSError as error:
+            raise NotSentError(str(error) or "no connection in time") from error
+        try:
+            return await wire.exchange(message, deadline - time.monotonic())
+        except NotSentError:
+            if not again:
+                raise
+        finally:
+            self.give_back(wire)
+        # A healthy server sheds connections now and then, which is no cause to back off.
+        return await self.exchange(credentials, message, deadline - time.monotonic(), again=False)
 
     async def take(self, credentials: Credentials, timeout: float) -> Wire:
         """Raises `OSError` if no connection can be made."""
@@ -67,9 +89,10 @@ class Wires:
 
     def _reuse(self, route: Route) -> Wire | None:
         while self._idle:
-            if (wire := self._idle.pop()).is_reusable and wire.route == route:
+            if not (wire := self._idle.pop()).is_reusable or wire.route != route:
+                wire.retire()
+            elif not wire.is_full:  # Or the server has narrowed it.
                 return wire
-            wire.retire()
         return None
 
 

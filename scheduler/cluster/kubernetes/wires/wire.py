@@ -1,12 +1,10 @@
 """One connection, in whichever version of HTTP the server chooses."""
 
 import asyncio
-import math
 import socket
 import ssl
 import struct
 import time
-from collections import deque
 from typing import cast
 
 from scheduler.cluster.kubernetes.wires.exchange import (
@@ -38,8 +36,8 @@ class Wire(asyncio.Protocol):
     def __init__(self, route: Route) -> None:
         self.route = route
         self._loop = asyncio.get_running_loop()
-        self._unsent: deque[Exchange] = deque()
-        self._flushing = self._retired = False
+        self._unsent: list[Exchange] = []
+        self._retired = False
         self._exchanges = 0
         self._heard_at = 0.0
 
@@ -48,15 +46,18 @@ class Wire(asyncio.Protocol):
         return self._dialect.width
 
     @property
+    def is_full(self) -> bool:
+        return self._exchanges >= self.width
+
+    @property
     def is_reusable(self) -> bool:
         return not self._retired and time.monotonic() - self._heard_at < _IDLE_SECONDS
 
     async def exchange(self, message: Message, timeout: float) -> Reply:
         """Raises `OSError` if no whole answer comes."""
-        self._unsent.append(exchange := Exchange(message, self._loop.create_future()))
-        if not self._flushing:  # All that this turn of the loop asks for leaves together.
-            self._flushing = True
+        if not self._unsent:  # All that this turn of the loop asks for leaves together.
             self._loop.call_soon(self._flush)
+        self._unsent.append(exchange := Exchange(message, self._loop.create_future()))
         timer = self._loop.call_later(timeout, self._fail, TimeoutError())
         self._exchanges += 1
         try:
@@ -102,34 +103,32 @@ class Wire(asyncio.Protocol):
             self._flush()
 
     def _flush(self) -> None:
-        self._flushing = False
-        dialect, unsent = self._dialect, self._unsent
-        if self._transport.is_closing():
-            self._turn_back(_HUNG_UP)
-            return
-        send_by = math.inf
-        while unsent and dialect.has_room and not dialect.is_spent:
-            exchange = unsent.popleft()
-            if time.monotonic() >= exchange.message.send_by:
+        unsent, self._unsent = self._unsent, []
+        send_by = self._dialect.send_by
+        begun = [exchange for exchange in unsent if self._begin(exchange)]
+        send_by = min([send_by, *(exchange.message.send_by for exchange in begun)])
+        output = self._dialect.take_output()
+        if time.monotonic() >= send_by:  # Last of all, since a freeze may come at any point.
+            for exchange in begun:
                 exchange.fail(NotSentError(TOO_LATE))
-            elif not exchange.awaited.cancelled():
-                send_by = min(send_by, exchange.message.send_by)
-                dialect.begin(exchange)
-        output = dialect.take_output()
-        if time.monotonic() >= send_by:  # A freeze may have come since the look above.
             self._fail(ConnectionError(TOO_LATE))
-        elif output:
+        elif output and not self._transport.is_closing():
             self._transport.write(output)
-        if dialect.is_spent:
-            self._turn_back(_HUNG_UP)
+        if self._dialect.is_spent:
             self.retire()
 
-    def _turn_back(self, cause: str) -> None:
-        while self._unsent:
-            self._unsent.popleft().fail(NotSentError(cause))
+    def _begin(self, exchange: Exchange) -> bool:
+        if self._transport.is_closing() or self._dialect.is_spent:
+            exchange.fail(NotSentError(_HUNG_UP))
+        elif not self._dialect.has_room:
+            exchange.fail(NotSentError("the server takes fewer requests at a time"))
+        elif time.monotonic() >= exchange.message.send_by:
+            exchange.fail(NotSentError(TOO_LATE))
+        elif not exchange.awaited.cancelled():
+            self._dialect.begin(exchange)
+        return not exchange.awaited.done()
 
     def _fail(self, error: OSError) -> None:
         self._retired = True
         self._dialect.fail_all(error)
-        self._turn_back(str(error) or "no answer in time")
         self._transport.abort()
