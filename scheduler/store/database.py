@@ -21,6 +21,7 @@ from scheduler.store.writer import Heartbeat, Writer
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
+FOLLOW_SECONDS = 0.5  # Looking for edits is the largest cost of an idle leader.
 HEARTBEAT_SECONDS = 2.0
 STOP_SECONDS = 5.0
 LONGEST_REST = 0.5
@@ -57,8 +58,8 @@ class DatabaseStore:
         self.threads = [
             threading.Thread(target=self._repeat, args=job, name=f"store-{name}", daemon=True)
             for name, job in {
-                "writer": ("write to", self._flush, self._news),
-                "follower": ("read", self._follower.poll, threading.Event()),
+                "writer": ("write to", self._flush, self._news, POLL_SECONDS),
+                "follower": ("read", self._follower.poll, threading.Event(), FOLLOW_SECONDS),
             }.items()
         ]
         # Shared with the scheduling thread. The lock is never held during I/O.
@@ -128,7 +129,9 @@ class DatabaseStore:
                 self._heartbeat = replace(self._heartbeat, active=False)
         self._news.set()
 
-    def _repeat(self, verb: str, job: Callable[[], None], news: threading.Event) -> None:
+    def _repeat(
+        self, verb: str, job: Callable[[], None], news: threading.Event, every: float
+    ) -> None:
         failing = False
         while True:
             last_round = self._stopping.is_set()
@@ -149,7 +152,7 @@ class DatabaseStore:
                 connection.close()
                 return
             if not self._stopping.is_set():
-                (self._stopping if failing else news).wait(POLL_SECONDS)
+                (self._stopping if failing else news).wait(every)
 
     def _flush(self) -> None:
         while (writer := self._current_writer()) and (heartbeat := self._load(writer)):
