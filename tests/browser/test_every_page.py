@@ -77,6 +77,7 @@ def test_forms_that_are_unfolded_previewed_or_refused(page, demo):
     found = faults(page, refusal.value.status)
 
     page.get_by_role("link", name="Edit quota").click()
+    page.wait_for_url("**/change/")  # Until it has loaded, no script listens to the form.
     most = page.locator("#quota-group tr:has([value=cpu])").get_by_label("Max")
     most.fill(str(demo.get("queues/root.ml/")["max"]["cpu"] - 1))
     expect(page.locator("#verdict")).to_contain_text("If you save")

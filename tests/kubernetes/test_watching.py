@@ -122,8 +122,10 @@ def test_a_watch_resumes_from_its_last_bookmark(kube, proxy, start):
     proxy.intercept(WATCH_PODS, stream(bookmark), times=1)
     start().synced()
 
-    until(lambda: proxy.seen(f"{WATCH_PODS}.*resourceVersion=7&"))
-    assert len(proxy.seen(LIST_PODS)) == 1
+    until(lambda: len(proxy.seen(WATCH_PODS)) >= 2)
+    # The server then finds that version too old, so a second list may follow.
+    _list, _watch, resumed, *_ = proxy.seen(f"{LIST_PODS}|{WATCH_PODS}")
+    assert "resourceVersion=7&" in resumed
 
 
 def test_a_dead_connection_is_given_up(proxy, start, monkeypatch):
