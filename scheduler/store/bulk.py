@@ -81,8 +81,10 @@ def _insert_into(table: Table, columns: Sequence[str]) -> str:
 def _select(table: Table, columns: Sequence[str]) -> str:
     if connection.vendor == "sqlite":
         values = (f"json_extract(value, '$[{index}]')" for index in range(len(columns)))
+        # The OFFSET keeps this a subquery. Merged, it would print each row anew for every column.
+        rows = "SELECT value FROM json_each(%s) LIMIT -1 OFFSET 0"
         # Without a WHERE, SQLite takes the ON of ON CONFLICT for part of a join.
-        return f"SELECT {', '.join(values)} FROM json_each(%s) WHERE true"
+        return f"SELECT {', '.join(values)} FROM ({rows}) WHERE true"
     types = {field.column: field.db_type(connection) for field in table._meta.fields}
     values = (f"(value->>{index})::{types[column]}" for index, column in enumerate(columns))
     return f"SELECT {', '.join(values)} FROM jsonb_array_elements(%s::jsonb)"
