@@ -18,6 +18,9 @@ from scheduler.store.sightings import Lookout, Sighting
 Key = TypeVar("Key")
 Row = TypeVar("Row")
 
+# A pod is mostly bound this soon after it is assumed, and then one update of its row will do.
+BINDING_SECONDS = 1.0
+
 
 class Batch(Struct):
     """The rows of one transaction."""
@@ -100,6 +103,7 @@ class Backlog:
         """Forget the state, which the next report gives whole. History is kept."""
         self._tasks: dict[str, TaskRow] = {}
         self._stored_tasks: set[str] = set()
+        self._binding: dict[str, tuple[float, TaskRow]] = {}  # Assumed, and held back until then.
         self._queues: Latest[str, rows.QueueRow] = Latest()
         self._nodes: Latest[str, rows.NodeRow] = Latest()
         self._trackers: Latest[tuple[rows.CauseKind, str], rows.TrackerRow] = Latest()
@@ -112,13 +116,7 @@ class Backlog:
         self._batches_to_complete = 0
 
     def add(self, report: Report, now: float) -> None:
-        short_lived = []
-        for uid, task in report.tasks.items():
-            if task.state is TaskState.FINISHED and uid not in self._stored_tasks:
-                self._tasks.pop(uid, None)
-                short_lived.append(task)
-            else:
-                self._tasks[uid] = task
+        short_lived = self._add_tasks(report.tasks, now)
         self._queues.update(report.queues)
         self._nodes.update(report.nodes)
         self._trackers.update(report.trackers)
@@ -174,6 +172,22 @@ class Backlog:
             list(losses.gaps.values()),
             completes=self._batches_to_complete == 0,
         )
+
+    def _add_tasks(self, tasks: Mapping[str, TaskRow], now: float) -> list[TaskRow]:
+        """Returns those that have ended without ever being stored."""
+        short_lived = []
+        for uid, task in tasks.items():
+            stored, held = uid in self._stored_tasks, self._binding.pop(uid, None)
+            if task.state is TaskState.FINISHED and not stored:
+                self._tasks.pop(uid, None)
+                short_lived.append(task)
+            elif task.state is TaskState.ASSUMED and stored and not held and uid not in self._tasks:
+                self._binding[uid] = now + BINDING_SECONDS, task
+            else:
+                self._tasks[uid] = task
+        for uid in [uid for uid, (until, _) in self._binding.items() if until <= now]:
+            self._tasks[uid] = self._binding.pop(uid)[1]
+        return short_lived
 
     def _keep(
         self, history: list[Row], new: list[Row], now: float, kind: GapKind | None = None
