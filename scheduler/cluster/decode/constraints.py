@@ -12,6 +12,7 @@ from scheduler.cluster.decode.podspec import (
     PREFERRED,
     REQUIRED,
     AffinityTerm,
+    Container,
     Placement,
     PodSpec,
     PodVolume,
@@ -42,8 +43,8 @@ class _Wishes(msgspec.Struct, array_like=True, gc=False):
 
     placement: Placement
     namespace: str
-    spread_labels: dict[str, str]
-    host_ports: list[HostPort]
+    spread_labels: dict[str, str] = {}
+    host_ports: list[HostPort] = []
     claims: list[ClaimUse] = []
     disks: list[Disk] = []
     inline_volumes: list[Attachable] = []
@@ -52,21 +53,28 @@ class _Wishes(msgspec.Struct, array_like=True, gc=False):
 def constraints(spec: PodSpec, metadata: Metadata) -> tuple[Constraints, str]:
     """The constraints that could be read, and what is wrong with the others."""
     spread = spec.topology_spread_constraints
-    labels = metadata.labels
-    wishes = _Wishes(
-        Placement(spec.node_selector, spec.tolerations, spec.affinity, spread),
-        metadata.namespace,
-        {key: labels[key] for rule in spread for key in rule.match_label_keys if key in labels},
-        [
-            HostPort(port.host_port, port.protocol or "TCP", port.host_ip or "0.0.0.0")
-            for container in (*spec.containers, *(c for c in spec.init_containers if c.is_sidecar))
-            for port in container.ports
-            if port.host_port > 0
-        ],
-    )
+    placement = Placement(spec.node_selector, spec.tolerations, spec.affinity, spread)
+    wishes = _Wishes(placement, metadata.namespace)
+    # Loops, since a comprehension costs a call even over nothing, and most pods have none of these.
+    for rule in spread:
+        for key in rule.match_label_keys:
+            if key in metadata.labels:
+                wishes.spread_labels[key] = metadata.labels[key]
+    for container in spec.containers:
+        _add_ports(wishes, container)
+    for container in spec.init_containers:
+        if container.is_sidecar:
+            _add_ports(wishes, container)
     for volume in spec.volumes:
         _add_volume(wishes, volume, metadata)
     return _constraints(msgspec.json.encode(wishes))
+
+
+def _add_ports(wishes: _Wishes, container: Container) -> None:
+    for port in container.ports:
+        if port.host_port > 0:
+            address = port.host_ip or "0.0.0.0"
+            wishes.host_ports.append(HostPort(port.host_port, port.protocol or "TCP", address))
 
 
 def _add_volume(wishes: _Wishes, volume: PodVolume, metadata: Metadata) -> None:

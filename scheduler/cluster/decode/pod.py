@@ -16,7 +16,6 @@ from scheduler.core.objects.constraints import Constraints
 from scheduler.core.objects.pod import Condition, Pod
 
 _DECODER = msgspec.json.Decoder(WirePod)
-_ABSENT = PodCondition()
 
 
 def pod(raw: Json) -> Pod:
@@ -36,8 +35,7 @@ def pod(raw: Json) -> Pod:
     gang_spec, gang_problem, gang_warning = gang(annotations)
     task_group, membership_problem = membership(annotations)
     owners = [owner.kind for owner in metadata.owner_references]
-    conditions = {condition.type: condition for condition in status.conditions}
-    scheduled = conditions.get("PodScheduled", _ABSENT)
+    scheduled = status.condition("PodScheduled")
     return Pod(
         uid=metadata.uid,
         namespace=metadata.namespace,
@@ -66,7 +64,7 @@ def pod(raw: Json) -> Pod:
         pull_secrets=tuple([secret.name for secret in spec.image_pull_secrets]),
         bound_at=_seconds(scheduled.last_transition_time) if scheduled.status == "True" else 0.0,
         running=status.phase != "Pending",
-        ready=conditions.get("Ready", _ABSENT).status == "True",
+        ready=status.condition("Ready").status == "True",
         terminating=metadata.deletion_timestamp is not None,
         gone_by=_seconds(metadata.deletion_timestamp) if metadata.deletion_timestamp else 0.0,
         condition=_condition(scheduled) if scheduled.status == "False" else None,

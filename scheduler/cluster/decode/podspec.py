@@ -126,6 +126,9 @@ class PodCondition(Wire, frozen=True):
     last_transition_time: str | None = None
 
 
+_NO_CONDITION = PodCondition()
+
+
 class ContainerStatus(Wire, frozen=True):
     name: str = ""
     resources: Requirements | None = None
@@ -137,6 +140,12 @@ class PodStatus(Wire, frozen=True):
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+    def condition(self, kind: str) -> PodCondition:
+        for condition in reversed(self.conditions):
+            if condition.type == kind:
+                return condition
+        return _NO_CONDITION
 
 
 class WirePod(Wire, frozen=True):

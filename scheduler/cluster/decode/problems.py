@@ -37,7 +37,7 @@ class Problems(list[str]):
 
 
 def joined(*problems: str) -> str:
-    return "; ".join(filter(None, problems))
+    return "; ".join(filter(None, problems)) if any(problems) else ""
 
 
 def quoted(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import msgspec
 
 from scheduler.cluster.decode.amounts import capped, exact
-from scheduler.cluster.decode.podspec import Container, PodSpec, PodStatus
+from scheduler.cluster.decode.podspec import PodSpec, PodStatus
 from scheduler.cluster.decode.problems import Problems
 from scheduler.cluster.decode.wire import Quantities
 from scheduler.core.quantity import LARGEST, QuantityError
@@ -28,35 +28,30 @@ class _Sizing(msgspec.Struct, array_like=True, gc=False):
 
 def request(spec: PodSpec, status: PodStatus) -> tuple[Resources, str]:
     """The request, and what could not be counted in it."""
-    statuses = (*status.container_statuses, *status.init_container_statuses)
-    held = {
-        each.name: [each.resources.requests, each.allocated_resources]
-        for each in statuses
-        if each.resources and spec.node_name
-    }
-    infeasible = bool(held) and any(
-        each.type == "PodResizePending" and each.reason == "Infeasible"
-        for each in status.conditions
-    )
-
-    def sizes(container: Container) -> _Sizes:
-        actual = held.get(container.name, [])
-        return actual if actual and infeasible else [container.resources.requests, *actual]
-
-    sizing = _Sizing(
-        [sizes(each) for each in spec.containers],
-        [
-            (sizes(each), True) if each.is_sidecar else ([each.resources.requests], False)
-            for each in spec.init_containers
-        ],
-        spec.resources.requests,
-        spec.overhead,
-    )
+    sizing = _Sizing([], [], spec.resources.requests, spec.overhead)
+    held = _held(spec, status) if spec.node_name else {}
+    for each in spec.containers:
+        sizing.containers.append(held.get(each.name) or [each.resources.requests])
+    for each in spec.init_containers:
+        sizes = held.get(each.name) if each.is_sidecar else None
+        sizing.init_containers.append((sizes or [each.resources.requests], each.is_sidecar))
     amounts, problem, unread = _request(msgspec.json.encode(sizing))
     if unread and spec.node_name:
         # All that the API server accepts and we cannot read is enormous, such as 1e9999.
         return {**amounts, **dict.fromkeys(unread, LARGEST)}, problem
     return amounts, problem
+
+
+def _held(spec: PodSpec, status: PodStatus) -> dict[str, _Sizes]:
+    """For each container whose size the kubelet reports: what it may yet be given, and has."""
+    if not (statuses := status.container_statuses + status.init_container_statuses):
+        return {}
+    held = {s.name: [s.resources.requests, s.allocated_resources] for s in statuses if s.resources}
+    if status.condition("PodResizePending").reason != "Infeasible":
+        for each in spec.containers + spec.init_containers:
+            if each.name in held:
+                held[each.name].insert(0, each.resources.requests)
+    return held
 
 
 @lru_cache(maxsize=4096)

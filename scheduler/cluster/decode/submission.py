@@ -35,9 +35,12 @@ APPLICATION_SOURCES = (
 )
 MOST_GROUPS = 1000
 _UNIQUE = "-uniqueautogen"  # Stands for the UID, which a webhook cannot know yet.
+_LABELS = [key for place, key in QUEUE_SOURCES + APPLICATION_SOURCES if place == LABEL]
+_ANNOTATIONS = [key for place, key in QUEUE_SOURCES + APPLICATION_SOURCES if place == ANNOTATION]
+_PLACES = [(LABEL, key) for key in _LABELS] + [(ANNOTATION, key) for key in _ANNOTATIONS]
+_BOOLEANS = {"true": True, "false": False}
 
 _Sources = tuple[tuple[str, str], ...]
-_Values = tuple[str | None, ...]
 
 
 class _UserInfo(msgspec.Struct):
@@ -47,10 +50,9 @@ class _UserInfo(msgspec.Struct):
 
 def submission(metadata: Metadata) -> tuple[Submission, str, str]:
     """The submission, what keeps it from being scheduled, and what was merely amiss."""
+    labels, annotations = metadata.labels.get, metadata.annotations.get
     asked, problem, warning = _submission(
-        _values(QUEUE_SOURCES, metadata),
-        _values(APPLICATION_SOURCES, metadata),
-        metadata.annotations.get(names.USER_INFO, ""),
+        annotations(names.USER_INFO), *map(labels, _LABELS), *map(annotations, _ANNOTATIONS)
     )
     if asked.application.endswith(_UNIQUE):
         unique = f"{asked.application.removesuffix(_UNIQUE)}-{metadata.uid}"
@@ -59,7 +61,7 @@ def submission(metadata: Metadata) -> tuple[Submission, str, str]:
 
 
 def allows_preemption(annotations: Labels) -> bool | None:
-    return {"true": True, "false": False}.get(annotations.get(names.ALLOW_PREEMPTION, ""))
+    return _BOOLEANS.get(annotations.get(names.ALLOW_PREEMPTION, ""))
 
 
 def admission_annotation(admission: Admission) -> str:
@@ -77,17 +79,13 @@ def admission(annotation: str) -> Admission | None:
     return found if is_queue_path(found.queue) and found.application and found.user else None
 
 
-def _values(sources: _Sources, metadata: Metadata) -> _Values:
-    labels, annotations = metadata.labels, metadata.annotations
-    return tuple([(labels if place == LABEL else annotations).get(key) for place, key in sources])
-
-
 @lru_cache(maxsize=1024)
-def _submission(queues: _Values, ids: _Values, user_info: str) -> tuple[Submission, str, str]:
+def _submission(user_info: str | None, *values: str | None) -> tuple[Submission, str, str]:
     problems, warnings = Problems(), Problems()
+    found = dict(zip(_PLACES, values, strict=True))
 
-    def first(sources: _Sources, values: _Values) -> str:
-        given = [(" ".join(s), value) for s, value in zip(sources, values, strict=True) if value]
+    def first(sources: _Sources) -> str:
+        given = [(" ".join(source), value) for source in sources if (value := found[source])]
         if not given:
             return ""
         source, chosen = given[0]
@@ -100,7 +98,7 @@ def _submission(queues: _Values, ids: _Values, user_info: str) -> tuple[Submissi
             return checked_name(chosen)
         return ""
 
-    asked = Submission(first(QUEUE_SOURCES, queues), first(APPLICATION_SOURCES, ids))
+    asked = Submission(first(QUEUE_SOURCES), first(APPLICATION_SOURCES))
     if user_info:
         with warnings.reading(f"{names.USER_INFO} is ignored, so the user is {ANONYMOUS}"):
             asked = Submission(asked.queue, asked.application, *_user(user_info))
