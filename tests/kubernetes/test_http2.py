@@ -223,6 +223,17 @@ def test_a_request_goes_whole_below_the_servers_own_path_with_a_token_of_any_len
     assert request.body.decode() == '{"name":"é"}'
 
 
+@pytest.mark.parametrize("length", [126, 127, 128, 254, 255, 400])
+def test_a_path_arrives_whole_on_either_side_of_where_its_length_takes_another_byte(play, length):
+    whole = "/behind/".ljust(length, "p")
+
+    async def scene(server, api):
+        await api.send(replace(WRITE, path=whole.removeprefix("/behind")), 20)
+        return server.requests[0].raw_path
+
+    assert play(scene) == whole
+
+
 def test_hundreds_of_writes_are_in_flight_on_a_few_connections_and_get_their_own_answers(play):
     everyone = asyncio.Barrier(350)
 

@@ -65,10 +65,9 @@ class Binding(Errand):
 
     def request(self, current: Pod) -> Request:
         annotations = {names.ADMISSION: admission_annotation(self._admission)}
+        # The route gives the kind and the namespace, and the server pays for each field it is sent.
         binding = {
-            "apiVersion": "v1",
-            "kind": "Binding",
-            "metadata": {**identity_of(self.pod), "annotations": annotations},
+            "metadata": {"name": self.pod.name, "uid": self.pod.uid, "annotations": annotations},
             "target": {"kind": "Node", "name": self._node},
         }
         return Request("POST", f"{pod_path(self.pod)}/binding", binding)

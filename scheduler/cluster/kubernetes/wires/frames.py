@@ -10,6 +10,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 import hpack
+from hpack.hpack import encode_integer
 
 from scheduler.cluster.kubernetes.wires.exchange import Headers, Message, Reply
 
@@ -28,6 +29,7 @@ WORD = struct.Struct(">I")
 SETTING = struct.Struct(">HI")
 _HEAD = struct.Struct(">IBI")  # The length and the kind, the flags, the stream.
 _NO_TABLE = b"\x20"
+_LITERAL_PATH = b"\x14"  # `:path`, never indexed. Its length and its text follow.
 # How the API server opens a success. Nothing else in one is needed, and decoding is slow.
 _SUCCESSES = ((b"\x0e\x82\x10\x03", 201), (b"\x88", 200))
 
@@ -86,7 +88,7 @@ def content(kind: int, flags: int, payload: bytes) -> bytes:
 
 def request_head(stream: int, message: Message) -> Iterator[bytes]:
     shared = _shared_fields(message.method, message.host, message.headers, len(message.body))
-    block = _NO_TABLE + _fields((":path", message.path)) + shared
+    block = _NO_TABLE + _path_field(message.path.encode()) + shared
     kind = Kind.HEADERS
     while block:
         piece, block = block[:LARGEST_FRAME], block[LARGEST_FRAME:]
@@ -105,6 +107,11 @@ def read_head(block: bytes, reply: Reply) -> None:
         raise ValueError("its headers are garbled") from error
     reply.status = int(fields.get(b":status", 0))
     reply.retry_after = fields.get(b"retry-after", b"").decode("latin-1")
+
+
+def _path_field(path: bytes) -> bytes:
+    """Each request has its own, and an `Encoder` would take a tenth of the time of a write."""
+    return _LITERAL_PATH + encode_integer(len(path), 7) + path
 
 
 @lru_cache(maxsize=256)
