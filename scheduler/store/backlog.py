@@ -1,5 +1,6 @@
 """What waits to be written. State coalesces and history is bounded, however long the wait."""
 
+import math
 from collections.abc import Iterator, Mapping, Set
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -18,7 +19,8 @@ from scheduler.store.sightings import Lookout, Sighting
 Key = TypeVar("Key")
 Row = TypeVar("Row")
 
-# A pod is mostly bound this soon after it is assumed, and then one update of its row will do.
+# While other tasks wait to be written, an assumed one lets them pass for this long. Most are bound
+# by then, and so cost one update rather than two.
 BINDING_SECONDS = 1.0
 
 
@@ -94,6 +96,11 @@ class Backlog:
         self.begin_term()
 
     def __bool__(self) -> bool:
+        return self.is_behind or bool(self._binding)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether anything waits that is not being held back on purpose."""
         state = (self._tasks, self._queues, self._nodes, self._trackers, self._applications)
         history = (self._log, self._evictions, self._samples, self._short_lived, self._sightings)
         others = (self._reservations, self._disagreements, self._intervals.unwritten)
@@ -141,6 +148,8 @@ class Backlog:
 
     def take(self) -> Batch:
         count = self._batch_rows
+        if not self._tasks:
+            self._release(math.inf)
         tasks = _pop_first(self._tasks, count)
         self._stored_tasks.update(tasks)
         self._stored_tasks.difference_update(
@@ -185,9 +194,12 @@ class Backlog:
                 self._binding[uid] = now + BINDING_SECONDS, task
             else:
                 self._tasks[uid] = task
-        for uid in [uid for uid, (until, _) in self._binding.items() if until <= now]:
-            self._tasks[uid] = self._binding.pop(uid)[1]
+        self._release(now)
         return short_lived
+
+    def _release(self, by: float) -> None:
+        for uid in [uid for uid, (until, _) in self._binding.items() if until <= by]:
+            self._tasks[uid] = self._binding.pop(uid)[1]
 
     def _keep(
         self, history: list[Row], new: list[Row], now: float, kind: GapKind | None = None
