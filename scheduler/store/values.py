@@ -27,7 +27,7 @@ def name(text: str, limit: int = _NAME_BYTES) -> str:
     return f"{prose(text).encode()[: limit - 20].decode(errors='ignore')}…{digest}"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1024)  # Nearly every row names one of a few queues.
 def path(text: str) -> str:
     return name(text, _PATH_BYTES)
 

@@ -37,7 +37,7 @@ class Problems(list[str]):
 
 
 def joined(*problems: str) -> str:
-    return "; ".join(filter(None, problems)) if any(problems) else ""
+    return "; ".join(filter(None, problems))
 
 
 def quoted(text: str) -> str:

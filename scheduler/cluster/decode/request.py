@@ -47,11 +47,10 @@ def _held(spec: PodSpec, status: PodStatus) -> dict[str, _Sizes]:
     if not (statuses := status.container_statuses + status.init_container_statuses):
         return {}
     held = {s.name: [s.resources.requests, s.allocated_resources] for s in statuses if s.resources}
-    if status.condition("PodResizePending").reason != "Infeasible":
-        for each in spec.containers + spec.init_containers:
-            if each.name in held:
-                held[each.name].insert(0, each.resources.requests)
-    return held
+    if status.condition("PodResizePending").reason == "Infeasible":
+        return held
+    containers = spec.containers + spec.init_containers
+    return {c.name: [c.resources.requests, *held[c.name]] for c in containers if c.name in held}
 
 
 @lru_cache(maxsize=4096)

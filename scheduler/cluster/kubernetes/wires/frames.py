@@ -117,9 +117,6 @@ def _path_field(path: bytes) -> bytes:
 @lru_cache(maxsize=256)
 def _shared_fields(method: str, host: str, headers: Headers, length: int) -> bytes:
     target = (":method", method), (":scheme", "https"), (":authority", host)
-    return _fields(*target, *headers, ("content-length", str(length)))
-
-
-def _fields(*fields: tuple[str, str]) -> bytes:
+    fields = *target, *headers, ("content-length", str(length))
     unindexed = [hpack.NeverIndexedHeaderTuple(name.lower(), value) for name, value in fields]
     return hpack.Encoder().encode(unindexed, huffman=False)
