@@ -126,9 +126,11 @@ def test_a_full_sqlite_file_refuses_a_question_in_words(database):
     models.Leader.objects.create(active=True, heartbeat=timezone.now())
     (usual,) = ask(connection, "PRAGMA max_page_count")
     (pages,) = ask(connection, "PRAGMA max_page_count = 1")  # It keeps those that it has.
+    (page_size,) = ask(connection, "PRAGMA page_size")
+    as_large_as_the_file = Why("p" * page_size * pages)  # Earlier tests leave free pages.
     try:
         with pytest.raises(questions.NoAnswer, match="refuses writes"):
-            questions.ask(Why("p" * 4096 * pages))
+            questions.ask(as_large_as_the_file)
     finally:
         ask(connection, f"PRAGMA max_page_count = {usual}")
 
