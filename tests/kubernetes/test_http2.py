@@ -11,7 +11,7 @@ from aiohttp import web
 from h2.errors import ErrorCodes
 from h2.settings import SettingCodes
 from hpack import Encoder
-from hyperframe.frame import ContinuationFrame, DataFrame, GoAwayFrame, HeadersFrame
+from hyperframe.frame import ContinuationFrame, DataFrame, GoAwayFrame, HeadersFrame, PingFrame
 from msgspec.structs import replace
 
 from scheduler.cluster.kubernetes import credentials
@@ -302,6 +302,20 @@ def test_a_ping_is_answered(play):
         return server.connections[0].pongs
 
     assert play(scene, pinging) == [b"anybody?"]
+
+
+def test_a_server_that_pings_and_never_reads_is_hung_up_on(play, monkeypatch):
+    monkeypatch.setattr(wire, "_MOST_UNREAD", 2**16)
+
+    async def pinging(request):
+        request.transport.pause_reading()
+        for _ in range(2000):
+            request.server.flush(PingFrame().serialize() * 1000)
+            await asyncio.sleep(0)
+
+    answer, connections = play(twice, pinging)
+    assert (answer.status, connections) == (NO_ANSWER, 2)
+    assert "stopped reading" in str(answer)
 
 
 def test_a_server_that_goes_away_answers_what_it_has_heard_and_the_rest_goes_elsewhere(play):

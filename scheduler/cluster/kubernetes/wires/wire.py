@@ -20,6 +20,7 @@ from scheduler.cluster.kubernetes.wires.http2 import Http2
 
 # Load balancers drop idle connections in silence.
 _IDLE_SECONDS = 15.0
+_MOST_UNREAD = 2**24  # In bytes. Our requests come to far less, but each ping is answered too.
 _HUNG_UP = "the server hung up"
 _NO_LINGER = struct.pack("ii", 1, 0)
 
@@ -82,6 +83,7 @@ class Wire(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport, self._heard_at = cast(asyncio.Transport, transport), time.monotonic()
+        self._transport.set_write_buffer_limits(_MOST_UNREAD)
         tls = transport.get_extra_info("ssl_object")
         self._dialect = Http2() if tls and tls.selected_alpn_protocol() == "h2" else Http1()
         # Or the kernel would deliver an abandoned write once a cut network heals.
@@ -101,6 +103,9 @@ class Wire(asyncio.Protocol):
             self._fail(error)
         else:
             self._flush()
+
+    def pause_writing(self) -> None:
+        self._fail(ConnectionError("the server has stopped reading"))
 
     def _flush(self) -> None:
         unsent, self._unsent = self._unsent, []
