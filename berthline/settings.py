@@ -60,10 +60,10 @@ else:
             # A deferred transaction that reads and then writes fails at once, whatever the timeout.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            # UIDs fall all over their indexes, which the default cache of 2 MB cannot hold. Larger
-            # pages make a commit cheaper; only a new file takes them, and only before it has a WAL.
-            "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL;"
-            " PRAGMA synchronous=NORMAL; PRAGMA cache_size=-24000; PRAGMA wal_autocheckpoint=8000",
+            # UIDs fall all over their indexes, which the default cache of 2 MB cannot hold.
+            # The page size must stay, as a backup cannot be restored over a file with another.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            " PRAGMA cache_size=-24000; PRAGMA wal_autocheckpoint=8000",
         },
     }
 

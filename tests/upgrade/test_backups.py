@@ -112,6 +112,21 @@ def test_a_release_is_upgraded_and_its_backup_restored_over_the_newer_tables(pro
         assert web.until(lambda: states(product))["train"] == "bound"
 
 
+def test_a_releases_backup_is_restored_over_a_new_installation(
+    product, new_database, redis_url, tmp_path
+):
+    lost = Installation(tmp_path / "lost", product.engine, new_database)
+    dumps.load(dumps.releases()[0], lost.database)
+    assert lost.follow("Back up")
+    assert product.follow("Upgrade")
+
+    (lost.folder / "berthline.backup").rename(product.folder / "berthline.backup")
+    assert product.follow("Restore")
+    product.variables["REDIS_URL"] = redis_url
+    with product.start("web") as web:
+        assert web.until(lambda: states(product))["train"] == "bound"
+
+
 def test_a_backup_without_the_key_opens_elsewhere_and_only_signs_people_out(
     product, new_database, redis_url, tmp_path
 ):
