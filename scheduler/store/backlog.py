@@ -1,6 +1,5 @@
 """What waits to be written. State coalesces and history is bounded, however long the wait."""
 
-import math
 from collections.abc import Iterator, Mapping, Set
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -18,10 +17,6 @@ from scheduler.store.sightings import Lookout, Sighting
 
 Key = TypeVar("Key")
 Row = TypeVar("Row")
-
-# While other tasks wait to be written, an assumed one lets them pass for this long. Most are bound
-# by then, and so cost one update rather than two.
-BINDING_SECONDS = 1.0
 
 
 class Batch(Struct):
@@ -96,11 +91,6 @@ class Backlog:
         self.begin_term()
 
     def __bool__(self) -> bool:
-        return self.is_behind or bool(self._binding)
-
-    @property
-    def is_behind(self) -> bool:
-        """Whether anything waits that is not being held back on purpose."""
         state = (self._tasks, self._queues, self._nodes, self._trackers, self._applications)
         history = (self._log, self._evictions, self._samples, self._short_lived, self._sightings)
         others = (self._reservations, self._disagreements, self._intervals.unwritten)
@@ -110,7 +100,6 @@ class Backlog:
         """Forget the state, which the next report gives whole. History is kept."""
         self._tasks: dict[str, TaskRow] = {}
         self._stored_tasks: set[str] = set()
-        self._binding: dict[str, tuple[float, TaskRow]] = {}  # Assumed, and held back until then.
         self._queues: Latest[str, rows.QueueRow] = Latest()
         self._nodes: Latest[str, rows.NodeRow] = Latest()
         self._trackers: Latest[tuple[rows.CauseKind, str], rows.TrackerRow] = Latest()
@@ -123,7 +112,13 @@ class Backlog:
         self._batches_to_complete = 0
 
     def add(self, report: Report, now: float) -> None:
-        short_lived = self._add_tasks(report.tasks, now)
+        short_lived = []
+        for uid, task in report.tasks.items():
+            if task.state is TaskState.FINISHED and uid not in self._stored_tasks:
+                self._tasks.pop(uid, None)
+                short_lived.append(task)
+            else:
+                self._tasks[uid] = task
         self._queues.update(report.queues)
         self._nodes.update(report.nodes)
         self._trackers.update(report.trackers)
@@ -148,8 +143,6 @@ class Backlog:
 
     def take(self) -> Batch:
         count = self._batch_rows
-        if not self._tasks:
-            self._release(math.inf)
         tasks = _pop_first(self._tasks, count)
         self._stored_tasks.update(tasks)
         self._stored_tasks.difference_update(
@@ -181,25 +174,6 @@ class Backlog:
             list(losses.gaps.values()),
             completes=self._batches_to_complete == 0,
         )
-
-    def _add_tasks(self, tasks: Mapping[str, TaskRow], now: float) -> list[TaskRow]:
-        """Returns those that have ended without ever being stored."""
-        short_lived = []
-        for uid, task in tasks.items():
-            stored, held = uid in self._stored_tasks, self._binding.pop(uid, None)
-            if task.state is TaskState.FINISHED and not stored:
-                self._tasks.pop(uid, None)
-                short_lived.append(task)
-            elif task.state is TaskState.ASSUMED and stored and not held and uid not in self._tasks:
-                self._binding[uid] = now + BINDING_SECONDS, task
-            else:
-                self._tasks[uid] = task
-        self._release(now)
-        return short_lived
-
-    def _release(self, by: float) -> None:
-        for uid in [uid for uid, (until, _) in self._binding.items() if until <= by]:
-            self._tasks[uid] = self._binding.pop(uid)[1]
 
     def _keep(
         self, history: list[Row], new: list[Row], now: float, kind: GapKind | None = None

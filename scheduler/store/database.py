@@ -187,7 +187,7 @@ class DatabaseStore:
             if self._heartbeat is None or self._term != self._writer_term:
                 return None
             batch, self._sending = self._backlog.take(), self._heartbeat
-            self._drained = not self._backlog.is_behind
+            self._drained = not self._backlog
             if not self._drained and (not self._sending.active or self.lag() > LONGEST_LAG):
                 # The heartbeat that goes with this batch would pass the rest off as stored.
                 self._sending = replace(self._sending, owes_since=self._behind_since)
@@ -201,7 +201,7 @@ class DatabaseStore:
         """Once a batch has emptied the backlog, nothing that waits is older than its heartbeat."""
         with self._lock:
             if self._drained and not writer.unwritten and self._behind_since is not None:
-                self._behind_since = heartbeat.at if self._backlog.is_behind else None
+                self._behind_since = heartbeat.at if self._backlog else None
 
     def _is_news(self, heartbeat: Heartbeat) -> bool:
         last = self._written
