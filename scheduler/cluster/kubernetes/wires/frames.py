@@ -10,7 +10,6 @@ from enum import IntEnum
 from functools import lru_cache
 
 import hpack
-from hpack.hpack import encode_integer
 
 from scheduler.cluster.kubernetes.wires.exchange import Headers, Message, Reply
 
@@ -30,6 +29,7 @@ SETTING = struct.Struct(">HI")
 _HEAD = struct.Struct(">IBI")  # The length and the kind, the flags, the stream.
 _NO_TABLE = b"\x20"
 _LITERAL_PATH = b"\x14"  # `:path`, never indexed. Its length and its text follow.
+_LONGEST_SHORT_PATH = 126  # Up to here, the length is one byte.
 # How the API server opens a success. Nothing else in one is needed, and decoding is slow.
 _SUCCESSES = ((b"\x0e\x82\x10\x03", 201), (b"\x88", 200))
 
@@ -88,7 +88,7 @@ def content(kind: int, flags: int, payload: bytes) -> bytes:
 
 def request_head(stream: int, message: Message) -> Iterator[bytes]:
     shared = _shared_fields(message.method, message.host, message.headers, len(message.body))
-    block = _NO_TABLE + _path_field(message.path.encode()) + shared
+    block = _NO_TABLE + _path_field(message.path) + shared
     kind = Kind.HEADERS
     while block:
         piece, block = block[:LARGEST_FRAME], block[LARGEST_FRAME:]
@@ -109,14 +109,19 @@ def read_head(block: bytes, reply: Reply) -> None:
     reply.retry_after = fields.get(b"retry-after", b"").decode("latin-1")
 
 
-def _path_field(path: bytes) -> bytes:
+def _path_field(path: str) -> bytes:
     """Each request has its own, and an `Encoder` would take a tenth of the time of a write."""
-    return _LITERAL_PATH + encode_integer(len(path), 7) + path
+    if len(text := path.encode()) > _LONGEST_SHORT_PATH:
+        return _unindexed((":path", path))
+    return _LITERAL_PATH + len(text).to_bytes() + text
 
 
 @lru_cache(maxsize=256)
 def _shared_fields(method: str, host: str, headers: Headers, length: int) -> bytes:
     target = (":method", method), (":scheme", "https"), (":authority", host)
-    fields = *target, *headers, ("content-length", str(length))
-    unindexed = [hpack.NeverIndexedHeaderTuple(name.lower(), value) for name, value in fields]
-    return hpack.Encoder().encode(unindexed, huffman=False)
+    return _unindexed(*target, *headers, ("content-length", str(length)))
+
+
+def _unindexed(*fields: tuple[str, str]) -> bytes:
+    marked = [hpack.NeverIndexedHeaderTuple(name.lower(), value) for name, value in fields]
+    return hpack.Encoder().encode(marked, huffman=False)
