@@ -11,8 +11,11 @@ from benchmarks.contenders import CEILING, launched
 from benchmarks.progress import STALL_SECONDS, reach, standstill
 from benchmarks.results import Figures
 from benchmarks.stage import Stage
+from scheduler.core.rows import TaskState
 from tests.support.product import Product
 from tests.support.waiting import until
+
+_UNBOUND = [state.value for state in TaskState if state is not TaskState.BOUND]
 
 
 async def drain(who: str, stage: Stage, *, aftermath: bool = False) -> Figures:
@@ -79,7 +82,8 @@ async def _aftermath(stage: Stage, product: Product | None, ended: float) -> Fig
 def _api_caught_up(product: Product, pods: int) -> float:
     def shows_all() -> bool:
         charged = product.get("queues/root/")["allocated"].get("pods") == pods
-        return charged and not product.get("tasks/", state="assumed", limit=1)["results"]
+        # A queue's row may be stored before those of its tasks.
+        return charged and not product.get("tasks/", state=_UNBOUND, limit=1)["results"]
 
     until(shows_all, "the API to show every binding", timeout=STALL_SECONDS, ignoring=(OSError,))
     return time.monotonic()
