@@ -165,6 +165,6 @@ def _check_property(at: Cursor, key: str, value: str) -> None:
         except ValueError as expected:
             fault = f"{key} cannot be {quoted(value)}"
             if known in PROTECTIONS:
-                at.refuse_unless_stored(f"{fault}, which protects no pod", f"Write {expected}")
+                at.refuse_unless_stored(fault, f"Write {expected}")
             else:
                 at.warn(f"{fault}, so {known.default} is used", f"Write {expected}")

@@ -18,6 +18,7 @@ from scheduler.core.api.events import (
 )
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.objects.workloads import WorkloadObject
 from scheduler.core.api.options import Options
 from scheduler.core.api.rows import LogKind, Report, TaskState
 from scheduler.core.cache import applications, binding, pod_events, updates
@@ -158,7 +159,10 @@ class Scheduler:
             state.scheduling_queue.bump_version()
         elif kind is PriorityClass:
             state.priority_classes.put(key, _as(PriorityClass, seen))
+        elif issubclass(kind, WorkloadObject):
+            return
         else:
+            assert not isinstance(seen, WorkloadObject)
             assert not isinstance(seen, Pod | Node | Namespace | DisruptionBudget | PriorityClass)
             state.scheduling_queue.notify(node_cache.put_storage(kind, key, seen))
             state.pre_binds.note_change()

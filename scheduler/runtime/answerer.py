@@ -84,7 +84,7 @@ class Answerer(threading.Thread):
 
     def _preview(self, question: WhatIf) -> Preview:
         proposed = config.read(question.queue_file.encode()).config
-        sample = sample_pod(question.sample) if question.sample else None
+        sample = [sample_pod(question.sample)] if question.sample else []
         return dry_run(
             self._engine.query(Snapshot).result(), proposed, placeholders.as_created, sample
         )

@@ -69,7 +69,7 @@ def claim(raw: Json) -> Claim:
         volume=spec.volume_name,
         bind_completed=names.BIND_COMPLETED in metadata.annotations,
         selected_node=metadata.annotations.get(names.SELECTED_NODE, ""),
-        controller=metadata.controller,
+        controller=metadata.controller.uid if metadata.controller else "",
         lost=wire.status.phase == "Lost",
         terminating=metadata.deletion_timestamp is not None,
     )

@@ -4,6 +4,8 @@ from datetime import datetime
 
 from msgspec import Raw, Struct
 
+from scheduler.core.api.objects.workloads import Controller
+
 Json = bytes | Raw
 Quantity = str | int | float
 Quantities = dict[str, Quantity]
@@ -18,7 +20,9 @@ class Named(Wire, frozen=True):
 
 
 class Owner(Wire, frozen=True):
+    api_version: str = ""
     kind: str = ""
+    name: str = ""
     uid: str = ""
     controller: bool = False
 
@@ -36,11 +40,11 @@ class Metadata(Wire, frozen=True):
     owner_references: tuple[Owner, ...] = ()
 
     @property
-    def controller(self) -> str:
+    def controller(self) -> Controller | None:
         for owner in self.owner_references:
             if owner.controller:
-                return owner.uid
-        return ""
+                return Controller(owner.api_version, owner.kind, owner.name, owner.uid)
+        return None
 
 
 class Requirements(Wire, frozen=True):

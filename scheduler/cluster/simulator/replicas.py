@@ -36,7 +36,7 @@ class Replicas:
 
     def _changed(self, before: Pod | None, after: Pod | None) -> None:
         pod = after or before
-        if not pod or not (replicas := self._sets.get(pod.controller)):
+        if not pod or not pod.controller or not (replicas := self._sets.get(pod.controller.uid)):
             return
         if after and not after.terminating:
             replicas.alive[pod.uid] = after

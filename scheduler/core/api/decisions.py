@@ -46,8 +46,30 @@ class RecordEvent(Struct, frozen=True):
     warning: bool = False
 
 
+class RecordJobEvent(Struct, frozen=True):
+    """Give a Kubernetes event to the Job that controls the pod."""
+
+    pod: Pod
+    reason: str
+    message: str
+    warning: bool = False
+
+
+class Nominate(Struct, frozen=True):
+    """Write a waiting pod's `status.nominatedNodeName`, or with an empty `node` clear it.
+
+    A later one, or a bind, supersedes one not yet sent.
+    """
+
+    pod: Pod
+    node: str
+
+
 class Evict(Struct, frozen=True):
-    """Evict the pod through the Eviction API, and once that has succeeded say why in an event."""
+    """Evict the pod through the Eviction API, and once that has succeeded say why in an event.
+
+    If a Job controls the pod, the Job must not count the eviction as a failure.
+    """
 
     pod: Pod
     message: str
@@ -69,6 +91,18 @@ class CreatePlaceholder(Struct, frozen=True):
     gated: bool
 
 
+class CreateDemandPlaceholder(Struct, frozen=True):
+    """Create a pod that shows autoscalers the needs of a gated pod, which they would ignore.
+
+    It has the owner's requests, priority and constraints on nodes, names `scheduler_name`, and
+    decodes with the owner's UID as its `demand_of`. The core asks again if it does not appear.
+    """
+
+    name: str
+    owner: Pod
+    scheduler_name: str
+
+
 class DeletePlaceholder(Struct, frozen=True):
     pod: Pod
 
@@ -87,8 +121,11 @@ Decision = (
     | BindVolumes
     | SetCondition
     | RecordEvent
+    | RecordJobEvent
+    | Nominate
     | Evict
     | CreatePlaceholder
+    | CreateDemandPlaceholder
     | DeletePlaceholder
     | Fail
 )

@@ -9,9 +9,12 @@ from scheduler.core.api.config import Config
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
+from scheduler.core.api.objects.workloads import WorkloadObject
 from scheduler.core.api.overlay import NO_OVERLAY, Overlay
 
-ClusterObject = Pod | Node | Namespace | PriorityClass | DisruptionBudget | StorageObject
+ClusterObject = (
+    Pod | Node | Namespace | PriorityClass | DisruptionBudget | StorageObject | WorkloadObject
+)
 
 
 class Seen(Struct, frozen=True):
@@ -43,6 +46,8 @@ class GangTimeouts(Struct, frozen=True):
 
     deadlines: Mapping[tuple[str, str], float]
     recorded_at: float
+    # When each broken gang was to be evicted, by namespace, application and the gang's name.
+    recoveries: Mapping[tuple[str, str, str], float] = {}
 
 
 class Write(Enum):

@@ -100,6 +100,16 @@ class Reserved(Struct, frozen=True):
     nodes: tuple[str, ...]  # Empty while only quota is set aside.
 
 
+class Preemption(Struct, frozen=True):
+    """Whether other pods will be evicted for this one."""
+
+    possible: bool
+    message: str  # When eviction will begin, or which rule, queue or budget forbids it.
+    # The other queues and the disruption budgets that the message names, with their namespaces.
+    queues: tuple[str, ...] = ()
+    budgets: tuple[str, ...] = ()
+
+
 class Explanation(Struct, frozen=True, tag=True):
     """Why a pod waits. For an application, this describes its first waiting pod."""
 
@@ -114,3 +124,4 @@ class Explanation(Struct, frozen=True, tag=True):
     gang: GangFit | None = None
     reserved: Reserved | None = None
     remedy: Remedy | None = None
+    preemption: Preemption | None = None

@@ -12,7 +12,7 @@ NAMED_PER_QUEUE = 5
 
 class WhatIf(Struct, frozen=True, tag=True):
     queue_file: str
-    sample: str = ""  # A pod's manifest, as JSON.
+    sample: str = ""  # The manifest of a pod or a Job, as JSON.
 
 
 class PodOutcome(Struct, frozen=True):
@@ -47,4 +47,8 @@ class Preview(Struct, frozen=True, tag=True):
     starts: tuple[PodOutcome, ...]  # The first few in each leaf queue, as in the next two fields.
     evictions: tuple[PodOutcome, ...]
     waits: tuple[PodOutcome, ...]
-    landing: PodOutcome | None = None  # The outcome of the sample pod.
+    # The outcome of the sample pod. For a Job, that of its first pod that waits, if one does.
+    landing: PodOutcome | None = None
+    sample_pods: int = 0  # How many pods the sample made, and how many of them would start.
+    sample_starts: int = 0
+    warnings: tuple[str, ...] = ()  # Sentences about the new configuration on this cluster.

@@ -70,6 +70,12 @@ def _positive_duration(text: str) -> float:
     return seconds
 
 
+def _fraction(text: str) -> float:
+    if not re.fullmatch(r"[0-9]?\.[0-9]{1,9}|[01]", text) or float(text) > 1:
+        raise ValueError("a number from 0 to 1, such as 0.5")
+    return float(text)
+
+
 def _int32(text: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]{1,10}", text) or not -(2**31) <= int(text) < 2**31:
         raise ValueError("a whole number that fits in 32 bits")
@@ -127,6 +133,19 @@ RESERVATION_DELAY = Property(
     "reservation.delay", "30s", _duration, "How long a pod waits before room is set aside for it."
 )
 
+GANG_RECOVERY_TIMEOUT = Property(
+    "gang.recovery.timeout",
+    "15m",
+    _duration,
+    "How long a gang may stay broken before its other members are evicted. Zero is never.",
+)
+DRIVERS_SHARE = Property(
+    "application.drivers.share",
+    "0.5",
+    _fraction,
+    "The part of this queue's resources that Spark drivers with no running executor may hold.",
+)
+
 PROPERTIES: Mapping[str, Property[object]] = {
     known.key: known
     for known in (
@@ -140,10 +159,12 @@ PROPERTIES: Mapping[str, Property[object]] = {
         WITHIN_QUEUE,
         QUOTA_PREEMPTION_DELAY,
         RESERVATION_DELAY,
+        GANG_RECOVERY_TIMEOUT,
+        DRIVERS_SHARE,
     )
 }
-# A bad value of one of these is refused, because its default would leave pods open to eviction.
-PROTECTIONS = (PREEMPTION_POLICY, MIN_RUNTIME)
+# A bad value of one of these is refused, because its default could evict or hold pods.
+PROTECTIONS = (PREEMPTION_POLICY, MIN_RUNTIME, GANG_RECOVERY_TIMEOUT, DRIVERS_SHARE)
 # YuniKorn backs off from pods that keep failing. Here a blocked pod costs nothing until a cluster
 # event requeues it, so these properties are accepted and ignored.
 WITHOUT_EFFECT = ("application.unschedasks.backoff", "application.unschedasks.backoff.delay")
@@ -163,6 +184,8 @@ class Policy(Struct, frozen=True):
     reservation_delay: float
     min_runtime: float
     preempt_within_queue: bool
+    gang_recovery_timeout: float  # Zero is never.
+    drivers_share: float
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> Self:
@@ -178,6 +201,8 @@ class Policy(Struct, frozen=True):
             reservation_delay=RESERVATION_DELAY.value(properties),
             min_runtime=MIN_RUNTIME.value(properties),
             preempt_within_queue=WITHIN_QUEUE.value(properties) == "priority",
+            gang_recovery_timeout=GANG_RECOVERY_TIMEOUT.value(properties),
+            drivers_share=DRIVERS_SHARE.value(properties),
         )
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources
 
 
@@ -63,6 +64,8 @@ class TaskRow(Struct, frozen=True, gc=False):
     placeholder: bool = False
     gate_mode: bool = False
     unmetered_devices: bool = False
+    workload: Workload | None = None
+    job: str = ""  # The Job that controls it, which may belong to a larger workload.
 
 
 class QueueRow(Struct, frozen=True):
@@ -105,6 +108,7 @@ class GangState(StrEnum):
     GATHERING = "gathering"  # Members are missing.
     WAITING = "waiting"  # Complete, but it does not fit.
     STARTED = "started"
+    BROKEN = "broken"  # Started and under its size, with a replacement that cannot start.
     DISSOLVED = "dissolved"  # A Soft timeout: members are placed singly.
     FAILED = "failed"  # A Hard timeout.
 
@@ -115,7 +119,8 @@ class GangRow(Struct, frozen=True):
     members: int  # Real pods that exist.
     placeholders: int
     fitting: int  # How many members found room at the last try.
-    deadline: float | None
+    deadline: float | None  # When it times out or, if it is broken, when the rest are evicted.
+    succeeded: int = 0  # Members that have succeeded. They count towards `size`.
 
 
 class ApplicationRow(Struct, frozen=True):
@@ -128,7 +133,9 @@ class ApplicationRow(Struct, frozen=True):
     running: bool
     allocated: Resources
     pending: Resources
-    gang: GangRow | None
+    gang: GangRow | None  # Of several gangs, the one that most needs attention.
+    workload: Workload | None = None  # Set if its pods were grouped by their gang, not by an id.
+    recovery_deadlines: Mapping[str, float] = {}  # Of its broken gangs, by the gang's name.
 
 
 class ReservationKind(StrEnum):
@@ -148,6 +155,7 @@ class ReservationRow(Struct, frozen=True):
     members: int
     requests: Resources
     nodes: tuple[str, ...]  # Empty while only quota is set aside.
+    workload: Workload | None = None
 
 
 class EvictionRule(StrEnum):
@@ -155,6 +163,7 @@ class EvictionRule(StrEnum):
     PRIORITY = "priority"
     DAEMONSET = "daemonset"
     QUOTA = "quota"
+    BROKEN_GANG = "broken_gang"
 
 
 class Party(Struct, frozen=True):
@@ -171,6 +180,7 @@ class Party(Struct, frozen=True):
     queue_allocated: Resources
     queue_guaranteed: Resources
     queue_max: Resources
+    workload: Workload | None = None
 
 
 class EvictionRow(Struct, frozen=True):
@@ -182,7 +192,7 @@ class EvictionRow(Struct, frozen=True):
     node: str
     victim_started: float
     victim: Party
-    asker: Party | None  # None when a queue is cut back to its max.
+    asker: Party | None  # None when a queue is cut back to its max, or a broken gang is ended.
 
 
 class DisagreementKind(StrEnum):

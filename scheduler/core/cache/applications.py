@@ -175,7 +175,8 @@ def _generated_name(pod: Pod, queue: Queue) -> str:
     peers = f"{queue.path}-{pod.submission.user}"
     if len(peers) > _MAX_READABLE_NAME_LENGTH:
         peers = hashlib.sha256(peers.encode()).hexdigest()
-    return f"gang-{pod.controller or peers}" if pod.gang or pod.gang_problem else f"auto-{peers}"
+    controller = pod.controller.uid if pod.controller else peers
+    return f"gang-{controller}" if pod.gang or pod.gang_problem else f"auto-{peers}"
 
 
 def _create(

@@ -1,7 +1,7 @@
 """Runs the real cycle on a copy of the live state, as if every write succeeded at once."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +9,8 @@ from scheduler.core.api.config import Config
 from scheduler.core.api.decisions import CreatePlaceholder, Decision, Evict
 from scheduler.core.api.events import Configured, Event, Gone, Overlaid, Seen
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
-from scheduler.core.api.preview import PodOutcome, Preview
+from scheduler.core.api.objects.workloads import Job
+from scheduler.core.api.preview import Preview
 from scheduler.core.api.rows import TaskState
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
 from scheduler.core.dry_run.snapshot import Snapshot, as_started
@@ -25,7 +26,10 @@ _LEAST_STEP, _FIRST_STEP = 0.1, 5.0
 
 
 def dry_run(
-    snapshot: Snapshot, config: Config, make_placeholder: MakePlaceholder, sample: Pod | None = None
+    snapshot: Snapshot,
+    config: Config,
+    make_placeholder: MakePlaceholder,
+    sample: Sequence[Pod | Job] = (),
 ) -> Preview:
     present = _DryRun(snapshot, make_placeholder)
     seconds = present.seconds_to_simulate
@@ -40,7 +44,16 @@ def dry_run(
     queues = proposed.state.queues.by_path
     over_quota = {path: queues[path].excess for path in sorted(queues) if queues[path].excess}
     result = compare(baseline, proposed.run_for(longer), proposed.state, over_quota)
-    return replace(result, landing=proposed.submit_sample(sample)) if sample else result
+    if not sample:
+        return result
+    tasks = proposed.submit_sample(sample)
+    waiting = [task for task in tasks if task.waiting]
+    return replace(
+        result,
+        landing=outcome_of((waiting or tasks)[0]),
+        sample_pods=len(tasks),
+        sample_starts=len(tasks) - len(waiting),
+    )
 
 
 class _DryRun:
@@ -89,17 +102,19 @@ class _DryRun:
         }
         return self._outcomes
 
-    def submit_sample(self, sample: Pod) -> PodOutcome:
-        """Submit a sample pod and return its outcome.
-
-        It names this scheduler unless it has our gate.
-        """
-        if QUOTA_GATE not in sample.gates:
-            sample = replace(sample, scheduler_name=self.state.options.scheduler_names[0])
-        self._handle([Seen(replace(sample, created=self._now))])
-        task = self.state.pods.tasks[sample.uid]
+    def submit_sample(self, sample: Sequence[Pod | Job]) -> list[Task]:
+        """Submit a sample pod, or a Job and its pods, and return the tasks once all has settled."""
+        pods = [self._as_submitted(each) for each in sample if isinstance(each, Pod)]
+        self._handle(map(Seen, [*(each for each in sample if isinstance(each, Job)), *pods]))
+        tasks = [self.state.pods.tasks[pod.uid] for pod in pods]
         self.run_for(self.seconds_to_simulate)
-        return outcome_of(task)
+        return tasks
+
+    def _as_submitted(self, pod: Pod) -> Pod:
+        """A sample names this scheduler unless it has our gate."""
+        if QUOTA_GATE not in pod.gates:
+            pod = replace(pod, scheduler_name=self.state.options.scheduler_names[0])
+        return replace(pod, created=self._now, demand_of="")
 
     def _handle(self, events: Iterable[Event]) -> None:
         self._core.handle(events, self._now)

@@ -28,6 +28,7 @@ from scheduler.core.api.objects.pod import (
     TaskGroup,
 )
 from scheduler.core.api.objects.selectors import Selector
+from scheduler.core.api.objects.workloads import Controller
 from scheduler.core.api.options import Options
 from scheduler.core.api.overlay import NO_OVERLAY, Grant, Pause
 from scheduler.core.scheduler import Scheduler
@@ -64,6 +65,12 @@ def pod(name, cpu=1, *, queue="a", app=None, user="ana", groups=(), memory=0, gp
 
 def pods(prefix, count, *args, **fields):
     return [pod(f"{prefix}{i}", *args, **{"app": prefix, **fields}) for i in range(count)]
+
+
+def of_job(name):
+    """The fields of a pod that the Job of this name and UID controls."""
+    controller = Controller("batch/v1", "Job", name, name)
+    return {"controller": controller, "workload": controller.as_workload, "run": name}
 
 
 def on(**labels):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints
 from scheduler.core.api.objects.selectors import Labels
+from scheduler.core.api.objects.workloads import Controller, DriverKey, GangSource, Workload
 from scheduler.core.api.resources import Resources
 
 QUOTA_GATE = "berthline/quota"
@@ -43,6 +44,7 @@ class GangSpec(Struct, frozen=True):
     """Either a plain `size`, or task `groups` with a timeout."""
 
     size: int = 0
+    roles: Mapping[str, int] = {}  # How many of `size` each `Pod.task_group` must supply.
     groups: tuple[TaskGroup, ...] = ()
     timeout: float = 900.0
     hard: bool = False
@@ -67,13 +69,19 @@ class Pod(Struct, frozen=True, gc=False):
     labels: Labels = {}
     scheduler_name: str = ""
     node: str = ""
+    nominated_node: str = ""
     gates: tuple[str, ...] = ()
     constraints: Constraints = UNCONSTRAINED
     claims_devices: bool = False
 
     submission: Submission = Submission()
     admission: Admission | None = None
-    controller: str = ""  # The UID of its controlling owner.
+    controller: Controller | None = None
+    # Its top controller, as far as the pod shows it. A Job or a pod that owns it may have another.
+    workload: Workload | None = None
+    run: str = ""  # Identifies one run of its controller: the UID of its JobSet or its controller.
+    drives: DriverKey | None = None  # Set for a Spark driver or a Ray head.
+    driven_by: DriverKey | None = None  # Set for their executors and workers, and for owned pods.
     daemon: bool = False  # Owned by a DaemonSet or a node, so it never ends by itself.
     required_node: str = ""  # The node that a DaemonSet pins it to.
 
@@ -82,9 +90,13 @@ class Pod(Struct, frozen=True, gc=False):
     may_preempt: bool = True
     allows_preemption: bool | None = None  # None leaves it to the priority class.
 
-    gang: GangSpec | None = None
-    task_group: str = ""
+    gang: GangSpec | None = None  # The core fills this in for a pod that has a `gang_source`.
+    gang_source: GangSource | None = None
+    # Tells apart the gangs of one application. It is empty for a gang of the whole application.
+    gang_name: str = ""
+    task_group: str = ""  # Its task group, or its role in a PodGroup.
     placeholder: bool = False
+    demand_of: str = ""  # For a demand placeholder, the UID of the gated pod that it stands for.
     pull_secrets: tuple[str, ...] = ()
 
     bound_at: float = 0.0  # When `PodScheduled` turned true, if known.
@@ -95,7 +107,8 @@ class Pod(Struct, frozen=True, gc=False):
     condition: Condition | None = None
 
     problem: str = ""  # Why it cannot be scheduled as written, naming the field.
-    gang_problem: str = ""  # The same for its gang annotations. It blocks the whole application.
+    # The same for its gang. Without a `gang_name`, it blocks the whole application.
+    gang_problem: str = ""
     warning: str = ""  # Describes an invalid annotation that does not stop the pod.
 
     @property

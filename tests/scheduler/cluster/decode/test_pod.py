@@ -147,7 +147,7 @@ def test_only_a_daemon_set_requires_its_node(owner, daemon, required):
         metadata={"ownerReferences": [{"kind": owner, "uid": "boss", "controller": True}]},
         affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [pin]}}},
     )
-    assert (pod.controller, pod.daemon, pod.required_node) == ("boss", daemon, required)
+    assert (pod.controller.uid, pod.daemon, pod.required_node) == ("boss", daemon, required)
 
 
 def test_a_pod_without_an_identity_is_refused():

@@ -31,7 +31,7 @@ def limited(cores, **fields):
     return config(queue("a", max=cores, properties={"quota.preemption.delay": "10m"}), **fields)
 
 
-def preview(world, proposed, sample=None):
+def preview(world, proposed, *sample):
     result = dry_run(Snapshot(world.core), proposed, as_created, sample)
     assert not world.core.report().tasks
     assert world.core.cycle(world.now) == []
@@ -265,6 +265,6 @@ def test_after_any_history_the_copy_is_true_and_no_change_causes_nothing(seed):
         assert (copy.recount(), lifecycle(copy.state)) == ([], lifecycle(live))
         assert numbers(dry_run(snapshot, live.queues.config, as_created)) == (0, 0, 0)
         assert (
-            dry_run(snapshot, machine.configuration(), as_created, pod("sample")).landing.uid
+            dry_run(snapshot, machine.configuration(), as_created, [pod("sample")]).landing.uid
             == "sample"
         )

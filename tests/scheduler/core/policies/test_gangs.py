@@ -13,7 +13,18 @@ from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.constraints import Constraints, PodTerm
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.objects.selectors import Selector
-from tests.support.core.world import World, config, gang, node, on, pod, pods, queue, task_groups
+from tests.support.core.world import (
+    World,
+    config,
+    gang,
+    node,
+    of_job,
+    on,
+    pod,
+    pods,
+    queue,
+    task_groups,
+)
 
 
 def member(name, cpu=1, spec=None, **fields):
@@ -81,7 +92,7 @@ def test_a_launcher_without_the_annotation_is_not_held():
 
 
 def test_gangs_with_no_id_are_told_apart_by_their_controllers():
-    jobs = [pod(f"p{i}", app="", gang=gang(2), controller=f"job{i % 2}") for i in range(3)]
+    jobs = [pod(f"p{i}", app="", gang=gang(2), **of_job(f"job{i % 2}")) for i in range(3)]
     assert World(None, node("n1"), *jobs).states() == ["bound", "pending", "bound"]
 
 
