@@ -15,7 +15,7 @@ from scheduler.cluster.simulator.server import ApiServer, Stored
 from scheduler.cluster.simulator.timeline import Timeline
 from scheduler.cluster.simulator.volumes import Volumes
 from scheduler.cluster.simulator.writes import Writes
-from scheduler.core.api.decisions import Decision, RecordEvent
+from scheduler.core.api.decisions import Decision, RecordEvent, RecordJobEvent
 from scheduler.core.api.events import ClusterObject, Gone, Seen, Write
 from scheduler.core.api.objects.pod import Pod
 
@@ -122,6 +122,11 @@ class SimulatedCluster(Cluster):
     def events(self) -> Sequence[RecordEvent]:
         """The latest Kubernetes events, oldest first."""
         return self._writes.events
+
+    @property
+    def job_events(self) -> Sequence[RecordJobEvent]:
+        """The latest Kubernetes events of Jobs, oldest first."""
+        return self._writes.job_events
 
     def _find(self, kind: type[T], name: str) -> Stored[T]:
         if stored := self.server.get(kind, name) or self.server.get(kind, f"default/{name}"):

@@ -32,7 +32,10 @@ class Kubelet:
             {
                 "metadata": {"annotations": dict(annotations)},
                 "spec": {"nodeName": node},
-                "status": {"conditions": self._server.with_conditions(stored, scheduled)},
+                "status": {
+                    "conditions": self._server.with_conditions(stored, scheduled),
+                    "nominatedNodeName": None,
+                },
             },
         )
 

@@ -12,7 +12,7 @@ from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
 from scheduler.cluster.simulator.volumes import reference_to
 from scheduler.core.api import decisions
-from scheduler.core.api.decisions import Decision, RecordEvent
+from scheduler.core.api.decisions import Decision, RecordEvent, RecordJobEvent
 from scheduler.core.api.events import Refused, Write
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.objects.storage import Claim, Volume
@@ -27,6 +27,13 @@ REFUSALS: dict[type, Write] = {
 }
 
 
+def subject_of(decision: Decision) -> Pod:
+    """Return the pod that a decision is about. For a new placeholder, that is its owner."""
+    if isinstance(decision, decisions.CreatePlaceholder | decisions.CreateDemandPlaceholder):
+        return decision.owner
+    return decision.pod
+
+
 class Writes:
     def __init__(
         self, server: ApiServer, kubelet: Kubelet, notify: Callable[[Refused], None]
@@ -36,10 +43,11 @@ class Writes:
         self._budgets = Budgets(server)
         self._notify = notify
         self.events: deque[RecordEvent] = deque(maxlen=EVENTS_KEPT)
+        self.job_events: deque[RecordJobEvent] = deque(maxlen=EVENTS_KEPT)
         self.planned_refusals: dict[Write, deque[str]] = {write: deque() for write in Write}
 
     def carry_out(self, decision: Decision) -> None:
-        pod = decision.owner if isinstance(decision, decisions.CreatePlaceholder) else decision.pod
+        pod = subject_of(decision)
         stored = self._server.current(pod)
         if not stored or stored.finished:
             return  # The watch has already reported that the pod is gone.
@@ -78,6 +86,11 @@ class Writes:
                     self._server.patch(stored, {"status": {"conditions": conditions}})
             case decisions.RecordEvent():
                 self.events.append(decision)
+            case decisions.RecordJobEvent():
+                self.job_events.append(decision)
+            case decisions.Nominate(_, node):
+                if not pod.node:
+                    self._server.patch(stored, {"status": {"nominatedNodeName": node or None}})
             case decisions.Evict(_, message):
                 self._budgets.spend(pod)
                 self._kubelet.delete(pod)
@@ -85,6 +98,9 @@ class Writes:
             case decisions.CreatePlaceholder(name):
                 if not self._server.get(Pod, f"{pod.namespace}/{name}"):
                     self._server.create(placeholders.manifest(decision, "pause"))
+            case decisions.CreateDemandPlaceholder(name):
+                if not self._server.get(Pod, f"{pod.namespace}/{name}"):
+                    self._server.create(placeholders.demand_manifest(decision, "pause"))
             case decisions.DeletePlaceholder():
                 self._kubelet.delete(pod)
             case decisions.Fail(_, reason, message):
