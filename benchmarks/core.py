@@ -83,7 +83,8 @@ def _decoded(scene: scenes.Scene) -> list[ClusterObject]:
     manifests = scene.nodes + scene.pods
     for manifest in manifests:
         manifest["metadata"]["uid"] = manifest["metadata"]["name"]
-    return [decoders[each["kind"]](msgspec.json.encode(each)) for each in manifests]
+    decoded = (decoders[each["kind"]](msgspec.json.encode(each)) for each in manifests)
+    return [each for each in decoded if each is not None]
 
 
 def _memory_mib() -> float:

@@ -1,12 +1,14 @@
 """The labels, annotations and other names that Berthline reads and writes."""
 
 _YUNIKORN = "yunikorn.apache.org/"
+_LWS = "leaderworkerset.sigs.k8s.io/"
 
 # On pods.
 QUEUE = "berthline/queue"
 APP_ID = "berthline/app-id"
 GANG_SIZE = "berthline/gang-size"
 ADMISSION = "berthline/admission"
+DEMAND_OF = "berthline/demand-of"
 YUNIKORN_QUEUE = _YUNIKORN + "queue"
 YUNIKORN_APP_ID = _YUNIKORN + "app-id"
 LEGACY_QUEUE = "queue"
@@ -18,6 +20,30 @@ TASK_GROUP_NAME = _YUNIKORN + "task-group-name"
 GANG_PARAMETERS = _YUNIKORN + "schedulingPolicyParameters"
 PLACEHOLDER = "internal.yunikorn.apache.org/placeholder"
 ALLOW_PREEMPTION = _YUNIKORN + "allow-preemption"  # On priority classes too.
+
+# On pods, written by other tools.
+SCHEDULER_PLUGINS_GROUP = "scheduling.x-k8s.io/pod-group"
+VOLCANO_GROUP = "scheduling.k8s.io/group-name"
+VOLCANO_GROUP_ALIAS = "scheduling.volcano.sh/group-name"
+VOLCANO_ROLE = "volcano.sh/task-spec"
+KUEUE_GROUP = "kueue.x-k8s.io/pod-group-name"
+KUEUE_COUNT = "kueue.x-k8s.io/pod-group-total-count"
+KUEUE_FAST_ADMISSION = "kueue.x-k8s.io/pod-group-fast-admission"
+LWS_NAME = _LWS + "name"
+LWS_SIZE = _LWS + "size"
+LWS_GROUP_INDEX = _LWS + "group-index"
+LWS_GROUP_KEY = _LWS + "group-key"
+LWS_REVISION = _LWS + "template-revision-hash"
+LWS_EXCLUSIVE_TOPOLOGY = _LWS + "exclusive-topology"
+JOB_SET_NAME = "jobset.sigs.k8s.io/jobset-name"
+JOB_SET_UID = "jobset.sigs.k8s.io/jobset-uid"
+SPARK_ROLE = "spark-role"
+SPARK_APP_NAME = "sparkoperator.k8s.io/app-name"
+SCHEDULED_SPARK_APP_NAME = "sparkoperator.k8s.io/scheduled-app-name"
+RAY_CLUSTER = "ray.io/cluster"
+RAY_NODE_TYPE = "ray.io/node-type"
+TEMPLATE_HASH = "pod-template-hash"
+ROLLOUT_TEMPLATE_HASH = "rollouts-pod-template-hash"
 
 # On namespaces.
 NAMESPACE_QUOTA = _YUNIKORN + "namespace.quota"

@@ -1,10 +1,10 @@
 """Decodes Kubernetes JSON into the core's objects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from scheduler.cluster.decode import cluster, pod, storage
+from scheduler.cluster.decode import cluster, pod, storage, succeeded, workloads
 from scheduler.cluster.decode.submission import admission_annotation
 from scheduler.cluster.decode.wire import Json
 from scheduler.core.api.events import ClusterObject
@@ -19,20 +19,22 @@ from scheduler.core.api.objects.storage import (
     StorageClass,
     Volume,
 )
+from scheduler.core.api.objects.workloads import GangKind, Job, PodGroup, SucceededMember
 
-__all__ = ["KINDS", "Kind", "admission_annotation"]
+__all__ = ["KINDS", "OPTIONAL_KINDS", "Kind", "admission_annotation"]
 
 
 class Kind(Struct, frozen=True):
     """A kind of object to watch.
 
-    `decode` raises `msgspec.DecodeError` for JSON of another shape.
+    `decode` returns None for an object that is of no interest, and raises `msgspec.DecodeError` for
+    JSON of another shape.
     """
 
     type: type[ClusterObject]
-    name: str  # As in a manifest's `kind`.
+    name: str  # As in a manifest's `kind`, and qualified if that is watched a second time.
     path: str
-    decode: Callable[[Json], ClusterObject]
+    decode: Callable[[Json], ClusterObject | None]
     field_selector: str = ""
 
 
@@ -41,6 +43,7 @@ _POLICY = "/apis/policy/v1"
 _SCHEDULING = "/apis/scheduling.k8s.io/v1"
 _STORAGE = "/apis/storage.k8s.io/v1"
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+_SUCCEEDED = "status.phase=Succeeded"
 
 KINDS: tuple[Kind, ...] = (
     Kind(Namespace, "Namespace", f"{_CORE}/namespaces", cluster.namespace),
@@ -59,4 +62,34 @@ KINDS: tuple[Kind, ...] = (
     Kind(Volume, "PersistentVolume", f"{_CORE}/persistentvolumes", storage.volume),
     Kind(Claim, "PersistentVolumeClaim", f"{_CORE}/persistentvolumeclaims", storage.claim),
     Kind(Pod, "Pod", f"{_CORE}/pods", pod.pod, _UNFINISHED),
+    Kind(SucceededMember, "succeeded Pod", f"{_CORE}/pods", succeeded.succeeded_member, _SUCCEEDED),
 )
+
+
+def _pod_groups(
+    group: str, versions: tuple[str, ...], decode: Callable[[Json], PodGroup]
+) -> tuple[Kind, ...]:
+    paths = (f"/apis/{group}/{version}/podgroups" for version in versions)
+    return tuple(Kind(PodGroup, "PodGroup", path, decode) for path in paths)
+
+
+# The scheduler works without these kinds, except for the pods whose gang's size is in one of them.
+# Each has a `Kind` for every API version that can be read, the most preferred first.
+OPTIONAL_KINDS: Mapping[GangKind, tuple[Kind, ...]] = {
+    GangKind.JOB: (Kind(Job, "Job", "/apis/batch/v1/jobs", workloads.job),),
+    GangKind.SCHEDULER_PLUGINS: _pod_groups(
+        "scheduling.x-k8s.io", ("v1alpha1",), workloads.scheduler_plugins_group
+    ),
+    GangKind.VOLCANO: _pod_groups("scheduling.volcano.sh", ("v1beta1",), workloads.volcano_group),
+    GangKind.KUBERNETES: _pod_groups(
+        "scheduling.k8s.io", ("v1beta1", "v1alpha3", "v1alpha2"), workloads.kubernetes_group
+    ),
+    GangKind.KUBERNETES_1_35: (
+        Kind(
+            PodGroup,
+            "Workload",
+            "/apis/scheduling.k8s.io/v1alpha1/workloads",
+            workloads.kubernetes_1_35_workload,
+        ),
+    ),
+}

@@ -1,4 +1,4 @@
-"""The annotations that make an application a gang."""
+"""Decodes the annotations that give a gang's size or its task groups."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def gang(annotations: Labels) -> tuple[GangSpec | None, str, str]:
     return _gang(size, groups, annotations.get(names.GANG_PARAMETERS, ""))
 
 
-def membership(annotations: Labels) -> tuple[str, str]:
+def task_group_name(annotations: Labels) -> tuple[str, str]:
     """Return the name of the pod's task group, and any problem with that name."""
     try:
         return checked_name(annotations.get(names.TASK_GROUP_NAME, "")), ""
@@ -59,7 +59,7 @@ def _gang(size: str, definition: str, parameters: str) -> tuple[GangSpec | None,
         if size and definition:
             raise UnreadableError(f"cannot be combined with {names.TASK_GROUPS}")
         if size:
-            spec = GangSpec(size=_size(size))
+            spec = GangSpec(size=gang_size(size))
         elif groups := _task_groups(definition, warnings):
             declaration = {names.TASK_GROUPS: definition}
             if parameters:
@@ -71,7 +71,7 @@ def _gang(size: str, definition: str, parameters: str) -> tuple[GangSpec | None,
     return spec, str(problems), str(warnings)
 
 
-def _size(text: str) -> int:
+def gang_size(text: str) -> int:
     if not _COUNT.fullmatch(text) or not 1 <= int(text) <= MAX_MEMBERS:
         raise UnreadableError(f"{quoted(text)} is not a whole number from 1 to {MAX_MEMBERS:,}")
     return int(text)

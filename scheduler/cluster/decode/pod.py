@@ -3,18 +3,17 @@
 This is the hot path, so each part is converted once and shared by the pods that repeat it.
 """
 
-from datetime import datetime
-
 import msgspec
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.constraints import constraints
-from scheduler.cluster.decode.gangs import gang, membership
+from scheduler.cluster.decode.membership import NO_GANG, membership
+from scheduler.cluster.decode.ownership import ownership
 from scheduler.cluster.decode.podspec import PodCondition, WirePod
 from scheduler.cluster.decode.problems import Problems, joined
 from scheduler.cluster.decode.request import request
 from scheduler.cluster.decode.submission import admission, allows_preemption, submission
-from scheduler.cluster.decode.wire import Json
+from scheduler.cluster.decode.wire import Json, seconds
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.pod import Condition, Pod
 
@@ -38,8 +37,12 @@ def pod(raw: Json) -> Pod:
     requests, request_problem = request(spec, status)
     pod_constraints, constraint_problem = constraints(spec, metadata)
     submitted, submission_problem, submission_warning = submission(metadata)
-    gang_spec, gang_problem, gang_warning = gang(annotations)
-    task_group, membership_problem = membership(annotations)
+    admitted = admission(annotations.get(names.ADMISSION, ""))
+    placeholder = annotations.get(names.PLACEHOLDER) == "true"
+    # A demand placeholder uses no quota and never starts, so no pod that has started can be one.
+    demand_of = "" if spec.node_name or admitted else annotations.get(names.DEMAND_OF, "")
+    owned = ownership(metadata, is_placeholder=placeholder or bool(demand_of))
+    member = NO_GANG if demand_of else membership(wire, owned.controller)
     owners = [owner.kind for owner in metadata.owner_references]
     scheduled = status.condition("PodScheduled")
     return Pod(
@@ -52,37 +55,45 @@ def pod(raw: Json) -> Pod:
         labels=metadata.labels,
         scheduler_name=spec.scheduler_name,
         node=spec.node_name,
+        nominated_node=status.nominated_node_name,
         gates=tuple([gate.name for gate in spec.scheduling_gates]),
         constraints=pod_constraints,
         claims_devices=bool(spec.resource_claims),
         submission=submitted,
-        admission=admission(annotations.get(names.ADMISSION, "")),
-        controller=metadata.controller,
+        admission=admitted,
+        controller=owned.controller,
+        workload=owned.workload,
+        run=owned.run,
+        drives=owned.drives,
+        driven_by=owned.driven_by,
         daemon="DaemonSet" in owners or "Node" in owners,
         required_node=_pinned_node(pod_constraints) if "DaemonSet" in owners else "",
         priority=spec.priority,
         priority_class=spec.priority_class_name,
         may_preempt=spec.preemption_policy != "Never",
         allows_preemption=allows_preemption(annotations),
-        gang=gang_spec,
-        task_group=task_group,
-        placeholder=annotations.get(names.PLACEHOLDER) == "true",
+        gang=member.gang,
+        gang_source=member.gang_source,
+        gang_name=member.gang_name,
+        task_group=member.task_group,
+        placeholder=placeholder,
+        demand_of=demand_of,
         pull_secrets=tuple([secret.name for secret in spec.image_pull_secrets]),
-        bound_at=_seconds(scheduled.last_transition_time) if scheduled.status == "True" else 0.0,
+        bound_at=seconds(scheduled.last_transition_time) if scheduled.status == "True" else 0.0,
         running=status.phase != "Pending",
         ready=status.condition("Ready").status == "True",
         terminating=metadata.deletion_timestamp is not None,
-        gone_by=_seconds(metadata.deletion_timestamp) if metadata.deletion_timestamp else 0.0,
+        gone_by=seconds(metadata.deletion_timestamp) if metadata.deletion_timestamp else 0.0,
         condition=_condition(scheduled) if scheduled.status == "False" else None,
         problem=joined(
             wire_problem,
             request_problem,
             constraint_problem,
             submission_problem,
-            membership_problem,
+            member.problem,
         ),
-        gang_problem=gang_problem,
-        warning=joined(submission_warning, gang_warning),
+        gang_problem=member.gang_problem,
+        warning=joined(submission_warning, member.warning),
     )
 
 
@@ -110,10 +121,3 @@ def _pinned_node(pod_constraints: Constraints) -> str:
 
 def _condition(wire: PodCondition) -> Condition:
     return Condition(wire.reason, wire.message, wire.last_transition_time or "")
-
-
-def _seconds(timestamp: str | None) -> float:
-    try:
-        return datetime.fromisoformat(timestamp or "").timestamp()
-    except ValueError:
-        return 0.0

@@ -112,6 +112,16 @@ class Placement(Wire, frozen=True):
     topology_spread_constraints: tuple[SpreadRule, ...] = ()
 
 
+class SchedulingGroup(Wire, frozen=True):
+    pod_group_name: str = ""
+
+
+class WorkloadReference(Wire, frozen=True):
+    name: str = ""
+    pod_group: str = ""
+    pod_group_replica_key: str = ""
+
+
 class PodSpec(Placement, frozen=True):
     scheduler_name: str = DEFAULT_SCHEDULER
     node_name: str = ""
@@ -128,6 +138,8 @@ class PodSpec(Placement, frozen=True):
     image_pull_secrets: tuple[Named, ...] = ()
     host_network: bool = False
     host_users: bool = True
+    scheduling_group: SchedulingGroup | None = None  # From Kubernetes 1.36 on.
+    workload_ref: WorkloadReference | None = None  # Only in Kubernetes 1.35.
 
 
 class PodCondition(Wire, frozen=True):
@@ -149,6 +161,7 @@ class ContainerStatus(Wire, frozen=True):
 
 class PodStatus(Wire, frozen=True):
     phase: str = "Pending"
+    nominated_node_name: str = ""
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()

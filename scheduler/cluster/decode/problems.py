@@ -44,10 +44,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 64 else f"{text[:64]}...")
 
 
-def checked_name(text: str) -> str:
+def checked_name(text: str, max_length: int = MAX_NAME_LENGTH) -> str:
     """Validate a name from an annotation, since it will be used in indexes, URLs and messages."""
-    if len(text) > MAX_NAME_LENGTH:
-        raise UnreadableError(f"{quoted(text)} is longer than {MAX_NAME_LENGTH} characters")
+    if len(text) > max_length:
+        raise UnreadableError(f"{quoted(text)} is longer than {max_length} characters")
     if not text.isprintable():
         raise UnreadableError(f"{quoted(text)} has a character that cannot be printed")
     return text

@@ -9,6 +9,7 @@ from scheduler.core.api.objects.workloads import Controller
 Json = bytes | Raw
 Quantity = str | int | float
 Quantities = dict[str, Quantity]
+_MAX_OBJECT_NAME = 253
 
 
 class Wire(Struct, rename="camel", omit_defaults=True, frozen=True, gc=False):
@@ -41,11 +42,25 @@ class Metadata(Wire, frozen=True):
 
     @property
     def controller(self) -> Controller | None:
-        for owner in self.owner_references:
-            if owner.controller:
-                return Controller(owner.api_version, owner.kind, owner.name, owner.uid)
-        return None
+        return controller_among(self.owner_references)
 
 
 class Requirements(Wire, frozen=True):
     requests: Quantities = {}
+
+
+def controller_among(owners: tuple[Owner, ...]) -> Controller | None:
+    """The API server accepts any text in a reference, so one that names no object is ignored."""
+    for owner in owners:
+        parts = (owner.api_version, owner.kind, owner.name, owner.uid)
+        if owner.controller and all(len(p) <= _MAX_OBJECT_NAME and p.isprintable() for p in parts):
+            return Controller(*parts)
+    return None
+
+
+def seconds(timestamp: str | None) -> float:
+    """The Unix time of a timestamp, or 0 if it is missing or malformed."""
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except ValueError:
+        return 0.0

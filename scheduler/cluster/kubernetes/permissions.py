@@ -30,8 +30,8 @@ class Permission(Struct, frozen=True):
 
 
 def to_watch() -> Iterator[Permission]:
-    for kind in KINDS:
-        _, prefix, group, *_, resource = kind.path.split("/")
+    for path in dict.fromkeys(kind.path for kind in KINDS):
+        _, prefix, group, *_, resource = path.split("/")
         for verb in ("list", "watch"):
             yield Permission(
                 verb, group if prefix == "apis" else "", resource, "follow the cluster"

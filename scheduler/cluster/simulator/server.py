@@ -116,7 +116,9 @@ class ApiServer:
     def _put(self, manifest: Manifest) -> Manifest:
         kind, address = _KINDS[manifest["kind"]], address_of(manifest)
         manifest = _merged(manifest, {"metadata": {"resourceVersion": str(next(self._versions))}})
-        after = Stored(manifest, kind.decode(msgspec.json.encode(manifest)))
+        decoded = kind.decode(msgspec.json.encode(manifest))
+        assert decoded is not None  # Every object of the kinds that are stored is of interest.
+        after = Stored(manifest, decoded)
         before = self._stored[kind.type].get(address)
         self._stored[kind.type][address] = after
         self._notify(kind.type, before, after)

@@ -32,7 +32,7 @@ class _Header(Struct, gc=False):
 class _Entry(Struct, gc=False):
     uid: str
     version: str
-    object: ClusterObject | None  # This is None if no version of the object could be decoded.
+    object: ClusterObject | None  # None if it is of no interest, or has never been readable.
 
 
 _header = msgspec.json.Decoder(_Header)
@@ -67,14 +67,18 @@ class ObjectStore:
             return updates
         entry.version = metadata.resource_version
         try:
-            entry.object = self.kind.decode(raw)
+            decoded = self.kind.decode(raw)
         except Exception as error:  # One object that cannot be decoded must not stop the watch.
             # The last version that could be decoded is kept, so a pod's resources stay counted.
             log.exception("Cannot read %s", self._describe(name))
             self._unreadable[name] = str(error)
             self._report()
         else:
-            updates.append(Seen(entry.object))
+            if decoded is not None:
+                updates.append(Seen(decoded))
+            elif entry.object is not None:
+                updates.append(Gone(self.kind.type, entry.object.key))
+            entry.object = decoded
             self._mark_readable(name)
         return updates
 
@@ -90,7 +94,7 @@ class ObjectStore:
             self._report()
 
     def _report(self) -> None:
-        key = f"unreadable {self.kind.path}"
+        key = f"unreadable {self.kind.name} {self.kind.path}"
         if not self._unreadable:
             self._problems.clear(key)
             return

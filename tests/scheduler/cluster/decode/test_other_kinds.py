@@ -3,13 +3,14 @@ from typing import get_args
 import pytest
 
 from scheduler.cluster import names
-from scheduler.cluster.decode import KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS
 from scheduler.cluster.simulator import manifests
 from scheduler.core.api.config import Quota
 from scheduler.core.api.events import ClusterObject
 from scheduler.core.api.objects.cluster import Taint
 from scheduler.core.api.objects.selectors import EVERYTHING, NodeTerm, Requirement
 from scheduler.core.api.objects.storage import Attachable, Attachment, CsiNode
+from scheduler.core.api.objects.workloads import GangKind, UnwatchedKind
 from tests.support.decoding import expression, read, read_object
 
 IN_ZONE = NodeTerm((Requirement("zone", "In", ("a",)),))
@@ -18,7 +19,10 @@ BY_NAME = {"matchFields": [expression("metadata.name", "In", "n1")]}
 
 
 def test_every_object_of_the_core_has_a_kind():
-    assert {kind.type for kind in KINDS} == set(get_args(ClusterObject))
+    watched = {kind.type for kinds in (KINDS, *OPTIONAL_KINDS.values()) for kind in kinds}
+
+    assert watched == set(get_args(ClusterObject)) - {UnwatchedKind}
+    assert set(OPTIONAL_KINDS) == set(GangKind)
 
 
 def test_a_node():

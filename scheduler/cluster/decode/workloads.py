@@ -1,0 +1,142 @@
+"""Decodes Jobs, and the kinds of PodGroup in which other tools give a gang's size."""
+
+from collections.abc import Callable
+from typing import Annotated, Generic, TypeVar
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from scheduler.cluster.decode.gangs import MAX_MEMBERS
+from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name
+from scheduler.cluster.decode.wire import Json, Metadata, Wire
+from scheduler.core.api.objects.workloads import GangKind, Job, PodGroup
+
+Spec = TypeVar("Spec")
+_Count = Annotated[int, Meta(ge=0, le=MAX_MEMBERS)]
+_VOLCANO_DEFAULT_QUEUE = "default"
+
+
+class _Object(Wire, frozen=True):
+    metadata: Metadata
+
+
+class _JobSpec(Wire, frozen=True):
+    parallelism: int = 1
+    completions: int | None = None
+
+
+class _UncountedPods(Wire, frozen=True):
+    succeeded: tuple[str, ...] = ()
+
+
+class _JobStatus(Wire, frozen=True):
+    succeeded: int = 0
+    uncounted_terminated_pods: _UncountedPods = _UncountedPods()
+
+
+class _Job(_Object, frozen=True):
+    spec: _JobSpec = _JobSpec()
+    status: _JobStatus = _JobStatus()
+
+
+def job(raw: Json) -> Job:
+    wire = msgspec.json.decode(raw, type=_Job)
+    metadata, spec, status = wire.metadata, wire.spec, wire.status
+    size = spec.parallelism if spec.completions is None else min(spec.parallelism, spec.completions)
+    # The Job controller lists a pod as uncounted first, and can replace it before it is counted.
+    succeeded = status.succeeded + len(status.uncounted_terminated_pods.succeeded)
+    return Job(
+        metadata.namespace, metadata.name, metadata.uid, size, succeeded, metadata.controller
+    )
+
+
+class _WithSpec(Wire, Generic[Spec], frozen=True):
+    spec: Spec
+
+
+class _SchedulerPluginsSpec(Wire, frozen=True):
+    min_member: _Count = 0
+
+
+class _VolcanoSpec(Wire, frozen=True):
+    min_member: _Count = 0
+    min_task_member: dict[str, _Count] = {}
+    queue: str = ""
+
+
+class _GangPolicy(Wire, frozen=True):
+    min_count: _Count
+
+
+class _Policy(Wire, frozen=True):
+    basic: Wire | None = None
+    gang: _GangPolicy | None = None
+
+    @property
+    def size(self) -> int:
+        if self.gang is None and self.basic is None:
+            raise UnreadableError("its policy is neither `basic` nor `gang`")
+        return self.gang.min_count if self.gang else 0
+
+
+class _KubernetesSpec(Wire, frozen=True):
+    scheduling_policy: _Policy
+
+
+class _WorkloadGroup(Wire, frozen=True):
+    name: str
+    policy: _Policy
+
+
+class _WorkloadSpec(Wire, frozen=True):
+    pod_groups: tuple[_WorkloadGroup, ...] = ()
+
+
+def scheduler_plugins_group(raw: Json) -> PodGroup:
+    def fill(group: PodGroup) -> PodGroup:
+        spec = msgspec.json.decode(raw, type=_WithSpec[_SchedulerPluginsSpec]).spec
+        return replace(group, sizes={"": spec.min_member})
+
+    return _pod_group(raw, GangKind.SCHEDULER_PLUGINS, fill)
+
+
+def volcano_group(raw: Json) -> PodGroup:
+    def fill(group: PodGroup) -> PodGroup:
+        spec = msgspec.json.decode(raw, type=_WithSpec[_VolcanoSpec]).spec
+        roles = {checked_name(role): count for role, count in spec.min_task_member.items() if count}
+        return replace(
+            group,
+            sizes={"": spec.min_member},
+            # Volcano too ignores the roles' minimums if they add up to more than the group's.
+            roles=roles if sum(roles.values()) <= spec.min_member else {},
+            # The API server writes the default into every PodGroup whose author named no queue.
+            queue="" if spec.queue == _VOLCANO_DEFAULT_QUEUE else checked_name(spec.queue),
+        )
+
+    return _pod_group(raw, GangKind.VOLCANO, fill)
+
+
+def kubernetes_group(raw: Json) -> PodGroup:
+    def fill(group: PodGroup) -> PodGroup:
+        spec = msgspec.json.decode(raw, type=_WithSpec[_KubernetesSpec]).spec
+        return replace(group, sizes={"": spec.scheduling_policy.size})
+
+    return _pod_group(raw, GangKind.KUBERNETES, fill)
+
+
+def kubernetes_1_35_workload(raw: Json) -> PodGroup:
+    def fill(group: PodGroup) -> PodGroup:
+        spec = msgspec.json.decode(raw, type=_WithSpec[_WorkloadSpec]).spec
+        return replace(group, sizes={each.name: each.policy.size for each in spec.pod_groups})
+
+    return _pod_group(raw, GangKind.KUBERNETES_1_35, fill)
+
+
+def _pod_group(raw: Json, kind: GangKind, fill: Callable[[PodGroup], PodGroup]) -> PodGroup:
+    """A malformed spec becomes the group's `problem`, so that its pods are told why they wait."""
+    metadata = msgspec.json.decode(raw, type=_Object).metadata
+    group, problems = PodGroup(metadata.namespace, metadata.name, kind), Problems()
+    with problems.reading("spec"):
+        return fill(group)
+    return replace(group, problem=str(problems))
