@@ -22,7 +22,14 @@ from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.port import MonitoredThread, Term, Update
-from scheduler.core.api.decisions import Decision, RecordEvent, SetCondition
+from scheduler.core.api.decisions import (
+    CreateDemandPlaceholder,
+    Decision,
+    Nominate,
+    RecordEvent,
+    RecordJobEvent,
+    SetCondition,
+)
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
 
@@ -31,7 +38,7 @@ log = logging.getLogger(__name__)
 FINISH_SECONDS = 5.0
 # How long to wait for each of the two threads, if it overruns its own deadlines.
 STOP_SECONDS = 6.0
-_REPORTS = (SetCondition, RecordEvent)
+_REPORTS = (SetCondition, Nominate, RecordEvent, RecordJobEvent, CreateDemandPlaceholder)
 
 
 class KubernetesCluster:

@@ -37,7 +37,7 @@ class APICall(ABC):
     """One write, from when it is queued until its outcome is certain."""
 
     priority: ClassVar[Priority] = Priority.ACTION
-    purpose: ClassVar[str]  # This completes the message "Cannot <purpose> pod x".
+    purpose: str  # This completes the message "Cannot <purpose> pod x".
     # If set, a refusal is reported to the core as this kind of write.
     refusal: ClassVar[Write | None] = None
     retry_if_refused: ClassVar[bool] = False  # For calls that the core assumes will succeed.

@@ -55,7 +55,7 @@ class Dispatcher:
         self.watch_lag = WatchLag(self._current)
         self._in_flight: set[asyncio.Task[None]] = set()
         # Unfinished updates, by the pod's UID.
-        self._conditions: dict[str, status_calls.ConditionUpdate] = {}
+        self._status_updates: dict[str, status_calls.StatusUpdate] = {}
         # Bindings that wait for our scheduling gate to be removed, by the pod's UID.
         self._after_gate: dict[str, list[decisions.Bind]] = {}
         self._unconfirmed = lease_guard.unconfirmed
@@ -95,18 +95,15 @@ class Dispatcher:
             case decisions.Bind(pod=pod) if pod.uid in self._after_gate:
                 self._after_gate[pod.uid].append(decision)
             case decisions.Bind(pod=pod):
-                if superseded := self._conditions.pop(pod.uid, None):
+                if superseded := self._status_updates.pop(pod.uid, None):
                     superseded.withdrawn = True
                 self._queue(pod_calls.Binding(decision, self._node))
             case decisions.Admit(pod=pod):
                 self._after_gate.setdefault(pod.uid, [])
                 self._queue(pod_calls.GateRemoval(decision))
-            case decisions.SetCondition(pod=pod) if pod.uid in self._conditions:
-                self._conditions[pod.uid].decision = decision
-            case decisions.SetCondition(pod=pod):
-                self._conditions[pod.uid] = status_calls.ConditionUpdate(decision)
-                self._queue(self._conditions[pod.uid])
-            case decisions.RecordEvent():
+            case decisions.SetCondition() | decisions.Nominate():
+                self._update_status(decision)
+            case decisions.RecordEvent() | decisions.RecordJobEvent():
                 self._queue(status_calls.EventCreation(decision, self._reporter))
             case decisions.BindVolumes(claims=claims):
                 if claims:
@@ -115,12 +112,21 @@ class Dispatcher:
                 self._queue(pod_calls.Eviction(decision))
             case decisions.CreatePlaceholder():
                 self._queue(pod_calls.PlaceholderCreation(decision, self._placeholder_image))
+            case decisions.CreateDemandPlaceholder():
+                self._queue(pod_calls.DemandPlaceholderCreation(decision, self._placeholder_image))
             case decisions.DeletePlaceholder(pod=pod):
                 self._queue(pod_calls.PlaceholderDeletion(pod))
             case decisions.Fail():
                 self._queue(status_calls.PodFailure(decision))
             case _:
                 assert_never(decision)
+
+    def _update_status(self, decision: decisions.SetCondition | decisions.Nominate) -> None:
+        if unfinished := self._status_updates.get(decision.pod.uid):
+            unfinished.include(decision)
+        else:
+            update = self._status_updates[decision.pod.uid] = status_calls.StatusUpdate(decision)
+            self._queue(update)
 
     def _queue(self, call: APICall) -> None:
         if self._call_queue.add(call):
@@ -210,8 +216,8 @@ class Dispatcher:
         self._unconfirmed.discard(call)
         if call.attempts >= REPORT_AFTER_ATTEMPTS:
             self._problems.clear(call.purpose)
-        if self._conditions.get(uid) is call:
-            del self._conditions[uid]
+        if self._status_updates.get(uid) is call:
+            del self._status_updates[uid]
         if isinstance(call, pod_calls.GateRemoval):
             self.submit(self._after_gate.pop(uid, ()))
 

@@ -13,6 +13,7 @@ from scheduler.cluster.kubernetes.dispatcher.api_call import (
     STRATEGIC_MERGE,
     APICall,
     Outcome,
+    Priority,
     identity_of,
     pod_path,
 )
@@ -20,6 +21,7 @@ from scheduler.core.api.decisions import (
     Admit,
     Bind,
     BindVolumes,
+    CreateDemandPlaceholder,
     CreatePlaceholder,
     Evict,
     RecordEvent,
@@ -222,7 +224,33 @@ class Eviction(APICall):
         return RecordEvent(self.pod, "Preempted", self._message)
 
 
-class PlaceholderCreation(APICall):
+class _PodCreation(APICall):
+    def __init__(self, owner: Pod, image: str) -> None:
+        super().__init__(owner)
+        self._image = image
+        self._pods = f"/api/v1/namespaces/{owner.namespace}/pods"
+
+    def classify(self, answer: Answer) -> Outcome:
+        if answer.status == HTTPStatus.CONFLICT:
+            # Any other conflict is a race to update the namespace's ResourceQuota.
+            return Outcome.OBSOLETE if answer.failure.reason == "AlreadyExists" else Outcome.RETRY
+        return super().classify(answer)
+
+
+class DemandPlaceholderCreation(_PodCreation):
+    priority = Priority.CONDITION  # Like a condition, it only informs autoscalers.
+    purpose = "create a demand placeholder for"
+
+    def __init__(self, decision: CreateDemandPlaceholder, image: str) -> None:
+        super().__init__(decision.owner, image)
+        self._decision = decision
+
+    def request(self, current: Pod) -> Request:
+        manifest = placeholders.demand_manifest(self._decision, self._image)
+        return Request("POST", self._pods, manifest)
+
+
+class PlaceholderCreation(_PodCreation):
     purpose = "create a placeholder for"
     refusal = Write.PLACEHOLDER
     # An earlier leader may have created the placeholder already. A full ResourceQuota then answers
@@ -230,18 +258,11 @@ class PlaceholderCreation(APICall):
     outcome_unknown = True
 
     def __init__(self, decision: CreatePlaceholder, image: str) -> None:
-        super().__init__(decision.owner)
-        self._decision, self._image = decision, image
-        self._pods = f"/api/v1/namespaces/{decision.owner.namespace}/pods"
+        super().__init__(decision.owner, image)
+        self._decision = decision
 
     def request(self, current: Pod) -> Request:
         return Request("POST", self._pods, placeholders.manifest(self._decision, self._image))
-
-    def classify(self, answer: Answer) -> Outcome:
-        if answer.status == HTTPStatus.CONFLICT:
-            # Any other conflict is a race to update the namespace's ResourceQuota.
-            return Outcome.OBSOLETE if answer.failure.reason == "AlreadyExists" else Outcome.RETRY
-        return super().classify(answer)
 
     def object_path(self) -> str:
         return f"{self._pods}/{self._decision.name}"

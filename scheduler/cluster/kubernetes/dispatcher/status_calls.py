@@ -17,7 +17,7 @@ from scheduler.cluster.kubernetes.dispatcher.api_call import (
     identity_of,
     pod_path,
 )
-from scheduler.core.api.decisions import Fail, RecordEvent, SetCondition
+from scheduler.core.api.decisions import Fail, Nominate, RecordEvent, RecordJobEvent, SetCondition
 from scheduler.core.api.objects.pod import Pod
 
 NOTE_BYTES = 1024
@@ -49,30 +49,48 @@ class _StatusPatch(APICall):
         return super().classify(answer)
 
 
-class ConditionUpdate(_StatusPatch):
-    """Sets the PodScheduled condition. `decision` may be replaced while the call is queued."""
+class StatusUpdate(_StatusPatch):
+    """Sets a waiting pod's PodScheduled condition, its nominated node, or both.
+
+    They share a call because two patches from one resourceVersion would conflict with each other.
+    """
 
     priority = Priority.CONDITION
-    purpose = "set the condition of"
 
-    def __init__(self, decision: SetCondition) -> None:
+    def __init__(self, decision: SetCondition | Nominate) -> None:
         super().__init__(decision.pod)
-        self.decision = self._sent = decision
+        self._condition: SetCondition | None = None
+        self._nomination: Nominate | None = None
+        self.include(decision)
+
+    def include(self, decision: SetCondition | Nominate) -> None:
+        """Add a decision to the unfinished call. It replaces an earlier one of its type."""
+        if isinstance(decision, SetCondition):
+            self._condition = decision
+        else:
+            self._nomination = decision
+        self.purpose = "set the condition of" if self._condition else "set the nominated node of"
+        self._changed_since_sent = True
 
     def status(self, current: Pod) -> dict[str, object]:
-        self._sent = self.decision
-        since = current.condition.since if current.condition else ""
-        condition = {
-            "type": "PodScheduled",
-            "status": "False",
-            "reason": self.decision.reason,
-            "message": self.decision.message,
-            "lastTransitionTime": since or format_time(time.time()),
-        }
-        return {"conditions": [condition]}
+        self._changed_since_sent = False
+        status: dict[str, object] = {}
+        if self._nomination:
+            status["nominatedNodeName"] = self._nomination.node or None
+        if self._condition:
+            since = current.condition.since if current.condition else ""
+            condition = {
+                "type": "PodScheduled",
+                "status": "False",
+                "reason": self._condition.reason,
+                "message": self._condition.message,
+                "lastTransitionTime": since or format_time(time.time()),
+            }
+            status["conditions"] = [condition]
+        return status
 
     def classify(self, answer: Answer) -> Outcome:
-        outdated = answer.ok and self._sent is not self.decision
+        outdated = answer.ok and self._changed_since_sent
         return Outcome.RETRY if outdated else super().classify(answer)
 
 
@@ -99,25 +117,33 @@ class EventCreation(APICall):
     purpose = "send an event about"
     outlives_pod = True  # The event may explain why the pod was deleted.
 
-    def __init__(self, decision: RecordEvent, reporter: Reporter) -> None:
+    def __init__(self, decision: RecordEvent | RecordJobEvent, reporter: Reporter) -> None:
         super().__init__(decision.pod)
         self._decision, self._reporter = decision, reporter
         self._time = time.time()
         # The event's name is chosen once, so that a retry cannot create a second event.
         self._serial = f"{random.getrandbits(64):016x}"
 
-    def request(self, current: Pod) -> Request:
+    def request(self, current: Pod) -> Request | None:
         decision, pod = self._decision, self.pod
+        if isinstance(decision, RecordEvent):
+            regarding = {"apiVersion": "v1", "kind": "Pod", **identity_of(pod)}
+        elif job := pod.controller:
+            # `kubectl describe` finds an object's events by its kind, namespace, name and UID.
+            identity = {"namespace": pod.namespace, "name": job.name, "uid": job.uid}
+            regarding = {"apiVersion": job.api_version, "kind": job.kind, **identity}
+        else:
+            return None
         event = {
             "apiVersion": "events.k8s.io/v1",
             "kind": "Event",
-            "metadata": {"name": f"{pod.name[:200].rstrip('.-')}.{self._serial}"},
+            "metadata": {"name": f"{regarding['name'][:200].rstrip('.-')}.{self._serial}"},
             "eventTime": format_micro_time(self._time),
             "type": "Warning" if decision.warning else "Normal",
             "reason": decision.reason,
             "action": ACTIONS.get(decision.reason, "Scheduling"),
             "note": decision.message.encode()[:NOTE_BYTES].decode(errors="ignore"),
-            "regarding": {"apiVersion": "v1", "kind": "Pod", **identity_of(pod)},
+            "regarding": regarding,
             "reportingController": self._reporter.controller,
             "reportingInstance": self._reporter.instance,
         }

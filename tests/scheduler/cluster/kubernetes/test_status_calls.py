@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler.core.api.decisions import Fail, RecordEvent, SetCondition
+from scheduler.core.api.decisions import Fail, Nominate, RecordEvent, RecordJobEvent, SetCondition
 from scheduler.core.api.objects.pod import Pod
 from tests.support.kubernetes.driver import bind, pod
 from tests.support.kubernetes.proxy import Hold, answer, lose_answer
@@ -46,7 +46,9 @@ def test_a_bind_supersedes_a_condition_not_yet_sent(proxy, leader):
     assert not proxy.seen(STATUSES)
 
 
-@pytest.mark.parametrize("decide", [SetCondition, Fail])
+@pytest.mark.parametrize(
+    "decide", [SetCondition, Fail, lambda pod, *_: Nominate(pod, "n2")], ids=["set", "fail", "name"]
+)
 def test_a_late_patch_cannot_land_on_a_bound_pod(kube, proxy, leader, decide):
     rule = proxy.intercept(STATUSES, hold := Hold())
     leader.carry_out(decide(leader.create(pod("a")), "Late", "overtaken"))
@@ -57,6 +59,40 @@ def test_a_late_patch_cannot_land_on_a_bound_pod(kube, proxy, leader, decide):
     assert until(lambda: hold.statuses)[0] == 409
     assert kube.condition("a")["status"] == "True"
     assert kube.pod("a")["status"]["phase"] == "Pending"
+    assert "nominatedNodeName" not in kube.pod("a")["status"]
+
+
+def test_a_nomination_shares_a_patch_with_the_condition_and_is_cleared_alone(kube, proxy, leader):
+    waiting = leader.create(pod("a"))
+    leader.carry_out(SetCondition(waiting, "Unschedulable", "no room"), Nominate(waiting, "n1"))
+    assert until(lambda: kube.pod("a")["status"].get("nominatedNodeName")) == "n1"
+    assert len(proxy.seen(STATUSES)) == 1
+
+    leader.carry_out(Nominate(waiting, ""))
+    until(lambda: "nominatedNodeName" not in kube.pod("a")["status"])
+    assert kube.condition("a")["message"] == "no room"
+
+
+def test_a_bind_does_not_wait_for_a_nomination(kube, proxy, leader):
+    rule = proxy.intercept(STATUSES, hold := Hold())
+    waiting = leader.create(pod("a"))
+    leader.carry_out(Nominate(waiting, "n1"))
+    until(lambda: rule.hits)
+    leader.carry_out(bind(waiting))
+
+    until(lambda: kube.node_of("a"))
+    hold.release()
+    assert until(lambda: hold.statuses) == [409]
+
+
+def test_a_jobs_event_names_the_job_as_kubectl_describe_looks_for_it(kube, leader):
+    job = {"apiVersion": "batch/v1", "kind": "Job", "name": "sweep", "uid": "job-uid"}
+    waiting = leader.create(pod("a", metadata={"ownerReferences": [job | {"controller": True}]}))
+    leader.carry_out(RecordJobEvent(waiting, "FailedScheduling", "root.a is full", True))
+
+    [event] = until(lambda: kube.events("sweep"))
+    assert event["regarding"] == job | {"namespace": "default"}
+    assert (event["type"], event["note"]) == ("Warning", "root.a is full")
 
 
 def test_a_condition_outlasts_another_change_to_its_pod(kube, proxy, leader):
