@@ -12,7 +12,7 @@ from django.db.models import Exists
 
 from scheduler import config
 from scheduler.cluster import placeholders
-from scheduler.cluster.decode.sample import sample_pod
+from scheduler.cluster.decode.sample import sample_objects
 from scheduler.core.api.explanation import Explanation, Why
 from scheduler.core.api.preview import Preview, WhatIf
 from scheduler.core.dry_run.run import dry_run
@@ -84,7 +84,7 @@ class Answerer(threading.Thread):
 
     def _preview(self, question: WhatIf) -> Preview:
         proposed = config.read(question.queue_file.encode()).config
-        sample = [sample_pod(question.sample)] if question.sample else []
+        sample = list(sample_objects(question.sample)) if question.sample else []
         return dry_run(
             self._engine.query(Snapshot).result(), proposed, placeholders.as_created, sample
         )

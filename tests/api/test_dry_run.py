@@ -2,6 +2,7 @@ import json
 from urllib.parse import urlencode
 
 import pytest
+import yaml
 
 from scheduler.services import revisions
 from tests.support.dry_runs import TEAMS, two_teams
@@ -70,6 +71,15 @@ def test_a_sample_pod_lands_under_the_file_that_is_tried(running, api):
         1.5,
     )
     assert landing(sample=MANIFEST) == ("root.ads", "nobody", "", 2)
+
+
+def test_a_sample_job_lands_as_its_first_pod_that_waits(running, api):
+    template = yaml.safe_load(MANIFEST)
+    spec = {"parallelism": 3, "template": template}
+    job = json.dumps({"kind": "Job", "metadata": {"name": "sweep"}, "spec": spec})
+    landing = api.upload(TEAMS, tried("config/", sample=job)).json()["landing"]
+
+    assert (landing["name"], landing["queue"], landing["node"]) == ("sweep-0", "root.ads", "")
 
 
 def test_a_leads_dry_run_tells_nothing_of_other_teams(running):

@@ -32,3 +32,11 @@ def group(**fields):
 
 def task_groups(*groups):
     return {names.TASK_GROUPS: json.dumps(groups)}
+
+
+def owner(reference, controller=True, **fields):
+    """An owner reference for `Kind/name`."""
+    kind, name = reference.split("/")
+    version = {"Pod": "v1", "Job": "batch/v1", "CronJob": "batch/v1"}.get(kind, "apps/v1")
+    known = {"apiVersion": version, "kind": kind, "name": name, "uid": f"{name}-uid"}
+    return {**known, "controller": controller, **fields}

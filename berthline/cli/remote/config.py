@@ -47,7 +47,7 @@ def diff(api: Client, file: BinaryIO, output: str) -> None:
 @click.command()
 @_file
 @click.option("--dry-run", is_flag=True, help="Save nothing; show what would start or be evicted.")
-@click.option("--sample", type=click.File("rb"), help="With --dry-run: a pod's manifest to place.")
+@click.option("--sample", type=click.File("rb"), help="With --dry-run: a Pod or a Job to place.")
 @click.option("--reason", help="The reason for the change, which is stored with the revision.")
 @click.option(
     "--if-revision", type=click.IntRange(0), help="Fail unless this is the latest revision."

@@ -1,6 +1,7 @@
-"""A pod to try under a configuration that is not saved yet. The API takes the same fields."""
+"""A pod or a Job to try under a configuration that is not saved. The API takes the same fields."""
 
 import json
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -10,7 +11,7 @@ from django import forms
 from scheduler.admin.forms.base import PreservingForm
 from scheduler.admin.forms.fields import AmountsField, NamesField, as_field_error, text_input
 from scheduler.cluster import names
-from scheduler.cluster.decode.sample import sample_pod
+from scheduler.cluster.decode.sample import MAX_SAMPLE_PODS, sample_objects
 from scheduler.config import nodes
 from scheduler.core.api.objects.pod import ANONYMOUS
 from scheduler.core.api.quantity import to_text
@@ -30,12 +31,13 @@ class ManifestField(forms.CharField):
             nodes.parse(text)  # Refuses the nesting and aliases that would exhaust the loader.
         try:
             manifest = yaml.load(text, yaml.CSafeLoader)
-            if not isinstance(manifest, dict) or manifest.get("kind", "Pod") != "Pod":
-                raise forms.ValidationError("Give the manifest of one Pod.")
+            if not isinstance(manifest, dict):
+                raise forms.ValidationError("Give the manifest of one Pod or Job.")
             encoded = msgspec.json.encode(manifest).decode()
-            sample_pod(encoded)
+            # A Job's pods are alike, so the first shows whether all can be read.
+            list(islice(sample_objects(encoded), 2))
         except (yaml.YAMLError, TypeError, ValueError, *_BAD_SCALAR) as error:
-            raise forms.ValidationError(f"This is not a pod's manifest: {error}") from None
+            raise forms.ValidationError(f"This cannot be the sample: {error}") from None
         return encoded
 
 
@@ -58,7 +60,10 @@ class SampleForm(PreservingForm):
         strip=False,
         max_length=MAX_MANIFEST_LENGTH,
         widget=forms.Textarea({"rows": 8, "spellcheck": "false", "wrap": "off"}),
-        help_text="A Pod in YAML or JSON, in place of the other sample fields.",
+        help_text=(
+            f"A Pod, or a Job of up to {MAX_SAMPLE_PODS:,} pods at once, in YAML or JSON,"
+            " in place of the other sample fields."
+        ),
     )
 
     def clean(self) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """Decodes the annotations that give a gang's size or its task groups."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 import msgspec
@@ -12,7 +10,13 @@ from scheduler.cluster.decode.amounts import declared
 from scheduler.cluster.decode.constraints import constraints
 from scheduler.cluster.decode.handwritten import read_handwritten
 from scheduler.cluster.decode.podspec import Placement, PodSpec
-from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name, quoted
+from scheduler.cluster.decode.problems import (
+    Problems,
+    UnreadableError,
+    checked_name,
+    quoted,
+    within,
+)
 from scheduler.cluster.decode.selectors import node_term
 from scheduler.cluster.decode.syntax import CONTAINER_RESOURCE, check_label
 from scheduler.cluster.decode.wire import Metadata, Quantities
@@ -101,7 +105,7 @@ def _task_groups(definition: str, warnings: Problems) -> tuple[TaskGroup, ...]:
     for index, wire in enumerate(wires):
         if has_members and not wire.min_member:
             continue  # KubeRay writes minMember 0 for a worker group that may scale to zero.
-        with _within(f"$[{index}].name"):
+        with within(f"$[{index}].name"):
             if not checked_name(wire.name) or wire.name in groups:
                 raise UnreadableError("each group needs a unique name")
         groups[wire.name] = _task_group(wire, f"$[{index}]")
@@ -113,19 +117,19 @@ def _task_groups(definition: str, warnings: Problems) -> tuple[TaskGroup, ...]:
 def _task_group(wire: _Group, path: str) -> TaskGroup:
     if wire.min_member < 1:
         raise UnreadableError(f"{path}.minMember: must be at least 1")
-    with _within(f"{path}.minResource"):
+    with within(f"{path}.minResource"):
         requests = _member_requests(wire)
     for field, labels in (("labels", wire.labels), ("nodeSelector", wire.node_selector)):
-        with _within(f"{path}.{field}"):
+        with within(f"{path}.{field}"):
             for key, value in labels.items():
                 check_label(key, value)
-    with _within(f"{path}.annotations"):
+    with within(f"{path}.annotations"):
         for key in wire.annotations:
             check_label(key.lower())
     # An existing pod may have an invalid node selector term, but the API server would refuse to
     # create a placeholder with one.
     if required := wire.affinity.node_affinity.required:
-        with _within(f"{path}.affinity.nodeAffinity"):
+        with within(f"{path}.affinity.nodeAffinity"):
             for term in required.node_selector_terms:
                 node_term(term)
 
@@ -146,11 +150,3 @@ def _member_requests(wire: _Group) -> Resources:
         if amount * wire.min_member > MAX_AMOUNT:
             raise UnreadableError(f"{resource}: the group's total does not fit in 64 bits")
     return {resource: amount for resource, amount in amounts.items() if amount} | {PODS: 1}
-
-
-@contextmanager
-def _within(field: str) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableError as error:
-        raise UnreadableError(f"{field}: {error}") from None

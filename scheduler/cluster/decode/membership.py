@@ -53,14 +53,13 @@ def membership(pod: WirePod, controller: Controller | None) -> Membership:
         return NO_GANG
     if any(map(metadata.annotations.get, _OWN_ANNOTATIONS)):
         return _by_own_annotations(pod, controller)
-    problems = Problems()
     for field, read in _OTHER_FORMS:
-        with problems.reading(field):
+        try:
             if found := read(pod):
                 return found
-        if problems:
+        except UnreadableError as error:
             # The gang's name is unusable, so the pod is held as a gang of its own.
-            return Membership(gang_name=metadata.uid, gang_problem=str(problems))
+            return Membership(gang_name=metadata.uid, gang_problem=f"{field}: {error}")
     return NO_GANG
 
 

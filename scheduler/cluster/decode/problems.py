@@ -36,6 +36,15 @@ class Problems(list[str]):
         return "; ".join(shown)
 
 
+@contextmanager
+def within(field: str) -> Iterator[None]:
+    """Name `field` in an `UnreadableError` that the block raises."""
+    try:
+        yield
+    except UnreadableError as error:
+        raise UnreadableError(f"{field}: {error}") from None
+
+
 def joined(*problems: str) -> str:
     return "; ".join(filter(None, problems))
 

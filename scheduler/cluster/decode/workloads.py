@@ -8,7 +8,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from scheduler.cluster.decode.gangs import MAX_MEMBERS
-from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name
+from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name, within
 from scheduler.cluster.decode.wire import Json, Metadata, Wire
 from scheduler.core.api.objects.workloads import GangKind, Job, PodGroup
 
@@ -76,7 +76,7 @@ class _Policy(Wire, frozen=True):
     @property
     def size(self) -> int:
         if self.gang is None and self.basic is None:
-            raise UnreadableError("its policy is neither `basic` nor `gang`")
+            raise UnreadableError("a group's policy is neither `basic` nor `gang`")
         return self.gang.min_count if self.gang else 0
 
 
@@ -104,14 +104,17 @@ def scheduler_plugins_group(raw: Json) -> PodGroup:
 def volcano_group(raw: Json) -> PodGroup:
     def fill(group: PodGroup) -> PodGroup:
         spec = msgspec.json.decode(raw, type=_WithSpec[_VolcanoSpec]).spec
-        roles = {checked_name(role): count for role, count in spec.min_task_member.items() if count}
+        with within("spec.minTaskMember"):
+            roles = {checked_name(role): n for role, n in spec.min_task_member.items() if n}
+        with within("spec.queue"):
+            queue = checked_name(spec.queue)
         return replace(
             group,
             sizes={"": spec.min_member},
             # Volcano too ignores the roles' minimums if they add up to more than the group's.
             roles=roles if sum(roles.values()) <= spec.min_member else {},
             # The API server writes the default into every PodGroup whose author named no queue.
-            queue="" if spec.queue == _VOLCANO_DEFAULT_QUEUE else checked_name(spec.queue),
+            queue="" if queue == _VOLCANO_DEFAULT_QUEUE else queue,
         )
 
     return _pod_group(raw, GangKind.VOLCANO, fill)
@@ -136,7 +139,8 @@ def kubernetes_1_35_workload(raw: Json) -> PodGroup:
 def _pod_group(raw: Json, kind: GangKind, fill: Callable[[PodGroup], PodGroup]) -> PodGroup:
     """A malformed spec becomes the group's `problem`, so that its pods are told why they wait."""
     metadata = msgspec.json.decode(raw, type=_Object).metadata
-    group, problems = PodGroup(metadata.namespace, metadata.name, kind), Problems()
-    with problems.reading("spec"):
+    group = PodGroup(metadata.namespace, metadata.name, kind)
+    try:
         return fill(group)
-    return replace(group, problem=str(problems))
+    except (UnreadableError, msgspec.ValidationError) as error:
+        return replace(group, problem=str(Problems([str(error)])))
