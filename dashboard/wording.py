@@ -75,6 +75,8 @@ def gang(application: Application) -> str:
             return f"{application.gang_fitting} of {size} members fit"
         case GangState.STARTED:
             return f"Started as a gang of {size}"
+        case GangState.BROKEN:
+            return f"Broken: under its size of {size}, and a replacement cannot start"
         case GangState.DISSOLVED:
             return "Timed out; members are placed one by one"
         case GangState.FAILED:

@@ -110,7 +110,8 @@ class Scope:
         if isinstance(row, models.Eviction):
             if row.asker and not self.sees(row.asker_queue):
                 row.asker = {field: type(value)() for field, value in row.asker.items()}
-                row.asker_queue = row.asker_uid = ""
+                row.asker["workload"] = None
+                row.asker_queue = row.asker_uid = row.asker_workload = ""
                 row.message = "Preempted by a pod of another team"
         elif message := vars(row).get("message"):
             vars(row)["message"] = self.redact(message)

@@ -1,7 +1,8 @@
 """Who used what between two times.
 
 Whole days come from the daily totals, so a long range costs little. The intervals give the rest:
-those that are not rolled up yet, and the part of a day at either end of the range.
+those that are not rolled up yet, and the part of a day at either end of the range. Only intervals
+name a workload, so a report by workload reads them for as far back as they are kept.
 """
 
 from collections import defaultdict
@@ -25,9 +26,12 @@ from scheduler.models.units import DAY, Hours, Seconds, to_datetime, to_millisec
 
 Narrow = Callable[[QuerySet[Any]], QuerySet[Any]]
 
+WORKLOAD = "workload"
+GROUPINGS = ("queue", "user", "queue,user", WORKLOAD, "queue,workload")
+
 
 class Line(Struct, frozen=True):
-    names: dict[str, str]  # The queue, the user or both that this line is for.
+    names: dict[str, str]  # The queue, user or workload that this line is for, by grouping.
     seconds: Seconds
 
     @property
@@ -73,8 +77,9 @@ def usage_report(
     """`narrow` keeps the rows that the user may see, and `under` those of one subtree."""
     start, end = to_milliseconds(since), to_milliseconds(until)
     horizon = _horizon()
+    parts_of = _parts_by_workload if WORKLOAD in by else _parts
     while True:
-        parts = list(_parts(max(start, horizon.totals), end, horizon.intervals))
+        parts = list(parts_of(max(start, horizon.totals), end, horizon.intervals))
         rows = _sums(parts, by, narrow, subtree("queue", under) if under else Q())
         before, horizon = horizon, _horizon()
         # Retention moves the horizon before it deletes, so if it has not moved, no row was missed.
@@ -87,6 +92,11 @@ def usage_report(
     caveats = [parts[index].caveat for index in sorted({row[-2] for row in rows})]
     if start < horizon.totals:
         caveats.append(f"Use before {to_datetime(horizon.totals):%Y-%m-%d} is no longer kept.")
+    if WORKLOAD in by and start < horizon.intervals:
+        caveats.append(
+            f"Workloads are no longer kept for use before {to_datetime(horizon.intervals):%Y-%m-%d}"
+            ", so that use is counted under no workload."
+        )
     caveats += Gap.objects.filter(kind=GapKind.USAGE).within(since, until).caveats()
     lines = [
         Line(dict(zip(by, names, strict=True)), units.in_seconds(amounts))
@@ -111,10 +121,7 @@ def _horizon() -> LedgerHorizon:
 def _parts(start: int, end: int, kept_from: int) -> Iterator[_Part]:
     if start >= end:
         return
-    heartbeat = Leader.objects.values_list("heartbeat", flat=True).first()
-    alive_until = to_milliseconds(heartbeat) if heartbeat else 0
-    ended = Coalesce("ended", Greatest("started", _at(alive_until)))
-    yield _overlap(UsageInterval.objects.filter(rolled_up=False), ended, start, end)
+    yield _not_rolled_up(start, end)
 
     now = to_milliseconds(timezone.now())
     if end >= now:
@@ -127,6 +134,22 @@ def _parts(start: int, end: int, kept_from: int) -> Iterator[_Part]:
             yield _overlap(UsageInterval.objects.filter(rolled_up=True), F("ended"), left, right)
         elif left < min(right, now):
             yield _share_of_a_day(left, right, now)
+
+
+def _parts_by_workload(start: int, end: int, kept_from: int) -> Iterator[_Part]:
+    for part in _parts(start, min(end, kept_from), kept_from):
+        is_total = part.rows.model is UsageTotal
+        yield part._replace(rows=part.rows.annotate(workload=Value(""))) if is_total else part
+    if (start := max(start, kept_from)) < end:
+        yield _not_rolled_up(start, end)
+        yield _overlap(UsageInterval.objects.filter(rolled_up=True), F("ended"), start, end)
+
+
+def _not_rolled_up(start: int, end: int) -> _Part:
+    heartbeat = Leader.objects.values_list("heartbeat", flat=True).first()
+    alive_until = to_milliseconds(heartbeat) if heartbeat else 0
+    ended = Coalesce("ended", Greatest("started", _at(alive_until)))
+    return _overlap(UsageInterval.objects.filter(rolled_up=False), ended, start, end)
 
 
 def _share_of_a_day(start: int, end: int, now: int) -> _Part:

@@ -6,6 +6,8 @@ from itertools import accumulate
 
 from django.db import models
 
+from scheduler.core.api.objects.workloads import Workload
+
 
 def choices(members: Iterable[StrEnum]) -> list[tuple[str, str]]:
     return [(member.value, member.value) for member in members]
@@ -24,6 +26,11 @@ def subtree(field: str, path: str) -> models.Q:
     return models.Q((field, path)) | models.Q((f"{field}__startswith", f"{path}."))
 
 
+def workload_key(namespace: str, workload: Workload) -> str:
+    """Names a workload in one column of history, as `namespace/Kind/name`."""
+    return f"{namespace}/{workload}"
+
+
 class LeaderWritten(models.Model):
     """A copy of the scheduler's present state. Only the leader's store writes one."""
 
@@ -32,3 +39,21 @@ class LeaderWritten(models.Model):
 
     class Meta:
         abstract = True
+
+
+class OfWorkload(models.Model):
+    """The columns are null without a workload, which keeps such a row out of partial indexes."""
+
+    workload_kind = models.TextField(null=True, blank=True)  # noqa: DJ001
+    workload_name = models.TextField(null=True, blank=True)  # noqa: DJ001
+
+    class Meta:
+        abstract = True
+
+    @property
+    def workload(self) -> Workload | None:
+        return stored_workload(self.workload_kind, self.workload_name)
+
+
+def stored_workload(kind: str | None, name: str | None) -> Workload | None:
+    return Workload(kind, name) if kind and name else None

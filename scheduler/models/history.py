@@ -52,12 +52,16 @@ class Eviction(models.Model):
     victim_uid = models.TextField()
     asker_queue = models.TextField(blank=True)
     asker_uid = models.TextField(blank=True)
+    victim_workload = models.TextField(blank=True, db_default="")  # Each is a `workload_key`.
+    asker_workload = models.TextField(blank=True, db_default="")
 
     class Meta:
         indexes = [
             models.Index(fields=["at"], name="eviction_by_age"),
             models.Index(fields=["victim_uid"], name="eviction_by_victim"),
             models.Index(fields=["asker_uid"], name="eviction_by_asker"),
+            models.Index(fields=["victim_workload"], name="eviction_by_victim_workload"),
+            models.Index(fields=["asker_workload"], name="eviction_by_asker_workload"),
         ]
 
     def __str__(self) -> str:

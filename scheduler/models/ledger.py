@@ -27,6 +27,8 @@ class UsageInterval(UsageRecord):
     started = models.BigIntegerField()
     ended = models.BigIntegerField(null=True)  # While null, it lasts until the leader's heartbeat.
     rolled_up = models.BooleanField(db_default=False)
+    # A `workload_key`, or empty. The daily totals leave it out, or they would need a row a Job.
+    workload = models.TextField(blank=True, db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["epoch", "serial"], name="interval_once")]

@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models.functions import Cast, Concat
 
 from scheduler.core.api.rows import Cause, CauseKind, GangState, ReservationKind, TaskState
-from scheduler.models.base import LeaderWritten, choices, subtree
+from scheduler.models.base import LeaderWritten, OfWorkload, choices, subtree
 
 WAITING = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
 RUNNING = (TaskState.ASSUMED, TaskState.ADMITTED, TaskState.BOUND)
@@ -47,7 +47,7 @@ class TaskQuerySet(models.QuerySet["Task"]):
         )
 
 
-class Task(LeaderWritten):
+class Task(LeaderWritten, OfWorkload):
     """A pod that we schedule or meter. Ids rise in the order in which pods were first stored."""
 
     uid = models.TextField(unique=True)
@@ -76,6 +76,8 @@ class Task(LeaderWritten):
     unmetered_devices = models.BooleanField(
         default=False, help_text="True if the pod uses ResourceClaims, which no quota counts."
     )
+    # The Job that controls it, which may belong to a larger workload such as a CronJob.
+    job = models.TextField(null=True, blank=True)  # noqa: DJ001
 
     objects = TaskQuerySet.as_manager()
 
@@ -92,6 +94,18 @@ class Task(LeaderWritten):
             models.Index(fields=["name"], name="task_by_name", opclasses=_BY_PREFIX),
             models.Index(fields=["node"], name="task_by_node"),
             models.Index(fields=["user"], name="task_by_user", opclasses=_BY_PREFIX),
+            models.Index(
+                fields=["workload_name"],
+                name="task_by_workload",
+                opclasses=_BY_PREFIX,
+                condition=models.Q(workload_name__isnull=False),
+            ),
+            models.Index(
+                fields=["job"],
+                name="task_by_job",
+                opclasses=_BY_PREFIX,
+                condition=models.Q(job__isnull=False),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -146,7 +160,9 @@ class ApplicationQuerySet(models.QuerySet["Application"]):
         return self.exclude(gang_state="")
 
 
-class Application(LeaderWritten):
+class Application(LeaderWritten, OfWorkload):
+    """It has a workload only if its pods were grouped by their gang, and not by an id."""
+
     namespace = models.TextField()
     name = models.TextField(help_text="Its id, given or generated.")
     queue = models.TextField()
@@ -161,7 +177,10 @@ class Application(LeaderWritten):
     gang_members = models.BigIntegerField(default=0)
     gang_placeholders = models.BigIntegerField(default=0)
     gang_fitting = models.BigIntegerField(default=0)
+    gang_succeeded = models.BigIntegerField(default=0, db_default=0)
     gang_deadline = models.DateTimeField(null=True, blank=True)
+    # When each of its broken gangs is to be evicted, in Unix seconds by the gang's name.
+    recovery_deadlines = models.JSONField(default=dict, db_default={})
 
     objects = ApplicationQuerySet.as_manager()
 
@@ -175,7 +194,7 @@ class Application(LeaderWritten):
         return f"{self.namespace}/{self.name}"
 
 
-class Reservation(LeaderWritten):
+class Reservation(LeaderWritten, OfWorkload):
     uid = models.TextField(primary_key=True, help_text="The UID of the pod or gang's first member.")
     namespace = models.TextField()
     name = models.TextField()

@@ -69,7 +69,7 @@ class StoredWaits:
 
 
 def stored_gang_timeouts(last_heartbeat: float) -> GangTimeouts:
-    """The deadline of each gang that waited. One that was dissolved has already passed its own."""
+    """The deadline of each gang that waited or was broken. A dissolved one has passed its own."""
     waiting = (GangState.GATHERING, GangState.WAITING)
     gangs = models.Application.objects.filter(
         Q(gang_state__in=waiting, gang_deadline__isnull=False) | Q(gang_state=GangState.DISSOLVED)
@@ -78,7 +78,13 @@ def stored_gang_timeouts(last_heartbeat: float) -> GangTimeouts:
         (namespace, name): deadline.timestamp() if deadline else last_heartbeat
         for namespace, name, deadline in gangs.values_list("namespace", "name", "gang_deadline")
     }
-    return GangTimeouts(deadlines, last_heartbeat)
+    broken = models.Application.objects.exclude(recovery_deadlines={})
+    recoveries = {
+        (namespace, name, gang): deadline
+        for namespace, name, own in broken.values_list("namespace", "name", "recovery_deadlines")
+        for gang, deadline in own.items()
+    }
+    return GangTimeouts(deadlines, last_heartbeat, recoveries)
 
 
 def _is_untried(row: TaskRow) -> bool:

@@ -10,6 +10,7 @@ from itertools import count
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import LogKind, Report, TaskRow, TaskState
 
@@ -22,6 +23,8 @@ class Interval(Struct, frozen=True, gc=False):
     requests: Resources
     started: float
     ended: float | None = None
+    namespace: str = ""
+    workload: Workload | None = None
 
 
 class Intervals:
@@ -50,7 +53,7 @@ class Intervals:
             elif not running:
                 self._begin(task, task.since)
                 starts.append((task, task.since))
-            elif running.requests != task.requests:
+            elif running.requests != task.requests or running.workload != task.workload:
                 self._end(running, now)
                 self._begin(task, now)
         for task, bound_at in _bindings(report, short_lived):
@@ -72,7 +75,16 @@ class Intervals:
         return lost
 
     def _begin(self, task: TaskRow, at: float) -> Interval:
-        interval = Interval(next(self._serials), task.uid, task.queue, task.user, task.requests, at)
+        interval = Interval(
+            next(self._serials),
+            task.uid,
+            task.queue,
+            task.user,
+            task.requests,
+            at,
+            namespace=task.namespace,
+            workload=task.workload,
+        )
         self._running[task.uid] = self.unwritten[interval.serial] = interval
         return interval
 

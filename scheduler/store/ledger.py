@@ -28,8 +28,8 @@ joined_up AS (
     ) AS begins
     FROM given
 )
-INSERT INTO {table} (epoch, serial, uid, queue, "user", requests, started, ended)
-SELECT epoch, serial, uid, queue, "user", requests, begins,
+INSERT INTO {table} (epoch, serial, uid, queue, "user", workload, requests, started, ended)
+SELECT epoch, serial, uid, queue, "user", workload, requests, begins,
     CASE WHEN ended < begins THEN begins ELSE ended END
 FROM joined_up WHERE true
 ON CONFLICT (epoch, serial) DO UPDATE SET ended = excluded.ended WHERE {table}.ended IS NULL
@@ -52,12 +52,20 @@ def end_earlier_terms(last_led: float, epoch: int) -> None:
         running.filter(uid=uid).update(ended=Greatest("started", milliseconds(since.timestamp())))
     recorded = Exists(UsageInterval.objects.filter(uid=OuterRef("uid")))
     unrecorded = Task.objects.filter(~recorded, state=TaskState.BOUND)
-    columns = unrecorded.values_list("id", "uid", "queue", "user", "requests", "since")
     write(
         [
             # A negative serial cannot collide with those that this term assigns.
-            Interval(-pk, uid, queue, user, requests, since.timestamp())
-            for pk, uid, queue, user, requests, since in columns
+            Interval(
+                -task.pk,
+                task.uid,
+                task.queue,
+                task.user,
+                task.requests,
+                task.since.timestamp(),
+                namespace=task.namespace,
+                workload=task.workload,
+            )
+            for task in unrecorded.iterator()
         ],
         epoch,
     )

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from scheduler.core.api import rows
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.db.bulk import Record
 from scheduler.db.values import integer, milliseconds, name, path, sql_time
+from scheduler.models.base import workload_key
 from scheduler.models.history import Resolution
 from scheduler.services.causes import digest_of
 from scheduler.store.intervals import Interval
 from scheduler.store.sampler import Sample
+
+_NO_WORKLOAD: Record = {"workload_kind": None, "workload_name": None}
 
 
 def task(row: rows.TaskRow, epoch: int) -> Record:
@@ -39,6 +43,8 @@ def task(row: rows.TaskRow, epoch: int) -> Record:
         "placeholder": row.placeholder,
         "gate_mode": row.gate_mode,
         "unmetered_devices": row.unmetered_devices,
+        **_workload(row.workload),
+        "job": name(row.job) if row.job else None,
         "epoch": epoch,
     }
 
@@ -134,7 +140,10 @@ def application(row: rows.ApplicationRow) -> Record:
         "gang_members": gang.members if gang else 0,
         "gang_placeholders": gang.placeholders if gang else 0,
         "gang_fitting": gang.fitting if gang else 0,
+        "gang_succeeded": integer(gang.succeeded) if gang else 0,
         "gang_deadline": sql_time(gang.deadline) if gang and gang.deadline is not None else None,
+        "recovery_deadlines": row.recovery_deadlines,
+        **_workload(row.workload),
     }
 
 
@@ -144,12 +153,17 @@ def reservation_key(key: str) -> Record:
 
 def reservation(row: rows.ReservationRow) -> Record:
     return {
-        **asdict(row),
         **reservation_key(row.uid),
+        "namespace": row.namespace,
+        "name": row.name,
         "application": name(row.application),
         "queue": path(row.queue),
+        "kind": row.kind,
         "since": sql_time(row.since),
         "members": integer(row.members),
+        "requests": row.requests,
+        "nodes": row.nodes,
+        **_workload(row.workload),
     }
 
 
@@ -158,12 +172,14 @@ def eviction(row: rows.EvictionRow) -> Record:
         **asdict(row),
         "at": sql_time(row.at),
         "victim_started": sql_time(row.victim_started),
-        "victim": asdict(row.victim),
-        "asker": asdict(row.asker) if row.asker else None,
+        "victim": _party(row.victim),
+        "asker": _party(row.asker) if row.asker else None,
         "queue": path(row.victim.queue),
         "victim_uid": name(row.victim.uid),
         "asker_queue": path(row.asker.queue) if row.asker else "",
         "asker_uid": name(row.asker.uid) if row.asker else "",
+        "victim_workload": _workload_key(row.victim),
+        "asker_workload": _workload_key(row.asker) if row.asker else "",
     }
 
 
@@ -189,6 +205,7 @@ def interval(row: Interval, epoch: int) -> Record:
         "requests": row.requests,
         "started": milliseconds(row.started),
         "ended": None if row.ended is None else milliseconds(row.ended),
+        "workload": _workload_key(row),
     }
 
 
@@ -212,3 +229,17 @@ def sample(row: Sample, resolution: Resolution = Resolution.FINE) -> Record:
         "at": sql_time(row.at),
         "resolution": resolution.value,
     }
+
+
+def _workload(workload: Workload | None) -> Record:
+    if not workload:
+        return _NO_WORKLOAD
+    return {"workload_kind": name(workload.kind), "workload_name": name(workload.name)}
+
+
+def _workload_key(row: rows.Party | Interval) -> str:
+    return name(workload_key(row.namespace, row.workload)) if row.workload else ""
+
+
+def _party(party: rows.Party) -> Record:
+    return {**asdict(party), "workload": asdict(party.workload) if party.workload else None}
