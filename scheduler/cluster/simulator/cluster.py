@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from scheduler.cluster.decode import KINDS
 from scheduler.cluster.port import Cluster, Term, Update
 from scheduler.cluster.simulator.foreign import ForeignScheduler
+from scheduler.cluster.simulator.job_controller import JobController
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.replicas import Replicas
-from scheduler.cluster.simulator.server import ApiServer, Stored
+from scheduler.cluster.simulator.server import TYPES, ApiServer, Stored
+from scheduler.cluster.simulator.spark import SparkDrivers
 from scheduler.cluster.simulator.timeline import Timeline
 from scheduler.cluster.simulator.volumes import Volumes
 from scheduler.cluster.simulator.writes import Writes
@@ -34,19 +35,22 @@ class SimulatedCluster(Cluster):
         self.server = server = ApiServer(self.timeline)
         self.kubelet = Kubelet(server)
         self._replicas = Replicas(server, self.kubelet)
-        self._writes = Writes(server, self.kubelet, self._notify)
+        self._writes = Writes(
+            server, self.kubelet, JobController(server, self.kubelet), self._notify
+        )
+        self.spark = SparkDrivers(server, self.kubelet)
         ForeignScheduler(server, self.kubelet)
         Volumes(server)
         self._updates: list[Update] = []
         self._leading = False
         self._term = 0
-        for kind in KINDS:
-            server.watch(kind.type, self._changed)
+        for kind in TYPES:
+            server.watch(kind, self._changed)
 
     def start(self) -> None:
         self._leading = True
         self._updates.append(Term.ELECTED)
-        self._updates.extend(Seen(each) for kind in KINDS for each in self.server.listed(kind.type))
+        self._updates.extend(Seen(each) for kind in TYPES for each in self.server.listed(kind))
         self._updates.append(Term.SYNCED)
 
     def receive(self, timeout: float) -> Sequence[Update]:

@@ -47,7 +47,10 @@ class Kubelet:
 
     def finish(self, pod: Pod, phase: str = "Succeeded", **status: str) -> None:
         if (stored := self._server.current(pod)) and not stored.finished:
-            self._server.patch(stored, {"status": {"phase": phase, **status}})
+            ended = {"terminated": {"finishedAt": self._server.timeline.timestamp()}}
+            containers = [{"name": "main", "state": ended}] if stored.object.node else None
+            patch = {"phase": phase, "containerStatuses": containers, **status}
+            self._server.patch(stored, {"status": patch})
 
     def delete(self, pod: Pod, grace: float | None = None) -> None:
         """Delete a pod. A running pod takes its whole grace period, and any other goes at once."""

@@ -56,6 +56,57 @@ def pod(
     }
 
 
+def pod_from(template: Manifest, name: str, labels: Labels, **metadata: object) -> Manifest:
+    """A pod as a controller makes it from a template, with more labels and metadata."""
+    given = template["metadata"]
+    own = {"name": name, "labels": {**given.get("labels", {}), **labels}, **metadata}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": given | own, "spec": template["spec"]}
+
+
+def owner_reference(owner: Manifest) -> Manifest:
+    """The reference by which an object names its controller."""
+    identity = {key: owner["metadata"][key] for key in ("name", "uid")}
+    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "controller": True} | identity
+
+
+def job(
+    template: Manifest, parallelism: int = 1, completions: int | None = None, **spec: object
+) -> Manifest:
+    """A Job of pods like `template`, from which it takes its name and namespace."""
+    metadata = dict(template["metadata"])
+    own = {key: metadata.pop(key) for key in ("name", "namespace")}
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": own,
+        "spec": {
+            "parallelism": parallelism,
+            "completions": parallelism if completions is None else completions,
+            "template": {
+                "metadata": metadata,
+                "spec": template["spec"] | {"restartPolicy": "Never"},
+            },
+            **spec,
+        },
+    }
+
+
+def pod_group(
+    name: str,
+    min_member: int,
+    namespace: str = "default",
+    api_version: str = "scheduling.x-k8s.io/v1alpha1",
+    **spec: object,
+) -> Manifest:
+    """A PodGroup of scheduler-plugins or, with its API version, of Volcano."""
+    return {
+        "apiVersion": api_version,
+        "kind": "PodGroup",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {"minMember": min_member, **spec},
+    }
+
+
 def node(
     name: str,
     cpu: str = "4",

@@ -50,7 +50,8 @@ class Replicas:
         for surplus in placed_first[replicas.count :]:
             self._kubelet.delete(surplus)
         metadata = replicas.template["metadata"]
-        owner = {"kind": "ReplicaSet", "uid": replicas.uid, "controller": True}
+        identity = {"name": metadata["name"], "uid": replicas.uid}
+        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "controller": True} | identity
         for _ in range(replicas.count - len(replicas.alive)):
             name = f"{metadata['name']}-{next(replicas.serials)}"
             own = {"name": name, "ownerReferences": [owner]}

@@ -3,21 +3,25 @@
 import itertools
 import uuid
 from collections.abc import Callable, Iterator
+from functools import cache
 from random import Random
 from typing import Generic, NamedTuple, TypeVar, cast
 
 import msgspec
 
-from scheduler.cluster.decode import KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS, Kind
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.timeline import Timeline
 from scheduler.core.api.events import ClusterObject
 from scheduler.core.api.objects.cluster import PriorityClass
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.objects.workloads import SucceededMember
 
 T = TypeVar("T", bound=ClusterObject)
 
-_KINDS = {kind.name: kind for kind in KINDS}
+_KINDS = (*KINDS, *itertools.chain.from_iterable(OPTIONAL_KINDS.values()))
+_SUCCEEDED_MEMBERS = next(kind for kind in KINDS if kind.type is SucceededMember)
+TYPES = tuple(dict.fromkeys(kind.type for kind in _KINDS))
 
 
 class RefusalError(Exception):
@@ -30,7 +34,9 @@ class Stored(NamedTuple, Generic[T]):
 
     @property
     def finished(self) -> bool:
-        return self.manifest.get("status", {}).get("phase") in ("Succeeded", "Failed")
+        """Whether it is a pod that has left the watch of unfinished pods."""
+        phase = self.manifest.get("status", {}).get("phase")
+        return phase in ("Succeeded", "Failed") and isinstance(self.object, Pod)
 
 
 # A watcher is given the object before and after a change.
@@ -38,12 +44,15 @@ Watcher = Callable[[T | None, T | None], None]
 
 
 class ApiServer:
-    """Objects are addressed by their type and `namespace/name`, or their name alone."""
+    """Objects are addressed by their type and `namespace/name`, or their name alone.
+
+    So the PodGroups of all API groups share one set of names.
+    """
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self._stored: dict[type, dict[str, Stored[ClusterObject]]] = {k.type: {} for k in KINDS}
-        self._watchers: dict[type, list[Watcher[ClusterObject]]] = {k.type: [] for k in KINDS}
+        self._stored: dict[type, dict[str, Stored[ClusterObject]]] = {each: {} for each in TYPES}
+        self._watchers: dict[type, list[Watcher[ClusterObject]]] = {each: [] for each in TYPES}
         self._versions = itertools.count(1)
         self._random = Random(0)
 
@@ -69,7 +78,7 @@ class ApiServer:
         return [stored.object for stored in self.all(kind) if not stored.finished]
 
     def create(self, manifest: Manifest) -> Manifest:
-        kind, address = _KINDS[manifest["kind"]].type, address_of(manifest)
+        kind, address = _kind_of(manifest).type, address_of(manifest)
         if address in self._stored[kind]:
             raise RefusalError(f"{manifest['kind']} {address} already exists")
         assigned = {
@@ -86,9 +95,11 @@ class ApiServer:
             self._put(patched)
 
     def remove(self, stored: Stored[T]) -> None:
-        kind = type(stored.object)
-        del self._stored[kind][address_of(stored.manifest)]
+        kind, address = type(stored.object), address_of(stored.manifest)
+        del self._stored[kind][address]
         self._notify(kind, stored, None)
+        if kind is Pod:
+            self._notify(SucceededMember, self._stored[SucceededMember].pop(address, None), None)
 
     def with_conditions(self, stored: Stored[Pod], *conditions: dict[str, str]) -> list[Manifest]:
         """The pod's conditions with these merged in by type."""
@@ -114,21 +125,38 @@ class ApiServer:
         return _merged({}, {"spec": spec, "status": status})
 
     def _put(self, manifest: Manifest) -> Manifest:
-        kind, address = _KINDS[manifest["kind"]], address_of(manifest)
+        kind = _kind_of(manifest)
         manifest = _merged(manifest, {"metadata": {"resourceVersion": str(next(self._versions))}})
-        decoded = kind.decode(msgspec.json.encode(manifest))
-        assert decoded is not None  # Every object of the kinds that are stored is of interest.
-        after = Stored(manifest, decoded)
+        self._store(kind, manifest)
+        if kind.type is Pod and manifest["status"]["phase"] == "Succeeded":
+            self._store(_SUCCEEDED_MEMBERS, manifest)
+        return manifest
+
+    def _store(self, kind: Kind, manifest: Manifest) -> None:
+        if (decoded := kind.decode(msgspec.json.encode(manifest))) is None:
+            return
+        address, after = address_of(manifest), Stored(manifest, decoded)
         before = self._stored[kind.type].get(address)
         self._stored[kind.type][address] = after
         self._notify(kind.type, before, after)
-        return manifest
 
     def _notify(self, kind: type, before: Stored[T] | None, after: Stored[T] | None) -> None:
         old, new = (s.object if s and not s.finished else None for s in (before, after))
         if old or new:
             for watcher in self._watchers[kind]:
                 watcher(old, new)
+
+
+def _kind_of(manifest: Manifest) -> Kind:
+    return _find_kind(manifest["kind"], manifest.get("apiVersion", ""))
+
+
+@cache
+def _find_kind(name: str, api_version: str) -> Kind:
+    for kind in _KINDS:
+        if kind.name == name and f"{api_version}/" in kind.path:
+            return kind
+    raise RefusalError(f'no matches for kind "{name}" in version "{api_version}"')
 
 
 def address_of(manifest: Manifest) -> str:

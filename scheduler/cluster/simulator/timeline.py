@@ -13,6 +13,9 @@ class Timeline:
         self._due: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
 
+    def now(self) -> float:
+        return self._clock()
+
     def timestamp(self, later: float = 0) -> str:
         """The time in whole seconds, as Kubernetes writes it."""
         return f"{datetime.fromtimestamp(self._clock() + later, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -7,6 +7,7 @@ from typing import assert_never
 from scheduler.cluster import names, placeholders
 from scheduler.cluster.decode import admission_annotation
 from scheduler.cluster.simulator.budgets import Budgets
+from scheduler.cluster.simulator.job_controller import JobController
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
@@ -36,10 +37,15 @@ def subject_of(decision: Decision) -> Pod:
 
 class Writes:
     def __init__(
-        self, server: ApiServer, kubelet: Kubelet, notify: Callable[[Refused], None]
+        self,
+        server: ApiServer,
+        kubelet: Kubelet,
+        jobs: JobController,
+        notify: Callable[[Refused], None],
     ) -> None:
         self._server = server
         self._kubelet = kubelet
+        self._jobs = jobs
         self._budgets = Budgets(server)
         self._notify = notify
         self.events: deque[RecordEvent] = deque(maxlen=EVENTS_KEPT)
@@ -93,6 +99,7 @@ class Writes:
                     self._server.patch(stored, {"status": {"nominatedNodeName": node or None}})
             case decisions.Evict(_, message):
                 self._budgets.spend(pod)
+                self._jobs.untrack(pod)
                 self._kubelet.delete(pod)
                 self.events.append(RecordEvent(pod, "Preempted", message))
             case decisions.CreatePlaceholder(name):

@@ -9,36 +9,10 @@ from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import QUOTA_GATE, Admission, Pod
 from scheduler.core.api.objects.storage import Claim, Volume
+from scheduler.core.api.objects.workloads import GangKind, SucceededMember
 from tests.support.decoding import group, task_groups
-from tests.support.stepping import FakeClock
 
 ADMISSION = Admission("root.a", "app", "ana")
-
-
-@pytest.fixture
-def clock():
-    return FakeClock()
-
-
-@pytest.fixture
-def cluster(clock):
-    cluster = SimulatedCluster(clock)
-    cluster.create(node("n1"))
-    cluster.start()
-    cluster.receive(0)
-    return cluster
-
-
-@pytest.fixture
-def after(cluster, clock):
-    """The updates once some seconds have passed."""
-
-    def after(seconds):
-        updates = list(cluster.receive(0))
-        clock.now += seconds
-        return [*updates, *cluster.receive(0)]
-
-    return after
 
 
 def bind(cluster, name):
@@ -144,6 +118,79 @@ def test_admitted_pods_are_placed_by_their_own_scheduler_as_room_allows(cluster,
     cluster.end("a")
     after(1)
     assert (cluster.placed(), cluster.pod("b").admission) == ({"b": "n1"}, ADMISSION)
+
+
+def test_the_other_scheduler_marks_what_does_not_fit_and_preempts_by_priority(cluster, after):
+    foreign = {"schedulerName": "default-scheduler"}
+    cluster.create(manifests.priority_class("high", 9))
+    cluster.create(*(pod(name, "2", nodeName="n1") for name in ("a", "b")))
+    cluster.create(pod("equal", **foreign), pod("high", priorityClassName="high", **foreign))
+
+    after(1)
+    assert cluster.pod("equal").condition.reason == "Unschedulable"
+    assert {each.name: each.nominated_node for each in cluster.pods() if not each.node} == {
+        "equal": "",
+        "high": "n1",
+    }
+    after(1)
+    assert [each.name for each in cluster.pods() if each.terminating] == ["b"]
+
+    after(30)
+    after(1)
+    assert cluster.placed() == dict.fromkeys(("a", "high", "equal"), "n1")
+    assert cluster.pod("high").nominated_node == ""
+
+
+def test_a_nomination_is_set_and_cleared_but_never_on_a_bound_pod(cluster):
+    cluster.create(pod("p"))
+    waiting = cluster.pod("p")
+    for name in ("n1", "", "n2"):
+        cluster.carry_out([decisions.Nominate(waiting, name)])
+        assert cluster.pod("p").nominated_node == name
+
+    bind(cluster, "p")
+    cluster.carry_out([decisions.Nominate(waiting, "n2")])
+    assert cluster.pod("p").nominated_node == ""
+
+
+def test_a_demand_placeholder_is_made_once_and_goes_with_its_owner(cluster):
+    cluster.create(pod("gated", "3", schedulingGates=[{"name": QUOTA_GATE}]))
+    owner = cluster.pod("gated")
+
+    cluster.carry_out([decisions.CreateDemandPlaceholder("demand", owner, "berthline")] * 2)
+
+    demand = cluster.pod("demand")
+    assert (demand.demand_of, demand.requests) == (owner.uid, owner.requests)
+    cluster.delete("gated")
+    assert cluster.pods() == []
+
+
+def test_a_pod_group_is_decoded_by_its_api_version(cluster, after):
+    volcano = manifests.pod_group("v", 3, api_version="scheduling.volcano.sh/v1beta1")
+    cluster.create(manifests.pod_group("p", 2), volcano)
+
+    assert [(each.object.kind, each.object.sizes) for each in after(0)] == [
+        (GangKind.SCHEDULER_PLUGINS, {"": 2}),
+        (GangKind.VOLCANO, {"": 3}),
+    ]
+    with pytest.raises(RefusalError, match="no matches for kind"):
+        cluster.create(manifests.pod_group("x", 2, api_version="example.com/v1"))
+
+
+def test_a_gang_member_that_succeeded_is_served_until_it_is_deleted(cluster, after):
+    cluster.create(pod("p"))
+    member = cluster.pod("p")
+    admission = Admission("root.a", "app", "ana", gang_started=True)
+    cluster.carry_out([decisions.Bind(member, "n1", admission)])
+    after(5)
+
+    cluster.end("p")
+    gone, seen = after(0)
+    assert (gone, seen.object.uid) == (Gone(Pod, member.uid), member.uid)
+    assert seen.object.ended == member.created + 5
+
+    cluster.delete("p")
+    assert after(0) == [Gone(SucceededMember, member.uid)]
 
 
 def test_a_victim_takes_its_grace_period_and_its_controller_replaces_it(cluster, clock, after):
