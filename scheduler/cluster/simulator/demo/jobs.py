@@ -1,4 +1,4 @@
-"""The kinds of job that the demo's teams submit."""
+"""The kinds of job that the demo's teams submit, with the labels that their operators write."""
 
 import json
 from collections.abc import Callable
@@ -11,10 +11,15 @@ from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.cluster.simulator.demo.machines import GPU, POOL
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.server import address_of
+from scheduler.cluster.simulator.spark import SparkApplication
+from scheduler.core.api.events import ClusterObject
+from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.api.objects.workloads import Job
 
 GRACE_SECONDS = 3
 DRIVER_START_SECONDS = 8
+NODE_FAILS_AFTER, NODE_RETURNS_AFTER = 5, 72
 
 
 class Team(NamedTuple):
@@ -25,88 +30,96 @@ class Team(NamedTuple):
 
 
 @dataclass
-class Job:
+class Run:
+    """One run of a recurring job, and the objects that were created for it."""
+
     cluster: SimulatedCluster
     name: str
     team: Team
     user: str
     size: int
     seconds: float  # For how long its pods run.
-    _addresses: list[str] = field(default_factory=list)
+    _created: list[tuple[type[ClusterObject], str]] = field(default_factory=list)
 
     def template(self, role: str, cores: int, **fields: Any) -> Manifest:
-        usual: dict[str, Any] = {"memory": f"{cores * 4}Gi", "lifetime": self.seconds}
+        usual = {"memory": f"{cores * 4}Gi", "lifetime": self.seconds, "app": self.name}
+        given: dict[str, Any] = usual | fields
         return manifests.pod(
-            f"{self.name}-{role}",
+            f"{self.name}-{role}" if role else self.name,
             str(cores),
             namespace=self.team.namespace,
             queue=self.team.queue,
-            app=self.name,
             user=self.user,
             groups=[self.team.group],
             terminationGracePeriodSeconds=GRACE_SECONDS,
-            **usual | fields,
+            **given,
         )
 
-    def add(self, role: str, cores: int, **fields: Any) -> None:
-        manifest = self.template(role, cores, **fields)
+    def create(self, kind: type[ClusterObject], manifest: Manifest, owner: str = "") -> None:
+        """Create an object. `owner` is the API version and kind of its controller."""
+        if owner:
+            api_version, _, owner_kind = owner.rpartition("/")
+            reference = {"apiVersion": api_version, "kind": owner_kind, "controller": True}
+            reference |= {"name": self.name, "uid": self.uid}
+            manifest["metadata"]["ownerReferences"] = [reference]
         self.cluster.create(manifest)
-        self._addresses.append(address_of(manifest))
+        self.own(kind, manifest)
 
-    def add_workers(self, role: str, cores: int, **fields: Any) -> None:
-        for index in range(self.size):
-            self.add(f"{role}-{index}", cores, **fields)
+    def own(self, kind: type[ClusterObject], manifest: Manifest) -> None:
+        self._created.append((kind, address_of(manifest)))
 
-    def once_running(self, action: Callable[[], None]) -> None:
-        """Run `action` a few seconds after the first pod is bound, as a Spark driver would."""
-
-        def look() -> None:
-            if first := next(iter(self._pods()), None):
-                waits = (DRIVER_START_SECONDS, act) if first.node else (1, look)
-                self.cluster.timeline.after(*waits)
-
-        def act() -> None:
-            if self._addresses:
-                action()
-
-        look()
+    @property
+    def uid(self) -> str:
+        """The UID of the operator's own object, which the simulator does not store."""
+        return f"uid-of-{self.name}"
 
     def remove(self) -> None:
-        for pod in self._pods():
-            self.cluster.kubelet.delete(pod)
-        self._addresses.clear()
-
-    def _pods(self) -> list[Pod]:
-        found = (self.cluster.server.get(Pod, address) for address in self._addresses)
-        return [stored.object for stored in found if stored]
+        for kind, address in self._created:
+            if self.cluster.server.get(kind, address):
+                self.cluster.delete(address, kind, grace=None)
 
 
-def batch(job: Job) -> None:
-    job.add_workers("task", 4)
+def batch(run: Run) -> None:
+    run.create(Job, manifests.job(run.template("", 4), run.size))
 
 
-def spark(job: Job) -> None:
+def spark(run: Run) -> None:
     """Submit a driver whose executors come later, so that placeholders stand in for them."""
     groups = [
         {"name": "driver", "minMember": 1, "minResource": {"cpu": "2", "memory": "8Gi"}},
-        {"name": "executor", "minMember": job.size, "minResource": {"cpu": "4", "memory": "16Gi"}},
+        {"name": "executor", "minMember": run.size, "minResource": {"cpu": "4", "memory": "16Gi"}},
     ]
     declaration = {names.TASK_GROUPS: json.dumps(groups), names.TASK_GROUP_NAME: "driver"}
-    job.add("driver", 2, annotations=declaration, lifetime=job.seconds + DRIVER_START_SECONDS + 2)
     member = {names.TASK_GROUP_NAME: "executor"}
-    job.once_running(lambda: job.add_workers("exec", 4, annotations=member))
+    from_operator = {"labels": {names.SPARK_APP_NAME: run.name}, "lifetime": None}
+    application = SparkApplication(
+        run.name,
+        driver=run.template("", 2, annotations=declaration, **from_operator),
+        executor=run.template("", 4, annotations=member, **from_operator),
+        executors=run.size,
+        seconds=run.seconds,
+        startup_seconds=DRIVER_START_SECONDS,
+    )
+    run.own(Pod, run.cluster.spark.submit(application))
 
 
-def ray(job: Job) -> None:
-    """A head and workers that spread over the zones."""
+def ray(run: Run) -> None:
+    """Submit a Ray cluster: a head, and workers that spread over the zones."""
+    in_cluster = {names.RAY_CLUSTER: run.name}
     spread = {
         "maxSkew": 1,
         "topologyKey": names.ZONE,
         "whenUnsatisfiable": "ScheduleAnyway",
-        "labelSelector": {"matchLabels": {names.APP_ID: job.name}},
+        "labelSelector": {"matchLabels": in_cluster},
     }
-    job.add("head", 2)
-    job.add_workers("worker", 8, topologySpreadConstraints=[spread])
+    head = in_cluster | {names.RAY_NODE_TYPE: "head", "ray.io/group": "headgroup"}
+    worker = in_cluster | {names.RAY_NODE_TYPE: "worker", "ray.io/group": "workers"}
+    pods = [run.template("head", 2, labels=head)] + [
+        run.template(f"worker-{index}", 8, labels=worker, topologySpreadConstraints=[spread])
+        for index in range(run.size)
+    ]
+    for pod in pods:
+        run.create(Pod, pod, owner="ray.io/v1/RayCluster")
 
 
 def on_gpus(pool: str, gpus: int) -> dict[str, Any]:
@@ -117,26 +130,64 @@ def on_gpus(pool: str, gpus: int) -> dict[str, Any]:
     }
 
 
-def training(pool: str, gpus: int) -> Callable[[Job], None]:
-    """Return a function that submits a gang of GPU workers."""
+def training(pool: str, gpus: int, **fields: Any) -> Callable[[Run], None]:
+    """Return a function that submits an Indexed Job whose pods are a gang of GPU workers."""
 
-    def submit(job: Job) -> None:
-        gang = {names.GANG_SIZE: str(job.size)}
-        job.add_workers("rank", gpus * 4, annotations=gang, **on_gpus(pool, gpus))
+    def submit(run: Run) -> None:
+        gang = {names.GANG_SIZE: "all"}
+        template = run.template("", gpus * 4, annotations=gang, **on_gpus(pool, gpus), **fields)
+        run.create(Job, manifests.job(template, run.size, completionMode="Indexed"))
 
     return submit
 
 
-def build(job: Job) -> None:
-    """Submit pods for the default scheduler, which wait behind our gate for their quota."""
-    job.add_workers("step", 4, schedulerName=foreign.NAME, schedulingGates=[{"name": QUOTA_GATE}])
+def training_on_a_failing_node(run: Run) -> None:
+    """Submit a gang with no application id, and soon take one of its nodes out of service."""
+    training("l40", 4, app="")(run)
+    cluster, node = run.cluster, "l40-002"
+
+    def cordon(unschedulable: bool) -> None:
+        cluster.patch(node, {"spec": {"unschedulable": unschedulable}}, Node)
+
+    def fail() -> None:
+        cordon(True)
+        for pod in cluster.pods():
+            if pod.node == node:
+                cluster.kubelet.finish(pod, "Failed")
+
+    cluster.timeline.after(NODE_FAILS_AFTER, fail)
+    cluster.timeline.after(NODE_RETURNS_AFTER, lambda: cordon(False))
 
 
-def notebook(job: Job) -> None:
+def job_set(pool: str, gpus: int) -> Callable[[Run], None]:
+    """Return a function that submits a JobSet of two Jobs, whose pods are one gang."""
+
+    def submit(run: Run) -> None:
+        gang = {names.GANG_SIZE: str(run.size)}
+        for index, size in enumerate((run.size // 2, run.size - run.size // 2)):
+            values = {"jobset-name": run.name, "jobset-uid": run.uid}
+            values |= {"replicatedjob-name": "node", "job-index": str(index)}
+            labels = {f"jobset.sigs.k8s.io/{key}": value for key, value in values.items()}
+            template = run.template(
+                f"node-{index}", gpus * 4, labels=labels, annotations=gang, **on_gpus(pool, gpus)
+            )
+            job = manifests.job(template, size, completionMode="Indexed")
+            run.create(Job, job, owner="jobset.x-k8s.io/v1alpha2/JobSet")
+
+    return submit
+
+
+def build(run: Run) -> None:
+    """Submit a Job for the default scheduler, whose pods wait behind our gate for their quota."""
+    gated = {"schedulerName": foreign.NAME, "schedulingGates": [{"name": QUOTA_GATE}]}
+    run.create(Job, manifests.job(run.template("", 4, **gated), run.size))
+
+
+def notebook(run: Run) -> None:
     """Submit a pod that names no queue, so that a placement rule creates one for its user."""
-    job.add("lab", 4)
-    job.cluster.timeline.after(job.seconds / 2, lambda: _grow(job))
+    run.create(Pod, run.template("lab", 4))
+    run.cluster.timeline.after(run.seconds / 2, lambda: _grow(run))
 
 
-def _grow(job: Job) -> None:
-    job.cluster.resize(f"{job.team.namespace}/{job.name}-lab", cpu="6")
+def _grow(run: Run) -> None:
+    run.cluster.resize(f"{run.team.namespace}/{run.name}-lab", cpu="6")

@@ -21,10 +21,11 @@ class _Pool(NamedTuple):
 
 
 _POOLS = (
-    _Pool("general", 196, 16, 64),
+    _Pool("general", 192, 16, 64),
     _Pool("highmem", 12, 32, 256),
     _Pool("a100", 24, 48, 384, gpus=8),
     _Pool("h100", 8, 48, 512, gpus=8),
+    _Pool("l40", 4, 32, 256, gpus=4),
 )
 GPUS = sum(pool.size * pool.gpus for pool in _POOLS)
 

@@ -55,6 +55,7 @@ partitions:
           - name: research
             properties:
               preemption.delay: 5s
+              gang.recovery.timeout: 45s
             resources:
               max: {nvidia.com/gpu: 320}
             queues:

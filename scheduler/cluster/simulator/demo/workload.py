@@ -11,7 +11,7 @@ from scheduler.cluster.decode.podspec import REQUIRED
 from scheduler.cluster.simulator import foreign, manifests
 from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.cluster.simulator.demo import jobs
-from scheduler.cluster.simulator.demo.jobs import Job, Team
+from scheduler.cluster.simulator.demo.jobs import Run, Team
 from scheduler.cluster.simulator.demo.machines import POOL
 
 ETL = Team("analytics", "root.analytics.etl", "data-eng", ("airflow", "dagster"))
@@ -34,7 +34,7 @@ class Stream(NamedTuple):
 
     name: str
     team: Team
-    submit: Callable[[Job], None]
+    submit: Callable[[Run], None]
     size: tuple[int, int]
     seconds: tuple[int, int]
     every: float
@@ -58,7 +58,10 @@ STREAMS = (
     # Three of the eight H100 nodes are busy when the eight-pod `pretrain` gang arrives, so it waits
     # and reserves nodes.
     Stream("evaluate", LLM, jobs.training("h100", 8), (3, 3), (85, 85), every=120, kept=100),
-    Stream("pretrain", LLM, jobs.training("h100", 8), (8, 8), (30, 30), 120, kept=116, first=2),
+    Stream("pretrain", LLM, jobs.job_set("h100", 8), (8, 8), (30, 30), 120, kept=116, first=2),
+    # This gang needs all four L40 nodes and loses one, so it is broken until its queue's
+    # `gang.recovery.timeout` has passed. It starts again when the node is back.
+    Stream("finetune", VISION, jobs.training_on_a_failing_node, (4, 4), (62, 62), 120, kept=116),
 )
 
 
@@ -76,9 +79,9 @@ def _submit(
     for serial in itertools.islice(serials, count):
         user = random.choice(stream.team.users)
         size, seconds = random.randint(*stream.size), random.randint(*stream.seconds)
-        job = Job(cluster, f"{stream.name}-{serial}", stream.team, user, size, seconds)
-        stream.submit(job)
-        cluster.timeline.after(stream.kept, job.remove)
+        run = Run(cluster, f"{stream.name}-{serial}", stream.team, user, size, seconds)
+        stream.submit(run)
+        cluster.timeline.after(stream.kept, run.remove)
     cluster.timeline.after(stream.every, partial(_submit, cluster, stream, random, serials, 1))
 
 
@@ -86,8 +89,8 @@ def _keep_standing_work(cluster: SimulatedCluster) -> None:
     """Start long-lived pods, and a few that stay pending, each for a different common reason."""
 
     def keep(team: Team, name: str, count: int, cores: int, **fields: object) -> None:
-        job = Job(cluster, name, team, team.users[0], count, 0)
-        cluster.keep_alive(job.template("pod", cores, lifetime=None, **fields), count)
+        run = Run(cluster, name, team, team.users[0], count, 0)
+        cluster.keep_alive(run.template("pod", cores, lifetime=None, **fields), count)
 
     apart = {"topologyKey": names.ZONE, "labelSelector": {"matchLabels": {names.APP_ID: "broker"}}}
     missing_claim = {"name": "data", "persistentVolumeClaim": {"claimName": "embeddings"}}
