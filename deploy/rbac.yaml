@@ -30,6 +30,17 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
 
+  # Read the sizes of gangs. Without a rule, only the pods that name that kind wait.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io, scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [workloads]
+    verbs: [list, watch]
+
   # Learn whether a write landed, when its answer was lost.
   - apiGroups: [""]
     resources: [persistentvolumeclaims, persistentvolumes, pods]
@@ -51,12 +62,12 @@ rules:
     resources: [persistentvolumeclaims, persistentvolumes]
     verbs: [patch]
 
-  # Lift the gate berthline/quota. Leave this out if no pod carries it.
+  # Lift the gate berthline/quota, and evict a Job's pod without costing the Job a retry.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]
 
-  # Placeholders. Leave this out if no pod declares task groups.
+  # Placeholders. Leave this out if no pod declares task groups or has the gate berthline/quota.
   - apiGroups: [""]
     resources: [pods]
     verbs: [create, delete]

@@ -49,6 +49,7 @@ def _cluster(
 ) -> Iterator[Finding]:
     from scheduler.cluster import kubernetes
     from scheduler.cluster.kubernetes import permissions
+    from scheduler.cluster.kubernetes.informer.unserved_kinds import check_unserved
 
     try:
         connection = kubernetes.connect(kubeconfig)
@@ -65,6 +66,11 @@ def _cluster(
         yield "warning" if each.optional else "failed", text
     if not missing:
         yield "ok", f"All {len(wanted)} permissions are granted."
+    if all(each.optional for each in missing):
+        try:
+            yield from (("warning", message) for message in check_unserved(connection))
+        except kubernetes.ClusterError as error:
+            yield "failed", str(error)
 
 
 def _services(data_dir: Path | None, log_level: str) -> Iterator[Finding]:

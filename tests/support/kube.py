@@ -14,6 +14,7 @@ API_VERSIONS = {
         "Secret ServiceAccount",
         "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration "
         "ValidatingWebhookConfiguration",
+        "apiextensions.k8s.io/v1": "CustomResourceDefinition",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
         "batch/v1": "CronJob Job",
         "coordination.k8s.io/v1": "Lease",

@@ -29,6 +29,17 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
+
+  # Read the sizes of gangs. Without a rule, only the pods that name that kind wait.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io, scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [workloads]
+    verbs: [list, watch]
   {{- if not .Values.shadow }}
 
   # Learn whether a write landed, when its answer was lost.
@@ -52,7 +63,7 @@ rules:
     resources: [persistentvolumeclaims, persistentvolumes]
     verbs: [patch]
 
-  # Lift the gate berthline/quota.
+  # Lift the gate berthline/quota, and evict a Job's pod without costing the Job a retry.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]

@@ -12,6 +12,7 @@ from scheduler.cluster.decode import KINDS
 from scheduler.cluster.kubernetes.client.api import Api
 from scheduler.cluster.kubernetes.client.connection import Connection
 from scheduler.cluster.kubernetes.dispatcher.dispatcher import Dispatcher
+from scheduler.cluster.kubernetes.dispatcher.job_calls import marked_pods
 from scheduler.cluster.kubernetes.dispatcher.sender import Sender
 from scheduler.cluster.kubernetes.dispatcher.status_calls import Reporter
 from scheduler.cluster.kubernetes.election.leader_elector import LeaderElector, LeaseTimings
@@ -19,6 +20,7 @@ from scheduler.cluster.kubernetes.election.lease_guard import LeaseGuard
 from scheduler.cluster.kubernetes.event_loop_thread import EventLoopThread
 from scheduler.cluster.kubernetes.informer.inbox import Inbox, watch_all
 from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
+from scheduler.cluster.kubernetes.informer.reflector import Reflector
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.port import MonitoredThread, Term, Update
@@ -163,13 +165,18 @@ class KubernetesCluster:
         self._change_term(Term.ELECTED, dispatcher)
         tasks = watch_all(
             api,
-            stores.values(),
+            stores,
             self._inbox.publish,
             problems,
             self._pacing,
             dispatcher.watch_lag,
             in_burst=lambda: dispatcher.queued_actions > 0,
         )
+        marked = marked_pods(problems)
+        tasks += [
+            asyncio.create_task(Reflector.in_background(api, marked, problems, self._pacing).run()),
+            asyncio.create_task(dispatcher.restore_finalizers(marked)),
+        ]
         self._api_thread.depend_on(*tasks)
         try:
             await self._lease_guards.get()  # The elector's next message is the end of this term.

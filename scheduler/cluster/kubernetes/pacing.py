@@ -13,6 +13,10 @@ class Pacing(Struct, frozen=True):
     lag_seconds: float = 10.0  # We relist when the watch is this far behind our bindings.
     # We also relist when the resourceVersion has not changed for this long.
     relist_after_seconds: float = 300.0
+    # How often we check for an optional kind that is not served or is forbidden.
+    discovery_seconds: float = 2.0
+    # How long scheduling waits for the optional kinds, once all others have been listed.
+    optional_list_seconds: float = 5.0
     write_seconds: int = 30
     # Each write in flight needs a connection of its own, which is then kept alive. More would share
     # each commit in etcd, but a burst would begin with that many more TLS handshakes, and by

@@ -1,15 +1,16 @@
 """The RBAC permissions that the scheduler needs, and a check for missing ones."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec import Struct
 
-from scheduler.cluster.decode import KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS, Kind
 from scheduler.cluster.kubernetes.client.api import Api, Request
 from scheduler.cluster.kubernetes.client.connection import PROBE_SECONDS, Connection
 from scheduler.cluster.kubernetes.client.credentials import ClusterError
+from scheduler.core.api.objects.workloads import GangKind
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
@@ -30,12 +31,25 @@ class Permission(Struct, frozen=True):
 
 
 def to_watch() -> Iterator[Permission]:
-    for path in dict.fromkeys(kind.path for kind in KINDS):
-        _, prefix, group, *_, resource = path.split("/")
+    yield from _to_list_and_watch(KINDS, "follow the cluster")
+    for gang_kind, versions in OPTIONAL_KINDS.items():
+        purpose = f"start gangs whose size is in {gang_kind}"
+        if gang_kind is GangKind.JOB:
+            purpose = "start gangs with `gang-size: all`, and name the workloads that own Jobs"
+        yield from _to_list_and_watch(versions, purpose, optional=True)
+
+
+def _to_list_and_watch(
+    kinds: Iterable[Kind], purpose: str, optional: bool = False
+) -> Iterator[Permission]:
+    for group, resource in dict.fromkeys(map(_group_and_resource, kinds)):
         for verb in ("list", "watch"):
-            yield Permission(
-                verb, group if prefix == "apis" else "", resource, "follow the cluster"
-            )
+            yield Permission(verb, group, resource, purpose, optional)
+
+
+def _group_and_resource(kind: Kind) -> tuple[str, str]:
+    _, prefix, group, *_, resource = kind.path.split("/")
+    return group if prefix == "apis" else "", resource
 
 
 def to_schedule(lease: str, namespace: str) -> Iterator[Permission]:
@@ -48,9 +62,10 @@ def to_schedule(lease: str, namespace: str) -> Iterator[Permission]:
     yield Permission("create", "", "pods/eviction", "preempt pods")
     yield Permission("patch", "", "pods/status", "tell pods why they wait")
     yield Permission("create", "events.k8s.io", "events", "tell pods why they wait")
-    yield Permission("patch", "", "pods", "admit pods in gate mode", optional=True)
+    purpose = "admit pods in gate mode, and evict a Job's pod without costing the Job a retry"
+    yield Permission("patch", "", "pods", purpose, optional=True)
     for verb, resource in (("create", "pods"), ("delete", "pods"), ("update", "pods/finalizers")):
-        yield Permission(verb, "", resource, "keep placeholders for task groups", optional=True)
+        yield Permission(verb, "", resource, "keep placeholders", optional=True)
     for verb, name in (("create", ""), ("get", lease), ("update", lease)):
         yield Permission(verb, "coordination.k8s.io", "leases", "lead", False, namespace, name)
 

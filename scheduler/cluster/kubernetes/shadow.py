@@ -44,7 +44,7 @@ class WatchedCluster(Cluster):
         self._api_thread.stop(STOP_SECONDS)
 
     async def _watch(self, stopping: asyncio.Event) -> None:
-        stores = [ObjectStore(kind, self._problems) for kind in KINDS]
+        stores = {kind.type: ObjectStore(kind, self._problems) for kind in KINDS}
         async with Api(self._connection) as api:
             self._inbox.publish([Term.ELECTED])
             tasks = watch_all(api, stores, self._inbox.publish, self._problems, Pacing())

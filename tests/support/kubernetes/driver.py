@@ -52,7 +52,7 @@ class Driver:
                 objects[each.object.key] = each.object
             elif isinstance(each, Gone) and each.kind is kind:
                 del objects[each.key]
-        return {each.name: each for each in objects.values()}
+        return {getattr(each, "name", each.key): each for each in objects.values()}
 
     def synced(self):
         until(lambda: self.terms[-1:] == [Term.SYNCED], "the lists")

@@ -20,8 +20,10 @@ from tests.support.processes import free_port
 BINDS = "POST .*/binding"
 ADMITS = r"PATCH .*/pods/\w+\?"
 EVICTIONS = "POST .*/eviction"
-LIST_PODS = r"GET /api/v1/pods\?limit"
-WATCH_PODS = r"GET /api/v1/pods\?watch"
+# Succeeded pods, and those that are marked for eviction, have watches of their own.
+_UNFINISHED = r"(?=.*status\.phase%21%3DFailed)"
+LIST_PODS = rf"GET /api/v1/pods\?{_UNFINISHED}limit"
+WATCH_PODS = rf"GET /api/v1/pods\?{_UNFINISHED}watch"
 WATCH_NODES = r"GET /api/v1/nodes\?watch"
 
 
@@ -195,3 +197,14 @@ async def stand_still(request, forward):
 def stream(*changes, tail=""):
     lines = [json.dumps({"type": kind, "object": body}) + "\n" for kind, body in changes]
     return answer(200, "".join(lines) + tail)
+
+
+def unless_dry_run(action):
+    """Passes the dry run of an eviction on, and gives the real one to `action`."""
+
+    async def choose(request, forward):
+        if (await request.json())["deleteOptions"]["dryRun"]:
+            return await forward(request)
+        return await action(request, forward)
+
+    return choose

@@ -25,6 +25,7 @@ class Priority(IntEnum):
 class Outcome(Enum):
     APPLIED = auto()
     OBSOLETE = auto()  # The call is no longer needed, and the watch will show why.
+    CONTINUE = auto()  # One request of several has succeeded, and the next is sent at once.
     RETRY = auto()  # The call was not applied, and should be retried.
     UNKNOWN = auto()  # The call may have been applied, or may still be.
     # This attempt was refused, but an earlier one of unknown outcome may still be applied.

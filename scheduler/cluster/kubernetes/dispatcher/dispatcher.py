@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import assert_never
 
 from scheduler.cluster.kubernetes.client.api import NO_ANSWER, Answer, Request
-from scheduler.cluster.kubernetes.dispatcher import pod_calls, status_calls
+from scheduler.cluster.kubernetes.dispatcher import job_calls, pod_calls, status_calls
 from scheduler.cluster.kubernetes.dispatcher.api_call import APICall, Outcome, Priority
 from scheduler.cluster.kubernetes.dispatcher.call_queue import CallQueue
 from scheduler.cluster.kubernetes.dispatcher.sender import Sender
@@ -30,6 +30,9 @@ REPORT_AFTER_ATTEMPTS = 3
 EVENT_ATTEMPTS = 10
 SERVER_ERROR_PAUSE_SECONDS = 0.2
 POLL_SECONDS = 0.01
+# This is shorter than the second for which the Job controller batches changes to pods, so that it
+# rarely replaces a finished pod that it is about to count.
+RESTORE_SECONDS = 0.2
 
 
 class Dispatcher:
@@ -58,6 +61,8 @@ class Dispatcher:
         self._status_updates: dict[str, status_calls.StatusUpdate] = {}
         # Bindings that wait for our scheduling gate to be removed, by the pod's UID.
         self._after_gate: dict[str, list[decisions.Bind]] = {}
+        # Unfinished calls that remove or restore a Job's finalizer.
+        self._job_calls: set[APICall] = set()
         self._unconfirmed = lease_guard.unconfirmed
         self._dropped_events = 0
         self._refill: asyncio.Handle | None = None
@@ -71,6 +76,19 @@ class Dispatcher:
         if not self._closed:
             for decision in decided:
                 self._accept(decision)
+            self._dispatch()
+
+    async def restore_finalizers(self, marked: ObjectStore) -> None:
+        """Give their finalizer back to marked pods that we are not evicting. Runs until cancelled.
+
+        This covers a refused eviction, a pod that finished first, and an earlier leader's crash.
+        """
+        while True:
+            await asyncio.sleep(RESTORE_SECONDS)
+            busy = {call.pod.uid for call in self._job_calls}
+            for pod in marked.objects():
+                if isinstance(pod, Pod) and job_calls.needs_finalizer(pod) and pod.uid not in busy:
+                    self._queue_job_call(job_calls.FinalizerRestoration(pod, marked))
             self._dispatch()
 
     async def finish(self, seconds: float) -> None:
@@ -108,6 +126,8 @@ class Dispatcher:
             case decisions.BindVolumes(claims=claims):
                 if claims:
                     self._queue(pod_calls.VolumeBinding(decision))
+            case decisions.Evict(pod=pod) if pod.controller and pod.controller.is_job:
+                self._queue_job_call(job_calls.JobPodEviction(decision, self._report_lost_retry))
             case decisions.Evict():
                 self._queue(pod_calls.Eviction(decision))
             case decisions.CreatePlaceholder():
@@ -127,6 +147,10 @@ class Dispatcher:
         else:
             update = self._status_updates[decision.pod.uid] = status_calls.StatusUpdate(decision)
             self._queue(update)
+
+    def _queue_job_call(self, call: APICall) -> None:
+        self._job_calls.add(call)
+        self._queue(call)
 
     def _queue(self, call: APICall) -> None:
         if self._call_queue.add(call):
@@ -175,6 +199,9 @@ class Dispatcher:
                     self.watch_lag.expect(call.pod)
                 if follow_up := call.follow_up():
                     self._accept(follow_up)
+            case Outcome.CONTINUE:
+                call.attempts -= 1  # The call's requests count as one attempt together.
+                await self._run(call)
             case Outcome.OBSOLETE:
                 self._complete(call)
             case Outcome.REFUSED | Outcome.REFUSED_FINAL:
@@ -213,6 +240,7 @@ class Dispatcher:
 
     def _complete(self, call: APICall) -> None:
         uid = call.pod.uid
+        self._job_calls.discard(call)
         self._unconfirmed.discard(call)
         if call.attempts >= REPORT_AFTER_ATTEMPTS:
             self._problems.clear(call.purpose)
@@ -232,6 +260,9 @@ class Dispatcher:
     def _report_problem(self, call: APICall, cause: str) -> None:
         message = f"Cannot {call.purpose} pod {call.pod.full_name} ({cause})."
         self._problems.note(call.purpose, message, PROBLEM_SECONDS)
+
+    def _report_lost_retry(self, message: str) -> None:
+        self._problems.note("lost retry", message, PROBLEM_SECONDS)
 
     def _drop_event(self) -> None:
         self._dropped_events += 1

@@ -195,11 +195,15 @@ class Eviction(APICall):
         self._message = decision.message
 
     def request(self, current: Pod) -> Request:
+        return self.eviction_request()
+
+    def eviction_request(self, *, dry_run: bool = False, version: str = "") -> Request:
+        preconditions = {"uid": self.pod.uid, "resourceVersion": version or None}
         eviction = {
             "apiVersion": "policy/v1",
             "kind": "Eviction",
             "metadata": {"namespace": self.pod.namespace, "name": self.pod.name},
-            "deleteOptions": {"preconditions": {"uid": self.pod.uid}},
+            "deleteOptions": {"preconditions": preconditions, "dryRun": ["All"] if dry_run else []},
         }
         return Request("POST", f"{pod_path(self.pod)}/eviction", eviction)
 

@@ -2,16 +2,22 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from scheduler.cluster.decode import OPTIONAL_KINDS
 from scheduler.cluster.kubernetes.client.api import Api
+from scheduler.cluster.kubernetes.informer.discovery import Discovery
 from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
+from scheduler.cluster.kubernetes.informer.optional_watch import OptionalWatch
 from scheduler.cluster.kubernetes.informer.reflector import Reflector
+from scheduler.cluster.kubernetes.informer.unserved_kinds import report_unserved
 from scheduler.cluster.kubernetes.informer.watch_health import WatchHealth
 from scheduler.cluster.kubernetes.informer.watch_lag import WatchLag
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.port import Term, Update
+from scheduler.core.api.events import ClusterObject
+from scheduler.core.api.objects.pod import Pod
 
 
 class Inbox:
@@ -37,28 +43,45 @@ class Inbox:
 
 def watch_all(
     api: Api,
-    stores: Iterable[ObjectStore],
+    stores: Mapping[type[ClusterObject], ObjectStore],
     publish: Callable[[Sequence[Update]], None],
     problems: Problems,
     pacing: Pacing,
     watch_lag: WatchLag | None = None,
     in_burst: Callable[[], bool] = lambda: False,
 ) -> list[asyncio.Task[None]]:
-    """Start a reflector for each store, and publish `Term.SYNCED` once all have listed.
+    """Start a reflector for each store, and a watch for each optional kind.
 
-    The reflectors run until the returned tasks are cancelled.
+    `Term.SYNCED` is published once all stores are filled and each optional kind has an outcome.
+    Everything runs until the returned tasks are cancelled.
     """
     watch_health = WatchHealth(publish, watch_lag)
-    reflectors = [
-        Reflector(api, each, publish, problems, pacing, watch_health, in_burst) for each in stores
+
+    def new_reflector(store: ObjectStore) -> Reflector:
+        return Reflector(api, store, publish, problems, pacing, watch_health, in_burst)
+
+    reflectors = [new_reflector(store) for store in stores.values()]
+    discovery = Discovery(api, cache_seconds=pacing.discovery_seconds / 2)
+    optional = [
+        OptionalWatch(kind, discovery, new_reflector, publish, problems, pacing)
+        for kind in OPTIONAL_KINDS
     ]
 
     async def announce_sync() -> None:
         for reflector in reflectors:
             await reflector.listed.wait()
+        try:
+            async with asyncio.timeout(pacing.optional_list_seconds):
+                for watch in optional:
+                    await watch.has_outcome.wait()
+        except TimeoutError:
+            for watch in optional:
+                watch.report_if_no_outcome("no answer in time")
         publish([Term.SYNCED])
 
     return [
         *(asyncio.create_task(reflector.run()) for reflector in reflectors),
+        *(asyncio.create_task(watch.run()) for watch in optional),
+        asyncio.create_task(report_unserved(optional, stores[Pod], problems, pacing)),
         asyncio.create_task(announce_sync()),
     ]

@@ -1,6 +1,7 @@
 """Caches the objects of one kind, and turns each change into `Seen` and `Gone` events."""
 
 import logging
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Raw, Struct
@@ -32,7 +33,7 @@ class _Header(Struct, gc=False):
 class _Entry(Struct, gc=False):
     uid: str
     version: str
-    object: ClusterObject | None  # None if it is of no interest, or has never been readable.
+    object: ClusterObject | None  # This is None if no version of the object could be decoded.
 
 
 _header = msgspec.json.Decoder(_Header)
@@ -43,8 +44,8 @@ def metadata_of(raw: Raw) -> Metadata:
 
 
 class ObjectStore:
-    def __init__(self, kind: Kind, problems: Problems) -> None:
-        self.kind = kind
+    def __init__(self, kind: Kind, problems: Problems, label_selector: str = "") -> None:
+        self.kind, self.label_selector = kind, label_selector
         self._problems = problems
         self._entries: dict[Name, _Entry] = {}
         self._unreadable: dict[Name, str] = {}
@@ -52,6 +53,9 @@ class ObjectStore:
     def get(self, name: Name) -> ClusterObject | None:
         entry = self._entries.get(name)
         return entry.object if entry else None
+
+    def objects(self) -> Iterator[ClusterObject]:
+        return (entry.object for entry in self._entries.values() if entry.object is not None)
 
     def names(self) -> set[Name]:
         return set(self._entries)
@@ -74,11 +78,11 @@ class ObjectStore:
             self._unreadable[name] = str(error)
             self._report()
         else:
-            if decoded is not None:
-                updates.append(Seen(decoded))
-            elif entry.object is not None:
-                updates.append(Gone(self.kind.type, entry.object.key))
+            if decoded is None:
+                # Most succeeded pods are of no interest, and there can be very many of them.
+                return updates + self.remove(name)
             entry.object = decoded
+            updates.append(Seen(decoded))
             self._mark_readable(name)
         return updates
 

@@ -3,8 +3,9 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from http import HTTPStatus
+from typing import Self
 from urllib.parse import urlencode
 
 import msgspec
@@ -67,6 +68,16 @@ class _WatchError(Exception):
         self.answer = answer
 
 
+async def _failure_of(step: Awaitable[None]) -> Answer | None:
+    try:
+        await step
+    except _WatchError as failure:
+        return failure.answer
+    except msgspec.DecodeError as error:
+        return undecodable(error)
+    return None
+
+
 class Reflector:
     def __init__(
         self,
@@ -75,7 +86,7 @@ class Reflector:
         publish: Callable[[Sequence[Update]], None],
         problems: Problems,
         pacing: Pacing,
-        watch_health: WatchHealth,
+        watch_health: WatchHealth | None,
         in_burst: Callable[[], bool],
     ) -> None:
         self.listed = asyncio.Event()
@@ -83,34 +94,61 @@ class Reflector:
         self._problems, self._pacing, self._watch_health = problems, pacing, watch_health
         self._in_burst = in_burst
         self._kind, self._path = store.kind.type, store.kind.path
+        self._problem_key = f"watch {store.kind.name} {self._path}"
         self._version = ""  # The resourceVersion to watch from. If it is empty, we must list first.
         self._advanced_at = 0.0  # When a list or a watch last ended on a new version.
         self._failures = 0
 
+    @classmethod
+    def in_background(
+        cls, api: Api, store: ObjectStore, problems: Problems, pacing: Pacing
+    ) -> Self:
+        """Return a reflector that only fills its store, and tells the engine nothing."""
+        return cls(api, store, lambda _: None, problems, pacing, None, in_burst=lambda: False)
+
     async def run(self) -> None:
         """Runs until cancelled."""
         while True:
-            try:
-                if not self._version:
-                    await self._list()
-                await self._watch()
-            except _WatchError as failure:
-                await self._recover(failure.answer)
-            except msgspec.DecodeError as error:
-                await self._recover(undecodable(error))
+            if failure := await self.list_and_watch():
+                await self.recover(failure)
 
-    async def _recover(self, answer: Answer) -> None:
+    async def list_and_watch(self, on_listed: Callable[[], None] = lambda: None) -> Answer | None:
+        """List if that is needed, and then follow one watch to its end. Returns any failure."""
+        if not self._version:
+            if failure := await self.list_once():
+                return failure
+            on_listed()
+        return await _failure_of(self._watch())
+
+    async def list_once(self) -> Answer | None:
+        """Fill the store from a list. Returns any failure."""
+        return await _failure_of(self._list())
+
+    async def probe_watch(self) -> Answer:
+        """Send a watch that selects nothing, to learn whether watching is allowed."""
+        query = "watch=true&timeoutSeconds=1&resourceVersion=0&fieldSelector=metadata.name%3D"
+        return await self._api.send(Request("GET", f"{self._path}?{query}"), 1 + GRACE_SECONDS)
+
+    async def recover(self, answer: Answer) -> None:
+        """Report a failure, and wait until the next attempt is due."""
         self._failures += 1
         if not (answer.not_processed or answer.status == NO_ANSWER):
             self._version = ""
-        pauses = self._watch_health.mark_stale(self._kind)
+        pauses = self._mark_stale()
         # A single failure, such as an expired resourceVersion, is normal and is not reported.
         if self._failures > 1 or answer is _BEHIND:
-            resource = self._path.rpartition("/")[2]
             effect = " Scheduling is paused until the watch recovers." if pauses else ""
-            message = f"Cannot watch the cluster's {resource} ({answer}).{effect}"
-            self._problems.note(self._path, message)
+            message = f"Cannot watch the cluster's {self._describe()} ({answer}).{effect}"
+            self._problems.note(self._problem_key, message)
         await asyncio.sleep(max(answer.retry_after, back_off(self._failures)))
+
+    def clear_problem(self) -> None:
+        self._problems.clear(self._problem_key)
+
+    def _describe(self) -> str:
+        """Return the resource's name, with a qualifier such as "succeeded" if its kind has one."""
+        *qualifiers, _ = self._store.kind.name.split()
+        return " ".join([*qualifiers, self._path.rpartition("/")[2]])
 
     async def _list(self) -> None:
         missing = self._store.names()
@@ -150,7 +188,7 @@ class Reflector:
                 # A relist after a quiet watch found changes, so that watch was stuck. The cache
                 # counts as stale, because later pages may hold more changes.
                 self._failures = 1
-                self._watch_health.mark_stale(self._kind)
+                self._mark_stale()
             self._publish(updates)
         return names
 
@@ -169,7 +207,9 @@ class Reflector:
             self._advanced_at = now
         if not answer.ok:
             raise _WatchError(answer)
-        if self._watch_health.is_lagging(self._kind, self._pacing.lag_seconds):
+        if self._watch_health and self._watch_health.is_lagging(
+            self._kind, self._pacing.lag_seconds
+        ):
             raise _WatchError(_BEHIND)
         if now - self._advanced_at > self._pacing.relist_after_seconds:
             self._version = ""  # The watch may be stuck or only quiet. A relist shows which.
@@ -219,14 +259,22 @@ class Reflector:
         finally:
             self._publish(updates)
 
+    def _mark_stale(self) -> bool:
+        return self._watch_health is not None and self._watch_health.mark_stale(self._kind)
+
     def _mark_healthy(self) -> None:
         if self._failures:
             self._failures = 0
-            self._watch_health.mark_current(self._kind)
-            self._problems.clear(self._path)
+            if self._watch_health:
+                self._watch_health.mark_current(self._kind)
+            self.clear_problem()
 
     def _request(self, query: Mapping[str, object]) -> Request:
-        query = {**query, "fieldSelector": self._store.kind.field_selector}
+        query = {
+            **query,
+            "fieldSelector": self._store.kind.field_selector,
+            "labelSelector": self._store.label_selector,
+        }
         given = {name: value for name, value in query.items() if value}
         return Request("GET", f"{self._path}?{urlencode(given)}")
 

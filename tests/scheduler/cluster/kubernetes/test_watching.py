@@ -12,7 +12,7 @@ from scheduler.core.api.events import Gone, Seen
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
 from tests.support.kubernetes.driver import pod
-from tests.support.kubernetes.proxy import LIST_PODS, WATCH_PODS, Hold, answer, stream
+from tests.support.kubernetes.proxy import LIST_PODS, WATCH_NODES, WATCH_PODS, Hold, answer, stream
 from tests.support.waiting import until
 
 
@@ -24,7 +24,7 @@ def test_every_page_of_every_kind_comes_before_the_sync(kube, proxy, start):
     assert (first, last) == (Term.ELECTED, Term.SYNCED)
     assert sum(isinstance(each.object, Pod) for each in seen) == 7
     assert len(proxy.seen(LIST_PODS)) == 3
-    until(lambda: len(proxy.seen("watch=true")) == len(KINDS))
+    until(lambda: all(proxy.seen(rf"{kind.path}\?watch=true") for kind in KINDS))
 
 
 def test_a_kind_that_cannot_be_listed_is_named_and_holds_back_the_sync(proxy, start):
@@ -82,7 +82,7 @@ def test_a_relist_tells_just_what_was_missed(kube, proxy, leader, expiry):
     old = {name: leader.create(pod(name)) for name in ("same", "deleted", "replaced")}
     node = {"kind": "Node", "metadata": {"name": "n1"}}
     leader.create(node, Node)
-    failing = proxy.intercept("/(pods|nodes).watch", expiry)
+    failing = proxy.intercept(f"{WATCH_PODS}|{WATCH_NODES}", expiry)
     proxy.intercept("/(pods|nodes).limit", lists := Hold())
     proxy.cut_watches()
     until(lambda: failing.hits == 2)
