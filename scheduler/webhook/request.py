@@ -66,7 +66,6 @@ class Pod:
         self.scheduler_name, self.node = spec.scheduler_name, spec.node_name
         self.gates = [gate.name for gate in spec.scheduling_gates]
         self.identity = self.annotations.get(names.USER_INFO)
-        self.admission = self.annotations.get(names.ADMISSION)
 
 
 class Request(Struct, rename="camel", dict=True):

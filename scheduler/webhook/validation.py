@@ -5,7 +5,9 @@ from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.webhook import identity
 from scheduler.webhook.request import Pod, Policy, Request
 
-_WRITES_ADMISSION = f"Only the scheduler may write or remove the annotation {names.ADMISSION}."
+# The scheduler believes what these say: what a pod is charged to, that autoscalers should see it
+# although it has no quota, and that its Job's finalizer must be put back.
+_SCHEDULERS_ANNOTATIONS = (names.ADMISSION, names.DEMAND_OF, names.EVICTING)
 
 
 def refusal(request: Request, policy: Policy) -> str | None:
@@ -18,8 +20,9 @@ def refusal(request: Request, policy: Policy) -> str | None:
 
 def _refusal_of_pod(request: Request, policy: Policy) -> str | None:
     new, old = request.pod, Pod(request.old_object)
-    if new.admission != old.admission:
-        return _WRITES_ADMISSION
+    for key in _SCHEDULERS_ANNOTATIONS:
+        if new.annotations.get(key) != old.annotations.get(key):
+            return _annotation_refusal(key)
     # A daemon pod is never preempted and may preempt others, so users must not create one.
     added = new.daemon_owners - old.daemon_owners
     if added and not (request.is_mirror or request.may_make_daemons(policy)):
@@ -39,14 +42,18 @@ def _refusal_of_pod(request: Request, policy: Policy) -> str | None:
 
 def _refusal_of_workload(request: Request, policy: Policy) -> str | None:
     for new, old in request.templates():
-        # Removing the annotation is allowed, so that a template that has it by mistake can be
-        # fixed.
-        if new.admission not in (None, old.admission):
-            return _WRITES_ADMISSION
+        # Removing one is allowed, so that a template that has it by mistake can be fixed.
+        for key in _SCHEDULERS_ANNOTATIONS:
+            if new.annotations.get(key) not in (None, old.annotations.get(key)):
+                return _annotation_refusal(key)
         # Kubernetes' own controllers drop a template's owners, but an operator may copy them.
         if request.workload.is_custom and (added := new.daemon_owners - old.daemon_owners):
             return _daemon_owner_refusal(added)
     return identity.refusal(request, policy)
+
+
+def _annotation_refusal(key: str) -> str:
+    return f"Only the scheduler may write or remove the annotation {key}."
 
 
 def _daemon_owner_refusal(owners: set[str]) -> str:

@@ -135,6 +135,38 @@ def test_a_disguise_is_refused(new, old, cause):
         review("ben", new, old)
 
 
+@pytest.mark.parametrize("key", [names.ADMISSION, names.DEMAND_OF, names.EVICTING])
+def test_only_the_scheduler_writes_its_annotations(key):
+    plain, marked = pod(by("ben")), pod(by("ben") | {key: "x"})
+    for new, old in [(marked, None), (marked, plain), (plain, marked)]:
+        assert review("scheduler", new, old) == new
+        for caller in ("ben", CONTROLLER):
+            with pytest.raises(RefusedError, match=f"Only the scheduler .* {key}"):
+                review(caller, new, old)
+    with pytest.raises(RefusedError, match=key):
+        review("ben", deployment("v1", {key: "x"}))
+
+
+@pytest.mark.parametrize("route", Route)
+def test_a_demand_placeholder_gets_no_gate_that_would_hide_it_from_autoscalers(route):
+    placeholder = pod({names.DEMAND_OF: "uid-1"}, "Pod", schedulerName="berthline")
+    assert review("scheduler", placeholder, route=route) == placeholder
+
+
+def test_the_job_controller_may_release_a_pod_that_is_being_evicted():
+    old = pod(by("ana") | {names.EVICTING: "x"}, "Job")
+    new = deepcopy(old)
+    old["metadata"]["finalizers"] = ["batch.kubernetes.io/job-tracking"]
+    assert review(CONTROLLER, new, old) == new
+
+
+def test_a_pod_groups_member_is_given_no_id_and_keeps_its_operators_scheduler():
+    in_group = by("ana") | {names.VOLCANO_GROUP: "ring"}
+    stored = review(CONTROLLER, pod(in_group, schedulerName="volcano"))
+    assert stored["metadata"] == pod(in_group)["metadata"]
+    assert marks(stored) == ("ana", "volcano", [QUOTA_GATE])
+
+
 def test_a_template_that_already_names_a_node_can_still_be_changed():
     old, new = deployment("v1", by("ana")), deployment("v2", by("ana"))
     for each in (old, new):
