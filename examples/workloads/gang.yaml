@@ -6,15 +6,17 @@ metadata:
 spec:
   parallelism: 4
   completions: 4
+  completionMode: Indexed
   template:
     metadata:
       labels:
         berthline/queue: root.research
       annotations:
-        berthline/gang-size: "4"
+        berthline/gang-size: all
     spec:
       schedulerName: berthline
       restartPolicy: Never
+      activeDeadlineSeconds: 600 # Here it runs from the pod's start, not from the Job's creation.
       containers:
         - name: worker
           image: busybox

@@ -1,17 +1,26 @@
-"""The examples do what docs/getting-started/workloads.md says, under the example queues."""
+"""The examples do what the manual says, under the example queues."""
 
+import itertools
 from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
 
+from scheduler.cluster import names
 from scheduler.cluster.simulator.manifests import node
-from tests.support.decoding import read, read_pod
+from tests.support.decoding import owner, read, read_pod
 
 PROJECT = Path(__file__).parents[2]
 WORKLOADS = PROJECT / "examples" / "workloads"
 PAGE = (PROJECT / "docs/getting-started/workloads.md").read_text()
+WITHOUT_OPERATOR = [
+    "job.yaml",
+    "gang.yaml",
+    "task-groups.yaml",
+    "deployment.yaml",
+    "gate-mode.yaml",
+]
 
 
 def example(name):
@@ -30,17 +39,77 @@ def ray_pods():
     return [pod_from(group["template"], f"tune-{i}") for i, group in enumerate(groups)]
 
 
-def test_the_page_links_to_every_example():
-    assert [path for path in WORKLOADS.iterdir() if f"workloads/{path.name})" not in PAGE] == []
+def job_set_pods():
+    """Plays the JobSet and Job controllers."""
+    jobs = [each["template"]["spec"] for each in example("jobset.yaml")["spec"]["replicatedJobs"]]
+    templates = [job["template"] for job in jobs for _ in range(job["parallelism"])]
+    return [pod_from(template, f"pretrain-{i}") for i, template in enumerate(templates)]
 
 
-@pytest.mark.parametrize("name", ["job.yaml", "gang.yaml", "task-groups.yaml", "gate-mode.yaml"])
+def leader_worker_set_pods():
+    """Plays the controller and its webhook."""
+    spec = example("leader-worker-set.yaml")["spec"]
+    size, template = (spec["leaderWorkerTemplate"][key] for key in ("size", "workerTemplate"))
+    pods = []
+    for group, worker in itertools.product(range(spec["replicas"]), range(size)):
+        pod = pod_from(template, f"model-{group}-{worker}")
+        labels = {names.LWS_NAME: "model", names.LWS_GROUP_INDEX: str(group)}
+        pod["metadata"]["labels"] = template["metadata"]["labels"] | labels
+        pod["metadata"]["annotations"] = {names.LWS_SIZE: str(size)}
+        pods.append(pod)
+    return pods
+
+
+def test_a_page_links_to_every_example():
+    manual = "".join(page.read_text() for page in (PROJECT / "docs").rglob("*.md"))
+
+    assert [path for path in WORKLOADS.iterdir() if f"workloads/{path.name})" not in manual] == []
+
+
+@pytest.mark.parametrize("name", WITHOUT_OPERATOR)
 def test_an_example_asks_for_the_queue_in_its_row(name):
     manifest = example(name)
-    pod = read(pod_from(manifest["spec"].get("template", manifest), "p"))
+    made = pod_from(manifest["spec"].get("template", manifest), "p")
+    if manifest["kind"] == "Job":
+        made["metadata"]["ownerReferences"] = [owner("Job/j")]
+    pod = read(made)
 
     assert f"{name}) | `{pod.submission.queue}` |" in PAGE
     assert (pod.problem, pod.gang_problem, pod.warning) == ("", "", "")
+
+
+def test_the_job_set_is_one_gang_of_all_its_pods():
+    pods = [read(each) for each in job_set_pods()]
+
+    assert {(pod.submission.application, pod.gang.size) for pod in pods} == {
+        ("pretrain", len(pods))
+    }
+
+
+def test_each_replica_of_the_model_is_a_gang():
+    pods = [read(each) for each in leader_worker_set_pods()]
+
+    assert Counter((pod.gang_name, pod.gang.size) for pod in pods) == {
+        ("model-0", 2): 2,
+        ("model-1", 2): 2,
+    }
+
+
+def test_the_train_job_uses_a_runtime_that_makes_a_pod_group_for_berthline():
+    runtime, train_job = yaml.safe_load_all((WORKLOADS / "train-job.yaml").read_bytes())
+    (job,) = runtime["spec"]["template"]["spec"]["replicatedJobs"]
+    pod = read(pod_from(job["template"]["spec"]["template"], "p"))
+
+    assert train_job["spec"]["runtimeRef"] == {"kind": runtime["kind"], **runtime["metadata"]}
+    assert list(runtime["spec"]["podGroupPolicy"]) == ["coscheduling"]
+    assert (pod.scheduler_name, pod.submission.queue) == ("berthline", "root.research")
+
+
+def test_the_spark_applications_driver_names_the_scheduler_and_a_queue():
+    spec = example("spark-application.yaml")["spec"]
+
+    assert spec["sparkConf"]["spark.kubernetes.scheduler.name"] == "berthline"
+    assert read_pod(labels=spec["driver"]["labels"]).submission.queue == "root.analytics"
 
 
 def test_the_ray_cluster_is_one_gang():
@@ -58,14 +127,15 @@ def test_the_page_shows_the_spark_settings_and_they_name_a_queue():
     prefix = "spark.kubernetes.executor.label."
     labels = dict(line.removeprefix(prefix).split() for line in settings if prefix in line)
 
-    assert f"```properties\n{''.join(settings)}```" in PAGE
+    assert f"```properties\n{''.join(settings)}```" in (PROJECT / "docs/tasks/spark.md").read_text()
     assert read_pod(labels=labels).submission.queue == "root.default"
 
 
 @pytest.mark.slow
 def test_they_run_together(product, kube, account, control_plane):
-    manifests = [example(path.name) for path in WORKLOADS.glob("*.yaml") if path.stem != "ray"]
-    kube.create_all(node("n1", "32", "64Gi"), *manifests, *ray_pods())
+    manifests = [example(name) for name in WITHOUT_OPERATOR]
+    by_operators = [*ray_pods(), *job_set_pods(), *leader_worker_set_pods()]
+    kube.create_all(node("n1", "32", "64Gi"), *manifests, *by_operators)
     queues = PROJECT / "examples" / "queues" / "teams.yaml"
     expected = {
         ("render", "bound"): 4,
@@ -75,14 +145,18 @@ def test_they_run_together(product, kube, account, control_plane):
         ("tg", "bound"): 2,
         ("notebook", "admitted"): 1,
         ("tune", "bound"): 3,
+        ("serve", "bound"): 2,
+        ("pretrain", "bound"): 3,
+        ("model", "bound"): 4,
     }
+    controllers = ("job-controller", "deployment-controller", "replicaset-controller")
 
     def states():
         tasks = product.get("tasks/")["results"]
         return Counter((task["name"].partition("-")[0], task["state"]) for task in tasks)
 
     with (
-        control_plane.controller_manager("job-controller"),
+        control_plane.controller_manager(*controllers),
         product.scheduling("up", "--kubeconfig", account, "--queues", queues) as up,
     ):
         up.until(lambda: states() == expected)
