@@ -5,9 +5,9 @@ from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.webhook import identity
 from scheduler.webhook.request import Pod, Policy, Request
 
-# The scheduler believes what these say: what a pod is charged to, that autoscalers should see it
-# although it has no quota, and that its Job's finalizer must be put back.
-_SCHEDULERS_ANNOTATIONS = (names.ADMISSION, names.DEMAND_OF, names.EVICTING)
+# The scheduler believes what these say: what a pod is charged to, and that autoscalers should see
+# it although it has no quota.
+_SCHEDULERS_ANNOTATIONS = (names.ADMISSION, names.DEMAND_OF)
 
 
 def refusal(request: Request, policy: Policy) -> str | None:

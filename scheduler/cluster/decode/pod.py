@@ -40,7 +40,9 @@ def pod(raw: Json) -> Pod:
     admitted = admission(annotations.get(names.ADMISSION, ""))
     placeholder = annotations.get(names.PLACEHOLDER) == "true"
     # A demand placeholder uses no quota and never starts, so no pod that has started can be one.
-    demand_of = "" if spec.node_name or admitted else annotations.get(names.DEMAND_OF, "")
+    # Nor can a task group's placeholder, whose annotations a user chooses.
+    needs_quota = spec.node_name or admitted or placeholder
+    demand_of = "" if needs_quota else annotations.get(names.DEMAND_OF, "")
     owned = ownership(metadata, is_placeholder=placeholder or bool(demand_of))
     member = NO_GANG if demand_of else membership(wire, owned.controller)
     owners = [owner.kind for owner in metadata.owner_references]

@@ -135,7 +135,7 @@ def test_a_disguise_is_refused(new, old, cause):
         review("ben", new, old)
 
 
-@pytest.mark.parametrize("key", [names.ADMISSION, names.DEMAND_OF, names.EVICTING])
+@pytest.mark.parametrize("key", [names.ADMISSION, names.DEMAND_OF])
 def test_only_the_scheduler_writes_its_annotations(key):
     plain, marked = pod(by("ben")), pod(by("ben") | {key: "x"})
     for new, old in [(marked, None), (marked, plain), (plain, marked)]:
@@ -154,7 +154,8 @@ def test_a_demand_placeholder_gets_no_gate_that_would_hide_it_from_autoscalers(r
 
 
 def test_the_job_controller_may_release_a_pod_that_is_being_evicted():
-    old = pod(by("ana") | {names.EVICTING: "x"}, "Job")
+    old = pod(by("ana"), "Job")
+    old["metadata"]["labels"] = {"berthline/evicting": "uid-1"}
     new = deepcopy(old)
     old["metadata"]["finalizers"] = ["batch.kubernetes.io/job-tracking"]
     assert review(CONTROLLER, new, old) == new

@@ -110,6 +110,7 @@ def test_only_a_pod_that_has_not_started_is_a_demand_placeholder():
     assert (waiting.demand_of, waiting.gang_source) == ("uid-7", None)
     assert read_pod(annotations=marked, nodeName="n1").demand_of == ""
     assert read_pod(annotations=marked | {names.ADMISSION: STARTED}).demand_of == ""
+    assert read_pod(annotations=marked | {names.PLACEHOLDER: "true"}).demand_of == ""
 
 
 def test_the_nominated_node():
