@@ -14,6 +14,7 @@ from api.views import (
     search,
     shadow,
     state,
+    workloads,
 )
 from api.views.base import NoSuchRoute
 from scheduler.core.api.rows import CauseKind
@@ -21,6 +22,7 @@ from scheduler.core.api.rows import CauseKind
 app_name = "api"
 
 USERS, GROUPS = CauseKind.USER, CauseKind.GROUP
+WORKLOAD = "<str:namespace>/<str:kind>/<str:name>"
 
 urlpatterns = [
     path("queues/", queues.QueueList.as_view(), name="queues"),
@@ -51,6 +53,13 @@ urlpatterns = [
         "applications/<str:namespace>/<path:name>/explain/",
         explain.ApplicationExplanation.as_view(),
         name="application-explain",
+    ),
+    path("workloads/", workloads.WorkloadList.as_view(), name="workloads"),
+    path(f"workloads/{WORKLOAD}/", workloads.WorkloadDetail.as_view(), name="workload"),
+    path(
+        f"workloads/{WORKLOAD}/explain/",
+        explain.WorkloadExplanation.as_view(),
+        name="workload-explain",
     ),
     path("search/", search.Search.as_view(), name="search"),
     path("reservations/", state.ReservationList.as_view(), name="reservations"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -59,11 +59,13 @@ def is_admitted_without_node(task: Task) -> bool:
 
 def findings(scope: Scope, queues: Sequence[Queue]) -> list[Finding]:
     tasks = scope.tasks()
+    applications = scope.filter_visible(Application.objects.all())
     return [
+        *_broken_gang_findings(applications),
         *_over_quota(queues),
         *_below_guarantee(queues),
         *_paused(queues),
-        *_gang_findings(scope.filter_visible(Application.objects.all())),
+        *_gang_findings(applications),
         *_long_wait_findings(tasks),
         *_pod_findings(tasks),
         *_eviction_findings(scope.filter_visible(Eviction.objects.all())),
@@ -111,6 +113,23 @@ def _queue_findings(
     return found
 
 
+def _broken_gang_findings(applications: QuerySet[Application]) -> Iterator[Finding]:
+    soonest_first = F("gang_deadline").asc(nulls_last=True)
+    gangs = list(applications.filter(gang_state=GangState.BROKEN).order_by(soonest_first, "id"))
+    for gang in gangs[:_LISTED_PER_KIND]:
+        detail = f"A replacement pod cannot start in {gang.queue}. {wording.recovery(gang)}"
+        yield Finding("bad", f"Gang {gang.namespace}/{gang.title} is broken", detail, _url(gang))
+    if (rest := len(gangs) - _LISTED_PER_KIND) > 0:
+        url = reverse("applications", query={"show": "broken"})
+        yield Finding("bad", f"{count_of(rest, 'more gang')} broken", "", url)
+
+
+def _url(gang: Application) -> str:
+    if workload := gang.workload:
+        return reverse("workload", args=[gang.namespace, workload.kind, workload.name])
+    return reverse("application", args=[gang.namespace, gang.name])
+
+
 def _gang_findings(applications: QuerySet[Application]) -> Iterator[Finding]:
     gangs = applications.filter(
         gang_state__in=UNSTARTED_GANG_STATES, submitted__lte=timezone.now() - _GANG_GRACE
@@ -119,9 +138,9 @@ def _gang_findings(applications: QuerySet[Application]) -> Iterator[Finding]:
         waited = wording.duration(timezone.now() - gang.submitted)
         yield Finding(
             "warn",
-            f"Gang {gang}: {wording.gang(gang)}",
+            f"Gang {gang.namespace}/{gang.title}: {wording.gang(gang)}",
             f"It has waited {waited} in {gang.queue}.",
-            reverse("application", args=[gang.namespace, gang.name]),
+            _url(gang),
         )
     if (rest := gangs.count() - _LISTED_PER_KIND) > 0:
         url = reverse("applications", query={"show": "stalled"})
@@ -160,12 +179,12 @@ def _pod_findings(tasks: TaskQuerySet) -> Iterator[Finding]:
             f"They have held quota for over {wording.duration(LONG_WAIT)} without getting a node.",
             reverse("pods", query={"flag": "unplaced"}),
         )
-    if count := tasks.running().filter(unmetered_devices=True).count():
+    if count := tasks.charged().filter(unmetered_devices=True).count():
         yield Finding(
             "info",
             f"{count_of(count, 'pod')} with DRA devices that no quota counts",
             "Devices requested through ResourceClaims do not count against any quota.",
-            reverse("pods", query={"flag": "unmetered", "state": "running"}),
+            reverse("pods", query={"flag": "unmetered"}),
         )
 
 

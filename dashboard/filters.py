@@ -12,11 +12,11 @@ from django_filters import CharFilter, ChoiceFilter, FilterSet
 
 from api.auth.access import scope_of
 from api.rest.converters import queue_path
-from dashboard import attention
-from scheduler.core.api.rows import CauseKind, EvictionRule, ReservationKind, TaskState
+from dashboard import attention, wording
+from scheduler.core.api.rows import CauseKind, EvictionRule, GangState, ReservationKind, TaskState
 from scheduler.models import Task
 from scheduler.models.base import subtree
-from scheduler.models.workload import RUNNING, WAITING
+from scheduler.models.workload import RUNNING, WAITING, workload_named
 
 Rows = QuerySet[Any]
 Narrowing = Q | Callable[[Rows], Rows]
@@ -33,6 +33,13 @@ def text(label: str, hint: str = "", **options: Any) -> CharFilter:
 
 def containing(label: str, field: str = "name") -> CharFilter:
     return text(label, "Any part of the name", field_name=field, lookup_expr="icontains")
+
+
+def containing_any(label: str, *fields: str) -> CharFilter:
+    def narrow(rows: Rows, _: str, part: str) -> Rows:
+        return rows.filter(Q(*((f"{field}__icontains", part) for field in fields), _connector=Q.OR))
+
+    return text(label, "Any part of the name", method=narrow)
 
 
 def queue_filter(field: str) -> CharFilter:
@@ -69,6 +76,10 @@ class QueueFilters(FilterSet):
     )
 
 
+def _of_workload(pods: Rows, _: str, workload: str) -> Rows:
+    return pods.filter(workload_named(workload))
+
+
 class PodFilters(FilterSet):
     name = containing("Pod")
     state = choice_filter(
@@ -83,6 +94,7 @@ class PodFilters(FilterSet):
     )
     queue = queue_filter("queue")
     namespace = text("Namespace")
+    workload = text("Workload", "job/name", method=_of_workload)
     user = text("User")
     flag = choice_filter(
         "Only",
@@ -108,8 +120,13 @@ class WaitingFilters(FilterSet):
     user = text("User")
 
 
+class WorkloadFilters(WaitingFilters):
+    name = containing("Workload", "top_name")
+    namespace = text("Namespace")
+
+
 class ApplicationFilters(WaitingFilters):
-    name = containing("Application")
+    name = containing_any("Application", "name", "workload_name")
     show = choice_filter(
         "Show",
         "All applications",
@@ -118,12 +135,13 @@ class ApplicationFilters(WaitingFilters):
             "waiting": ("With pods waiting", ~Q(pending={})),
             "gangs": ("Gangs", ~Q(gang_state="")),
             "stalled": ("Gangs not yet started", Q(gang_state__in=attention.UNSTARTED_GANG_STATES)),
+            "broken": ("Broken gangs", Q(gang_state=GangState.BROKEN)),
         },
     )
 
 
 class ReservationFilters(FilterSet):
-    name = containing("Pod")
+    name = containing_any("Pod or workload", "name", "workload_name")
     queue = queue_filter("queue")
     kind = choice_filter("Kind", "Any", {k.value: (k.title(), Q(kind=k)) for k in ReservationKind})
 
@@ -131,7 +149,9 @@ class ReservationFilters(FilterSet):
 class EvictionFilters(FilterSet):
     name = containing("Evicted pod", "victim__name")
     queue = text("Queue", "root.team", method="on_either_side")
-    rule = choice_filter("Rule", "Any", {r.value: (r.title(), Q(rule=r)) for r in EvictionRule})
+    rule = choice_filter(
+        "Rule", "Any", {r.value: (wording.words(r), Q(rule=r)) for r in EvictionRule}
+    )
 
     def on_either_side(self, evictions: Rows, _: str, text: str) -> Rows:
         """Matches the victim's queue, or the preemptor's queue if the user may see it."""

@@ -17,6 +17,7 @@ from dashboard.views import (
     shadow,
     signin,
     usage,
+    workloads,
 )
 
 register_converter(NameConverter, "name")
@@ -25,6 +26,12 @@ urlpatterns = [
     path("", overview.Overview.as_view(), name="overview"),
     path("queues/", queues.QueueTree.as_view(), name="queues"),
     path("queues/<queue_path:path>/", queues.QueuePage.as_view(), name="queue"),
+    path("workloads/", workloads.WorkloadList.as_view(), name="workloads"),
+    path(
+        "workloads/<name:namespace>/<name:kind>/<name:name>/",
+        workloads.WorkloadPage.as_view(),
+        name="workload",
+    ),
     path("applications/", applications.ApplicationList.as_view(), name="applications"),
     path(
         "applications/<name:namespace>/<name:name>/",

@@ -2,6 +2,10 @@
 
 from datetime import timedelta
 
+from django.utils import timezone
+from django.utils.dateformat import format as date_format
+from django.utils.text import capfirst
+
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, in_order
 from scheduler.core.api.rows import PAUSED, Cause, CauseKind, GangState, TaskState
@@ -10,6 +14,7 @@ from scheduler.models import Application, Task
 _GPU = "nvidia.com/gpu"
 _LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", _GPU: "GPU"}
 _NOUNS = {PODS: "pod", _GPU: "GPU"}
+DRIVERS_SHARE = "drivers' share"  # The `subject` of the cause of a driver that the share holds.
 # Headings for those of the scheduler's cause labels that are not clear by themselves.
 _WAIT_REASONS = {
     "behind others": "Other pods are ahead in line",
@@ -25,7 +30,7 @@ _MEANINGS: dict[str, str] = {
     TaskState.SKIPPED: "A limit or a pause holds it back, or no queue accepts it.",
     TaskState.UNSCHEDULABLE: "It is within its limits, but the nodes cannot take it.",
     TaskState.ASSUMED: "It has been given a node, and its binding is under way.",
-    TaskState.ADMITTED: "It is charged to its queue. Its own scheduler places it.",
+    TaskState.ADMITTED: "It is charged to its queue, and waits for its own scheduler to place it.",
     TaskState.BOUND: "It has a node, and is charged to its queue.",
     TaskState.FINISHED: "It has ended or been deleted, and holds nothing.",
 }
@@ -74,13 +79,34 @@ def gang(application: Application) -> str:
         case GangState.WAITING:
             return f"{application.gang_fitting} of {size} members fit"
         case GangState.STARTED:
-            return f"Started as a gang of {size}"
+            succeeded = application.gang_succeeded
+            return f"Started as a gang of {size}" + (
+                f"; {succeeded} succeeded" if succeeded else ""
+            )
         case GangState.BROKEN:
             return f"Broken: under its size of {size}, and a replacement cannot start"
         case GangState.DISSOLVED:
             return "Timed out; members are placed one by one"
         case GangState.FAILED:
             return "Timed out and failed"
+
+
+def recovery(application: Application) -> str:
+    """What becomes of the other members of a broken gang."""
+    if not (deadline := application.gang_deadline):
+        return "No time is set for evicting its other members."
+    when = f"{date_format(deadline, 'j M Y, H:i:s')} UTC"
+    if (left := deadline - timezone.now()) > timedelta():
+        return f"Unless it is mended, the rest will be evicted in {duration(left)}, at {when}."
+    return (
+        f"The rest have been due for eviction since {when}. "
+        "A disruption budget or the queue's preemption policy can prevent that."
+    )
+
+
+def words(value: str) -> str:
+    """The caption of a state or a rule: `broken_gang` is `Broken gang`."""
+    return capfirst(value.replace("_", " "))
 
 
 def limit(cause: Cause) -> str:
@@ -100,6 +126,8 @@ def limit(cause: Cause) -> str:
             )
         case CauseKind.OTHER if cause.subject == PAUSED:
             return f"{cause.queue} is paused"
+        case CauseKind.OTHER if cause.subject == DRIVERS_SHARE:
+            return f"Spark drivers' share of {resource}in {cause.queue}"
         case _:
             return ": ".join(filter(None, (cause.queue, cause.subject))) or "Another cause"
 

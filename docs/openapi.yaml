@@ -20,8 +20,9 @@ paths:
           type: array
           items:
             type: string
-            x-spec-enum-id: 36fa71d0c65d269c
+            x-spec-enum-id: f50603132d82dacd
             enum:
+            - broken
             - dissolved
             - failed
             - gathering
@@ -31,6 +32,7 @@ paths:
           * `gathering` - gathering
           * `waiting` - waiting
           * `started` - started
+          * `broken` - broken
           * `dissolved` - dissolved
           * `failed` - failed
         explode: true
@@ -429,8 +431,8 @@ paths:
         name: sample
         schema:
           type: string
-        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
-          sample fields.
+        description: With `dry_run`. A Pod, or a Job of up to 1,000 pods at once,
+          in YAML or JSON, in place of the other sample fields.
       - in: query
         name: sample_groups
         schema:
@@ -695,8 +697,8 @@ paths:
         name: sample
         schema:
           type: string
-        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
-          sample fields.
+        description: With `dry_run`. A Pod, or a Job of up to 1,000 pods at once,
+          in YAML or JSON, in place of the other sample fields.
       - in: query
         name: sample_groups
         schema:
@@ -1279,6 +1281,11 @@ paths:
         name: asker_uid
         schema:
           type: string
+      - in: query
+        name: asker_workload
+        schema:
+          type: string
+        description: In the same form as `victim_workload`.
       - name: cursor
         required: false
         in: query
@@ -1301,8 +1308,9 @@ paths:
           type: array
           items:
             type: string
-            x-spec-enum-id: ed214d3a57b3c4da
+            x-spec-enum-id: 2f93b8ea599de549
             enum:
+            - broken_gang
             - daemonset
             - guarantee
             - priority
@@ -1312,6 +1320,7 @@ paths:
           * `priority` - priority
           * `daemonset` - daemonset
           * `quota` - quota
+          * `broken_gang` - broken_gang
         explode: true
         style: form
       - in: query
@@ -1333,6 +1342,11 @@ paths:
         name: victim_uid
         schema:
           type: string
+      - in: query
+        name: victim_workload
+        schema:
+          type: string
+        description: 'As in `ml/Job/sweep`: a namespace, a kind and a name.'
       tags:
       - evictions
       security:
@@ -1856,6 +1870,12 @@ paths:
         schema:
           type: string
         description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: workload
+        schema:
+          type: string
+        description: '`NAME` or `KIND/NAME`, as in `job/sweep`. A Job that is part
+          of a larger workload is found too.'
       tags:
       - predicate-failures
       security:
@@ -2098,8 +2118,8 @@ paths:
         name: sample
         schema:
           type: string
-        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
-          sample fields.
+        description: With `dry_run`. A Pod, or a Job of up to 1,000 pods at once,
+          in YAML or JSON, in place of the other sample fields.
       - in: query
         name: sample_groups
         schema:
@@ -2304,8 +2324,8 @@ paths:
         name: sample
         schema:
           type: string
-        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
-          sample fields.
+        description: With `dry_run`. A Pod, or a Job of up to 1,000 pods at once,
+          in YAML or JSON, in place of the other sample fields.
       - in: query
         name: sample_groups
         schema:
@@ -2444,8 +2464,8 @@ paths:
         name: sample
         schema:
           type: string
-        description: With `dry_run`. A Pod in YAML or JSON, in place of the other
-          sample fields.
+        description: With `dry_run`. A Pod, or a Job of up to 1,000 pods at once,
+          in YAML or JSON, in place of the other sample fields.
       - in: query
         name: sample_groups
         schema:
@@ -3616,8 +3636,8 @@ paths:
   /api/v1/search/:
     get:
       operationId: search_retrieve
-      description: Search pods, applications, queues, users and nodes by name or name
-        prefix.
+      description: Search pods, workloads, applications, queues, users and nodes by
+        name or name prefix.
       parameters:
       - in: query
         name: q
@@ -3625,8 +3645,8 @@ paths:
           type: string
           minLength: 1
           maxLength: 600
-        description: A name, `namespace/name`, a pod's UID, or the start of any of
-          them.
+        description: A name, `namespace/name`, `kind/name`, a pod's UID, or the start
+          of any of them.
         required: true
       tags:
       - search
@@ -3888,6 +3908,12 @@ paths:
         name: user
         schema:
           type: string
+      - in: query
+        name: workload
+        schema:
+          type: string
+        description: '`NAME` or `KIND/NAME`, as in `job/sweep`. A Job that is part
+          of a larger workload is found too.'
       tags:
       - tasks
       security:
@@ -4570,15 +4596,19 @@ paths:
           - queue
           - user
           - queue,user
+          - workload
+          - queue,workload
           - user,queue
           type: string
-          x-spec-enum-id: 8505ef2141a0be11
+          x-spec-enum-id: 3b2b37169d96c761
           default: queue
           minLength: 1
         description: |-
           * `queue` - queue
           * `user` - user
           * `queue,user` - queue,user
+          * `workload` - workload
+          * `queue,workload` - queue,workload
           * `user,queue` - user,queue
       - in: query
         name: format
@@ -4799,6 +4829,252 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/workloads/:
+    get:
+      operationId: workloads_list
+      description: The workloads that have unfinished pods.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: kind
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+      - in: query
+        name: queue
+        schema:
+          type: string
+      - in: query
+        name: under
+        schema:
+          type: string
+        description: 'A queue''s path: it, and every queue below it.'
+      - in: query
+        name: user
+        schema:
+          type: string
+      tags:
+      - workloads
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedWorkloadSummaryList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/workloads/{namespace}/{kind}/{name}/:
+    get:
+      operationId: workloads_retrieve
+      description: One workload, or a Job that is part of one, for as long as one
+        of its pods is kept.
+      parameters:
+      - in: path
+        name: kind
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: namespace
+        schema:
+          type: string
+        required: true
+      tags:
+      - workloads
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WholeWorkload'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/workloads/{namespace}/{kind}/{name}/explain/:
+    get:
+      operationId: workloads_explain_retrieve
+      description: The explanation of a workload's first pod in line, or of that pod's
+        gang.
+      parameters:
+      - in: path
+        name: kind
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: namespace
+        schema:
+          type: string
+        required: true
+      tags:
+      - workloads
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+          description: ''
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
 components:
   schemas:
     AffectedQueue:
@@ -4863,6 +5139,11 @@ components:
           allOf:
           - $ref: '#/components/schemas/Gang'
           nullable: true
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
+          description: Set if its pods were grouped by their gang, not by an id.
       required:
       - allocated
       - gang
@@ -4874,6 +5155,7 @@ components:
       - running
       - submitted
       - user
+      - workload
     Blocker:
       type: object
       properties:
@@ -5129,7 +5411,14 @@ components:
           allOf:
           - $ref: '#/components/schemas/Fate'
           nullable: true
-          description: The sample.
+          description: The sample pod. Of a Job, its first pod that would wait, if
+            one would.
+        sample_pods:
+          type: integer
+          description: How many pods the sample makes.
+        sample_starts:
+          type: integer
+          description: How many of them would start.
         diff:
           type: string
           description: Empty if saving would add no revision.
@@ -5144,6 +5433,8 @@ components:
       - landing
       - over_quota
       - queues
+      - sample_pods
+      - sample_starts
       - starts
       - waits
       - warnings
@@ -5221,13 +5512,15 @@ components:
           - priority
           - daemonset
           - quota
+          - broken_gang
           type: string
           description: |-
             * `guarantee` - guarantee
             * `priority` - priority
             * `daemonset` - daemonset
             * `quota` - quota
-          x-spec-enum-id: ed214d3a57b3c4da
+            * `broken_gang` - broken_gang
+          x-spec-enum-id: 2f93b8ea599de549
           readOnly: true
         message:
           type: string
@@ -5245,7 +5538,7 @@ components:
           allOf:
           - $ref: '#/components/schemas/Party'
           nullable: true
-          description: Null when a queue is cut back to its max.
+          description: Null for the rules `quota` and `broken_gang`.
         gpu_hours_lost:
           type: number
           format: double
@@ -5265,7 +5558,7 @@ components:
       properties:
         uid:
           type: string
-          description: The pod's UID, or the application's next pod's.
+          description: The pod's UID, or that of the next pod in line.
         namespace:
           type: string
         name:
@@ -5297,6 +5590,10 @@ components:
           allOf:
           - $ref: '#/components/schemas/Remedy'
           nullable: true
+        preemption:
+          allOf:
+          - $ref: '#/components/schemas/Preemption'
+          nullable: true
       required:
       - blockers
       - gang
@@ -5304,6 +5601,7 @@ components:
       - name
       - namespace
       - position
+      - preemption
       - queue
       - remedy
       - reserved
@@ -5438,6 +5736,7 @@ components:
           - gathering
           - waiting
           - started
+          - broken
           - dissolved
           - failed
           type: string
@@ -5445,9 +5744,10 @@ components:
             * `gathering` - gathering
             * `waiting` - waiting
             * `started` - started
+            * `broken` - broken
             * `dissolved` - dissolved
             * `failed` - failed
-          x-spec-enum-id: 36fa71d0c65d269c
+          x-spec-enum-id: f50603132d82dacd
         size:
           type: integer
         members:
@@ -5458,10 +5758,14 @@ components:
         fitting:
           type: integer
           description: How many members found room at the last try.
+        succeeded:
+          type: integer
+          description: Members that have succeeded. They count towards `size`.
         deadline:
           type: string
           format: date-time
           nullable: true
+          description: When it times out or, if it is broken, when the rest are evicted.
       required:
       - deadline
       - fitting
@@ -5469,6 +5773,7 @@ components:
       - placeholders
       - size
       - state
+      - succeeded
     GangFit:
       type: object
       properties:
@@ -5613,12 +5918,18 @@ components:
         amount:
           type: number
           format: double
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
+          description: As in `applications/`.
       required:
       - amount
       - application
       - namespace
       - queue
       - user
+      - workload
     IssuedToken:
       type: object
       properties:
@@ -5707,11 +6018,14 @@ components:
       properties:
         key:
           type: string
-          description: The queue, the user, or both with a comma between.
+          description: The names that `by` asks for, with a comma between.
         queue:
           type: string
         user:
           type: string
+        workload:
+          type: string
+          description: '`namespace/Kind/name`, or empty.'
         seconds:
           type: object
           additionalProperties:
@@ -5764,6 +6078,7 @@ components:
         kind:
           enum:
           - pod
+          - workload
           - application
           - queue
           - user
@@ -5771,11 +6086,12 @@ components:
           type: string
           description: |-
             * `pod` - pod
+            * `workload` - workload
             * `application` - application
             * `queue` - queue
             * `user` - user
             * `node` - node
-          x-spec-enum-id: 155d3dcd603ed26d
+          x-spec-enum-id: e89d4fc726f1c683
         name:
           type: string
           description: The object's name, or a queue's full path.
@@ -5783,7 +6099,7 @@ components:
           type: boolean
         namespace:
           type: string
-          description: Empty except for a pod or an application.
+          description: Empty for a queue, a user or a node.
         uid:
           type: string
           description: The pod's UID. Empty for other kinds.
@@ -5792,7 +6108,12 @@ components:
           description: The pod's queue, the queue's path, or empty.
         state:
           type: string
-          description: The pod's state. Empty for other kinds.
+          description: 'A pod''s state, or a workload''s: waiting, running or finished.'
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
+          description: The workload itself, a pod's, or the one that names a gang.
       required:
       - exact
       - kind
@@ -5801,6 +6122,7 @@ components:
       - queue
       - state
       - uid
+      - workload
     NewGrant:
       type: object
       properties:
@@ -6347,6 +6669,26 @@ components:
           type: string
           format: uri
           nullable: true
+    PaginatedWorkloadSummaryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/WorkloadSummary'
+        next:
+          type: string
+          format: uri
+          nullable: true
+        unknown:
+          type: object
+          additionalProperties:
+            type: string
+          description: Each filter that names something unknown, with a sentence on
+            it.
     Party:
       type: object
       description: One side of an eviction, with its queue as it stood.
@@ -6393,6 +6735,10 @@ components:
           example:
             cpu: 1.5
             memory: 4294967296
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
       required:
       - application
       - name
@@ -6405,6 +6751,7 @@ components:
       - requests
       - uid
       - user
+      - workload
     PatchedQueueChange:
       type: object
       description: Each map is merged into the queue's own by resource, and null removes
@@ -6569,6 +6916,10 @@ components:
           additionalProperties:
             type: integer
           description: How many nodes refuse it for each reason.
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
       required:
       - application
       - message
@@ -6578,6 +6929,20 @@ components:
       - reasons
       - since
       - uid
+      - workload
+    Preemption:
+      type: object
+      properties:
+        possible:
+          type: boolean
+          description: Whether other pods will be evicted for it.
+        message:
+          type: string
+          description: When eviction will begin, or which rule, queue or budget forbids
+            it.
+      required:
+      - message
+      - possible
     Queue:
       type: object
       properties:
@@ -6869,6 +7234,10 @@ components:
           items:
             type: string
           description: Empty while only quota is set aside.
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
       required:
       - application
       - kind
@@ -6880,6 +7249,7 @@ components:
       - requests
       - since
       - uid
+      - workload
     Reserved:
       type: object
       properties:
@@ -7365,6 +7735,10 @@ components:
           type: boolean
           readOnly: true
           description: True if the pod uses ResourceClaims, which no quota counts.
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
       required:
       - application
       - cause
@@ -7384,6 +7758,7 @@ components:
       - uid
       - unmetered_devices
       - user
+      - workload
     Token:
       type: object
       properties:
@@ -7472,13 +7847,15 @@ components:
           - priority
           - daemonset
           - quota
+          - broken_gang
           type: string
           description: |-
             * `guarantee` - guarantee
             * `priority` - priority
             * `daemonset` - daemonset
             * `quota` - quota
-          x-spec-enum-id: ed214d3a57b3c4da
+            * `broken_gang` - broken_gang
+          x-spec-enum-id: 2f93b8ea599de549
           readOnly: true
         message:
           type: string
@@ -7496,7 +7873,7 @@ components:
           allOf:
           - $ref: '#/components/schemas/Party'
           nullable: true
-          description: Null when a queue is cut back to its max.
+          description: Null for the rules `quota` and `broken_gang`.
         gpu_hours_lost:
           type: number
           format: double
@@ -7566,6 +7943,104 @@ components:
       - reason
       - refusing_nodes
       - tasks
+    WholeWorkload:
+      type: object
+      properties:
+        namespace:
+          type: string
+        kind:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+          description: Of several, the first in alphabetical order.
+        user:
+          type: string
+          description: Of several, the first in alphabetical order.
+        created:
+          type: string
+          format: date-time
+          description: When the oldest pod counted was created.
+        gated:
+          type: integer
+          description: Pods that another controller's gate holds.
+        waiting:
+          type: integer
+          description: Other pods that have no node.
+        running:
+          type: integer
+          description: Pods that have a node.
+        finished:
+          type: integer
+          description: Finished pods that are still kept.
+        applications:
+          type: array
+          items:
+            $ref: '#/components/schemas/Application'
+          readOnly: true
+          description: With their gangs.
+      required:
+      - applications
+      - created
+      - finished
+      - gated
+      - kind
+      - name
+      - namespace
+      - queue
+      - running
+      - user
+      - waiting
+    Workload:
+      type: object
+      description: A pod's top controller, such as a Job, a JobSet or a Deployment.
+      properties:
+        kind:
+          type: string
+        name:
+          type: string
+      required:
+      - kind
+      - name
+    WorkloadSummary:
+      type: object
+      properties:
+        namespace:
+          type: string
+        kind:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+          description: Of several, the first in alphabetical order.
+        user:
+          type: string
+          description: Of several, the first in alphabetical order.
+        created:
+          type: string
+          format: date-time
+          description: When the oldest pod counted was created.
+        gated:
+          type: integer
+          description: Pods that another controller's gate holds.
+        waiting:
+          type: integer
+          description: Other pods that have no node.
+        running:
+          type: integer
+          description: Pods that have a node.
+      required:
+      - created
+      - gated
+      - kind
+      - name
+      - namespace
+      - queue
+      - running
+      - user
+      - waiting
   securitySchemes:
     token:
       type: http

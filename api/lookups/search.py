@@ -1,27 +1,40 @@
-"""Finds a pod, an application, a queue, a user or a node by its name, or by the start of it."""
+"""Finds a pod, workload, application, queue, user or node by its name, or by the start of it."""
 
 from collections.abc import Iterator
 from enum import StrEnum
 
 from django import forms
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet, Value
 from msgspec import Struct
 
 from api.auth.access import Scope
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import TaskState
 from scheduler.models import Node, Queue, Task
+from scheduler.models.base import stored_workload
+from scheduler.models.workload import (
+    JOB,
+    RUNNING,
+    application_title,
+    is_generated_gang_id,
+    is_of_kind,
+    means_job,
+)
+from scheduler.services import workloads
 
 MAX_QUERY_LENGTH = 600  # A namespace and the longest of names, with room to spare.
 MAX_RESULTS_PER_KIND = 20
 # Rows are read in index order, and only the first this many are ranked.
 _ROWS_RANKED = 200
 _MIN_UID_LENGTH = 4
+_WORKLOAD = ("workload_kind", "workload_name")
 _LAST_CHARACTER = "\U0010ffff"
 
 
 class Kind(StrEnum):
     POD = "pod"
+    WORKLOAD = "workload"
     APPLICATION = "application"
     QUEUE = "queue"
     USER = "user"
@@ -36,6 +49,13 @@ class Match(Struct, frozen=True):
     uid: str = ""
     queue: str = ""
     state: str = ""
+    workload: Workload | None = None
+
+    @property
+    def title(self) -> str:
+        if self.kind is Kind.APPLICATION:
+            return application_title(self.name, self.workload)
+        return str(self.workload) if self.kind is Kind.WORKLOAD else self.name
 
 
 class SearchResults(Struct, frozen=True):
@@ -44,9 +64,14 @@ class SearchResults(Struct, frozen=True):
 
     @property
     def only(self) -> Match | None:
-        """The only exact match, if any. Finished pods are ignored if a live pod matches."""
+        """The only exact match, if any. What has finished is ignored if something live matches."""
         exact = [each for each in self.results if each.exact]
-        if any(each.kind is Kind.POD and each.state != TaskState.FINISHED for each in exact):
+        # An application or a driver often has its workload's name, and its page links there.
+        if places := {
+            each.namespace for each in exact if each.kind in (Kind.POD, Kind.APPLICATION)
+        }:
+            exact = [e for e in exact if e.kind is not Kind.WORKLOAD or e.namespace not in places]
+        if any(each.state and each.state != TaskState.FINISHED for each in exact):
             exact = [each for each in exact if each.state != TaskState.FINISHED]
         return exact[0] if len(exact) == 1 else None
 
@@ -61,6 +86,7 @@ def find(scope: Scope, text: str) -> SearchResults:
     results, truncated = [], False
     for matches in (
         _pods(tasks, text),
+        _workloads(tasks, text),
         _applications(tasks, text),
         _queues(scope.filter_visible(Queue.objects.all()), text.lower()),
         _users(tasks, text),
@@ -73,27 +99,69 @@ def find(scope: Scope, text: str) -> SearchResults:
 
 
 def _pods(tasks: QuerySet[Task], text: str) -> Iterator[Match]:
-    rows = tasks.values_list("name", "namespace", "uid", "queue", "state")
+    rows = tasks.values_list("name", "namespace", "uid", "queue", "state", *_WORKLOAD)
     # Exact matches get their own query, newest first, so prefix matches cannot crowd them out.
     for lookup in (
         rows.filter(_named("name", text, exact=True)).order_by("-id"),
         rows.filter(_named("name", text)),
         rows.filter(_starting("uid", text) if len(text) >= _MIN_UID_LENGTH else Q(uid=text)),
     ):
-        for name, namespace, uid, queue, state in lookup[:_ROWS_RANKED]:
+        for name, namespace, uid, queue, state, *workload in lookup[:_ROWS_RANKED]:
             exact = text in (name, f"{namespace}/{name}", uid)
-            yield Match(Kind.POD, name, exact, namespace, uid, queue, state)
+            yield Match(
+                Kind.POD, name, exact, namespace, uid, queue, state, stored_workload(*workload)
+            )
+
+
+def _workloads(tasks: QuerySet[Task], text: str) -> Iterator[Match]:
+    """By `NAME`, `NAMESPACE/NAME`, `KIND/NAME` or `NAMESPACE/KIND/NAME`, and Jobs within them."""
+    *qualifiers, name = text.split("/")
+    match qualifiers:
+        case []:
+            tops, jobs = tasks, tasks
+        case [either]:
+            tops = tasks.filter(Q(namespace=either) | is_of_kind(either))
+            jobs = tasks if means_job(either) else tasks.filter(namespace=either)
+        case [namespace, kind]:
+            tops = tasks.filter(is_of_kind(kind), namespace=namespace)
+            jobs = tasks.filter(namespace=namespace) if means_job(kind) else tasks.none()
+        case _:
+            return
+    # A Job that is its own top controller is found by the first lookup.
+    jobs = jobs.exclude(workload_kind=JOB, workload_name=F("job"))
+    for rows, kinds, column in (
+        (tops, F("workload_kind"), "workload_name"),
+        (jobs, Value(JOB), "job"),
+    ):
+        groups = rows.values_list("namespace", kinds, column).annotate(
+            live=Count("id", filter=~Q(state=TaskState.FINISHED)),
+            running=Count("id", filter=Q(state__in=RUNNING)),
+        )
+        for lookup in (Q((column, name)), _starting(column, name)):
+            for place, found_kind, found, live, running in groups.filter(lookup)[:_ROWS_RANKED]:
+                state, workload = (
+                    workloads.state_of(live - running, running),
+                    Workload(found_kind, found),
+                )
+                yield Match(
+                    Kind.WORKLOAD, found, found == name, place, state=state, workload=workload
+                )
 
 
 def _applications(tasks: QuerySet[Task], text: str) -> Iterator[Match]:
     """Searches pods, because an application's own row is deleted when it ends."""
-    rows = tasks.values_list("application", "namespace").distinct()
+    # Only a gang's generated id is shown as its workload, and all of its pods have the same one.
+    rows = tasks.values_list("application", "namespace").annotate(
+        Max("workload_kind"), Max("workload_name")
+    )
     for exact in (True, False):
-        for name, namespace in rows.filter(_named("application", text, exact=exact))[:_ROWS_RANKED]:
+        for name, namespace, *stored in rows.filter(_named("application", text, exact=exact))[
+            :_ROWS_RANKED
+        ]:
             if name:
-                yield Match(
-                    Kind.APPLICATION, name, text in (name, f"{namespace}/{name}"), namespace
-                )
+                workload = stored_workload(*stored) if is_generated_gang_id(name) else None
+                is_exact = text in (name, f"{namespace}/{name}")
+                yield Match(Kind.APPLICATION, name, is_exact, namespace, workload=workload)
 
 
 def _queues(queues: QuerySet[Queue], text: str) -> Iterator[Match]:

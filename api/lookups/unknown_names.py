@@ -18,6 +18,7 @@ from scheduler.config import find_queue
 from scheduler.core.api.rows import CauseKind
 from scheduler.models import Node, Queue, Task, Usage, UsageInterval, UsageTotal
 from scheduler.models.base import subtree
+from scheduler.models.workload import workload_named
 from scheduler.services import revisions
 
 _QUEUE_FILTERS = {"queue", "under", "parent", "asker_queue", "cause_queue"}
@@ -27,6 +28,7 @@ _NOUNS = {
     "group": "group",
     "namespace": "namespace",
     "application": "application",
+    "workload": "workload",
     "node": "node",
     "label": "label",
     "offers": "resource",
@@ -82,6 +84,8 @@ def _rows_that_name(noun: str, name: str) -> Iterator[QuerySet[Any]]:
             yield Task.objects.filter(**{noun: name})
         case "namespace" | "application":
             yield Task.objects.filter(**{noun: name})
+        case "workload":
+            yield Task.objects.filter(workload_named(name))
         case "node":
             yield Node.objects.filter(name=name)
             yield Task.objects.filter(node=name)

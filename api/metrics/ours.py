@@ -1,5 +1,6 @@
 """Berthline's own gauges, read from the database at each scrape."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from django.db.models import Count, Min
@@ -7,7 +8,8 @@ from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from scheduler.core.api.quantity import to_number
-from scheduler.models import Queue, Task
+from scheduler.core.api.rows import GangState
+from scheduler.models import Application, Queue, Task
 from scheduler.services.health import Health
 
 _QUEUE_AMOUNTS = {
@@ -62,3 +64,19 @@ def of_waiting_pods() -> Iterator[Metric]:
         pods.add_metric(values, count)
         oldest.add_metric(values, max((now - created).total_seconds(), 0))
     yield from (pods, oldest)
+
+
+def of_broken_gangs(queues: list[Queue]) -> Iterator[Metric]:
+    counts = Counter({queue.path: 0 for queue in queues if not queue.is_parent})
+    broken = Application.objects.filter(gang_state=GangState.BROKEN)
+    for path, deadlines in broken.values_list("queue", "recovery_deadlines"):
+        # An application can have several broken gangs. One that is never evicted has no deadline.
+        counts[path] += len(deadlines) or 1
+    family = GaugeMetricFamily(
+        "berthline_broken_gangs",
+        "Gangs that are under their size, with a replacement that cannot start.",
+        labels=["queue"],
+    )
+    for path, count in counts.items():
+        family.add_metric([path], count)
+    yield family

@@ -24,6 +24,7 @@ class _DatabaseCollector(Collector):
         yield from ours.of_health(self._health)
         yield from ours.of_queues(queues)
         yield from ours.of_waiting_pods()
+        yield from ours.of_broken_gangs(queues)
         yield from yunikorn.of_queues(queues, nodes)
         yield from yunikorn.of_applications()
         yield from yunikorn.of_nodes(nodes)

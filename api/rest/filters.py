@@ -19,6 +19,7 @@ from scheduler.core.api.rows import (
     TaskState,
 )
 from scheduler.models.base import choices, subtree
+from scheduler.models.workload import workload_named
 
 
 class Verbatim(forms.CharField):
@@ -49,6 +50,17 @@ class Under(Text):
 
     def matching(self, column: str, value: str) -> Q:
         return subtree(column, queue_path(value))
+
+
+class OfWorkload(Text):
+    def __init__(self) -> None:
+        super().__init__(
+            help_text="`NAME` or `KIND/NAME`, as in `job/sweep`. A Job that is part of a larger "
+            "workload is found too."
+        )
+
+    def matching(self, column: str, value: str) -> Q:
+        return workload_named(value)
 
 
 class AnyOf(filters.MultipleChoiceFilter):
@@ -97,6 +109,7 @@ class WorkFilter(InQueue):
 
 class TaskFilter(WorkFilter):
     state = AnyOf(TaskState)
+    workload = OfWorkload()
     application = Text()
     user = Text()
     group = Text()
@@ -111,7 +124,15 @@ class TaskFilter(WorkFilter):
 
 class PredicateFailureFilter(WorkFilter):
     application = Text()
+    workload = OfWorkload()
     reason = Text("failures__reason")
+
+
+class WorkloadFilter(InQueue):
+    namespace = Text()
+    kind = Text("top_kind")
+    name = Text("top_name")
+    user = Text()
 
 
 class ApplicationFilter(WorkFilter):
@@ -135,6 +156,8 @@ class EvictionFilter(HistoryFilter):
     victim_uid = Text()
     asker_uid = Text()
     asker_queue = Path()
+    victim_workload = Text(help_text="As in `ml/Job/sweep`: a namespace, a kind and a name.")
+    asker_workload = Text(help_text="In the same form as `victim_workload`.")
     rule = AnyOf(EvictionRule)
 
 

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from api.rest.fields import Amounts, ApplicationLimit
 from scheduler import models
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import Cause, CauseKind, GangState
 from scheduler.services.health import Health
 from scheduler.services.revisions import Revision
@@ -64,16 +65,24 @@ class CauseSerializer(serializers.Serializer[Cause]):
     resource = serializers.CharField()
 
 
+class WorkloadSerializer(serializers.Serializer[Workload]):
+    """A pod's top controller, such as a Job, a JobSet or a Deployment."""
+
+    kind = serializers.CharField()
+    name = serializers.CharField()
+
+
 class TaskSerializer(ReadOnlySerializer[models.Task]):
     requests = Amounts()
     cause = CauseSerializer(allow_null=True)
+    workload = WorkloadSerializer(allow_null=True)
 
     class Meta:
         model = models.Task
         fields = (
             *("uid", "namespace", "name", "queue", "application", "user", "group"),
             *("state", "since", "created", "node", "priority", "requests", "message", "cause"),
-            *("placeholder", "gate_mode", "unmetered_devices"),
+            *("placeholder", "gate_mode", "unmetered_devices", "workload"),
         )
 
 
@@ -81,10 +90,14 @@ class PredicateFailureSerializer(ReadOnlySerializer[models.Task]):
     reasons = serializers.DictField(
         child=serializers.IntegerField(), help_text="How many nodes refuse it for each reason."
     )
+    workload = WorkloadSerializer(allow_null=True)
 
     class Meta:
         model = models.Task
-        fields = ("uid", "namespace", "name", "queue", "application", "since", "message", "reasons")
+        fields = (
+            *("uid", "namespace", "name", "queue", "application"),
+            *("since", "message", "reasons", "workload"),
+        )
 
 
 class SkipCauseSerializer(serializers.Serializer[SkippedGroup]):
@@ -143,7 +156,14 @@ class GangSerializer(serializers.Serializer[models.Application]):
     fitting = serializers.IntegerField(
         source="gang_fitting", help_text="How many members found room at the last try."
     )
-    deadline = serializers.DateTimeField(source="gang_deadline", allow_null=True)
+    succeeded = serializers.IntegerField(
+        source="gang_succeeded", help_text="Members that have succeeded. They count towards `size`."
+    )
+    deadline = serializers.DateTimeField(
+        source="gang_deadline",
+        allow_null=True,
+        help_text="When it times out or, if it is broken, when the rest are evicted.",
+    )
 
     def get_attribute(self, instance: models.Application) -> models.Application | None:
         return instance if instance.gang_state else None
@@ -153,12 +173,15 @@ class ApplicationSerializer(ReadOnlySerializer[models.Application]):
     allocated = Amounts()
     pending = Amounts()
     gang = GangSerializer(allow_null=True)
+    workload = WorkloadSerializer(
+        allow_null=True, help_text="Set if its pods were grouped by their gang, not by an id."
+    )
 
     class Meta:
         model = models.Application
         fields = (
             *("namespace", "name", "queue", "user", "group"),
-            *("submitted", "running", "allocated", "pending", "gang"),
+            *("submitted", "running", "allocated", "pending", "gang", "workload"),
         )
 
 
@@ -167,12 +190,13 @@ class ReservationSerializer(ReadOnlySerializer[models.Reservation]):
     nodes = serializers.ListField(
         child=serializers.CharField(), help_text="Empty while only quota is set aside."
     )
+    workload = WorkloadSerializer(allow_null=True)
 
     class Meta:
         model = models.Reservation
         fields = (
             *("uid", "namespace", "name", "application", "queue"),
-            *("kind", "since", "members", "requests", "nodes"),
+            *("kind", "since", "members", "requests", "nodes", "workload"),
         )
 
 
@@ -190,11 +214,14 @@ class PartySerializer(serializers.Serializer[Any]):
     queue_allocated = Amounts()
     queue_guaranteed = Amounts()
     queue_max = Amounts()
+    workload = WorkloadSerializer(allow_null=True)
 
 
 class EvictionSerializer(ReadOnlySerializer[models.Eviction]):
     victim = PartySerializer()
-    asker = PartySerializer(allow_null=True, help_text="Null when a queue is cut back to its max.")
+    asker = PartySerializer(
+        allow_null=True, help_text="Null for the rules `quota` and `broken_gang`."
+    )
     gpu_hours_lost = serializers.FloatField(source="lost.gpu", help_text="Since the victim began.")
 
     class Meta:

@@ -16,9 +16,11 @@ from rest_framework.response import Response
 
 from api.lookups import explanations
 from api.rest.fields import Amounts
+from api.rest.serializers import WorkloadSerializer
 from api.views.base import View
 from scheduler.core.api import explanation
 from scheduler.core.api.explanation import Explanation, Why
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.quantity import to_number
 from scheduler.core.api.rows import CauseKind
 from scheduler.models import Task
@@ -42,6 +44,7 @@ class HolderSerializer(serializers.Serializer[explanation.Holder]):
     queue = serializers.CharField()
     user = serializers.CharField()
     amount = Quantity()
+    workload = WorkloadSerializer(allow_null=True, help_text="As in `applications/`.")
 
 
 @extend_schema_serializer(component_name="Overdraft")
@@ -96,8 +99,15 @@ class ReservedSerializer(serializers.Serializer[explanation.Reserved]):
     )
 
 
+class PreemptionSerializer(serializers.Serializer[explanation.Preemption]):
+    possible = serializers.BooleanField(help_text="Whether other pods will be evicted for it.")
+    message = serializers.CharField(
+        help_text="When eviction will begin, or which rule, queue or budget forbids it."
+    )
+
+
 class ExplanationSerializer(serializers.Serializer[Explanation]):
-    uid = serializers.CharField(help_text="The pod's UID, or the application's next pod's.")
+    uid = serializers.CharField(help_text="The pod's UID, or that of the next pod in line.")
     namespace = serializers.CharField()
     name = serializers.CharField()
     queue = serializers.CharField()
@@ -108,6 +118,7 @@ class ExplanationSerializer(serializers.Serializer[Explanation]):
     gang = GangFitSerializer(allow_null=True)
     reserved = ReservedSerializer(allow_null=True)
     remedy = RemedySerializer(allow_null=True)
+    preemption = PreemptionSerializer(allow_null=True)
 
 
 _DOCUMENTED = extend_schema(
@@ -145,3 +156,15 @@ class ApplicationExplanation(ExplanationView):
     def get(self, request: Request, namespace: str, name: str) -> Response:
         pods = Task.objects.filter(namespace=namespace, application=name)
         return self.answer(Why(namespace=namespace, application=name), pods)
+
+
+class WorkloadExplanation(ExplanationView):
+    """The explanation of a workload's first pod in line, or of that pod's gang."""
+
+    @_DOCUMENTED
+    def get(self, request: Request, namespace: str, kind: str, name: str) -> Response:
+        pods = self.scope.tasks().of_workload(namespace, Workload(kind, name))
+        pod = explanations.next_in_line(pods)
+        return (
+            self.answer(Why(pod.uid), pods.filter(pk=pod.pk)) if pod else self.answer(Why(), pods)
+        )

@@ -16,7 +16,7 @@ from api.rest import spreadsheets
 from api.rest.converters import queue_path
 from api.rest.fields import TIME_BOUNDS
 from api.views.base import View
-from scheduler.accounting.report import Line, UsageReport, usage_report
+from scheduler.accounting.report import GROUPINGS, Line, UsageReport, usage_report
 from scheduler.core.api.resources import in_order
 
 
@@ -28,9 +28,11 @@ class ReportQuery(serializers.Serializer[None]):
         default=timezone.now, validators=TIME_BOUNDS, help_text="Exclusive. Now if unset."
     )
     by = serializers.ChoiceField(
-        ["queue", "user", "queue,user", "user,queue"],
+        [*GROUPINGS, "user,queue"],
         default="queue",
-        error_messages={"invalid_choice": "Give queue, user, or queue,user for both."},
+        error_messages={
+            "invalid_choice": "Give queue, user, workload, queue,user or queue,workload."
+        },
     )
     under = serializers.CharField(
         required=False, help_text="A queue's path: it, and every queue below it."
@@ -45,9 +47,12 @@ class ReportQuery(serializers.Serializer[None]):
 
 
 class LineSerializer(serializers.Serializer[Line]):
-    key = serializers.CharField(help_text="The queue, the user, or both with a comma between.")
+    key = serializers.CharField(help_text="The names that `by` asks for, with a comma between.")
     queue = serializers.CharField(source="names.queue", required=False)
     user = serializers.CharField(source="names.user", required=False)
+    workload = serializers.CharField(
+        source="names.workload", required=False, help_text="`namespace/Kind/name`, or empty."
+    )
     seconds = serializers.DictField(
         child=serializers.FloatField(), help_text="Core-seconds, byte-seconds or item-seconds."
     )

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.lookups import search
+from api.rest.serializers import WorkloadSerializer
 from api.views.base import View
 
 
@@ -14,10 +15,15 @@ class MatchSerializer(serializers.Serializer[search.Match]):
     kind = serializers.ChoiceField(list(search.Kind))
     name = serializers.CharField(help_text="The object's name, or a queue's full path.")
     exact = serializers.BooleanField()
-    namespace = serializers.CharField(help_text="Empty except for a pod or an application.")
+    namespace = serializers.CharField(help_text="Empty for a queue, a user or a node.")
     uid = serializers.CharField(help_text="The pod's UID. Empty for other kinds.")
     queue = serializers.CharField(help_text="The pod's queue, the queue's path, or empty.")
-    state = serializers.CharField(help_text="The pod's state. Empty for other kinds.")
+    state = serializers.CharField(
+        help_text="A pod's state, or a workload's: waiting, running or finished."
+    )
+    workload = WorkloadSerializer(
+        allow_null=True, help_text="The workload itself, a pod's, or the one that names a gang."
+    )
 
 
 class FoundSerializer(serializers.Serializer[search.SearchResults]):
@@ -28,7 +34,7 @@ class FoundSerializer(serializers.Serializer[search.SearchResults]):
 
 
 class Search(View):
-    """Search pods, applications, queues, users and nodes by name or name prefix."""
+    """Search pods, workloads, applications, queues, users and nodes by name or name prefix."""
 
     def repeatable_by_parameter(self) -> dict[str, bool]:
         return {"q": False}
@@ -39,7 +45,7 @@ class Search(View):
                 "q",
                 {"type": "string", "minLength": 1, "maxLength": search.MAX_QUERY_LENGTH},
                 required=True,
-                description="A name, `namespace/name`, a pod's UID, or the start of any of them.",
+                description="A name, `namespace/name`, `kind/name`, a pod's UID, or the start of any of them.",
             )
         ],
         responses=FoundSerializer,

@@ -139,7 +139,8 @@ class EvictionList(FilteredList[models.Eviction]):
     def get_queryset(self) -> QuerySet[models.Eviction]:
         evictions = super().get_queryset()
         # Otherwise filtering would let a user confirm a guess about a hidden preemptor.
-        if any(self.request.query_params.get(name) for name in ("asker_uid", "asker_queue")):
+        query = self.request.query_params
+        if query.get("asker_uid") or query.get("asker_queue") or "asker_workload" in query:
             return evictions.filter(self.scope.covers("asker_queue"))
         return evictions
 

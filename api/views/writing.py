@@ -81,7 +81,15 @@ class DryRunSerializer(serializers.Serializer[previews.DryRun]):
     evictions = PodOutcomeSerializer(source="preview.evictions", many=True)
     waits = PodOutcomeSerializer(source="preview.waits", many=True)
     landing = PodOutcomeSerializer(
-        source="preview.landing", allow_null=True, help_text="The sample."
+        source="preview.landing",
+        allow_null=True,
+        help_text="The sample pod. Of a Job, its first pod that would wait, if one would.",
+    )
+    sample_pods = serializers.IntegerField(
+        source="preview.sample_pods", help_text="How many pods the sample makes."
+    )
+    sample_starts = serializers.IntegerField(
+        source="preview.sample_starts", help_text="How many of them would start."
     )
     diff = Diff(source="changes", help_text="Empty if saving would add no revision.")
     warnings = serializers.ListField(child=serializers.CharField())

@@ -13,7 +13,7 @@ from scheduler.core.api.config import ANYONE, PARTITION
 from scheduler.core.api.resources import total
 from scheduler.core.api.rows import GangState, TaskState
 from scheduler.models import Application, Reservation, Task
-from scheduler.models.workload import RUNNING, WAITING
+from scheduler.models.workload import CHARGED, UNCHARGED
 
 _Key = tuple[str, str]  # A namespace and an id.
 
@@ -75,7 +75,7 @@ def _starts(scope: Scope, rows: QuerySet[Application]) -> dict[_Key, int]:
     """When each application first ran, ignoring pods of an earlier one with the same id."""
     finished = Q(Exists(_OWN.filter(submitted__lte=OuterRef("since"))), state=TaskState.FINISHED)
     tasks = Task.objects.filter(
-        Q(state__in=RUNNING) | finished, application__in=rows.values("name")
+        Q(state__in=CHARGED) | finished, application__in=rows.values("name")
     )
     by_application = scope.filter_visible(tasks).values_list("namespace", "application")
     firsts = by_application.annotate(at=Min(STARTED))
@@ -91,8 +91,8 @@ def _state(gang_state: str, has_run: bool) -> str:
 def _active(
     scope: Scope, row: Application, began: int | None, pods: list[Pod], reserved: list[str]
 ) -> Json:
-    waiting = [pod for pod in pods if pod.state in WAITING]
-    running = [pod for pod in pods if pod.state in RUNNING]
+    waiting = [pod for pod in pods if pod.state in UNCHARGED]
+    running = [pod for pod in pods if pod.state in CHARGED]
     return {
         **_common(row.name, row.queue, row.user, row.group, row.submitted, began),
         **nonempty(

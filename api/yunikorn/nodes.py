@@ -18,7 +18,7 @@ def capacity(scope: Scope) -> Resources:
 
 def list_nodes(scope: Scope, name: str | None = None) -> list[Json]:
     """Every node, or the one of that name."""
-    nodes, tasks = scope.filter_visible(Node.objects.all()), scope.tasks().running()
+    nodes, tasks = scope.filter_visible(Node.objects.all()), scope.tasks().charged()
     if name is not None:
         nodes, tasks = nodes.filter(name=name), tasks.filter(node=name)
     pods: defaultdict[str, list[Pod]] = defaultdict(list)
@@ -33,7 +33,7 @@ def list_nodes(scope: Scope, name: str | None = None) -> list[Json]:
 
 def utilizations(scope: Scope) -> Json:
     charged: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    tasks = scope.tasks().running()
+    tasks = scope.tasks().charged()
     for name, requests in tasks.values_list("node", "requests"):
         add(charged[name], requests)
     buckets: defaultdict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in _BUCKETS])

@@ -11,6 +11,7 @@ from scheduler.core.api.properties import Policy
 from scheduler.core.api.resources import Resources, tightest, total
 from scheduler.models import Queue
 from scheduler.models.base import paths_from_root
+from scheduler.models.workload import UNCHARGED
 
 
 class Tree(PathTree[Queue]):
@@ -24,7 +25,7 @@ class Tree(PathTree[Queue]):
         self._cluster = nodes.capacity(scope)
         specs = config.visible_revision(scope).config.root.walk()
         self._templates = {path: spec.template for path, spec in specs}
-        waiting = scope.tasks().waiting().order_by()
+        waiting = scope.tasks().filter(state__in=UNCHARGED).order_by()
         self._priorities = dict(waiting.values_list("queue").annotate(Max("priority")))
 
     def whole(self) -> Json:

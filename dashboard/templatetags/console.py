@@ -8,10 +8,10 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.text import capfirst
 from msgspec.structs import asdict
 
 from dashboard import attention, wording
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import Cause, CauseKind, DisagreementKind, GangState, TaskState
@@ -24,6 +24,7 @@ register.filter("amounts", wording.amounts)
 register.filter("every_amount", wording.every_amount)
 register.filter("count_of", wording.count_of)
 register.filter("gang", wording.gang)
+register.filter("recovery", wording.recovery)
 register.filter("limit", wording.limit)
 register.filter("meaning", wording.meaning)
 register.filter("why", wording.why)
@@ -41,6 +42,7 @@ _TONES: dict[str, str] = {
     GangState.GATHERING: "info",
     GangState.WAITING: "warn",
     GangState.STARTED: "good",
+    GangState.BROKEN: "bad",
     GangState.FAILED: "bad",
     "running": "good",
     "warning": "warn",
@@ -54,7 +56,7 @@ def tone(state: str) -> str:
 
 @register.filter
 def badge(state: str) -> str:
-    return format_html('<span class="badge {}">{}</span>', tone(state), capfirst(state))
+    return format_html('<span class="badge {}">{}</span>', tone(state), wording.words(state))
 
 
 @register.filter
@@ -82,6 +84,28 @@ def queue_link(path: str) -> str:
     if not path:
         return "None"
     return format_html('<a href="{}">{}</a>', reverse("queue", args=[path]), path)
+
+
+@register.filter
+def workload_link(workload: Workload | Mapping[str, str] | None, namespace: str) -> str:
+    """The parties of an eviction are stored as JSON, so theirs is a mapping."""
+    if not workload:
+        return ""
+    if isinstance(workload, Mapping):
+        workload = Workload(**workload)
+    url = reverse("workload", args=[namespace, workload.kind, workload.name])
+    return format_html('<a href="{}">{}</a>', url, workload)
+
+
+@register.filter
+def workload_key_link(key: str) -> str:
+    """For a `workload_key`, as the usage report has them."""
+    namespace, _, workload = key.partition("/")
+    kind, _, name = workload.partition("/")
+    if not (namespace and kind and name):
+        return key
+    link = workload_link(Workload(kind, name), namespace)
+    return format_html("{}<small>{}</small>", link, namespace)
 
 
 @register.filter

@@ -1,4 +1,4 @@
-"""`{% explanation subject %}`: why a pod or an application waits."""
+"""`{% explanation subject %}`: why a pod, an application or a workload waits."""
 
 from django import template
 
@@ -9,17 +9,26 @@ from dashboard.templatetags.regions import HEADER
 from scheduler.core.api.explanation import Blocker, GangFit, Why
 from scheduler.core.api.rows import Cause, CauseKind
 from scheduler.models import Application, Task
+from scheduler.services.workloads import WorkloadSummary
+
+_NOUNS = {Task: "pod", Application: "application", WorkloadSummary: "workload"}
 
 register = template.Library()
 register.filter(wording.without_uid)
 
 
 @register.inclusion_tag("dashboard/parts/why.html", takes_context=True)
-def explanation(context: template.Context, subject: Task | Application) -> dict[str, object]:
+def explanation(
+    context: template.Context, subject: Task | Application | WorkloadSummary
+) -> dict[str, object]:
     request = context["request"]
     scope = scope_of(request)
     if isinstance(subject, Task):
         why, pod = Why(subject.uid), subject if subject.state in explanations.EXPLAINABLE else None
+    elif isinstance(subject, WorkloadSummary):
+        pods = scope.tasks().of_workload(subject.namespace, subject.workload)
+        pod = explanations.next_in_line(pods)
+        why = Why(pod.uid if pod else "")
     else:
         why = Why(namespace=subject.namespace, application=subject.name)
         pods = Task.objects.filter(namespace=subject.namespace, application=subject.name)
@@ -34,7 +43,7 @@ def explanation(context: template.Context, subject: Task | Application) -> dict[
     steps = found.remedy.steps if found and found.remedy else ()
     return {
         "pod": pod,
-        "for_application": pod is not subject,
+        "noun": _NOUNS[type(subject)],
         "stored": wording.why(pod),
         "outcome": outcome,
         "why": found,
@@ -49,7 +58,10 @@ def heading(blocker: Blocker, gang: GangFit | None) -> str:
         return "Its whole gang does not fit" if gang else "It fits on no node"
     if blocker.kind is CauseKind.PLACEMENT:
         return "No queue accepts it"
-    if blocker.kind in (CauseKind.GANG, CauseKind.OTHER):
+    if (
+        blocker.kind in (CauseKind.GANG, CauseKind.OTHER)
+        and blocker.subject != wording.DRIVERS_SHARE
+    ):
         return wording.wait_reason(blocker.subject)
     return wording.limit(Cause(blocker.kind, blocker.queue, blocker.subject, blocker.resource))
 

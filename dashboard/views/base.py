@@ -24,6 +24,7 @@ from dashboard.views.signin import no_role
 from scheduler.services.health import Health
 
 Row = TypeVar("Row", bound=Model)
+Subject = TypeVar("Subject")
 
 OLDEST_FIRST = ("created", "id")
 
@@ -90,18 +91,17 @@ class ListPage(Page, Generic[Row]):
         return Table(self.request, self.matching)
 
 
-class DetailPage(Page, Generic[Row]):
-    """The page of one row, which its route's arguments look up."""
+class SubjectPage(Page, Generic[Subject]):
+    """The page of one thing, which its route's arguments look up."""
 
-    model: type[Row]
     context_name: str  # Its name in the template.
-    not_found_message: str  # Why there may be no such row.
-    subject: Row
+    not_found_message: str  # Why there may be no such thing.
+    subject: Subject
 
-    def find(self) -> Row | None:
-        return self.scope.filter_visible(self.model._default_manager.filter(**self.kwargs)).first()
+    def find(self) -> Subject | None:
+        raise NotImplementedError
 
-    def title_for(self, subject: Row) -> str:
+    def title_for(self, subject: Subject) -> str:
         return str(subject)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -110,3 +110,12 @@ class DetailPage(Page, Generic[Row]):
             return TemplateResponse(request, "dashboard/missing.html", {"view": self}, status=404)
         self.subject, self.title = subject, self.title_for(subject)
         return self.render_to_response({"view": self, self.context_name: subject})
+
+
+class DetailPage(SubjectPage[Row]):
+    """The page of one row."""
+
+    model: type[Row]
+
+    def find(self) -> Row | None:
+        return self.scope.filter_visible(self.model._default_manager.filter(**self.kwargs)).first()

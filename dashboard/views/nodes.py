@@ -41,5 +41,5 @@ class NodePage(DetailPage[Node]):
 
     @cached_property
     def pods(self) -> Table[Task]:
-        pods = self.scope.tasks().running().filter(node=self.subject.name).order_by(*OLDEST_FIRST)
+        pods = self.scope.tasks().charged().filter(node=self.subject.name).order_by(*OLDEST_FIRST)
         return Table(self.request, pods, "pods")

@@ -5,9 +5,11 @@ from dashboard.filters import PodFilters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, Table
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import LogKind, TaskState
 from scheduler.models import Application, Event, Eviction, Gap, Node, Reservation, Task
 from scheduler.models.gaps import GapKind
+from scheduler.models.workload import POD
 
 
 class PodList(ListPage[Task]):
@@ -25,6 +27,16 @@ class PodPage(DetailPage[Task]):
     model = Task
     context_name = "pod"
     not_found_message = "No such pod is known. Finished pods are kept only for a limited time."
+
+    @cached_property
+    def workload(self) -> Workload | None:
+        """A pod that has no controller is a workload if it owns other pods."""
+        pod = self.subject
+        if pod.workload:
+            return pod.workload
+        own = Workload(POD, pod.name)
+        owned = self.scope.tasks().of_workload(pod.namespace, own).filter(workload_kind=POD)
+        return own if owned.exists() else None
 
     @cached_property
     def refusals(self) -> list[tuple[str, Meter]]:

@@ -7,7 +7,8 @@ from dashboard.tables import FEW_ROWS, MeteredTable, Table
 from dashboard.views.base import OLDEST_FIRST, ListPage, Page
 from dashboard.views.overlays import GrantsAndPauses
 from dashboard.views.usage import usage_table
-from scheduler.core.api.resources import Resources
+from scheduler.core.api.resources import PODS, Resources
+from scheduler.core.api.rows import TaskState
 from scheduler.models import Queue, Task, Usage
 from scheduler.models.base import paths_from_root
 from scheduler.models.workload import TaskQuerySet
@@ -87,6 +88,15 @@ class QueuePage(QueueBars, GrantsAndPauses):
     @property
     def pods(self) -> TaskQuerySet:
         return self.scope.filter_visible(Task.objects.under(self.subject.path))
+
+    @cached_property
+    def pod_counts(self) -> dict[str, int]:
+        """The queue's row counts an admitted pod as allocated, but it still waits."""
+        queue, admitted = self.subject, self.pods.filter(state=TaskState.ADMITTED).count()
+        return {
+            "running": max(queue.allocated.get(PODS, 0) - admitted, 0),
+            "waiting": queue.pending.get(PODS, 0) + admitted,
+        }
 
     @cached_property
     def waiting(self) -> Table[Task]:

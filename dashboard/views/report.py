@@ -11,7 +11,7 @@ from api.rest.converters import queue_path
 from dashboard.filters import MAX_FILTER_LENGTH
 from dashboard.tables import Table
 from dashboard.views.base import Page
-from scheduler.accounting.report import Line, UsageReport, has_use_before, usage_report
+from scheduler.accounting.report import GROUPINGS, Line, UsageReport, has_use_before, usage_report
 
 _DAY = timedelta(days=1)
 
@@ -28,7 +28,7 @@ class ReportForm(forms.Form):
     first = Day(label="From")
     last = Day(label="To, inclusive")
     by = forms.ChoiceField(
-        choices=[("queue", "Queue"), ("user", "User"), ("queue,user", "Queue and user")]
+        choices=[(by, by.replace(",", " and ").capitalize()) for by in GROUPINGS]
     )
     queue = forms.CharField(
         required=False,

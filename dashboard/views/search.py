@@ -15,6 +15,9 @@ def page_of(match: Match) -> str:
     match match.kind:
         case Kind.POD:
             return reverse("pod", args=[match.uid])
+        case Kind.WORKLOAD:
+            assert match.workload
+            return reverse("workload", args=[match.namespace, match.workload.kind, match.name])
         case Kind.APPLICATION:
             return reverse("application", args=[match.namespace, match.name])
         case Kind.USER:

@@ -34,7 +34,7 @@ class Metrics:
 
         self._waited = histogram(
             "berthline_wait_seconds",
-            "From a pod's creation to the decision to start it.",
+            "From a pod's creation to the choice of its node, or in gate mode to its binding.",
             _WAIT_BUCKETS,
         )
         self._deciding = histogram(
@@ -72,22 +72,32 @@ class Metrics:
             registry=registry,
         )
         self._chosen_at: dict[str, float] = {}
+        self._admitted: set[str] = set()  # These wait for their own scheduler to bind them.
         self._text, self._render_at = "", 0.0
 
     def begin_term(self) -> None:
         self._chosen_at.clear()
+        self._admitted.clear()
 
     def observe_events(self, events: Iterable[Event], now: float) -> None:
         for event in events:
             if isinstance(event, Seen):
                 pod = event.object
-                if isinstance(pod, Pod) and pod.node and pod.uid in self._chosen_at:
-                    self._binding.observe(now - self._chosen_at.pop(pod.uid))
+                if isinstance(pod, Pod) and pod.node:
+                    self._observe_binding(pod, now)
             elif isinstance(event, Gone):
                 self._chosen_at.pop(event.key, None)
+                self._admitted.discard(event.key)
             elif isinstance(event, Refused) and event.write is Write.START:
                 self._chosen_at.pop(event.uid, None)
                 self._refused.inc()
+
+    def _observe_binding(self, pod: Pod, now: float) -> None:
+        if pod.uid in self._chosen_at:
+            self._binding.observe(now - self._chosen_at.pop(pod.uid))
+        elif pod.uid in self._admitted:
+            self._admitted.remove(pod.uid)
+            self._waited.observe(max(now - pod.created, 0))
 
     def observe_cycle(self, decisions: Sequence[Decision], began: float, ended: float) -> None:
         self._cycles.observe(ended - began)
@@ -98,15 +108,23 @@ class Metrics:
         if starts:
             self._deciding.observe((ended - began) / len(starts))
         for start in starts:
-            self._waited.observe(max(ended - start.pod.created, 0))
+            if isinstance(start, Bind):
+                self._waited.observe(max(ended - start.pod.created, 0))
+            else:
+                self._admitted.add(start.pod.uid)
 
     def observe_report(self, report: Report, watch_lag: float, writer_lag: float) -> None:
         self._watch_lag.set(watch_lag)
         self._writer_lag.set(writer_lag)
         for eviction in report.evictions:
             self._evictions[eviction.rule].inc()
-        ended = (task for task in report.tasks.values() if task.state is TaskState.FINISHED)
-        self._released.inc(sum(1 for task in ended if task.node))
+        released = 0
+        for task in report.tasks.values():
+            if task.state is TaskState.ADMITTED:
+                self._admitted.add(task.uid)  # An earlier leader may have admitted it.
+            elif task.state is TaskState.FINISHED and task.node:
+                released += 1
+        self._released.inc(released)
 
     def text(self, now: float) -> str:
         if now >= self._render_at:

@@ -4,14 +4,50 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from django.db import models
-from django.db.models.functions import Cast, Concat
+from django.db.models.functions import Cast, Coalesce, Concat, Lower
+from django.db.models.lookups import In
 
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import Cause, CauseKind, GangState, ReservationKind, TaskState
 from scheduler.models.base import LeaderWritten, OfWorkload, choices, subtree
+from scheduler.models.kinds import kinds_spelled
 
-WAITING = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
-RUNNING = (TaskState.ASSUMED, TaskState.ADMITTED, TaskState.BOUND)
+# An admitted pod is charged to its queue, but its owner still waits for it to get a node.
+UNCHARGED = (TaskState.PENDING, TaskState.SKIPPED, TaskState.UNSCHEDULABLE)
+WAITING = (*UNCHARGED, TaskState.ADMITTED)
+RUNNING = (TaskState.ASSUMED, TaskState.BOUND)
+CHARGED = (*RUNNING, TaskState.ADMITTED)
+
+JOB, POD = "Job", "Pod"
 _BY_PREFIX = ["text_pattern_ops"]  # PostgreSQL needs this to use an index for a prefix search.
+
+
+def workload_named(text: str) -> models.Q:
+    """Matches the pods of `NAME` or of `KIND/NAME`, where the kind is spelled as for kubectl."""
+    kind, slash, name = text.rpartition("/")
+    if not text:
+        return models.Q(workload_name=None)
+    if not slash:
+        return models.Q(workload_name=name) | models.Q(job=name)
+    named = models.Q(is_of_kind(kind), workload_name=name)
+    return named | models.Q(job=name) if means_job(kind) else named
+
+
+def is_of_kind(spelling: str) -> models.Q:
+    return models.Q(In(Lower("workload_kind"), sorted(kinds_spelled(spelling))))
+
+
+def means_job(spelling: str) -> bool:
+    return JOB.lower() in kinds_spelled(spelling)
+
+
+def is_generated_gang_id(application: str) -> bool:
+    return application.startswith("gang-")
+
+
+def application_title(application: str, workload: Workload | None) -> str:
+    """The name to show. An id that was generated for a gang means nothing to its owner."""
+    return str(workload) if workload and is_generated_gang_id(application) else application
 
 
 class TaskQuerySet(models.QuerySet["Task"]):
@@ -19,16 +55,41 @@ class TaskQuerySet(models.QuerySet["Task"]):
         return self.filter(subtree("queue", path))
 
     def waiting(self) -> Self:
-        """Tasks that wait for Berthline, which excludes those behind another controller's gate."""
+        """Tasks that wait for a node, except those behind another controller's gate."""
         return self.filter(state__in=WAITING)
 
     def running(self) -> Self:
-        """Those that are charged to a queue."""
         return self.filter(state__in=RUNNING)
+
+    def charged(self) -> Self:
+        """Those that count against their queue's limits."""
+        return self.filter(state__in=CHARGED)
 
     def unfinished(self) -> Self:
         # The states are listed, not excluded, so that an index passes over finished tasks.
         return self.filter(state__in=(TaskState.GATED, *WAITING, *RUNNING))
+
+    def of_workload(self, namespace: str, workload: Workload) -> Self:
+        """A Job has its pods even under a larger workload, and a pod that owns others is in it."""
+        own = models.Q(workload_kind=workload.kind, workload_name=workload.name)
+        if workload.kind == JOB:
+            own |= models.Q(job=workload.name)
+        elif workload.kind == POD:
+            own |= models.Q(name=workload.name, workload_name=None)
+        return self.filter(own, namespace=namespace)
+
+    def in_a_workload(self) -> Self:
+        """Annotates `top_kind` and `top_name`. A pod that owns others is in its own workload."""
+        owned = self.filter(
+            namespace=models.OuterRef("namespace"),
+            workload_kind=POD,
+            workload_name=models.OuterRef("name"),
+        )
+        text: models.TextField[str, str] = models.TextField()
+        return self.filter(models.Q(workload_name__isnull=False) | models.Exists(owned)).annotate(
+            top_kind=Coalesce("workload_kind", models.Value(POD), output_field=text),
+            top_name=Coalesce("workload_name", "name"),
+        )
 
     def skip_causes(self) -> models.QuerySet["Task", Mapping[str, Any]]:
         """One row for each cause of a skip. Its `key` is one unique column to page by."""
@@ -118,6 +179,16 @@ class Task(LeaderWritten, OfWorkload):
         kind = CauseKind(self.cause_kind)
         return Cause(kind, self.cause_queue, self.cause_subject, self.cause_resource)
 
+    @property
+    def inner_job(self) -> Workload | None:
+        """Its Job, if that is only a part of its workload."""
+        job = Workload(JOB, self.job) if self.job else None
+        return None if job == self.workload else job
+
+    @property
+    def application_title(self) -> str:
+        return application_title(self.application, self.workload)
+
 
 class PredicateFailureQuerySet(models.QuerySet["PredicateFailure"]):
     def causes(self) -> models.QuerySet["PredicateFailure", Mapping[str, Any]]:
@@ -192,6 +263,10 @@ class Application(LeaderWritten, OfWorkload):
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def title(self) -> str:
+        return application_title(self.name, self.workload)
 
 
 class Reservation(LeaderWritten, OfWorkload):

@@ -32,17 +32,21 @@ def preview_draft(draft: Draft, rights: Rights, sample: str | None = None) -> Dr
     preview = questions.ask(WhatIf(draft.revision.text, sample or ""))
     if not rights.sees_all:
         preview = _narrowed(preview, rights)
+    described.warnings.extend(preview.warnings)
     if sample and not preview.landing:
         described.warnings.append(_LANDS_ELSEWHERE)
     return replace(described, preview=preview)
 
 
 def _narrowed(preview: Preview, rights: Rights) -> Preview:
+    """The warnings are left out, because they add up the guarantees of every team."""
+
     def visible(pods: Iterable[PodOutcome | None]) -> tuple[PodOutcome, ...]:
         own = (pod for pod in pods if pod and rights.sees(pod.queue))
         return tuple(replace(pod, message=rights.redact(pod.message)) for pod in own)
 
     queues = {path: counts for path, counts in preview.queues.items() if rights.sees(path)}
+    landing = next(iter(visible([preview.landing])), None)
     return Preview(
         would_start=sum(counts.would_start for counts in queues.values()),
         would_evict=sum(counts.would_evict for counts in queues.values()),
@@ -53,5 +57,7 @@ def _narrowed(preview: Preview, rights: Rights) -> Preview:
         # The message names the pod that takes its place, which may be another team's.
         evictions=tuple(replace(pod, message="") for pod in visible(preview.evictions)),
         waits=visible(preview.waits),
-        landing=next(iter(visible([preview.landing])), None),
+        landing=landing,
+        sample_pods=preview.sample_pods if landing else 0,
+        sample_starts=preview.sample_starts if landing else 0,
     )

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from api.auth import tokens
-from dashboard.views.base import DetailPage, ListPage
+from dashboard.views.base import ListPage, SubjectPage
 from tests.support.people import person
 from tests.support.web import rows
 from tests.support.web.populated import PAGES, populate
@@ -20,11 +20,13 @@ AWKWARD = "\"'><img src=x>/?#%2f\né"
 RARER = ("x" * 2000, "-1", "=", "%_", "²")
 # Five of each are for the login, the health notice and the shadow notice.
 QUERIES = {
-    "overview": 26,
+    "overview": 27,
     "queues": 7,
-    "queue": 25,
-    "applications": 7,
-    "application": 11,
+    "queue": 26,
+    "workloads": 8,
+    "workload": 19,
+    "applications": 8,
+    "application": 12,
     "pods": 7,
     "pod": 15,
     "skipped": 9,
@@ -39,7 +41,7 @@ QUERIES = {
     "nodes": 7,
     "node": 8,
     "usage": 7,
-    "search": 14,
+    "search": 18,
 }
 
 pytestmark = pytest.mark.django_db
@@ -117,7 +119,7 @@ def test_queries_do_not_grow_with_rows(visit):
 
 def test_a_refetch_of_no_region_reads_no_table_of_rows(visit):
     urls = populate("a", 1)
-    for route in set(PAGES) - set(pages_of(DetailPage)):
+    for route in set(PAGES) - set(pages_of(SubjectPage)):
         with queries_of_a_healthy_site() as captured:
             visit(urls[route], regions="")
         tables = {
@@ -137,7 +139,7 @@ def test_an_empty_page_says_what_would_fill_it(visit, route):
     assert visit(reverse(route)).texts(".empty p")
 
 
-@pytest.mark.parametrize("route", pages_of(DetailPage))
+@pytest.mark.parametrize("route", pages_of(SubjectPage))
 def test_a_missing_subject_is_explained(visit, route):
     url = reverse(route, kwargs=dict.fromkeys(PAGES[route].pattern.converters, "9" * 30))
     assert "No such" in visit(url, 404).text()

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.django_db
     ("query", "expected"),
     [
         ({}, "runs held gated lost fresh"),
-        ({"state": "waiting"}, "held"),
+        ({"state": "waiting"}, "held lost fresh"),
+        ({"state": "running"}, "runs"),
         ({"state": "gated"}, "gated"),
         ({"state": "finished"}, "done"),
         ({"state": "any", "name": "ON"}, "done"),

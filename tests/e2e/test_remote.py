@@ -92,7 +92,7 @@ def test_a_file_is_compared_tried_and_applied_once(run):
 @pytest.mark.parametrize(
     ("words", "variables", "status", "cause"),
     [
-        ("why nobody", {}, 5, "no pod nobody"),
+        ("why nobody", {}, 5, "no pod or workload nobody"),
         ("queues", {"TOKEN": "expired"}, 4, "unknown, revoked or expired"),
         ("queues", {"TOKEN": ""}, 4, "Set BERTHLINE_TOKEN"),
         ("queues", {"URL": f"http://127.0.0.1:{free_port()}"}, 3, "the connection failed"),

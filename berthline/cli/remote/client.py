@@ -52,13 +52,14 @@ class Client:
     def get(self, path: str, **query: object) -> Json:
         return self.json(self.send("GET", path, query))
 
-    def rows(self, path: str, **query: object) -> Iterator[Json]:
-        """Every row of a list, fetched a page at a time."""
+    def rows(self, path: str, *, quiet: bool = False, **query: object) -> Iterator[Json]:
+        """Every row of a list, fetched a page at a time. `quiet` drops warnings about filters."""
         page = self.get(path, **query, limit=_PAGE_SIZE)
         if "results" not in page:
             raise self._unreachable_error("the response is not from the Berthline API")
-        for warning in page.get("unknown", {}).values():  # A filter names an unknown queue or user.
-            click.echo(printable(warning), err=True)
+        if not quiet:
+            for warning in page.get("unknown", {}).values():
+                click.echo(printable(warning), err=True)
         yield from page["results"]
         while page["next"]:
             # Behind a proxy the link may name another host, which must not be sent the token.

@@ -120,4 +120,11 @@ def _print_preview(answer: Json) -> None:
         outcome = (
             f"on {landing['node']}" if landing["node"] else landing["message"] or landing["state"]
         )
-        say(f"The sample pod would be placed in {landing['queue'] or 'no queue'}: {outcome}")
+        queue, pods = landing["queue"] or "no queue", answer.get("sample_pods", 1)
+        if pods > 1:
+            starts = answer["sample_starts"]
+            say(f"The sample Job would go to {queue}: {starts:,} of {pods:,} pods would start.")
+            if starts < pods:
+                say(f"The first of the rest would wait: {outcome}")
+        else:
+            say(f"The sample pod would be placed in {queue}: {outcome}")

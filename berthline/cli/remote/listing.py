@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import click
 
@@ -56,21 +57,23 @@ def _queue_lines(queue: Json) -> Iterator[list[str]]:
 @options.under
 @click.option("-n", "--namespace", help="List only the pods in this namespace.")
 @click.option("--application", help="List only the pods of this application.")
+@click.option("--workload", metavar="KIND/NAME", help="List only the pods of this workload.")
 @click.option("--user", help="List only the pods of this user.")
 @click.option("--limit", type=click.IntRange(1), help="List at most this many pods.")
 @options.output()
 @options.with_client
-def tasks(api: Client, limit: int | None, output: str, **filters: object) -> None:
+def tasks(api: Client, limit: int | None, output: str, **filters: Any) -> None:
     """List pods, oldest first, with where they run or why they wait."""
     found = list(islice(api.rows("tasks/", **filters), limit))
     if output == "json":
         print_json(found)
         return
     print_table(
-        ["pod", "queue", "state", "age", "requests", "node or reason"],
+        ["pod", "workload", "queue", "state", "age", "requests", "node or reason"],
         (
             [
                 f"{task['namespace']}/{task['name']}",
+                "{kind}/{name}".format_map(task["workload"]) if task.get("workload") else "",
                 task["queue"],
                 task["state"],
                 age(task["created"]),
@@ -85,7 +88,11 @@ def tasks(api: Client, limit: int | None, output: str, **filters: object) -> Non
 @click.command()
 @click.option("--since", metavar="TIME", help="Such as 2026-03-01. Default: start of the month.")
 @click.option("--until", metavar="TIME", help="Default: now. A time with no offset is in UTC.")
-@click.option("--by", type=click.Choice(["queue", "user", "queue,user"]), default="queue")
+@click.option(
+    "--by",
+    type=click.Choice(["queue", "user", "queue,user", "workload", "queue,workload"]),
+    default="queue",
+)
 @options.under
 @options.output("csv")
 @options.with_client

@@ -19,6 +19,7 @@ def populate(name, count):
     rows.node(name, labels={name: name}, taints=[{"key": name, "value": name, "effect": name}])
     rows.application(name, **place, user=name, gang_state="waiting", gang_size=2)
     owned = {**place, "application": name, "user": name, "group": name, "message": name}
+    owned |= {"workload_kind": name, "workload_name": name, "job": name}
     stuck = rows.unschedulable(name, {name: 3}, **owned, uid=name, requests=some)
     for each in (f"{name}-{number}" for number in range(count)):
         rows.queue(f"{path}.{each}", **quota, over_quota=True)

@@ -55,6 +55,7 @@ class Names:
             "uid": uids,
             "name": names,
             "namespace": [NAMESPACE, "default"],
+            "kind": ["Job"],
             "path": queues,
             "queue": queues,
             "object_id": [*queues, *self._numbers],
@@ -77,6 +78,7 @@ class Names:
             {"group": GROUP},
             {"state": "any"},
             {"by": "user"},
+            {"by": "workload"},
             {"by": "queue,user", "under": "root", "format": "csv"},
             {"format": "csv"},
         ]

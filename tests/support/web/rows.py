@@ -40,6 +40,12 @@ def pod(name, state="bound", **fields):
     return models.Task.objects.create(name=name, state=state, **(usual | fields))
 
 
+def of(workload):
+    """The columns of a row whose workload is `Kind/name`."""
+    kind, name = workload.split("/")
+    return {"workload_kind": kind, "workload_name": name}
+
+
 def skipped(name, kind="queue", level="root.a", subject="", resource="cpu", amount=1000, **fields):
     cause = {"kind": kind, "queue": level, "subject": subject, "resource": resource}
     fields |= {f"cause_{key}": value for key, value in cause.items()}
@@ -78,6 +84,11 @@ def eviction(victim, asker=None, **fields):
     usual |= {"queue": victim["queue"], "victim_uid": victim["uid"]}
     if asker:
         usual |= {"asker_queue": asker["queue"], "asker_uid": asker["uid"]}
+    for side, each in (("victim", victim), ("asker", asker)):
+        if each and each.get("workload"):
+            usual[f"{side}_workload"] = "{namespace}/{workload[kind]}/{workload[name]}".format(
+                **each
+            )
     return models.Eviction.objects.create(victim=victim, asker=asker, **(usual | fields))
 
 

@@ -1,0 +1,85 @@
+"""`berthline why` with workloads, and a sample Job, against the API on a live server."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from berthline.cli import main
+from scheduler.core.api.explanation import Explanation, Preemption
+from scheduler.services import questions
+from tests.support.dry_runs import TEAMS, two_teams
+from tests.support.people import bearer, person
+from tests.support.web import rows, workloads
+
+JOB = """
+apiVersion: batch/v1
+kind: Job
+metadata: {name: sweep}
+spec:
+  parallelism: 3
+  template:
+    metadata: {labels: {queue: root.ads}}
+    spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}]}
+"""
+
+
+@pytest.fixture
+def run(live_server):
+    token = bearer(person("ana", is_superuser=True))["Authorization"].split()[1]
+
+    def run(*words, status=0, input=None):
+        env = {"BERTHLINE_URL": live_server.url, "BERTHLINE_TOKEN": token}
+        result = CliRunner().invoke(main, words, input, env, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def why(run, monkeypatch):
+    def ask(why):
+        preemption = Preemption(False, "root.b is within its guarantee")
+        name = why.uid.removeprefix("uid-")
+        return Explanation(why.uid, "team", name, "root.a", preemption=preemption)
+
+    workloads.populate()
+    monkeypatch.setattr(questions, "ask", ask)
+    return lambda words, status=0: run("why", *words.split(), status=status)
+
+
+def test_a_workload_is_named_as_for_kubectl(why):
+    for words in ("job/train", "jobs/train -n team", "job.batch/train", "team/job/train", "train"):
+        assert why(words).splitlines() == [
+            "team/Job/train: its pod train-2 waits in root.a.",
+            "Preemption: root.b is within its guarantee",
+        ]
+    assert why("job/nightly-7") == "team/Job/nightly-7 is not waiting: it is running.\n"
+    assert "no pod or workload deploy/train" in why("deploy/train", status=5)
+    assert "no pod or workload job/train" in why("job/train -n rival", status=5)
+
+
+def test_a_pod_in_a_namespace_that_is_spelled_like_a_kind_is_still_found(why):
+    rows.pod("train", namespace="jobs")
+    assert why("jobs/train").startswith("jobs/train is not waiting")
+    assert why("jobs/train -n team").startswith("team/Job/train: its pod")
+
+
+def test_an_ambiguous_name_lists_the_choices(why):
+    rows.pod("other-0", namespace="rival", **rows.of("Job/train"))
+    rows.pod("other-1", **rows.of("Deployment/train"))
+    assert "give -n one of rival, team" in why("job/train", status=2)
+    assert "give one of Deployment/train, Job/train" in why("train -n team", status=2)
+
+
+def test_a_dry_run_says_how_many_pods_of_a_sample_job_would_start(run, tmp_path):
+    (sample := tmp_path / "job.yaml").write_text(JOB)
+    words = "config", "apply", "-", "--dry-run", "--sample", str(sample)
+    roomier = TEAMS.replace(b"vcore: 1}", b"vcore: 4}")
+    with two_teams():
+        said = run(*words, input=roomier)
+        answer = json.loads(run(*words, "-o", "json", input=roomier))
+    assert "The sample Job would go to root.ads: 2 of 3 pods would start." in said
+    assert "The first of the rest would wait: queue root.ads has a cpu limit" in said
+    assert (answer["sample_starts"], answer["sample_pods"]) == (2, 3)
