@@ -6,22 +6,7 @@ import pytest
 
 from scheduler.cluster import names
 from scheduler.cluster.simulator.manifests import budget, node, pod
-from tests.support.e2e.scenes import TWO_CORES
-
-LENDING = """
-partitions:
-  - queues:
-      - name: root
-        submitacl: "*"
-        properties: {preemption.delay: 1ms}
-        queues:
-          - {name: owner, resources: {guaranteed: {vcore: 4}}}
-          - {name: borrower}
-"""
-
-
-def scheduling(product, account, queues):
-    return product.scheduling("up", "--kubeconfig", account, "--queues", product.queue_file(queues))
+from tests.support.e2e.scenes import LENDING, TWO_CORES, scheduling
 
 
 def controller(kind, member, **spec):

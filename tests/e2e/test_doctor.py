@@ -4,6 +4,8 @@ import pytest
 import yaml
 
 from scheduler.cluster.kubernetes import permissions
+from scheduler.cluster.simulator.manifests import pod
+from tests.support.kubernetes.pod_groups import MEMBER_OF_RING
 from tests.support.processes import free_port
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -34,6 +36,22 @@ def test_a_sound_installation_passes(product, account, redis_url):
     result = product.run("doctor", "--kubeconfig", account, "--namespace=berthline")
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["ok"] * 4
     assert result.returncode == 0
+
+
+def test_what_only_some_pods_need_is_a_warning(product, kube, account):
+    rules = kube.get("ClusterRole", "berthline")["rules"]
+    removed = [(["jobs"], ["list", "watch"]), (["pods"], ["patch"])]
+    kept = [rule for rule in rules if (rule["resources"], rule["verbs"]) not in removed]
+    kube.patch("ClusterRole", "berthline", {"rules": kept})
+    kube.create(pod("member", labels=MEMBER_OF_RING))
+
+    result = product.run("doctor", "--kubeconfig", account, "--namespace=berthline")
+    warnings = [line for line in result.stdout.splitlines() if line.startswith("warning")]
+    assert result.returncode == 0
+    assert "`gang-size: all`" in warnings[0]
+    assert "watch jobs in API group batch" in warnings[1]
+    assert "without costing the Job a retry, allow this account to patch pods" in warnings[2]
+    assert "default/member waits for a group in podgroups.scheduling.x-k8s.io" in warnings[3]
 
 
 def test_every_fault_is_named_with_its_cure(product, account):

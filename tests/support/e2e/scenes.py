@@ -20,6 +20,23 @@ partitions:
           - {name: a, resources: {max: {vcore: 2}}}
 """
 
+LENDING = """
+partitions:
+  - queues:
+      - name: root
+        submitacl: "*"
+        properties: {preemption.delay: 1ms}
+        queues:
+          - {name: owner, resources: {guaranteed: {vcore: 4}}}
+          - {name: borrower}
+"""
+
+
+def scheduling(product, kubeconfig, queues, *flags):
+    """Runs `berthline up` for the length of a `with` block, which begins once it schedules."""
+    file = product.queue_file(queues)
+    return product.scheduling("up", "--kubeconfig", kubeconfig, "--queues", file, *flags)
+
 
 def holder(kube):
     """Who holds the scheduler's Lease, if anyone does."""
