@@ -80,6 +80,7 @@ def test_a_sample_is_read_in_the_encodings_of_a_queue_file(run, tmp_path, encodi
     assert json.loads(result.output)["sample"] == ["kind: Pod # é\n"]
 
 
-def test_a_sample_that_is_not_text_is_refused(run, tmp_path):
-    result = dry_run(run, tmp_path / "pod.yaml", b"\x1f\x8b\x08\xff")
+@pytest.mark.parametrize("content", [b"\x1f\x8b\x08\xff", b""], ids=["binary", "empty"])
+def test_a_sample_with_no_text_is_refused(run, tmp_path, content):
+    result = dry_run(run, tmp_path / "pod.yaml", content)
     assert (result.exit_code, "--sample" in result.output) == (2, True)

@@ -92,9 +92,12 @@ def _newest(api: Client) -> tuple[int, bytes]:
 
 def _text(sample: BinaryIO) -> str:
     try:
-        return decode(sample.read(MAX_BYTES + 1))
+        text = decode(sample.read(MAX_BYTES + 1))
     except ConfigError as error:
         raise CommandError(ExitCode.BAD_INPUT, f"--sample: {error}") from None
+    if not text:
+        raise CommandError(ExitCode.BAD_INPUT, "--sample: the file is empty")
+    return text
 
 
 def _valid(data: bytes) -> Config:

@@ -33,7 +33,7 @@ def sample_objects(text: str) -> Iterator[Pod | Job]:
     elif kind == "Job" and manifest.get("apiVersion", _JOB_API) == _JOB_API:
         yield from _job_and_pods(manifest)
     else:
-        raise UnreadableError(f"it is neither a Pod nor a Job of {_JOB_API}")
+        raise UnreadableError(f"its kind must be Pod, or Job with the apiVersion {_JOB_API}")
 
 
 def sample_pod(text: str) -> Pod:

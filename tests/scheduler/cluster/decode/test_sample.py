@@ -59,8 +59,8 @@ def test_how_many_pods_a_job_makes(spec, count):
         (job(parallelism="4"), "$.spec.parallelism"),
         (job(template=None), "needs spec.template.spec"),
         (job(template={"spec": {"containers": 7}}), "Expected `array`"),
-        (job() | {"apiVersion": "batch.volcano.sh/v1alpha1"}, "a Job of batch/v1"),
-        (job() | {"kind": "CronJob"}, "neither a Pod nor a Job"),
+        (job() | {"apiVersion": "batch.volcano.sh/v1alpha1"}, "the apiVersion batch/v1"),
+        (job() | {"kind": "CronJob"}, "its kind must be Pod, or Job"),
     ],
 )
 def test_the_form_says_why_a_job_cannot_be_the_sample(manifest, cause):
