@@ -3645,8 +3645,8 @@ paths:
           type: string
           minLength: 1
           maxLength: 600
-        description: A name, `namespace/name`, `kind/name`, a pod's UID, or the start
-          of any of them.
+        description: A name, `namespace/name`, `kind/name`, a UID, or the start of
+          one.
         required: true
       tags:
       - search

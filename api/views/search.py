@@ -45,7 +45,7 @@ class Search(View):
                 "q",
                 {"type": "string", "minLength": 1, "maxLength": search.MAX_QUERY_LENGTH},
                 required=True,
-                description="A name, `namespace/name`, `kind/name`, a pod's UID, or the start of any of them.",
+                description="A name, `namespace/name`, `kind/name`, a UID, or the start of one.",
             )
         ],
         responses=FoundSerializer,
