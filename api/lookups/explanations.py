@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
 
 import msgspec
 from django.core.cache import cache
@@ -20,6 +19,11 @@ from scheduler.services import questions
 
 EXPLAINABLE = (TaskState.GATED, *WAITING)  # Only pods in these states are waiting.
 SHARED_FOR_SECONDS = 3
+
+_QUEUE = re.compile(r"(?:queue )?\b(?P<path>root(?:\.[\w:#/@-]+)+)(?<!:)")
+_HIDDEN_QUEUE = "another team's queue"
+_REPEATED_HIDDEN_QUEUE = re.compile(rf"{_HIDDEN_QUEUE}(?:(?:,| and) {_HIDDEN_QUEUE})+")
+_BUDGET_FORBIDS = "A disruption budget does not allow the evictions that it needs."
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -94,26 +98,18 @@ def _redacted_preemption(scope: Scope, explanation: Explanation) -> Preemption |
     preemption = explanation.preemption
     if not preemption or scope.sees_all:
         return preemption
+    if preemption.budgets:
+        # Teams can share a namespace, so nothing says whose a disruption budget is.
+        return Preemption(preemption.possible, _BUDGET_FORBIDS)
     # The path of the pod's own queue already names its ancestors.
     own = paths_from_root(explanation.queue)
-    known = tuple(path for path in preemption.queues if path in own or scope.sees(path))
-    hidden = [path for path in preemption.queues if path not in known]
-    message = _replace_names(preemption.message, "queue", hidden, "another team's queue")
-    # Teams can share a namespace, so nothing says whose a disruption budget is.
-    message = _replace_names(
-        message, "disruption budget", preemption.budgets, "a disruption budget"
-    )
-    return Preemption(preemption.possible, scope.redact(message), known)
 
+    def shown(named: re.Match[str]) -> str:
+        return named[0] if named["path"] in own or scope.sees(named["path"]) else _HIDDEN_QUEUE
 
-def _replace_names(message: str, noun: str, names: Sequence[str], replacement: str) -> str:
-    """Replaces each whole name, or a list of them, together with the noun that introduces it."""
-    if not names:
-        return message
-    any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    name = rf"(?:{any_name})(?![\w/-]|\.\w)"
-    introduction = rf"(?i:(?:the )?{noun}s? )?"
-    return re.sub(rf"{introduction}{name}(?:(?:,| and| or) {name})*", replacement, message)
+    # Every path is checked, since a rule may be set on an ancestor of one of `preemption.queues`.
+    message = _REPEATED_HIDDEN_QUEUE.sub(_HIDDEN_QUEUE, _QUEUE.sub(shown, preemption.message))
+    return Preemption(preemption.possible, scope.redact(message))
 
 
 def _key(why: Why, pod_message: str) -> str:

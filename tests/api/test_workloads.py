@@ -110,14 +110,19 @@ def test_a_workload_and_an_admitted_pod_are_explained(stored, viewer, answers):
 @pytest.mark.parametrize(
     ("message", "queues", "budgets", "shown"),
     [
-        ("queue root.b is fenced", ["root.b"], [], "another team's queue is fenced"),
+        ("queue root.b is fenced", ["root.b.x"], [], "another team's queue is fenced"),
         (
             "root.a, under root, cannot take from root.ab and root.b.",
             ["root", "root.a", "root.ab", "root.b"],
             [],
             "root.a, under root, cannot take from another team's queue.",
         ),
-        ("disruption budget x/db allows none", [], ["x/db"], "a disruption budget allows none"),
+        (
+            "disruption budget x/db allows none",
+            [],
+            ["x/db"],
+            "A disruption budget does not allow the evictions that it needs.",
+        ),
     ],
 )
 def test_the_preemption_message_names_only_what_the_reader_may_see(
