@@ -17,8 +17,11 @@ _NOUNS = {PODS: "pod", _GPU: "GPU"}
 DRIVERS_SHARE = "drivers' share"  # The `subject` of the cause of a driver that the share holds.
 # Headings for those of the scheduler's cause labels that are not clear by themselves.
 _WAIT_REASONS = {
+    "bad PodGroup": "Its PodGroup cannot be read",
     "behind others": "Other pods are ahead in line",
+    "kind not watched": "The kind of object that declares its gang cannot be watched",
     "making room": "Evicted pods are still terminating",
+    "no PodGroup": "The object that declares its gang does not exist",
     "replacing": "Placeholders are still terminating",
     "reserved": "Room is reserved for another pod",
     "refused": "The API server refused to start it",
@@ -84,7 +87,7 @@ def gang(application: Application) -> str:
                 f"; {succeeded} succeeded" if succeeded else ""
             )
         case GangState.BROKEN:
-            return f"Broken: under its size of {size}, and a replacement cannot start"
+            return f"Under its size of {size}"
         case GangState.DISSOLVED:
             return "Timed out; members are placed one by one"
         case GangState.FAILED:

@@ -75,7 +75,7 @@ def test_a_change_shows_with_no_reload_and_disturbs_nothing(page, demo):
 def test_filters_are_kept_in_the_url_and_survive_updates(page, demo):
     add_queue(demo, "root.aviary", 1)
     page.goto(f"{demo.url}/queues/")
-    names = page.locator("#page td:first-child a")
+    names = page.locator("#page td:first-child > a")
     page.get_by_label("Name").press_sequentially("avia")
 
     expect(page).to_have_url(f"{demo.url}/queues/?name=avia")
