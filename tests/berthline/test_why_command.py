@@ -8,20 +8,9 @@ from click.testing import CliRunner
 from berthline.cli import main
 from scheduler.core.api.explanation import Explanation, Preemption
 from scheduler.services import questions
-from tests.support.dry_runs import TEAMS, two_teams
+from tests.support.dry_runs import SAMPLE_JOB, TEAMS, two_teams
 from tests.support.people import bearer, person
 from tests.support.web import rows, workloads
-
-JOB = """
-apiVersion: batch/v1
-kind: Job
-metadata: {name: sweep}
-spec:
-  parallelism: 3
-  template:
-    metadata: {labels: {queue: root.ads}}
-    spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}]}
-"""
 
 
 @pytest.fixture
@@ -74,12 +63,12 @@ def test_an_ambiguous_name_lists_the_choices(why):
 
 
 def test_a_dry_run_says_how_many_pods_of_a_sample_job_would_start(run, tmp_path):
-    (sample := tmp_path / "job.yaml").write_text(JOB)
+    (sample := tmp_path / "job.yaml").write_text(SAMPLE_JOB)
     words = "config", "apply", "-", "--dry-run", "--sample", str(sample)
     roomier = TEAMS.replace(b"vcore: 1}", b"vcore: 4}")
     with two_teams():
         said = run(*words, input=roomier)
         answer = json.loads(run(*words, "-o", "json", input=roomier))
     assert "The sample Job would go to root.ads: 2 of 3 pods would start." in said
-    assert "The first of the rest would wait: queue root.ads has a cpu limit" in said
+    assert "The first pod that would wait: queue root.ads has a cpu limit" in said
     assert (answer["sample_starts"], answer["sample_pods"]) == (2, 3)

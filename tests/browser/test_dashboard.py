@@ -101,7 +101,7 @@ def test_the_keyboard_reaches_every_control_and_its_place_is_always_marked(page,
 
     page.get_by_role("link", name="Skip to content").press("Enter")
     page.keyboard.press("Tab")
-    expect(page.get_by_label("Pod", exact=True)).to_be_focused()
+    expect(page.get_by_label("Pod or workload", exact=True)).to_be_focused()
 
 
 def test_an_update_keeps_a_tables_sideways_scroll_and_a_half_typed_search(page, demo):

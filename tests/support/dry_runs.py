@@ -30,6 +30,16 @@ partitions:
             limits: [{users: [zoe], maxapplications: 9}]
             properties: {colour: pink}
 """
+SAMPLE_JOB = """
+apiVersion: batch/v1
+kind: Job
+metadata: {name: sweep}
+spec:
+  parallelism: 3
+  template:
+    metadata: {labels: {queue: root.ads}}
+    spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}]}
+"""
 
 
 @contextmanager

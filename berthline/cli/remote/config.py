@@ -128,6 +128,6 @@ def _print_preview(answer: Json) -> None:
             starts = answer["sample_starts"]
             say(f"The sample Job would go to {queue}: {starts:,} of {pods:,} pods would start.")
             if starts < pods:
-                say(f"The first of the rest would wait: {outcome}")
+                say(f"The first pod that would wait: {outcome}")
         else:
             say(f"The sample pod would be placed in {queue}: {outcome}")

@@ -9,7 +9,7 @@ from django.urls import reverse
 from scheduler.admin.history import PER_PAGE
 from scheduler.models import ConfigRevision
 from scheduler.services import queue_file, revisions
-from tests.support.dry_runs import TEAMS, two_teams
+from tests.support.dry_runs import SAMPLE_JOB, TEAMS, two_teams
 from tests.support.people import person
 from tests.support.web.admin_pages import Page, newest
 
@@ -172,3 +172,11 @@ def test_a_lead_sees_no_other_team_and_no_other_page(lea, tmp_path):
         lea.post(reverse("admin:restore", args=[1]), {"revision": 2}, follow=True).status_code
         == 403
     )
+
+
+def test_a_preview_says_how_many_pods_of_a_sample_job_would_start(running, admin_client):
+    landing = set_max(admin_client, "root.ads", "4", preview="page", sample=SAMPLE_JOB).text(
+        "#landing"
+    )
+    assert "2 of 3 pods would start" in landing
+    assert "would be skipped: queue root.ads has a cpu limit" in landing
