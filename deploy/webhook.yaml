@@ -232,7 +232,7 @@ webhooks:
             .map(each, each.?spec.?jobTemplate.orValue(each).?spec.?template.orValue(each))
             .exists(pod,
               pod.?metadata.?annotations.orValue({}).exists(key,
-                key in ["berthline/admission", "yunikorn.apache.org/user.info"]) ||
+                key in ["berthline/admission", "berthline/demand-of", "yunikorn.apache.org/user.info"]) ||
               pod.?spec.?schedulingGates.orValue([]).exists(gate, gate.name == "berthline/quota"))
       - &changesAPodsMarks
         name: changes-a-pods-marks
@@ -242,7 +242,7 @@ webhooks:
           ["DaemonSet", "Node"].exists(kind,
             object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == kind) &&
             !oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == kind)) ||
-          ["berthline/admission", "yunikorn.apache.org/user.info"].exists(key,
+          ["berthline/admission", "berthline/demand-of", "yunikorn.apache.org/user.info"].exists(key,
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
       - name: not-by-operator
         expression: >-

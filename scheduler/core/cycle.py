@@ -11,16 +11,19 @@ A cycle sends nothing itself. It adds decisions to `state.decisions` for the eng
 
 import heapq
 
-from scheduler.core.cache import applications, binding
+from scheduler.core.cache import admission, applications, binding
 from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.live_queue import LiveQueue
 from scheduler.core.framework.loop import run_pass
-from scheduler.core.policies import gangs, overlays, placeholders
+from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota
+from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.post_filter import PostFilter, urgency
+from scheduler.core.state.drivers import DRIVER_COUNTED_OUT
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
+from scheduler.core.status.nominator import Nominator
 from scheduler.core.status.refresher import MessageRefresher
 from scheduler.core.status.unschedulable import UnschedulableMarker
 from scheduler.core.status.updater import StatusUpdater
@@ -39,6 +42,8 @@ class Cycle:
         self._marker = UnschedulableMarker(state)
         self._status_updater = StatusUpdater(state)
         self._refresher = MessageRefresher(state)
+        self._nominator = Nominator(state)
+        self._demand_signaller = DemandSignaller(state)
         self.follows_a_restart = False
 
     def run(self) -> None:
@@ -47,6 +52,10 @@ class Cycle:
         # 1. Act on what has come due.
         state.scheduling_queue.flush_backoff(state.now)
         binding.check_pre_binds(state)
+        admission.review_forecasts(state)
+        reserved_quota.follow_vacated_nodes(state)
+        if state.drivers.take_counted_out():
+            state.scheduling_queue.notify((DRIVER_COUNTED_OUT,))
         overlays.reconcile(state)
         self._reconcile_gangs()
         if any(queue.draining for queue in state.queues.sweep()):
@@ -66,6 +75,8 @@ class Cycle:
         self._marker.run()
         self._status_updater.run()
         self._refresher.run()
+        self._nominator.run()
+        self._demand_signaller.run()
 
     def _restore_reservations(self) -> None:
         """After a restart, make the last leader's reservations again before other pods start."""
@@ -73,7 +84,7 @@ class Cycle:
         waited = [
             each
             for each in state.scheduling_queue.active
-            if (each.head.pod.condition or each.head.gated) and not each.head.app.queue.pause
+            if _has_waited(each.head) and not each.head.app.queue.pause
         ]
         for eq_class in waited:
             eq_class.waiting_since = eq_class.head.arrived
@@ -81,7 +92,8 @@ class Cycle:
             outcome = self._try_without_starting(eq_class)
             if isinstance(outcome, Blocked) and outcome.needs_resources:
                 state.scheduling_queue.block(eq_class, outcome)
-        self.post_filter.reserve()
+        self._nominator.take_over()
+        self.post_filter.restore()
         state.scheduling_queue.activate_all()
 
     def _start_what_fits(self) -> bool:
@@ -107,7 +119,7 @@ class Cycle:
         state = self._state
         if eq_class.gang:
             return gangs.decide(state, eq_class)
-        if (gang := task.app.gang) and task.not_before <= state.now:
+        if (gang := task.gang) and task.not_before <= state.now:
             swap = placeholders.replace(state, eq_class, gang)
             if swap is not None:
                 return swap
@@ -123,3 +135,8 @@ class Cycle:
 
     def _run_post_filter(self) -> None:
         self.post_filter.run()
+
+
+def _has_waited(task: Task) -> bool:
+    """Whether an earlier leader may have tried the pod."""
+    return bool(task.pod.condition or task.pod.nominated_node or task.gate_mode or task.gated)

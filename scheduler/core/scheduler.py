@@ -18,13 +18,19 @@ from scheduler.core.api.events import (
 )
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.objects.workloads import WorkloadObject
+from scheduler.core.api.objects.storage import StorageObject
+from scheduler.core.api.objects.workloads import (
+    Job,
+    PodGroup,
+    SucceededMember,
+    UnwatchedKind,
+)
 from scheduler.core.api.options import Options
 from scheduler.core.api.rows import LogKind, Report, TaskState
-from scheduler.core.cache import applications, binding, pod_events, updates
+from scheduler.core.cache import applications, binding, pod_events, updates, workload_events
 from scheduler.core.cache.recount import CHECKS, recount
 from scheduler.core.cycle import Cycle
-from scheduler.core.policies import gangs, overlays, placeholders
+from scheduler.core.policies import gangs, overlays, placeholders, recovery
 from scheduler.core.policies.preemption.evictions import eviction_refused
 from scheduler.core.state.state import State
 from scheduler.core.status.report import take_report
@@ -46,7 +52,13 @@ class Scheduler:
     @property
     def busy(self) -> bool:
         """Whether another cycle has work to do at once."""
-        return bool(self.state.scheduling_queue.active or self.state.scheduling_queue.freed)
+        state = self.state
+        return bool(
+            state.scheduling_queue.active
+            or state.scheduling_queue.freed
+            or state.drivers.counted_out
+            or state.expected_binds.changed_nodes
+        )
 
     @property
     def next_post_filter(self) -> float:
@@ -108,6 +120,7 @@ class Scheduler:
                     overlays.apply_overlay(state, overlay)
                 case GangTimeouts():
                     gangs.resume_timeouts(state, event)
+                    recovery.resume_timers(state, event)
                 case _:
                     assert_never(event)
 
@@ -147,6 +160,7 @@ class Scheduler:
                 state.scheduling_queue.notify(cluster_events)
                 state.scheduling_queue.note_freed(key)
                 state.journal.nodes.add(key)
+                state.expected_binds.note_change(key)
                 state.pre_binds.note_change()
         elif kind is Namespace:
             old, new = node_cache.namespaces.get(key), _as(Namespace, seen)
@@ -159,11 +173,16 @@ class Scheduler:
             state.scheduling_queue.bump_version()
         elif kind is PriorityClass:
             state.priority_classes.put(key, _as(PriorityClass, seen))
-        elif issubclass(kind, WorkloadObject):
-            return
+        elif kind is Job:
+            workload_events.put_job(state, key, _as(Job, seen))
+        elif kind is PodGroup:
+            workload_events.put_pod_group(state, key, _as(PodGroup, seen))
+        elif kind is UnwatchedKind:
+            workload_events.put_unwatched(state, key, _as(UnwatchedKind, seen))
+        elif kind is SucceededMember:
+            workload_events.put_succeeded(state, key, _as(SucceededMember, seen))
         else:
-            assert not isinstance(seen, WorkloadObject)
-            assert not isinstance(seen, Pod | Node | Namespace | DisruptionBudget | PriorityClass)
+            assert seen is None or isinstance(seen, StorageObject)
             state.scheduling_queue.notify(node_cache.put_storage(kind, key, seen))
             state.pre_binds.note_change()
 

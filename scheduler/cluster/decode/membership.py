@@ -14,6 +14,9 @@ from scheduler.core.api.objects.workloads import Controller, GangKind, GangSourc
 
 # An application can be named after its gang, and this leaves room for the rest of that name.
 MAX_GANG_NAME_LENGTH = 400
+# No pod shows `startupPolicy: LeaderReady`, under which workers are made only once their leader
+# runs. Under the default policy they appear within seconds.
+_LWS_LEADER_WAIT = 30.0
 
 _OWN_ANNOTATIONS = frozenset({names.GANG_SIZE, names.TASK_GROUPS, names.TASK_GROUP_NAME})
 # A pod that has none of these as a label or an annotation can name a gang only in its spec.
@@ -113,7 +116,8 @@ def _leader_worker_set(pod: WirePod) -> Membership | None:
         return NO_GANG
     # In a rolling update, a group's new leader can appear while its old workers still run.
     parts = (name, group, labels.get(names.LWS_REVISION))
-    return _of_size("-".join(filter(None, parts)), names.LWS_SIZE, size)
+    wait = _LWS_LEADER_WAIT if labels.get(names.LWS_WORKER_INDEX) == "0" else 0.0
+    return _of_size("-".join(filter(None, parts)), names.LWS_SIZE, size, wait)
 
 
 def _kueue(pod: WirePod) -> Membership | None:
@@ -144,13 +148,14 @@ def _in_pod_group(kind: GangKind, name: str, role: str = "") -> Membership | Non
 
 
 @lru_cache(maxsize=1024)
-def _of_size(name: str, size_key: str, size: str) -> Membership:
+def _of_size(name: str, size_key: str, size: str, starts_alone_after: float = 0.0) -> Membership:
     gang_name, problems = _gang_name(name), Problems()
     with problems.reading(size_key):
         if not size:
             raise UnreadableError("is missing; it must give the number of pods in the group")
         members = gangs.gang_size(size)
-        return Membership(GangSpec(size=members), gang_name=gang_name) if members > 1 else NO_GANG
+        spec = GangSpec(size=members, starts_alone_after=starts_alone_after)
+        return Membership(spec, gang_name=gang_name) if members > 1 else NO_GANG
     return Membership(gang_name=gang_name, gang_problem=str(problems))
 
 

@@ -74,5 +74,13 @@ def show_all(amounts: Resources) -> str:
     return ", ".join(f"{name} {show(name, amount)}" for name, amount in sorted(amounts.items()))
 
 
+def show_seconds(seconds: float) -> str:
+    """A length of time as people read it, rounded up: `45 s`, `15 min`, `2 h 30 min`."""
+    if (whole := math.ceil(seconds)) < 120:
+        return f"{whole} s"
+    hours, minutes = divmod(math.ceil(whole / 60), 60)
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+
+
 def _trimmed(value: float, places: int) -> str:
     return f"{value:,.{places}f}".rstrip("0").rstrip(".")

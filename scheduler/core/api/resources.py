@@ -44,6 +44,15 @@ def excess(amounts: Resources, bound: Resources) -> dict[str, int]:
     }
 
 
+def lacking(amounts: Resources, room: Resources) -> dict[str, int]:
+    """How far `amounts` exceeds `room`. A resource that the room omits is zero."""
+    return {
+        resource: gap
+        for resource, amount in amounts.items()
+        if (gap := amount - room.get(resource, 0)) > 0
+    }
+
+
 def covers(room: Resources, amounts: Resources) -> bool:
     """Whether `amounts` fits in `room`. A resource that the room omits is zero."""
     return all(amount <= room.get(resource, 0) for resource, amount in amounts.items())

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from scheduler.core.api.config import Config, Quota
+from scheduler.core.api.config import ROOT, Config, Quota
 from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.objects.pod import Admission, Pod
@@ -13,11 +13,10 @@ from scheduler.core.api.placement import (
     Unplaced,
     place,
 )
-from scheduler.core.api.rows import GangState
-from scheduler.core.cache import queueing
+from scheduler.core.cache import dynamic_queues, gang_membership, queueing
 from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Gang, Task
+from scheduler.core.state.task import Application, Task
 
 _MAX_READABLE_NAME_LENGTH = 200
 
@@ -29,7 +28,7 @@ def accept(state: State, task: Task) -> None:
         queueing.set_aside_unaccepted(state, task, found.message)
         return
     _join(state, task, found)
-    if task.pod.gang_problem:
+    if task.pod.gang_problem and not task.pod.gang_name:
         found.gang_problems[task.pod.uid] = task.pod.gang_problem
         if len(found.gang_problems) == 1:
             queueing.enqueue_application(state, found)
@@ -52,12 +51,16 @@ def adopt(state: State, task: Task) -> None:
     if not application.has_run:
         queueing.note_first_run(state, application)
     _accept_unaccepted(state, application.key)
-    if not (gang := application.gang) or not gang.undecided:
-        return
-    if pod.admission.gang_started if pod.admission else gang.counts(pod):
-        gang.state, gang.confirmed = GangState.STARTED, True
-        gang.deadline = task.since + gang.spec.timeout
-        queueing.enqueue_application(state, application)
+    gang_membership.note_started_member(state, task)
+
+
+def change_gang(state: State, task: Task) -> None:
+    """Move a pod that has started to the gang that it now declares. It keeps its application."""
+    gang_membership.leave(state, task)
+    gang_membership.join(state, task)
+    gang_membership.note_started_member(state, task)
+    if state.scheduling_queue.class_of(task):
+        queueing.enqueue(state, task)
 
 
 def leave(state: State, task: Task) -> None:
@@ -67,15 +70,13 @@ def leave(state: State, task: Task) -> None:
     uid = task.pod.uid
     del application.tasks[uid]
     state.journal.applications.add(application.key)
-    if application.gang:
-        application.gang.placeholders.pop(uid, None)
-        state.gang_checks.note_change(application)
+    gang_membership.leave(state, task)
+    state.drivers.remove(task)
     problems = application.gang_problems
     if (problem := problems.pop(uid, None)) and problem != next(iter(problems.values()), None):
         queueing.enqueue_application(state, application)
     if not application.tasks:
         state.pods.remove_application(application)
-        state.gang_checks.discard(application)
         state.queues.note_if_idle(application.queue)
 
 
@@ -102,10 +103,8 @@ def namespace_seen(state: State, old: Namespace | None, new: Namespace) -> None:
     if (new.parent_queue, new.problem) != ((old.parent_queue, old.problem) if old else ("", "")):
         retry_unaccepted(state, new.name)
     # Pods arrive on a separate watch, so they may have been seen before their namespace.
-    if not old and (new.quota != Quota() or new.problem):
-        for app in state.pods.applications.values():
-            if app.namespace == new.name:
-                _apply_namespace_quota(state, next(iter(app.tasks.values())).pod, app.queue)
+    if (new.quota, new.problem) != ((old.quota, old.problem) if old else (Quota(), "")):
+        dynamic_queues.namespace_changed(state, new)
 
 
 def retry_unaccepted(state: State, namespace: str = "") -> None:
@@ -120,11 +119,26 @@ def _accept_unaccepted(state: State, key: tuple[str, str]) -> None:
 
 
 def _application_for(state: State, task: Task) -> Application | Unplaced:
-    if known := state.pods.applications.get(task.named_application):
+    pod = task.pod
+    # An executor follows its own driver, even if another application has their id.
+    owner = state.pods.tasks.get(pod.controller.uid) if pod.controller else None
+    if owner and owner.placed_in and owner.named_application == task.named_application:
+        known = owner.placed_in if pod.submission.application else None
+    else:
+        known = state.pods.applications.get(task.named_application)
+    if known and _may_join(pod, known):
         return known
-    if isinstance(path := queue_for(state, task.pod), Unplaced):
+    if isinstance(path := queue_for(state, pod), Unplaced):
         return path
     return _in_queue(state, task, state.queues.ensure(path, Lifecycle.DYNAMIC))
+
+
+def _may_join(pod: Pod, application: Application) -> bool:
+    """A shared id is not enough for a pod that comes from another user and names another queue."""
+    who, path = pod.submission, application.queue.path
+    if who.user == application.user or who.queue in ("", application.named_queue):
+        return True
+    return path in (who.queue.lower(), f"{ROOT}.{who.queue.lower()}")
 
 
 def queue_for(state: State, pod: Pod) -> str | Unplaced:
@@ -148,11 +162,22 @@ def queue_for(state: State, pod: Pod) -> str | Unplaced:
 
 
 def _in_queue(state: State, task: Task, queue: Queue) -> Application:
-    who = task.pod.submission
-    name = who.application or _generated_name(task.pod, queue)
-    known = state.pods.applications.get((task.pod.namespace, name))
+    pod, who, applications = task.pod, task.pod.submission, state.pods.applications
+    name = who.application or _generated_name(pod, queue)
+    known = applications.get((pod.namespace, name))
+    separate = _separate_name(name, queue, who.user)
+    if (pod.namespace, separate) in applications or (known and not _may_join(pod, known)):
+        name, known = separate, applications.get((pod.namespace, separate))
     group = "" if known else queue.group_for(who.user, who.groups)
     return known or _create(state, task, name, queue, who.user, group)
+
+
+def _separate_name(name: str, queue: Queue, user: str) -> str:
+    """The name of an application whose id is taken by that of another queue or user."""
+    separate = f"{name}@{queue.path}/{user}"
+    if len(separate) <= _MAX_READABLE_NAME_LENGTH:
+        return separate
+    return f"{name[:_MAX_READABLE_NAME_LENGTH]}@{hashlib.sha256(separate.encode()).hexdigest()}"
 
 
 def _admitted_application(state: State, task: Task, admission: Admission) -> Application:
@@ -166,12 +191,14 @@ def _admitted_application(state: State, task: Task, admission: Admission) -> App
     if known and (known.queue, known.user) != (queue, admission.user):
         # The application id now belongs to another queue or user. The pod stays charged as it was
         # admitted, so it gets an application of its own.
-        name = f"{name}@{queue.path}/{admission.user}"
+        name = _separate_name(name, queue, admission.user)
         known = state.pods.applications.get((pod.namespace, name))
     return known or _create(state, task, name, queue, admission.user, admission.group)
 
 
 def _generated_name(pod: Pod, queue: Queue) -> str:
+    if pod.gang_name:
+        return f"gang-{pod.gang_name}"
     peers = f"{queue.path}-{pod.submission.user}"
     if len(peers) > _MAX_READABLE_NAME_LENGTH:
         peers = hashlib.sha256(peers.encode()).hexdigest()
@@ -186,39 +213,25 @@ def _create(
     application = Application(
         pod.namespace, name, queue, user, pod.submission.groups, task.arrived, pod.uid
     )
+    application.named_queue = pod.submission.queue
     application.charge_to(group)
     state.pods.add_application(application)
-    _apply_namespace_quota(state, pod, queue)
-    return application
-
-
-def _apply_namespace_quota(state: State, pod: Pod, queue: Queue) -> None:
     namespace = state.node_cache.namespaces.get(pod.namespace)
-    if not namespace or queue.lifecycle is not Lifecycle.DYNAMIC or queue.path == RECOVERY_QUEUE:
-        return
-    if namespace.problem and not pod.node:
-        state.decisions.add(RecordEvent(pod, "InvalidAnnotation", namespace.problem, warning=True))
-    given, current = namespace.quota, queue.quota
-    amounts = given if given.max or given.guaranteed else current
-    applications = given.max_applications or current.max_applications
-    if (quota := Quota(amounts.max, amounts.guaranteed, applications)) != current:
-        state.queues.set_quota(queue, quota)
-        state.quota_tracker.limits_changed()
-        state.scheduling_queue.notify([(queue.path, None)])
+    if namespace and dynamic_queues.takes_namespace_quota(queue):
+        dynamic_queues.apply_namespace_quota(state, namespace, queue)
+        if namespace.problem and not pod.node:
+            event = RecordEvent(pod, "InvalidAnnotation", namespace.problem, warning=True)
+            state.decisions.add(event)
+    return application
 
 
 def _join(state: State, task: Task, application: Application) -> None:
     pod = task.pod
-    if pod.gang and not application.gang:
-        gang = application.gang = Gang(pod.gang)
-        gang.started = {
-            t: None for t in application.tasks.values() if t.charged and gang.counts(t.pod)
-        }
-        queueing.enqueue_application(state, application)
     task.placed_in = application
     application.tasks[pod.uid] = task
     state.journal.applications.add(application.key)
     state.journal.task_changed(task)
-    if application.gang and pod.placeholder:
-        application.gang.placeholders[pod.uid] = task
-    state.gang_checks.note_change(application)
+    if pod.drives or pod.driven_by:
+        state.drivers.add(task)
+    if pod.gang or application.gangs:
+        gang_membership.join(state, task)

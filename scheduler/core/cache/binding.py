@@ -1,33 +1,26 @@
 """Assumes a pod on its chosen node, and confirms or undoes that when the cluster answers."""
 
-from scheduler.core.api.decisions import Admit, Bind, RecordEvent
+from scheduler.core.api.decisions import Bind
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import GangState, ReservationKind, TaskState
-from scheduler.core.cache import queueing, updates
+from scheduler.core.cache import admission, queueing, updates
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 _MAX_BACKOFF = 60.0
 _MAX_REFUSALS_WITH_RESERVATION = 3
-_UNMETERED = "No quota counts the devices that this pod gets through resource claims"
 
 
 def assume(state: State, task: Task, node: str, cost: Resources) -> None:
-    """Charge a task before any write is sent.
-
-    An empty `node` means that only its gate is lifted.
-    """
+    """Charge a task before any write is sent. In gate mode, `node` is only a forecast."""
     pod = task.pod
+    if task.gated or task.gate_mode:
+        admission.admit(state, task, node)
+        return
     queueing.dequeue(state, task)
     task.wait, task.node, task.cost, task.first_requests = None, node, cost, pod.requests
     updates.charge(state, task)
-    if not node:
-        state.pods.set_state(task, TaskState.ADMITTED)
-        state.decisions.add(Admit(pod, task.admission()))
-        if pod.claims_devices:
-            state.decisions.add(RecordEvent(pod, "UnmeteredDevices", _UNMETERED))
-        return
     updates.occupy(state, pod, node)
     state.pods.set_state(task, TaskState.ASSUMED, node)
     if plugins := state.node_cache.reserve_plugins_for(pod):
@@ -51,7 +44,7 @@ def pre_bind_subjects(state: State, task: Task) -> str:
 
 def confirm(state: State, task: Task) -> None:
     """Record that the cluster now shows the pod on a node, or without our gate."""
-    pod, gang = task.pod, task.app.gang
+    pod, gang = task.pod, task.gang
     if not pod.node and state.options.is_ours(pod):
         # Its gate is lifted and it names this scheduler, so it now queues for a node.
         _requeue(state, task)
@@ -62,6 +55,9 @@ def confirm(state: State, task: Task) -> None:
         _unreserve(state, task)
         state.pods.set_state(task, TaskState.BOUND, pod.node)
         state.scheduling_queue.bump_version()
+        if task in state.expected_binds:
+            state.expected_binds.discard(task)
+            state.scheduling_queue.notify()  # Other pods may have kept their gates for its sake.
 
 
 def refuse(state: State, task: Task, why: str) -> None:
@@ -71,11 +67,11 @@ def refuse(state: State, task: Task, why: str) -> None:
     task.refusal = why
     task.not_before = state.now + min(2.0 ** min(task.refusals - 1, 10), _MAX_BACKOFF)
     _requeue(state, task)
-    if not (gang := app.gang) or not gang.incomplete or not gang.counts(task.pod):
+    if not (gang := task.gang) or not task.completes_a_gang:
         return
     if not gang.started and not gang.confirmed:
         gang.state, gang.deadline = GangState.WAITING, None
-        queueing.enqueue_application(state, app)
+        queueing.enqueue_gang(state, gang)
     elif (
         eq_class := state.scheduling_queue.class_of(task)
     ) and task.refusals <= _MAX_REFUSALS_WITH_RESERVATION:
@@ -89,6 +85,7 @@ def refuse(state: State, task: Task, why: str) -> None:
 
 def release(state: State, task: Task) -> None:
     updates.discharge(state, task)
+    state.expected_binds.discard(task)
     _unreserve(state, task)
     if task.node:
         updates.vacate(state, task.pod, task.node)

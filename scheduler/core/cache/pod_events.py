@@ -6,16 +6,31 @@ from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.resources import CPU, MEMORY, Resources
 from scheduler.core.api.rows import TaskState
-from scheduler.core.cache import applications, binding, queueing, updates
+from scheduler.core.cache import (
+    admission,
+    applications,
+    binding,
+    gang_sources,
+    queueing,
+    updates,
+    workload_events,
+)
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
+from scheduler.core.state.wait import Wait
 
 # The fields that affect other pods, a pod's application, and a waiting pod's own scheduling. Most
 # updates, such as a condition that we wrote, change none of them.
 _node_usage = attrgetter("requests", "labels", "constraints", "terminating")
-_membership = attrgetter("submission", "gang", "gang_problem", "task_group")
+_gang = attrgetter("gang", "gang_name", "gang_source")
+_membership = attrgetter(
+    "submission", "gang", "gang_name", "gang_problem", "task_group", "drives", "driven_by"
+)
 _scheduling_inputs = attrgetter(
     "requests", "labels", "constraints", "terminating", "gates", "problem"
+)
+_forecast_inputs = attrgetter(
+    "requests", "labels", "constraints", "terminating", "gates", "node", "nominated_node"
 )
 
 
@@ -24,25 +39,38 @@ def pod_seen(state: State, pod: Pod) -> None:
         for waiting in state.pods.tasks.values():
             if state.scheduling_queue.class_of(waiting) and not keys.isdisjoint(waiting.pod.labels):
                 queueing.enqueue(state, waiting)
-    task = state.pods.tasks.get(pod.uid)
-    if task and task.charged:
-        _update_started(state, task, pod)
-    elif not _is_metered(state, pod):
+    task, is_ours = state.pods.tasks.get(pod.uid), state.options.is_ours(pod)
+    is_nominated = pod.nominated_node and not (is_ours or pod.node or pod.terminating)
+    _put_nomination(state, pod.uid, pod if is_nominated else None)
+    is_demand = pod.demand_of and is_ours and not (task or pod.node)
+    state.demand_placeholders.put(pod.uid, pod if is_demand else None)
+    if is_demand:
+        return
+    if not (task and task.charged) and not _is_metered(state, pod):
         if task:
             _finish(state, task)  # Someone else took our gate off.
         _replace_foreign_pod(state, pod.uid, pod if pod.node else None)
-    elif task:
-        _update_waiting(state, task, pod)
-    else:
+    elif not task:
         _replace_foreign_pod(state, pod.uid, None)
         _add(state, pod)
+    else:
+        state.workloads.track(task, pod)
+        update = _update_started if task.charged else _update_waiting
+        update(state, task, *gang_sources.resolve(state, pod))
 
 
 def pod_gone(state: State, uid: str) -> None:
+    _put_nomination(state, uid, None)
+    state.demand_placeholders.put(uid, None)
     if task := state.pods.tasks.get(uid):
         _finish(state, task)
     else:
         _replace_foreign_pod(state, uid, None)
+
+
+def _put_nomination(state: State, uid: str, pod: Pod | None) -> None:
+    if state.nominations.put(uid, pod):
+        state.scheduling_queue.notify()
 
 
 def _is_metered(state: State, pod: Pod) -> bool:
@@ -61,9 +89,14 @@ def _cost(state: State, pod: Pod) -> Resources:
     return {**pod.requests, MEMORY: state.options.best_effort_memory}
 
 
-def _add(state: State, pod: Pod) -> None:
+def _add(state: State, declared: Pod) -> None:
+    pod, gang_wait = gang_sources.resolve(state, declared)
     arrived = min(pod.created or state.now, state.now)
     task = Task(pod, _cost(state, pod), arrived, since=arrived)
+    task.gate_mode, task.gang_wait = not state.options.is_ours(pod), gang_wait
+    if pod.controller or pod.gang_source:
+        task.workload = workload_events.workload_of(state, pod)
+        state.workloads.track(task, declared)
     state.pods.add_task(task)
     if _has_started(state, pod):
         task.since = min(pod.bound_at or arrived, state.now)
@@ -85,30 +118,31 @@ def _adopt(state: State, task: Task) -> None:
     updates.charge(state, task)
     if task.node:
         updates.occupy(state, task.pod, task.node)
-    if task.leaving:
-        state.pods.add_leaving(task)
+    else:
+        admission.update_queueing(state, task)
     state.journal.state_changed(task, "")
 
 
-def _update_waiting(state: State, task: Task, pod: Pod) -> None:
+def _update_waiting(state: State, task: Task, pod: Pod, gang_wait: Wait | None) -> None:
     old, started = task.pod, _has_started(state, pod)
     changes_application = started or not task.placed_in or _membership(old) != _membership(pod)
     if (
         not started
         and _membership(old) == _membership(pod)
         and _scheduling_inputs(old) == _scheduling_inputs(pod)
+        and task.gang_wait == gang_wait
     ):
         task.pod = pod
         return
     queueing.dequeue(state, task)
-    task.pod, task.cost = pod, _cost(state, pod)
+    task.pod, task.cost, task.gang_wait = pod, _cost(state, pod), gang_wait
     state.journal.task_changed(task)
     if not changes_application:
         queueing.enqueue(state, task)
         return
-    gang = task.placed_in and task.placed_in.gang
-    if gang and gang.undecided and pod.gang and pod.gang != old.gang:
-        gang.spec = pod.gang
+    gang = task.gang
+    if gang and gang.undecided and pod.gang and pod.gang != old.gang and pod.gang_name == gang.name:
+        gang.declared = pod.gang
     applications.leave(state, task)
     task.placed_in = None
     if started:
@@ -118,28 +152,33 @@ def _update_waiting(state: State, task: Task, pod: Pod) -> None:
         applications.accept(state, task)
 
 
-def _update_started(state: State, task: Task, pod: Pod) -> None:
+def _update_started(state: State, task: Task, pod: Pod, gang_wait: Wait | None) -> None:
     old, before = task.pod, task.node
-    task.pod, task.node = pod, pod.node or before
-    if before and before != task.node:
+    task.pod, task.node, task.gang_wait = pod, pod.node or before, gang_wait
+    if before and before != task.node and task.state is not TaskState.ADMITTED:
         _report_move(state, task, before)
     if before != task.node or _node_usage(old) != _node_usage(pod):
         if before:
             updates.vacate(state, old, before)
         if task.node:
             updates.occupy(state, pod, task.node)
+        updates.note_placement(state, task)
+        state.scheduling_queue.bump_version()
         state.journal.task_changed(task)
     if (cost := _cost(state, pod)) != task.cost:
         updates.resize(state, task, cost)
     if pod.terminating and not old.terminating:
-        state.pods.add_leaving(task)
         _record_eviction(state, task)
+    if _gang(old) != _gang(pod):
+        applications.change_gang(state, task)
     if (old.gates, old.running, old.ready) != (pod.gates, pod.running, pod.ready):
         state.scheduling_queue.bump_version()  # These decide whether it may be evicted.
     if task.state is TaskState.BOUND:
         return
     if pod.node or (old.gates and not pod.gates):
         binding.confirm(state, task)
+    if task.gate_mode and _forecast_inputs(old) != _forecast_inputs(pod):
+        admission.update_queueing(state, task)
 
 
 def _report_move(state: State, task: Task, before: str) -> None:
@@ -163,6 +202,7 @@ def _finish(state: State, task: Task) -> None:
     task.wait = None
     state.pods.set_state(task, TaskState.FINISHED)
     state.pods.remove_task(task)
+    state.workloads.track(task, None)
     applications.leave(state, task)
 
 

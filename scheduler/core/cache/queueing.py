@@ -1,14 +1,15 @@
 """Adds waiting tasks to their equivalence classes, or sets them aside with a reason."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.rows import GangState
 from scheduler.core.cache import updates
 from scheduler.core.state import waits
+from scheduler.core.state.drivers import needs_share
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Rank, Task
+from scheduler.core.state.task import Application, Gang, Rank, Task
 from scheduler.core.state.wait import Wait
 
 
@@ -17,17 +18,19 @@ def enqueue(state: State, task: Task) -> None:
     dequeue(state, task)
     if wait := obstacle(task):
         state.scheduling_queue.set_aside(task, wait)
-        updates.count_pending(state, task, not wait.silent)
+        updates.count_pending(state, task, not (wait.silent or task.charged))
     else:
         task.known_shape, task.rank = state.shapes.shape(task.pod), rank(task)
-        updates.count_pending(state, task, True)
+        updates.count_pending(state, task, not task.charged)
         _add_to_class(state, task)
-    state.gang_checks.note_change(task.app)
+    state.gang_checks.note_change(task.gang)
 
 
 def set_aside_unaccepted(state: State, task: Task, why: str) -> None:
     state.pods.add_unaccepted(task)
-    state.scheduling_queue.set_aside(task, _external_wait(task) or waits.no_queue(task.pod, why))
+    # The PodGroup that it waits for may name its queue.
+    wait = _external_wait(task) or task.gang_wait or waits.no_queue(task.pod, why)
+    state.scheduling_queue.set_aside(task, wait)
 
 
 def dequeue(state: State, task: Task) -> None:
@@ -45,9 +48,17 @@ def dequeue(state: State, task: Task) -> None:
 
 
 def enqueue_application(state: State, application: Application) -> None:
-    state.gang_checks.note_change(application)
-    for task in application.tasks.values():
-        if task.waiting:
+    _enqueue_again(state, application.tasks.values())
+
+
+def enqueue_gang(state: State, gang: Gang) -> None:
+    state.gang_checks.note_change(gang)
+    _enqueue_again(state, gang.tasks)
+
+
+def _enqueue_again(state: State, tasks: Iterable[Task]) -> None:
+    for task in tasks:
+        if task.waiting or state.scheduling_queue.class_of(task):
             enqueue(state, task)
 
 
@@ -84,9 +95,8 @@ def note_first_run(state: State, application: Application) -> list[EquivalenceCl
 
 
 def _add_to_class(state: State, task: Task) -> EquivalenceClass:
-    app = task.app
-    if app.gang and app.gang.holds_back(task.pod):
-        return state.scheduling_queue.add(task, app.gang, state.now, app.gang)
+    if (gang := task.gang) and gang.holds_back(task.pod) and not task.charged:
+        return state.scheduling_queue.add(task, gang, state.now, gang)
     return state.scheduling_queue.add(
         task, task if task.refusals else _equivalence_key(task), state.now
     )
@@ -106,9 +116,13 @@ def _equivalence_key(task: Task) -> Hashable:
         app if app.has_run else (app.queue, app.owners),
         pod.priority,
         task.gated,
+        task.gate_mode,
+        task.charged,
         pod.may_preempt,
         pod.required_node,
-        app.gang and (pod.task_group, pod.placeholder, app.gang.counts(pod)),
+        needs_share(task),
+        pod.driven_by,
+        task.gang and (task.gang, pod.task_group, pod.placeholder, task.is_member),
     )
 
 
@@ -127,11 +141,13 @@ def obstacle(task: Task) -> Wait | None:
         return wait
     if pod.problem:
         return waits.faulty("unreadable pod", pod.problem)
+    if task.gang_wait:
+        return task.gang_wait
     if app.gang_problems:
         problem = next(iter(app.gang_problems.values()))
         return waits.for_gang("bad gang annotation", problem, needs_user_action=True)
-    if app.gang and app.gang.state is GangState.FAILED:
+    if task.gang and task.gang.state is GangState.FAILED:
         return waits.LEAVING
-    if pod.claims_devices and not task.gated:
+    if pod.claims_devices and not (task.gated or task.gate_mode):
         return waits.DEVICES
     return None

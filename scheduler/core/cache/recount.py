@@ -45,6 +45,18 @@ def _fix_queues(state: State) -> Iterator[str]:
             queue.usage, queue.pending = counted
 
 
+def _fix_unplaced(state: State) -> Iterator[str]:
+    unplaced: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for task in state.pods.tasks.values():
+        if task.charged and not task.node:
+            for path in task.app.queue.paths:
+                add(unplaced[path], task.cost)
+    for path, queue in state.queues.by_path.items():
+        if queue.unplaced != unplaced[path]:
+            yield _mismatch(f"the unplaced usage of queue {path}", queue.unplaced, unplaced[path])
+            queue.unplaced = unplaced[path]
+
+
 def _fix_owners(state: State) -> Iterator[str]:
     counted: dict[Owner, Tracker] = {}
     for app in state.pods.applications.values():
@@ -85,4 +97,11 @@ def _mismatch(what: str, recorded: object, counted: object) -> str:
 
 
 # Order matters: each check uses totals that earlier ones repair. Events may be handled in between.
-CHECKS: tuple[Check, ...] = (_fix_apps, _fix_queues, _fix_owners, _fix_node_pods, _fix_node_cache)
+CHECKS: tuple[Check, ...] = (
+    _fix_apps,
+    _fix_queues,
+    _fix_unplaced,
+    _fix_owners,
+    _fix_node_pods,
+    _fix_node_cache,
+)

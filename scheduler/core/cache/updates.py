@@ -4,7 +4,7 @@ Each also records the change for the next report, and requeues the waiting pods 
 """
 
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.resources import Resources, excess
+from scheduler.core.api.resources import Resources, lacking
 from scheduler.core.nodes.cluster_events import ROOM
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
@@ -14,12 +14,15 @@ from scheduler.core.state.task import Task
 
 def occupy(state: State, pod: Pod, node: str) -> None:
     state.scheduling_queue.notify(state.node_cache.occupy(pod, node))
+    state.expected_binds.note_change(node)
     state.journal.nodes.add(node)
 
 
 def vacate(state: State, pod: Pod, node: str) -> None:
     state.scheduling_queue.notify(state.node_cache.vacate(pod, node))
     state.scheduling_queue.note_freed(node)
+    if node in state.reservations.on_node:
+        state.reservations.vacated_nodes[node] = None
     state.journal.nodes.add(node)
 
 
@@ -27,17 +30,36 @@ def charge(state: State, task: Task) -> None:
     task.charged = True
     state.quota_tracker.charge(task.app, task.cost)
     _usage_rose(state, task, task.cost)
-    if (gang := task.app.gang) and gang.counts(task.pod):
-        gang.started[task] = None
+    state.pods.add_started(task)
+    note_placement(state, task)
 
 
 def discharge(state: State, task: Task) -> None:
     task.charged = False
     state.quota_tracker.discharge(task.app, task.cost)
     _usage_fell(state, task, task.cost)
-    if gang := task.app.gang:
-        gang.started.pop(task, None)
-    state.pods.discard_leaving(task)
+    state.pods.remove_started(task)
+    note_placement(state, task)
+
+
+def note_placement(state: State, task: Task) -> None:
+    """Call this when a task has been charged or discharged, changed node, or begun to leave."""
+    if task.charged and task.leaving:
+        state.pods.add_leaving(task)
+    else:
+        state.pods.discard_leaving(task)
+    unplaced = task.cost if task.charged and not task.node else None
+    if unplaced is not task.counted_unplaced:
+        state.quota_tracker.adjust_unplaced(task.app, task.counted_unplaced or {}, -1)
+        state.quota_tracker.adjust_unplaced(task.app, unplaced or {}, 1)
+        task.counted_unplaced = unplaced
+    if gang := task.gang:
+        if task.charged and not task.leaving and gang.counts(task.pod):
+            gang.started[task] = None
+        else:
+            gang.started.pop(task, None)
+        state.gang_checks.note_change(gang)
+    state.drivers.update(task)
 
 
 def resize(state: State, task: Task, cost: Resources) -> None:
@@ -45,10 +67,11 @@ def resize(state: State, task: Task, cost: Resources) -> None:
     old, task.cost = task.cost, cost
     state.quota_tracker.charge(task.app, cost)
     state.quota_tracker.discharge(task.app, old)
-    if rise := excess(cost, dict.fromkeys(cost, 0) | dict(old)):
+    if rise := lacking(cost, old):
         _usage_rose(state, task, rise)
-    if fall := excess(old, dict.fromkeys(old, 0) | dict(cost)):
+    if fall := lacking(old, cost):
         _usage_fell(state, task, fall)
+    note_placement(state, task)
     state.journal.task_changed(task)
 
 
@@ -71,8 +94,7 @@ def set_reservation(
 def request_removal(state: State, task: Task) -> None:
     """Note that the cluster has been asked to end a pod."""
     task.removal_requested = True
-    if task.charged:
-        state.pods.add_leaving(task)
+    note_placement(state, task)
     # If it is a placeholder, a member that waited to replace it must now find another node.
     state.scheduling_queue.notify()
 

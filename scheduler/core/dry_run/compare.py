@@ -66,7 +66,7 @@ def outcome_of(task: Task, message: str = "") -> PodOutcome:
         user=app.user if app else pod.submission.user,
         requests=task.cost,
         state=task.state,
-        node=task.node,
+        node=task.bound_node,
         message=task.wait.message(pod) if task.wait else message,
     )
 

@@ -14,6 +14,7 @@ from scheduler.core.api.preview import Preview
 from scheduler.core.api.rows import TaskState
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
 from scheduler.core.dry_run.snapshot import Snapshot, as_started
+from scheduler.core.dry_run.warnings import overcommitted_guarantees
 from scheduler.core.state.task import Task
 
 MakePlaceholder = Callable[[CreatePlaceholder], Pod]
@@ -44,6 +45,7 @@ def dry_run(
     queues = proposed.state.queues.by_path
     over_quota = {path: queues[path].excess for path in sorted(queues) if queues[path].excess}
     result = compare(baseline, proposed.run_for(longer), proposed.state, over_quota)
+    result = replace(result, warnings=tuple(overcommitted_guarantees(proposed.state)))
     if not sample:
         return result
     tasks = proposed.submit_sample(sample)
@@ -105,7 +107,8 @@ class _DryRun:
     def submit_sample(self, sample: Sequence[Pod | Job]) -> list[Task]:
         """Submit a sample pod, or a Job and its pods, and return the tasks once all has settled."""
         pods = [self._as_submitted(each) for each in sample if isinstance(each, Pod)]
-        self._handle(map(Seen, [*(each for each in sample if isinstance(each, Job)), *pods]))
+        self._handle(Seen(each) for each in sample if isinstance(each, Job))
+        self._handle(map(Seen, pods))
         tasks = [self.state.pods.tasks[pod.uid] for pod in pods]
         self.run_for(self.seconds_to_simulate)
         return tasks
@@ -120,7 +123,10 @@ class _DryRun:
         self._core.handle(events, self._now)
 
     def _suspend_gang_timeouts(self) -> None:
-        for gang in filter(None, (app.gang for app in self.state.pods.applications.values())):
+        for gang in (
+            g for app in self.state.pods.applications.values() for g in app.gangs.values()
+        ):
+            gang.declared = replace(gang.declared, timeout=_NEVER)
             gang.spec = replace(gang.spec, timeout=_NEVER)
             if gang.deadline and self._now < gang.deadline:
                 gang.deadline = self._now + _NEVER
@@ -154,11 +160,10 @@ class _DryRun:
             elif isinstance(decision, Evict):
                 self._evict(state.pods.tasks[decision.pod.uid], decision.message)
         for task in state.journal.tasks.values():
-            if task.state is TaskState.ASSUMED or (task.charged and task.gated):
+            is_admitted = task.state is TaskState.ADMITTED and (task.gated or task.node)
+            if task.state is TaskState.ASSUMED or is_admitted:
                 events.append(Seen(as_started(task, self._now)))
-                if task.pod.uid in self._real and (
-                    task.node or not state.options.is_ours(task.pod)
-                ):
+                if task.pod.uid in self._real and (task.node or task.gate_mode):
                     self._outcomes.started[task.pod.uid] = self._now - self._began, task
         return events + [Gone(Pod, task.pod.uid) for task in state.pods.leaving]
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scheduler.core.api.config import QueueSpec
+from scheduler.core.api.config import QueueSpec, Quota
 from scheduler.core.api.events import ClusterObject, Configured, Seen
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.options import Options
@@ -28,6 +28,7 @@ class _SavedQueue(Struct, frozen=True):
     spec: QueueSpec
     properties: Mapping[str, str]
     lifecycle: Lifecycle
+    namespace_quota: tuple[str, Quota] | None
 
 
 class _SavedApplication(Struct, frozen=True):
@@ -40,6 +41,7 @@ class _SavedApplication(Struct, frozen=True):
     groups: tuple[str, ...]
     submitted: float
     originator: str
+    named_queue: str
     group: str
     has_run: bool
     uids: tuple[str, ...]
@@ -54,6 +56,7 @@ class _SavedReservation(Struct, frozen=True):
     limits: tuple[LimitKey, ...]
     awaits: tuple[str, ...]
     within_quota: bool
+    freed_anyway: Mapping[LimitKey, Resources]
 
 
 class Snapshot:
@@ -68,12 +71,16 @@ class Snapshot:
             *state.node_cache.objects(),
             *state.budgets,
             *state.priority_classes,
+            *state.workloads,
             *state.pods.foreign_pods.values(),
+            *(pod for pod in state.nominations if pod.uid not in state.pods.tasks),
         ]
         self._pods = [_as_decided(t) if t.charged else t.pod for t in state.pods.tasks.values()]
         # The remaining state cannot be rebuilt from the cluster's objects.
         self._unlisted = [
-            _SavedQueue(queue.path, queue.spec, queue.properties, queue.lifecycle)
+            _SavedQueue(
+                queue.path, queue.spec, queue.properties, queue.lifecycle, queue.namespace_quota
+            )
             for queue in state.queues.below(state.queues.root)
             if queue.lifecycle is not Lifecycle.CONFIGURED
         ]
@@ -83,9 +90,9 @@ class Snapshot:
             for each in sorted(state.reservations.values(), key=attrgetter("sequence"))
         ]
         self._timed_out = {
-            key: app.gang.state
+            key: gang.state
             for key, app in state.pods.applications.items()
-            if app.gang and app.gang.state in (GangState.DISSOLVED, GangState.FAILED)
+            if (gang := app.gangs.get("")) and gang.state in (GangState.DISSOLVED, GangState.FAILED)
         }
 
     def restore(self) -> Scheduler:
@@ -95,7 +102,7 @@ class Snapshot:
         for unlisted in self._unlisted:
             queue = state.queues.ensure(unlisted.path, Lifecycle.REMEMBERED)
             queue.apply_spec(unlisted.spec, unlisted.properties)
-            queue.lifecycle = unlisted.lifecycle
+            queue.lifecycle, queue.namespace_quota = unlisted.lifecycle, unlisted.namespace_quota
         for saved in self._applications:
             _restore_application(state, saved)
         names = {uid: each.name for each in self._applications for uid in each.uids}
@@ -103,9 +110,9 @@ class Snapshot:
             (Seen(_with_application(pod, names.get(pod.uid))) for pod in self._pods), self.now
         )
         for key, outcome in self._timed_out.items():
-            if (app := state.pods.applications.get(key)) and app.gang:
-                app.gang.state, app.gang.decided_for = outcome, set(app.tasks.values())
-                queueing.enqueue_application(state, app)
+            if (app := state.pods.applications.get(key)) and (gang := app.gangs.get("")):
+                gang.state, gang.decided_for = outcome, set(gang.tasks)
+                queueing.enqueue_gang(state, gang)
         for reservation in self._reservations:
             _restore_reservation(state, reservation)
         return core
@@ -131,6 +138,7 @@ def _save_application(app: Application) -> _SavedApplication:
         app.groups,
         app.submitted,
         app.originator,
+        app.named_queue,
         app.group,
         app.has_run,
         tuple(app.tasks),
@@ -147,6 +155,7 @@ def _restore_application(state: State, saved: _SavedApplication) -> None:
         saved.groups,
         saved.submitted,
         saved.originator,
+        saved.named_queue,
     )
     app.has_run = saved.has_run
     app.charge_to(saved.group)
@@ -164,7 +173,13 @@ def _save_reservation(held: Reservation) -> _SavedReservation:
     node_by_task = {task.pod.uid: node for task, node in held.node_by_task.items()}
     awaits = tuple(task.pod.uid for task in held.awaited)
     return _SavedReservation(
-        held.kind, node_by_task, held.requests, held.limits, awaits, held.within_quota
+        held.kind,
+        node_by_task,
+        held.requests,
+        held.limits,
+        awaits,
+        held.within_quota,
+        held.freed_anyway,
     )
 
 
@@ -180,5 +195,6 @@ def _restore_reservation(state: State, reservation: _SavedReservation) -> None:
             reservation.limits,
             awaits,
             reservation.within_quota,
+            reservation.freed_anyway,
         )
         updates.set_reservation(state, queueing.isolate(state, first), held)

@@ -2,12 +2,23 @@
 
 from msgspec.structs import replace
 
-from scheduler.core.api.explanation import Action, Explanation, GangFit, Remedy, Reserved, Step, Why
+from scheduler.core.api.explanation import (
+    Action,
+    Explanation,
+    GangFit,
+    Preemption,
+    Remedy,
+    Reserved,
+    Step,
+    Why,
+)
 from scheduler.core.api.placement import Unplaced
+from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import applications
 from scheduler.core.explain.blockers import BlockerFinder, blocker
 from scheduler.core.explain.explained_pod import ExplainedPod, first_waiting
 from scheduler.core.explain.position import Position
+from scheduler.core.explain.preemption import explain_preemption
 from scheduler.core.explain.remedy import find_remedy
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.scheduler import Scheduler
@@ -21,7 +32,7 @@ def explain(core: Scheduler, why: Why) -> Explanation | None:
     """The explanation, or None if no such pod is waiting."""
     state = core.state
     task = state.pods.tasks.get(why.uid) if why.uid else first_waiting(state, _tasks_of(state, why))
-    if not task or not task.waiting:
+    if not task or not (task.waiting or task.state is TaskState.ADMITTED):
         return None
     pod, app = task.pod, task.placed_in
     explanation = Explanation(pod.uid, pod.namespace, pod.name, app.queue.path if app else "")
@@ -30,7 +41,10 @@ def explain(core: Scheduler, why: Why) -> Explanation | None:
     if not app:
         return _unaccepted(state, task, explanation)
 
+    if task.charged and not state.scheduling_queue.class_of(task):
+        return _left_to_its_scheduler(task, explanation)
     explained = ExplainedPod(state, task)
+    explanation = replace(explanation, preemption=explain_preemption(state, explained))
     position = (
         Position(state, explained.eq_class, task) if state.scheduling_queue.class_of(task) else None
     )
@@ -84,9 +98,20 @@ def _unaccepted(state: State, task: Task, explanation: Explanation) -> Explanati
     )
 
 
+def _left_to_its_scheduler(task: Task, explanation: Explanation) -> Explanation:
+    """Explain an admitted pod that we expect to be bound, or for which we can do no more."""
+    return replace(
+        explanation,
+        blockers=(blocker(task.wait or waits.admitted(task.pod), task.pod),),
+        preemption=Preemption(False, "Nothing is evicted for it: it is left to its scheduler."),
+    )
+
+
 def _is_in_transition(eq_class: EquivalenceClass) -> bool:
     """Whether its gang's gates are being lifted, or it is about to replace a placeholder."""
     if eq_class.gang:
         return bool(eq_class.gang.started)
-    head, gang = eq_class.head, eq_class.head.app.gang
-    return bool(gang and not head.pod.placeholder and any(gang.placeholders_for(head)))
+    head, gang = eq_class.head, eq_class.head.gang
+    return bool(
+        gang and not (head.pod.placeholder or head.charged) and any(gang.placeholders_for(head))
+    )

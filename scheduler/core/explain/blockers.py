@@ -12,8 +12,10 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.rows import TaskState
 from scheduler.core.explain import changes
 from scheduler.core.explain.explained_pod import ExplainedPod
+from scheduler.core.framework import gate_mode
+from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.simulation import Simulation
-from scheduler.core.policies import gangs
+from scheduler.core.policies import gangs, recovery
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.quota import Shortfall
@@ -41,6 +43,7 @@ class BlockerFinder:
         if not pod.problem:  # The requests of an unreadable pod are unknown.
             with Simulation(self._state) as simulation:
                 found += () if explained.reuses_quota else self._limits(simulation)
+                found += (blocker(wait, pod) for wait in self._other_admission_waits())
                 found += (blocker(wait, pod) for wait in self._nodes())
         if reported := self._reported_only():
             causes = [(each.kind, each.queue, each.subject, each.resource) for each in found]
@@ -49,6 +52,9 @@ class BlockerFinder:
         if not found and explained.eq_class.blocked and self._reported:
             # In shadow mode, a pod can wait although nothing blocks it.
             return [blocker(self._reported, pod)]
+        if (gang := explained.task.gang) and gang.breakage and explained.task.is_member:
+            broken = waits.for_gang("broken gang", recovery.outlook(self._state, gang))
+            found.append(blocker(broken, pod))
         return [each for index, each in enumerate(found) if each not in found[:index]]
 
     def _readiness_waits(self) -> Iterator[Wait]:
@@ -81,6 +87,14 @@ class BlockerFinder:
             assert short
             changes.make(state, simulation, changes.raise_for(short))
 
+    def _other_admission_waits(self) -> Iterator[Wait]:
+        state, explained = self._state, self._explained
+        task = explained.task
+        if not task.charged:
+            share = check_drivers_share(state, task)
+            replacement = gate_mode.check_victims_replacement(state, explained.checker, task)
+            yield from (each.wait for each in (share, replacement) if each)
+
     def _nodes(self) -> Iterator[Wait]:
         explained = self._explained
         if gang := explained.gang:
@@ -88,9 +102,11 @@ class BlockerFinder:
             if blocked := packing.blocked:
                 yield waits.with_members_that_fit(blocked.wait, gang, len(packing.assignment))
             return
-        nodes = None if explained.task.gated else explained.checker.available_nodes(explained.task)
+        task, checker = explained.task, explained.checker
+        nodes = checker.available_nodes(task) if task.needs_a_node else None
         if isinstance(nodes, Blocked):
-            yield nodes.wait
+            kept = task.gated and gate_mode.check_without_a_node(self._state, checker, task, nodes)
+            yield (kept or nodes).wait
 
     @property
     def _reported(self) -> Wait | None:

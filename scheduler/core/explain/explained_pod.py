@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.resources import add, total
+from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import queueing
 from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.fit_checker import FitChecker
@@ -28,11 +29,11 @@ class ExplainedPod:
         self.eq_class = eq_class or _class_for_copy(state, task)
         self.task = task if eq_class else self.eq_class.head
         self.app, self.gang = task.app, self.eq_class.gang
-        self.existing = self.eq_class.starting_with(self.task)
+        self.existing = self.eq_class.gang_members or self.eq_class.starting_with(self.task)
         absent = self.gang.absent_requests(self.existing) if self.gang else {}
         self.absent = self.gang.size - len(self.existing) if self.gang else 0
         self.members = self.existing
-        self.cost = total([absent, *(each.cost for each in self.existing)])
+        self.cost = total([absent, *(each.added_cost for each in self.existing)])
         # With no task groups, assume that absent members are like the last one.
         if self.absent and not absent:
             last = self.existing[-1]
@@ -64,7 +65,7 @@ class ExplainedPod:
 def first_waiting(state: State, tasks: list[Task]) -> Task | None:
     """The task to explain. Real pods precede placeholders, and queued ones those set aside."""
     return min(
-        (task for task in tasks if task.waiting),
+        (task for task in tasks if task.waiting or task.state is TaskState.ADMITTED),
         key=lambda t: (
             t.leaving,
             t.pod.placeholder,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scheduler.core.api.explanation import Action, Remedy, Step
 from scheduler.core.api.objects.pod import QUOTA_GATE
+from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.resources import add
 from scheduler.core.api.rows import TaskState
 from scheduler.core.explain import changes, steps
@@ -12,6 +13,7 @@ from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.explain.nearest import larger_node
 from scheduler.core.explain.position import Position
 from scheduler.core.explain.remedy_pass import RemedyPass, StepLimit, StepLimitError
+from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.state.quota import LimitKey
 from scheduler.core.state.state import State
@@ -65,7 +67,7 @@ def find_remedy(
 
     if task.pod.problem:
         return unchecked(alone.change, _UNTRIABLE)
-    sizes = {each.shape: each for each in explained.members if not each.gated}.values()
+    sizes = {each.shape: each for each in explained.members if each.needs_a_node}.values()
     if larger := next(filter(None, (larger_node(state, each) for each in sizes)), None):
         return Remedy((*in_words(alone.limits_alone()), larger), note=_NO_SUCH_NODE)
     try:
@@ -182,10 +184,18 @@ def _first_steps(state: State, explained: ExplainedPod, task: Task) -> Iterator[
         if wait.state is TaskState.GATED:
             gates = ", ".join(gate for gate in task.pod.gates if gate != QUOTA_GATE)
             yield Step(Action.GATES, f"Have its scheduling gates removed: {gates}")
+        elif wait == task.gang_wait and task.pod.gang_source:
+            yield Step(Action.OTHER, f"Provide the size of its gang: {wait.detail}")
         else:
             yield Step(Action.OTHER, f"Correct the manifest ({wait.cause.subject})")
     if any(member.not_before > state.now for member in explained.existing):
         yield Step(Action.OTHER, "Fix the error that stopped it; it is retried within a minute")
+    if share := check_drivers_share(state, task):
+        queue = share.wait.cause.queue
+        message = (
+            f"Wait for the executors of other drivers, or raise {DRIVERS_SHARE.key} of {queue}"
+        )
+        yield Step(Action.OTHER, message, queue)
     if explained.absent:
         message = f"Create the {explained.absent} missing member(s) of its gang"
         yield Step(Action.MEMBERS, message, count=explained.absent)
@@ -198,7 +208,7 @@ def _can_be_tried(explained: ExplainedPod, first: list[Step]) -> bool:
         return False
     if gang := explained.gang:
         return len(explained.members) == gang.size and explained.task in explained.members
-    return not (explained.app.gang and explained.app.gang.holds_back(explained.task.pod))
+    return not (explained.task.gang and explained.task.gang.holds_back(explained.task.pod))
 
 
 def _estimate(

@@ -21,6 +21,7 @@ from scheduler.core.policies.future_fit import FutureFit
 from scheduler.core.policies.post_filter import urgency
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -31,6 +32,7 @@ _TASKS_PER_STEP = 100
 _STEPS_PER_RELABELLING = 10
 # A new reservation can let other pods start, and their starts can change reservations.
 _CYCLES_BETWEEN_STEPS = 4
+_ADMITTED_WITHOUT_A_NODE = Blocked(waits.no_node({}))
 
 
 class StepLimitError(Exception):
@@ -186,6 +188,10 @@ class RemedyPass:
         while True:
             self._spend_on_a_try(explained.eq_class, explained.members)
             outcome = fit(self._state, explained.eq_class, explained.members)
+            if not isinstance(outcome, Blocked) and any(
+                task.needs_a_node and not allocation.node for task, allocation in outcome.items()
+            ):
+                outcome = _ADMITTED_WITHOUT_A_NODE
             if self._is_enough(outcome) or not (self._extends and self._add_node_edits()):
                 return outcome
 
@@ -195,7 +201,7 @@ class RemedyPass:
 
     def _spend_on_a_try(self, eq_class: EquivalenceClass, members: list[Task]) -> None:
         """A pod that is over a limit is never tried on the nodes, which is the costly part."""
-        app, cost = (members or [eq_class.head])[0].app, total(each.cost for each in members)
+        app, cost = (members or [eq_class.head])[0].app, total(each.added_cost for each in members)
         is_over = FitChecker(self._state, eq_class).shortfall(app, cost)
         self._step_limit.spend(1 / 4 if is_over else len(members))
 
@@ -225,7 +231,9 @@ class RemedyPass:
                 add(committed[node], task.pod.requests)
             return node
 
-        members = hardest_first(state, [each for each in self._explained.members if not each.gated])
+        members = hardest_first(
+            state, [each for each in self._explained.members if each.needs_a_node]
+        )
         _, refusals = place_one_by_one(state, members, find_node)
         return not refusals and self.change.total() > before
 

@@ -4,8 +4,11 @@ from msgspec.structs import replace
 
 from scheduler.core.api.resources import total
 from scheduler.core.api.rows import GangState, ReservationKind
+from scheduler.core.framework import gate_mode
 from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet, allocate
+from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.member_choice import member_choices
 from scheduler.core.framework.packing import pack
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -19,7 +22,28 @@ def find_assignment(
 ) -> Assignment | Blocked:
     """An assignment on `nodes` for the task, or for its whole gang, or the reason for none."""
     members = eq_class.starting_with(task)
-    return check_readiness(state, eq_class, members) or fit(state, eq_class, members, nodes)
+    if blocked := check_readiness(state, eq_class, members):
+        return blocked
+    if not eq_class.gang or len(eq_class.tasks) == len(members):
+        return fit(state, eq_class, members, nodes)
+    return _fit_any_members(state, eq_class, members, nodes)
+
+
+def _fit_any_members(
+    state: State, eq_class: EquivalenceClass, first: list[Task], nodes: NodeSet
+) -> Assignment | Blocked:
+    """A gang that has more pods than it needs starts when any of them fit."""
+    refusals: dict[frozenset[Task], Blocked] = {}
+    for members in member_choices(state, eq_class, first, nodes):
+        if frozenset(members) not in refusals:
+            blocked = check_readiness(state, eq_class, members)
+            if not isinstance(outcome := blocked or fit(state, eq_class, members, nodes), Blocked):
+                return outcome
+            refusals[frozenset(members)] = outcome
+    blocked = refusals[frozenset(members)]
+    if len({task.shape for task in eq_class.tasks if task.is_member}) == 1:
+        return blocked
+    return replace(blocked, cluster_events=frozenset({ANY_CHANGE}), members=tuple(members))
 
 
 def check_readiness(
@@ -38,8 +62,9 @@ def check_readiness(
     for task in members:
         if task.not_before > state.now:
             return Blocked(waits.refused(task.refusal), until=task.not_before)
-    if app.gang and not gang and _awaits_a_placeholder(state, eq_class, app.gang):
-        return Blocked(waits.REPLACING, frozenset({app.gang}))
+    started = None if gang else eq_class.head.gang
+    if started and _awaits_a_placeholder(state, eq_class, started):
+        return Blocked(waits.REPLACING, frozenset({started}))
     return None
 
 
@@ -51,12 +76,26 @@ def fit(
     if eq_class.gang:
         return _fit_gang(state, checker, eq_class.head, eq_class.gang, members)
     (task,) = members
-    reuses_quota = checker.reservation and checker.reservation.within_quota
-    if not reuses_quota and (blocked := checker.check_limits(task.app, task.cost, "this pod")):
+    if blocked := _check_admission(state, checker, task):
         return checker.with_awaited_victims(blocked)
-    if isinstance(node := checker.best_node(task), Blocked):
-        return checker.with_awaited_victims(node)
-    return {task: allocate(task, node)}
+    if not isinstance(node := checker.best_node(task), Blocked):
+        return {task: allocate(task, node)}
+    blocked = gate_mode.check_without_a_node(state, checker, task, node) if task.gated else node
+    return checker.with_awaited_victims(blocked) if blocked else {task: allocate(task, "")}
+
+
+def _check_admission(state: State, checker: FitChecker, task: Task) -> Blocked | None:
+    """The reasons for a single pod to wait that do not depend on the nodes."""
+    reservation = checker.reservation
+    if task.charged or (reservation and reservation.within_quota):
+        return None
+    # Pods have been evicted for a nominated driver, so other drivers cannot take its share.
+    is_nominated = reservation and reservation.nominated
+    return (
+        checker.check_limits(task.app, task.cost, "this pod")
+        or (None if is_nominated else check_drivers_share(state, task))
+        or gate_mode.check_victims_replacement(state, checker, task)
+    )
 
 
 def is_paused(state: State, eq_class: EquivalenceClass) -> bool:
@@ -64,21 +103,22 @@ def is_paused(state: State, eq_class: EquivalenceClass) -> bool:
 
     The missing members of a running gang ignore a pause, because half a gang would do no work.
     """
-    task, gang = eq_class.head, eq_class.head.app.gang
-    if not task.app.queue.pause:
+    task, gang = eq_class.head, eq_class.head.gang
+    if not task.app.queue.pause or task.charged:
         return False
     if not gang or gang.state is not GangState.STARTED or not gang.counts(task.pod):
         return True
     if _has_replaced_a_placeholder(state, eq_class) or _awaits_a_placeholder(state, eq_class, gang):
         return False
-    return not gang.incomplete or all(each.leaving for each in gang.started)
+    return not gang.incomplete or not gang.started
 
 
 def _fit_gang(
     state: State, checker: FitChecker, head: Task, gang: Gang, members: list[Task]
 ) -> Assignment | Blocked:
     cost = total([gang.absent_requests(members), *(task.cost for task in members)])
-    if blocked := checker.check_limits(head.app, cost, "its gang"):
+    blocked = checker.check_limits(head.app, cost, "its gang")
+    if blocked := blocked or gate_mode.check_victims_replacement(state, checker, head):
         return checker.with_awaited_victims(blocked)
     packing = pack(state, members, checker)
     fitting = len(packing.assignment)
@@ -97,9 +137,10 @@ def _fit_gang(
 
 def _awaits_a_placeholder(state: State, eq_class: EquivalenceClass, gang: Gang) -> bool:
     """Whether the member will replace a placeholder, and so must not take free resources."""
-    if eq_class.head.pod.placeholder or _has_replaced_a_placeholder(state, eq_class):
+    head = eq_class.head
+    if head.pod.placeholder or head.charged or _has_replaced_a_placeholder(state, eq_class):
         return False
-    return any(gang.placeholders_for(eq_class.head))
+    return any(gang.placeholders_for(head))
 
 
 def _has_replaced_a_placeholder(state: State, eq_class: EquivalenceClass) -> bool:

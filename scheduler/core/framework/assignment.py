@@ -12,7 +12,7 @@ from scheduler.core.state.task import Task
 class Allocation(Struct, frozen=True, gc=False):
     """Where one pod will run, and what its queue, user and group will be charged there."""
 
-    node: str  # Empty in gate mode, where another scheduler chooses the node.
+    node: str  # In gate mode this is a forecast, and is empty if no node fits.
     cost: Resources
 
 

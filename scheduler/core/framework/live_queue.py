@@ -48,7 +48,7 @@ class LiveQueue:
             binding.assume(state, task, allocation.node, allocation.cost)
         eq_class.waiting_since, eq_class.lacks_nodes = state.now, False
         if eq_class.gang and not eq_class.gang.undecided:
-            queueing.enqueue_application(state, app)
+            queueing.enqueue_gang(state, eq_class.gang)
         if app.running and not app.has_run:
             activated += queueing.note_first_run(state, app)
         return activated

@@ -120,9 +120,13 @@ class Order(Generic[T]):
 
 
 def goes_first(state: State, eq_class: EquivalenceClass) -> bool:
-    """Whether the class goes first: it is nominated, or is the rest of a started gang."""
-    reservation, gang = state.reservations.of(eq_class), eq_class.head.app.gang
-    return bool((reservation and reservation.nominated) or (gang and gang.incomplete))
+    """Whether the class goes first: it is nominated, or is the rest of a started gang.
+
+    So does an admitted pod, because its own scheduler will not wait for its turn.
+    """
+    reservation, head = state.reservations.of(eq_class), eq_class.head
+    is_nominated = reservation and reservation.nominated
+    return bool(is_nominated or head.charged or (head.gang and head.gang.incomplete))
 
 
 def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> _Key:

@@ -96,34 +96,46 @@ def hardest_first(state: State, members: list[Task]) -> list[Task]:
     """Members with the fewest possible nodes go first, and of those the largest."""
     if len(shapes := {task.shape for task in members}) < 2:
         return members
-    cluster = state.node_cache.nodes.capacity
 
     def sort_key(shape: Shape) -> tuple[int, float]:
-        size = max(amount / (cluster.get(resource) or 1) for resource, amount in shape.requests)
-        return int(np.count_nonzero(state.node_cache.fit(shape).feasible)), -size
+        feasible = state.node_cache.fit(shape).feasible
+        return int(np.count_nonzero(feasible)), -relative_size(state, shape)
 
     sort_keys = {shape: sort_key(shape) for shape in shapes}
     return sorted(members, key=lambda task: sort_keys[task.shape])
+
+
+def relative_size(state: State, shape: Shape) -> float:
+    """The largest part of the cluster that the shape asks for, of any one resource."""
+    cluster = state.node_cache.nodes.capacity
+    return max(amount / (cluster.get(resource) or 1) for resource, amount in shape.requests)
+
+
+def place_in_order(state: State, members: list[Task], finder: NodeFinder) -> Assignment:
+    """Those members that fit if they are placed in the given order."""
+    return _attempt(state, members, finder, finder.choose)[0]
+
+
+def _attempt(
+    state: State, members: list[Task], finder: NodeFinder, choose: Chooser
+) -> tuple[Assignment, Blocked | None]:
+    def find_node(task: Task, _: Simulation) -> str | Blocked | Shortfall:
+        if short := finder.shortfall(task.app, task.added_cost):
+            return short
+        if not finder.needs_a_node(task):
+            return ""
+        candidates = finder.available_nodes(task)
+        return candidates if isinstance(candidates, Blocked) else choose(task, candidates)
+
+    assignment, refusals = place_one_by_one(state, members, find_node)
+    return assignment, next((each for each in refusals if isinstance(each, Blocked)), None)
 
 
 def _attempts(
     state: State, members: list[Task], finder: NodeFinder
 ) -> Iterator[tuple[Assignment, Blocked | None]]:
     """Yield one packing after another. Packing is greedy, so other first choices may do better."""
-    nodes = state.node_cache.nodes
-
-    def attempt(choose: Chooser) -> tuple[Assignment, Blocked | None]:
-        def find_node(task: Task, _: Simulation) -> str | Blocked | Shortfall:
-            if short := finder.shortfall(task.app, task.cost):
-                return short
-            if not finder.needs_a_node(task):
-                return ""
-            candidates = finder.available_nodes(task)
-            return candidates if isinstance(candidates, Blocked) else choose(task, candidates)
-
-        assignment, refusals = place_one_by_one(state, members, find_node)
-        return assignment, next((each for each in refusals if isinstance(each, Blocked)), None)
-
+    nodes, attempt = state.node_cache.nodes, partial(_attempt, state, members, finder)
     assignment, blocked = attempt(finder.choose)
     yield assignment, blocked
     if len({task.shape for task in members}) > 1:

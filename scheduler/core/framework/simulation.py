@@ -1,7 +1,7 @@
 """Applies hypothetical changes to the live quota usage and node cache, then undoes them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
@@ -20,7 +20,7 @@ class Simulation:
 
     def __init__(self, state: State) -> None:
         self._node_cache, self._quota_tracker = state.node_cache, state.quota_tracker
-        self._reservations = state.reservations
+        self._reservations, self._drivers = state.reservations, state.drivers
         self._undo: list[Callable[[], object]] = []
         # A scheduling pass may start thousands of pods, so amounts are undone once per application.
         self._charged: defaultdict[Application, dict[str, int]] = defaultdict(dict)
@@ -42,8 +42,13 @@ class Simulation:
 
     def start(self, task: Task, allocation: Allocation) -> None:
         """Charge the task to its quotas, and place it on the allocation's node, if there is one."""
-        self._quota_tracker.charge(task.app, allocation.cost)
-        add(self._charged[task.app], allocation.cost)
+        if task.charged:
+            self._count_as_placed(task)
+        else:
+            self._quota_tracker.charge(task.app, allocation.cost)
+            add(self._charged[task.app], allocation.cost)
+        if undo := self._drivers.simulate_start(task):
+            self.on_undo(undo)
         if node := allocation.node:
             self.occupy(task.pod, node)
             if self._node_cache.reserve_plugins_for(task.pod):
@@ -56,21 +61,23 @@ class Simulation:
         self.on_undo(partial(self._quota_tracker.charge, task.app, task.cost))
         if task.node:
             self.vacate(task.pod, task.node)
+        else:
+            self._count_as_placed(task)
 
     def adjust_pending(self, task: Task, sign: int) -> None:
         """Add the task's cost to the pending demand of its queues, or with -1 take it off."""
-        self._quota_tracker.adjust_pending(task.app, task.cost, sign)
-        add(self._pending[task.app], task.cost, sign)
+        self._quota_tracker.adjust_pending(task.app, task.added_cost, sign)
+        add(self._pending[task.app], task.added_cost, sign)
 
     def set_reservation(self, holder: EquivalenceClass, reservation: Reservation | None) -> None:
         self.on_undo(self._reservations.checkpoint())
         self._reservations.put(holder, reservation)
 
-    def occupy_reserved_nodes(self, reservation: Reservation) -> None:
-        """Place the reservation's pods on their reserved nodes without charging quota."""
-        for task, node in reservation.node_by_task.items():
+    def occupy_existing_nodes(self, pods: Iterable[tuple[Pod, str]]) -> None:
+        """Place nominated pods on their nodes, without charging quota."""
+        for pod, node in pods:
             if self._node_cache.nodes.get(node):
-                self.occupy(task.pod, node)
+                self.occupy(pod, node)
 
     def occupy(self, pod: Pod, node: str) -> None:
         self._node_cache.occupy(pod, node)
@@ -93,3 +100,7 @@ class Simulation:
 
     def on_undo(self, undo: Callable[[], object]) -> None:
         self._undo.append(undo)
+
+    def _count_as_placed(self, task: Task) -> None:
+        self._quota_tracker.adjust_unplaced(task.app, task.cost, -1)
+        self.on_undo(partial(self._quota_tracker.adjust_unplaced, task.app, task.cost, 1))

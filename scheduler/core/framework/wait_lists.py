@@ -17,8 +17,10 @@ def wait_list_key(
 ) -> ClusterEvent | None:
     """The wait list that a blocked class should join: `ROOM`, a limit's key, or None for none."""
     head = eq_class.head
-    if head.app.gang or eq_class.key is head:
+    if head.gang or eq_class.key is head:
         return None  # Placeholders or a reservation may let it start without more being free.
+    if head.charged:
+        return None  # It goes before all others, and a wait list does not.
     if blocked.wait.state is TaskState.UNSCHEDULABLE:
         return ROOM if ROOM in blocked.cluster_events else None
     return next(

@@ -108,7 +108,7 @@ class _FutureNodeFinder:
         """The pods that end will free their quota too."""
 
     def needs_a_node(self, task: Task) -> bool:
-        return not task.gated
+        return task.needs_a_node
 
     def available_nodes(self, task: Task) -> Mask | Blocked:
         self.tries += 1

@@ -1,5 +1,6 @@
 """Starts a gang whole or not at all, so that two gangs never deadlock with half each."""
 
+import math
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -8,32 +9,31 @@ from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.events import GangTimeouts
 from scheduler.core.api.resources import total
 from scheduler.core.api.rows import GangState
-from scheduler.core.cache import queueing
+from scheduler.core.cache import gang_membership, queueing
 from scheduler.core.framework.assign import check_readiness, find_assignment
 from scheduler.core.framework.assignment import Assignment, allocate
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.packing import pack
 from scheduler.core.policies import placeholders
-from scheduler.core.policies.preemption.rules import is_guarantee_borrowed
+from scheduler.core.policies.gang_size import starts_alone_at, update_size
+from scheduler.core.policies.preemption.eligibility import is_guarantee_borrowed
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Gang, Task
+from scheduler.core.state.task import Gang, Task
 from scheduler.core.state.wait import Wait
 
 
 def decide(state: State, eq_class: EquivalenceClass) -> Assignment | Blocked:
-    app, gang = eq_class.head.app, eq_class.gang
+    gang = eq_class.gang
     assert gang
-    state.journal.applications.add(app.key)
+    state.journal.applications.add(gang.app.key)
     outcome = try_whole(state, eq_class, gang)
     if not isinstance(outcome, Blocked):
         # Gated pods that name this scheduler lose their gate first, and are then attempted again.
-        if to_ungate := {
-            task: allocate(task, "") for task in outcome if _awaits_ungating(state, task)
-        }:
+        if to_ungate := {task: allocate(task, "") for task in outcome if not task.needs_a_node}:
             return to_ungate
-        _set_outcome(state, app, gang, GangState.STARTED)
+        _set_outcome(state, gang, GangState.STARTED)
         return outcome
     # A gang for which pods have been evicted does not time out while they leave.
     reservation = state.reservations.of(eq_class)
@@ -44,72 +44,72 @@ def decide(state: State, eq_class: EquivalenceClass) -> Assignment | Blocked:
     # The last leader may have evicted pods for it. PostFilter will find that out, and requeue it.
     if gang.awaits_post_filter and outcome.needs_resources:
         return outcome
-    _time_out(state, app, gang, eq_class)
+    _time_out(state, gang, eq_class)
     return {}
 
 
 def reconcile(
-    state: State, follow_up: Callable[[State, Application], None] = placeholders.clean_up
+    state: State, follow_up: Callable[[State, Gang], None] = placeholders.clean_up
 ) -> None:
     """Check the gangs whose pods have changed, or whose placeholders have timed out."""
-    for app in state.gang_checks.due():
-        assert app.gang
-        if pods := placeholders.real_pods(app, app.gang):
-            _update_state(state, app, app.gang, pods)
-        follow_up(state, app)
-        if not pods:
-            app.gang = None
-            state.gang_checks.discard(app)
-            state.journal.applications.add(app.key)
-            queueing.enqueue_application(state, app)
+    for gang in state.gang_checks.due():
+        if not (pods := gang.real_pods()):
+            follow_up(state, gang)
+            gang_membership.remove(state, gang)
+            continue
+        update_size(state, gang, pods)
+        current = _update_state(state, gang, pods)
+        follow_up(state, current)
+        if state.now < (alone_at := starts_alone_at(current, pods)) < math.inf:
+            state.gang_checks.check_at(current, alone_at)
+        if current.state is GangState.STARTED and current.declared.size:
+            state.gang_checks.short_of_members[current] = None
+            state.scheduling_queue.bump_version()
 
 
 def resume_timeouts(state: State, earlier: GangTimeouts) -> None:
     """Give the gangs that already waited under the last leader the deadlines that it had set."""
     for key, deadline in earlier.deadlines.items():
         app = state.pods.applications.get(key)
-        if not app or not (gang := app.gang) or not gang.undecided:
+        # Only task groups time out, and those are a gang of the whole application.
+        if not app or not (gang := app.gangs.get("")) or not gang.undecided:
             continue
         # If every pod is newer than the record, this is another gang under the same id.
-        if any(task.arrived <= earlier.recorded_at for task in placeholders.real_pods(app, gang)):
+        if any(task.arrived <= earlier.recorded_at for task in gang.real_pods()):
             gang.deadline = min(deadline, gang.deadline or deadline)
             gang.awaits_post_filter = True
             state.scheduling_queue.notify((gang,))
 
 
-def _update_state(state: State, app: Application, gang: Gang, pods: list[Task]) -> None:
-    """Mark a gang started while a member runs, and reset it for new pods once none runs."""
+def _update_state(state: State, gang: Gang, pods: list[Task]) -> Gang:
+    """Mark a gang started while a member runs, and replace it with a new one once none runs."""
     staying = [
         task
         for task in (*pods, *gang.placeholders.values())
-        if task.charged and not task.leaving and not _awaits_ungating(state, task)
+        if task.charged and not task.leaving and task.needs_a_node
     ]
     if gang.undecided:
-        # Terminating pods of an earlier gang with this id may be stuck, and must not block it.
-        gang.started = {task: None for task in gang.started if not task.leaving}
-        if members := [task for task in staying if gang.counts(task.pod)]:
-            gang.started.update(dict.fromkeys(members))
-            _set_outcome(state, app, gang, GangState.STARTED)
-            queueing.enqueue_application(state, app)
+        if any(task.is_member for task in staying):
+            _set_outcome(state, gang, GangState.STARTED)
+            queueing.enqueue_gang(state, gang)
     elif staying:
         gang.decided_for = set(pods)
     elif waiting := [task for task in pods if not task.charged and not task.leaving]:
         # Leftover members that are too few for a gang keep its old state, or they would wait for
-        # ever.
-        enough = gang.state is GangState.STARTED and len(waiting) >= gang.size
-        if enough or gang.decided_for.isdisjoint(waiting):
-            spec = next((task.pod.gang for task in waiting if task.pod.gang), gang.spec)
-            app.gang = Gang(spec, placeholders=gang.placeholders)
-            queueing.enqueue_application(state, app)
+        # ever. A controller, though, replaces every member that has not succeeded.
+        will_be_whole = len(waiting) >= gang.size or all(task.pod.run for task in waiting)
+        was_started = gang.state is GangState.STARTED
+        if (was_started and will_be_whole) or gang.decided_for.isdisjoint(waiting):
+            spec = next((task.pod.gang for task in waiting if task.pod.gang), gang.declared)
+            gang_membership.restart(state, gang, new := Gang(gang.app, gang.name, spec))
+            update_size(state, new, pods)
+            return new
+    return gang
 
 
-def _set_outcome(state: State, app: Application, gang: Gang, outcome: GangState) -> None:
-    gang.state, gang.decided_for = outcome, set(placeholders.real_pods(app, gang))
+def _set_outcome(state: State, gang: Gang, outcome: GangState) -> None:
+    gang.state, gang.decided_for = outcome, set(gang.real_pods())
     gang.deadline = state.now + gang.spec.timeout if outcome is GangState.STARTED else None
-
-
-def _awaits_ungating(state: State, task: Task) -> bool:
-    return task.gated and state.options.is_ours(task.pod)
 
 
 def try_whole(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignment | Blocked:
@@ -121,6 +121,7 @@ def try_whole(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignmen
     if complete:
         gang.create_placeholders_at, gang.refusal = None, ""
     outcome = find_assignment(state, eq_class, eq_class.head)
+    members = (list(outcome.members) or members) if isinstance(outcome, Blocked) else list(outcome)
     if isinstance(outcome, Blocked) and check_readiness(state, eq_class, members):
         return outcome
     eq_class.gang_members, eq_class.missing = members, gang.absent_requests(members)
@@ -157,9 +158,9 @@ def placeholders_refused(gang: Gang) -> Wait | None:
     return waits.for_gang("placeholders refused", gang.refusal, needs_user_action=True)
 
 
-def _time_out(state: State, app: Application, gang: Gang, eq_class: EquivalenceClass) -> None:
-    _set_outcome(state, app, gang, GangState.FAILED if gang.spec.hard else GangState.DISSOLVED)
+def _time_out(state: State, gang: Gang, eq_class: EquivalenceClass) -> None:
+    _set_outcome(state, gang, GangState.FAILED if gang.spec.hard else GangState.DISSOLVED)
     outcome = "its pods fail" if gang.spec.hard else "its pods are now placed one by one"
     message = f"The gang did not fit whole within {gang.spec.timeout:g} s, so {outcome}"
     state.decisions.add(RecordEvent(eq_class.head.pod, "GangTimedOut", message, warning=True))
-    placeholders.clean_up(state, app)
+    placeholders.clean_up(state, gang)

@@ -29,7 +29,8 @@ def reconcile(state: State) -> None:
     if state.queues.next_grant_ends <= state.now:
         apply_overlay(state, state.queues.overlay)
     if state.queues.overlay.pauses:
-        state.scheduling_queue.requeue_on(app for app in state.gang_checks.due() if app.queue.pause)
+        due = state.gang_checks.due()
+        state.scheduling_queue.requeue_on(gang.app for gang in due if gang.app.queue.pause)
 
 
 def decide_paused(
@@ -37,7 +38,7 @@ def decide_paused(
 ) -> Assignment | Blocked:
     """Start only the missing members of a running gang, and never preempt or reserve for them."""
     app, wait = eq_class.head.app, waits.paused(pause)
-    cluster_events = frozenset([app] if app.gang else [])
+    cluster_events = frozenset([app] if eq_class.head.gang else [])
     if not is_paused(state, eq_class):
         outcome = attempt(eq_class, eq_class.head)
         if not isinstance(outcome, Blocked):

@@ -9,7 +9,7 @@ from scheduler.core.api.decisions import CreatePlaceholder, DeletePlaceholder, F
 from scheduler.core.api.objects.pod import TaskGroup
 from scheduler.core.api.resources import covers
 from scheduler.core.api.rows import GangState, ReservationKind
-from scheduler.core.cache import queueing, updates
+from scheduler.core.cache import admission, queueing, updates
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.simulation import Simulation
@@ -37,7 +37,7 @@ def create_missing(
     if state.now < gang.create_placeholders_at:
         return
     gang.create_placeholders_at = state.now + _CREATE_AGAIN_AFTER
-    real = (task for task in real_pods(app, gang) if not task.leaving)
+    real = (task for task in gang.real_pods() if not task.leaving)
     if not (owner := min(real, key=lambda task: task.pod.uid != app.originator, default=None)):
         return
     for group, count in absent:
@@ -51,7 +51,7 @@ def create_missing(
 
 
 def creation_refused(state: State, owner: Task, why: str) -> None:
-    if owner.placed_in and (gang := owner.app.gang) and not gang.refusal:
+    if (gang := owner.gang) and not gang.refusal:
         gang.refusal = f"a placeholder for its gang could not be created: {why}"
         state.scheduling_queue.notify((gang,))
 
@@ -64,7 +64,11 @@ def replace(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignment 
             return None
         wait = waits.deferred("replacing", "its placeholder is being removed", silent=True)
         return Blocked(wait, frozenset(awaited))
-    if task.pod.placeholder or not (first := next(gang.placeholders_for(task), None)):
+    if (
+        task.pod.placeholder
+        or task.charged
+        or not (first := next(gang.placeholders_for(task), None))
+    ):
         return None
 
     outcome: str | Blocked = ""
@@ -82,37 +86,26 @@ def replace(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignment 
     return None
 
 
-def clean_up(state: State, app: Application) -> None:
+def clean_up(state: State, gang: Gang) -> None:
     """Delete the placeholders that no member will need, and fail a Hard gang's waiting pods."""
-    gang = app.gang
-    assert gang
-    for placeholder in _unneeded(state, app, gang):
+    for placeholder in _unneeded(state, gang):
         _delete(state, placeholder)
     if gang.state is GangState.FAILED:
-        for task in app.tasks.values():
+        for task in gang.tasks:
             if task.waiting and not task.leaving:
                 state.decisions.add(Fail(task.pod, *_TIMED_OUT))
                 updates.request_removal(state, task)
                 queueing.enqueue(state, task)
-    state.gang_checks.discard(app)
+    state.gang_checks.mark_checked(gang)
     if gang.placeholders and gang.deadline and state.now < gang.deadline:
-        state.gang_checks.check_at(app, gang.deadline)
+        state.gang_checks.check_at(gang, gang.deadline)
 
 
-def real_pods(app: Application, gang: Gang) -> list[Task]:
-    """The real pods that declare the gang or belong to it. Others may share its application."""
-    return [
-        task
-        for task in app.tasks.values()
-        if not task.pod.placeholder and (task.pod.gang or gang.counts(task.pod))
-    ]
-
-
-def _unneeded(state: State, app: Application, gang: Gang) -> list[Task]:
+def _unneeded(state: State, gang: Gang) -> list[Task]:
     placeholders = [task for task in gang.placeholders.values() if not task.leaving]
     if not placeholders:
         return []
-    real = real_pods(app, gang)
+    real = gang.real_pods()
     expired = gang.state is GangState.STARTED and (gang.deadline or 0) <= state.now
     if not real or expired or gang.state in (GangState.DISSOLVED, GangState.FAILED):
         return placeholders
@@ -120,7 +113,8 @@ def _unneeded(state: State, app: Application, gang: Gang) -> list[Task]:
     # placeholder that has not started is of no use to it.
     vacancies = Counter({group.name: group.members for group in gang.spec.groups})
     vacancies.subtract(task.pod.task_group for task in real if task.charged and not task.leaving)
-    waiting = Counter(task.pod.task_group for task in real if state.scheduling_queue.class_of(task))
+    queued = (task for task in real if task.waiting and state.scheduling_queue.class_of(task))
+    waiting = Counter(task.pod.task_group for task in queued)
     unneeded = []
     for task in sorted(placeholders, key=lambda task: not task.charged):
         group = task.pod.task_group
@@ -133,7 +127,7 @@ def _unneeded(state: State, app: Application, gang: Gang) -> list[Task]:
 
 def _candidates_to_replace(state: State, gang: Gang, member: Task, first: Task) -> Iterator[Task]:
     """Yield one placeholder on each node that could suit the member, and then `first`."""
-    if not member.gated:
+    if member.needs_a_node:
         slots = state.node_cache.nodes.slots
         possible = state.node_cache.fit(member.shape).feasible_ignoring_pods()
         for task in gang.placeholders_for(member):
@@ -153,7 +147,7 @@ def _place_instead(
         larger = not covers(placeholder.cost, task.cost)
         if larger and (blocked := checker.check_limits(task.app, task.cost, "this pod")):
             return blocked
-        if task.gated:
+        if not task.needs_a_node:
             return ""
         # The placeholder's resources belong to the gang, even if others have since reserved that
         # node.
@@ -187,6 +181,8 @@ def _delete(state: State, placeholder: Task) -> None:
     updates.request_removal(state, placeholder)
     if placeholder.waiting:
         queueing.enqueue(state, placeholder)
+    else:
+        admission.update_queueing(state, placeholder)
 
 
 def _name(app: Application, group: TaskGroup, seed: str) -> str:

@@ -5,7 +5,8 @@ from itertools import takewhile
 
 from scheduler.core.framework.throttle import Throttle
 from scheduler.core.policies.preemption.over_quota import QuotaEnforcer
-from scheduler.core.policies.preemption.preemptor import PreemptionPlanner, drop_lapsed
+from scheduler.core.policies.preemption.preemptor import Preemptions, drop_lapsed
+from scheduler.core.policies.recovery import review_broken_gangs
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state.equivalence_class import EquivalenceClass
@@ -38,27 +39,36 @@ class PostFilter:
         step_counter.steps = 0
         lapsed = [] if self._pending else self._begin()
         examined: list[EquivalenceClass] = []
-        with PreemptionPlanner(state, step_counter) as planner:
+        with Preemptions(state, step_counter) as preemptions:
             # Plan again at once, or other pods would take what has been freed for these so far.
             for eq_class in lapsed:
-                planner.plan_for(eq_class)
+                preemptions.plan_for(eq_class)
             while self._pending and not (examined and step_counter.spent):
                 if _needs_resources(eq_class := self._pending.popleft()):
-                    planner.plan_for(eq_class)
+                    preemptions.plan_for(eq_class)
                     examined.append(eq_class)
                     step_counter.steps += Reserver.USUAL_STEPS
         self._reserver.update_reservations(list(filter(_needs_resources, examined)))
+        if not self._pending:
+            review_broken_gangs(state, step_counter)
         for gang in (each.gang for each in examined if each.gang and each.gang.awaits_post_filter):
             gang.awaits_post_filter = False
             state.scheduling_queue.notify((gang,))
         self._throttle.pause(state.now, step_counter.steps)
 
-    def reserve(self) -> None:
-        """Make the reservations that are due, and evict nobody."""
+    def restore(self) -> None:
+        """Resume the last leader's preemptions, and make the reservations that are due."""
+        state = self._state
+        waiting = sorted(
+            filter(_needs_resources, state.scheduling_queue.eq_classes.values()), key=urgency
+        )
+        with Preemptions(state, self._step_counter) as preemptions:
+            for eq_class in waiting:
+                if eq_class.head.pod.nominated_node:
+                    preemptions.plan_for(eq_class)
         self._reserver.begin()
-        waiting = filter(_needs_resources, self._state.scheduling_queue.eq_classes.values())
         self._reserver.update_reservations(
-            takewhile(lambda _: not self._step_counter.spent, sorted(waiting, key=urgency))
+            takewhile(lambda _: not self._step_counter.spent, filter(_needs_resources, waiting))
         )
 
     def _begin(self) -> list[EquivalenceClass]:

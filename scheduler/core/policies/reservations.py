@@ -6,6 +6,7 @@ from scheduler.core.api.resources import Resources, excess, total
 from scheduler.core.api.rows import ReservationKind
 from scheduler.core.cache import queueing, updates
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.policies import reserved_quota
 from scheduler.core.policies.future_fit import FutureFit
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state.equivalence_class import EquivalenceClass
@@ -49,6 +50,7 @@ class Reserver:
             wanted = self.draft(eq_class, members, future_fit)
             if current and wanted and wanted.holds_the_same(current):
                 if not self._has_stalled(eq_class, current):
+                    reserved_quota.update(state, eq_class, current)
                     continue
                 eq_class.head.stalls += 1
                 wanted = (
@@ -66,6 +68,8 @@ class Reserver:
 
     def is_due(self, eq_class: EquivalenceClass, task: Task) -> bool:
         """Whether the task has waited long enough for a reservation, or has one that may move."""
+        if task.charged:
+            return False  # It would keep others gated, and its own scheduler decides the order.
         current = self._state.reservations.of(eq_class)
         return (
             not current.nominated
@@ -95,7 +99,9 @@ class Reserver:
         stays = current is not None and current.node_by_task == node_by_task
         if (stays or not short) and self._may_hold(node_by_task, checker, stays=stays):
             limits = state.quota_tracker.limit_keys(app)
-            return Reservation(ReservationKind.STARVATION, state.now, node_by_task, cost, limits)
+            held = Reservation(ReservationKind.STARVATION, state.now, node_by_task, cost, limits)
+            held.freed_anyway = reserved_quota.freed_anyway(state, held)
+            return held
         return self._quota_reservation(members, cost, short, checker)
 
     def _may_hold(
@@ -165,6 +171,6 @@ class Reserver:
 
 
 def _eligible_at(eq_class: EquivalenceClass, head: Task) -> float:
-    completes_gang = head.app.gang and head.app.gang.incomplete
+    completes_gang = head.gang and head.gang.incomplete
     delay = 0.0 if completes_gang else head.app.queue.policy.reservation_delay
     return max(max(eq_class.waiting_since, head.arrived) + delay, head.reserve_after)

@@ -2,6 +2,7 @@
 
 from scheduler.core.state.state import State
 
+STEPS_PER_FIT = 10
 _STEPS_AT_A_TIME = 10_000
 
 

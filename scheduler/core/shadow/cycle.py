@@ -8,7 +8,7 @@ from scheduler.core.shadow.forecast import Forecast
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Task
+from scheduler.core.state.task import Gang, Task
 
 _GATED = Blocked(waits.deferred("our gate", f"a shadow does not lift the gate {QUOTA_GATE}"))
 
@@ -34,7 +34,7 @@ class ShadowCycle(Cycle):
         """What would block the class if no other pods were waiting."""
         task, gang = eq_class.head, eq_class.gang
         if not gang and _has_a_placeholder(task):
-            return Blocked(waits.REPLACING, frozenset({task.app.gang}))
+            return Blocked(waits.REPLACING, frozenset({task.gang}))
         outcome = self._try_without_starting(eq_class)
         if gang:
             gang.deadline = None  # Whether it times out is for the other scheduler to say.
@@ -44,15 +44,13 @@ class ShadowCycle(Cycle):
         return _GATED if any(each.gated for each in outcome) else None
 
 
-def _follow_placeholders(state: State, app: Application) -> None:
+def _follow_placeholders(state: State, gang: Gang) -> None:
     """Requeue the members that wait for a placeholder, which the other scheduler will delete."""
-    gang = app.gang
-    assert gang
-    state.gang_checks.discard(app)
+    state.gang_checks.mark_checked(gang)
     state.scheduling_queue.requeue_on((gang,))
 
 
 def _has_a_placeholder(task: Task) -> bool:
-    if task.pod.placeholder or not (gang := task.app.gang):
+    if task.pod.placeholder or not (gang := task.gang):
         return False
     return any(each.pod.task_group == task.pod.task_group for each in gang.placeholders.values())

@@ -110,8 +110,8 @@ class Findings:
                 )
             else:
                 self._rows.append(row)
-        if task.pod.placeholder and task.placed_in and task.app.gang:
-            task.app.gang.had_bound_placeholder = True
+        if task.pod.placeholder and task.gang:
+            task.gang.had_bound_placeholder = True
 
     def _still_refused(self, refusal: _UnconfirmedRefusal) -> bool:
         """If the node or the pod's volumes may have changed since, the refusal must still hold."""

@@ -2,6 +2,7 @@
 
 from scheduler.core.api.rows import Cause, CauseKind, TaskState
 from scheduler.core.framework.assign import is_paused
+from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.policies import gangs
 from scheduler.core.state import waits
@@ -22,6 +23,8 @@ def objection(state: State, task: Task, node: str) -> Wait | None:
         if (pause := app.queue.pause) and is_paused(state, eq_class):
             return waits.paused(pause)
         if blocked := checker.check_limits(app, task.cost, "this pod"):
+            return blocked.wait
+        if blocked := check_drivers_share(state, task):
             return blocked.wait
     if reasons := refusals(state, task, node):
         return refused_by(node, reasons)
@@ -52,7 +55,7 @@ def _for_its_gang(wait: Wait) -> Wait:
 
 def _replaces_placeholder(task: Task) -> bool:
     """Whether the member replaces a placeholder, which has already passed the limits for it."""
-    gang, pod = task.app.gang, task.pod
+    gang, pod = task.gang, task.pod
     if not gang or pod.placeholder:
         return False
     return gang.had_bound_placeholder and gang.counts(pod) and len(gang.started) < gang.size

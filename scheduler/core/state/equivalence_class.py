@@ -1,6 +1,5 @@
 """Equivalence classes of waiting tasks, and the wait lists that order blocked classes."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -24,6 +23,7 @@ class Blocked(Struct, frozen=True):
     needs_resources: bool = False  # Whether a reservation or an eviction might help.
     shortfall: Shortfall | None = None  # The limit that stopped it, if one did.
     fitting: int | None = None  # How many members of its gang found a node, if they were tried.
+    members: tuple[Task, ...] = ()  # The members that were tried, if they were not its first.
 
 
 class ClassStatus(Struct, frozen=True):
@@ -80,18 +80,12 @@ class EquivalenceClass:
             self.head = self.tasks[0]
 
     def starting_with(self, task: Task) -> list[Task]:
-        """The pods that must start together: the task alone, or enough members for its gang."""
+        """The pods that must start together: the task alone, or its gang's first members."""
         if not (gang := self.gang):
             return [task]
-        if not gang.spec.groups:
-            return list(self.tasks.islice(stop=gang.size))
-        vacancies = Counter({group.name: group.members for group in gang.spec.groups})
-        members = []
-        for each in sorted(self.tasks, key=lambda each: each.pod.placeholder):
-            if vacancies[each.pod.task_group]:
-                vacancies[each.pod.task_group] -= 1
-                members.append(each)
-        return members
+        if gang.placeholders:
+            return gang.select(sorted(self.tasks, key=lambda each: each.pod.placeholder))
+        return gang.select(self.tasks)
 
     @property
     def next_to_start(self) -> list[Task]:

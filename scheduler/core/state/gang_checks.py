@@ -1,28 +1,34 @@
 """When the cycle must next check each gang's members and placeholders."""
 
 from scheduler.core.state.journal import Journal
-from scheduler.core.state.task import Application
+from scheduler.core.state.task import Gang
 
 
 class GangChecks:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._due_at: dict[Application, float] = {}
+        self._due_at: dict[Gang, float] = {}
+        # The started gangs that had lost a member at their last check, and so may be broken.
+        self.short_of_members: dict[Gang, None] = {}
 
     def __len__(self) -> int:
-        return len(self._due_at)
+        return len(self._due_at) + len(self.short_of_members)
 
-    def note_change(self, application: Application) -> None:
-        """A pod of the application has changed. If it is a gang, check it in the next cycle."""
-        if application.gang:
-            self._due_at[application] = self._journal.now
-            self._journal.applications.add(application.key)
+    def note_change(self, gang: Gang | None) -> None:
+        """A pod has changed. If it has a gang, check that in the next cycle."""
+        if gang:
+            self._due_at[gang] = self._journal.now
+            self._journal.applications.add(gang.app.key)
 
-    def check_at(self, application: Application, moment: float) -> None:
-        self._due_at[application] = moment
+    def check_at(self, gang: Gang, moment: float) -> None:
+        self._due_at[gang] = moment
 
-    def discard(self, application: Application) -> None:
-        self._due_at.pop(application, None)
+    def mark_checked(self, gang: Gang) -> None:
+        self._due_at.pop(gang, None)
 
-    def due(self) -> list[Application]:
-        return [app for app, moment in self._due_at.items() if moment <= self._journal.now]
+    def forget(self, gang: Gang) -> None:
+        self._due_at.pop(gang, None)
+        self.short_of_members.pop(gang, None)
+
+    def due(self) -> list[Gang]:
+        return [gang for gang, moment in self._due_at.items() if moment <= self._journal.now]

@@ -1,5 +1,7 @@
 """The assumed pods whose Binding waits for a reserve plugin."""
 
+from collections.abc import Iterator
+
 from scheduler.core.state.task import Task
 
 
@@ -10,6 +12,9 @@ class PreBinds:
 
     def __contains__(self, task: Task) -> bool:
         return task in self._deadlines
+
+    def __iter__(self) -> Iterator[Task]:
+        return iter(self._deadlines)
 
     def deadline(self, task: Task) -> float:
         return self._deadlines[task]

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
-from scheduler.core.api.config import ANYONE, LimitSpec, QueueSpec, Template
+from scheduler.core.api.config import ANYONE, LimitSpec, QueueSpec, Quota, Template
 from scheduler.core.api.overlay import Pause, max_with_grants
 from scheduler.core.api.properties import Policy
 from scheduler.core.api.resources import Resources, excess, tightest
@@ -31,6 +31,9 @@ class Queue:
         self.lifecycle = lifecycle
         self.usage = Usage()
         self.pending: dict[str, int] = {}
+        self.unplaced: dict[str, int] = {}  # The part of its usage that is on no node.
+        # For a dynamic leaf, the namespace whose annotations set its quota, and that quota.
+        self.namespace_quota: tuple[str, Quota] | None = None
         self.application_count = 0  # Applications placed here, running or not.
         self.expires = 0.0  # When it is removed, if it is not configured and is still idle.
         self.granted: Resources = {}
@@ -125,17 +128,14 @@ class Queue:
         """What a priority within this queue counts for in its parent."""
         return self.policy.priority_offset + (0 if self.policy.priority_fence else inside)
 
-    def guarantor(self, wanted: Resources) -> "Queue | None":
-        """The nearest level with a guarantee, if its unused guarantee covers `wanted`."""
-        queue = next((queue for queue in self.path_to_root if queue.quota.guaranteed), None)
-        if queue is None:
-            return None
-        covered = [
-            queue.usage.used.get(resource, 0) + wanted[resource] <= guaranteed
-            for resource, guaranteed in queue.quota.guaranteed.items()
-            if resource in wanted
-        ]
-        return queue if covered and all(covered) else None
+    def held(self, resource: str) -> int:
+        """Its use, as its guarantee counts it. An admitted pod that has no node has got nothing."""
+        return self.usage.used.get(resource, 0) - self.unplaced.get(resource, 0)
+
+    @property
+    def is_under_a_guarantee(self) -> bool:
+        """Whether it or any level above it has a guarantee."""
+        return any(queue.quota.guaranteed for queue in self.path_to_root)
 
     def path_not_shared_with(self, other: "Queue") -> tuple["Queue", ...]:
         """This queue and those of its ancestors that are not also on `other`'s path to the root."""

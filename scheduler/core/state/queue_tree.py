@@ -74,9 +74,12 @@ class QueueTree:
                 queue.lifecycle = lifecycle
         return queue
 
-    def set_quota(self, queue: Queue, quota: Quota) -> None:
-        queue.apply_spec(replace(queue.spec, quota=quota), queue.properties)
+    def set_namespace_quota(self, queue: Queue, source: tuple[str, Quota] | None) -> bool:
+        """Returns whether the queue's quota has changed."""
+        before, queue.namespace_quota = queue.quota, source
+        _follow_source(queue)
         self._journal.queues.add(queue.path)
+        return queue.quota != before
 
     def note_if_idle(self, queue: Queue) -> None:
         if _is_idle(queue):
@@ -104,7 +107,7 @@ class QueueTree:
             yield from self.below(child)
 
     def _configure(self, queue: Queue, spec: QueueSpec) -> None:
-        queue.lifecycle = Lifecycle.CONFIGURED
+        queue.lifecycle, queue.namespace_quota = Lifecycle.CONFIGURED, None
         inherited = queue.parent.properties if queue.parent else {}
         queue.apply_spec(spec, inherit(inherited, spec.properties))
         for child in spec.children:
@@ -115,7 +118,10 @@ class QueueTree:
             for each in self.below(unlisted):
                 if each.lifecycle is Lifecycle.CONFIGURED or not spec.is_parent:
                     each.lifecycle = Lifecycle.DRAINING
-                each.apply_spec(each.spec, each.properties)
+                if each.lifecycle is Lifecycle.DRAINING or each.is_parent:
+                    each.apply_spec(each.spec, each.properties)
+                else:
+                    _follow_source(each)
 
     def _add(self, spec: QueueSpec, parent: Queue, lifecycle: Lifecycle) -> Queue:
         queue = Queue(spec, parent, lifecycle)
@@ -126,6 +132,18 @@ class QueueTree:
 
     def _apply_overlay_to(self, queue: Queue) -> None:
         queue.apply_overlay(self._granted.get(queue.path, {}), self._pauses.get(queue.path))
+
+
+def _follow_source(leaf: Queue) -> None:
+    """Give a dynamic leaf the settings of its child template, under its namespace's quota."""
+    assert leaf.parent
+    template = leaf.parent.template
+    given = leaf.namespace_quota[1] if leaf.namespace_quota else Quota()
+    amounts = given if given.max or given.guaranteed else template.quota
+    applications = given.max_applications or template.quota.max_applications
+    quota = Quota(amounts.max, amounts.guaranteed, applications)
+    spec = replace(leaf.spec, quota=quota, properties=template.properties)
+    leaf.apply_spec(spec, spec.properties)
 
 
 def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:

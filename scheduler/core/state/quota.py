@@ -115,6 +115,10 @@ class QuotaTracker:
         for queue in application.queue.path_to_root:
             add(queue.pending, amounts, sign)
 
+    def adjust_unplaced(self, application: Application, amounts: Resources, sign: int) -> None:
+        for queue in application.queue.path_to_root:
+            add(queue.unplaced, amounts, sign)
+
     def _shortfall(
         self, limit: Limit, application: Application, wanted: Resources, reserved: Resources
     ) -> Shortfall | None:

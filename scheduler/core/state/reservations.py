@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
-from scheduler.core.api.resources import Resources, add
+from scheduler.core.api.resources import Resources, add, lacking
 from scheduler.core.api.rows import ReservationKind
 from scheduler.core.nodes.conflicts import has_inter_pod_constraints
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
+from scheduler.core.state.indexes import remove_from
 from scheduler.core.state.quota import LimitKey
 from scheduler.core.state.task import Task
-
-K = TypeVar("K")
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +24,9 @@ class Reservation:
     limits: tuple[LimitKey, ...]  # The limits under which `requests` is set aside.
     awaits: list[Task] = field(default_factory=list)  # The terminating pods that it waits for.
     within_quota: bool = False  # It replaces a placeholder that was at least as large.
+    # The part of `requests` that need not be set aside under each limit, because the pods that
+    # must leave its nodes will free that much quota.
+    freed_anyway: Mapping[LimitKey, Resources] = field(default_factory=dict)
     sequence: int = 0  # An earlier reservation has a lower number.
     least_shortage: float = float("inf")  # The smallest shortage seen so far, and when it was seen.
     progressed_at: float = field(init=False)
@@ -33,6 +34,7 @@ class Reservation:
     # Pods were removed for it, so no other pod may overtake it.
     nominated: bool = field(init=False)
     has_inter_pod_constraints: bool = field(init=False)
+    resources: frozenset[str] = field(init=False)  # All that it holds any of.
 
     def __post_init__(self) -> None:
         self.progressed_at = self.since
@@ -40,6 +42,7 @@ class Reservation:
         self.has_inter_pod_constraints = any(
             has_inter_pod_constraints(task.pod) for task in self.node_by_task
         )
+        self.resources = frozenset(self.requests).union(*(t.cost for t in self.node_by_task))
         self.requests_by_node = {}
         for task, node in self.node_by_task.items():
             if node:
@@ -52,6 +55,11 @@ class Reservation:
     @property
     def awaited(self) -> list[Task]:
         return [task for task in self.awaits if task.charged]
+
+    def held_under(self, key: LimitKey) -> Resources:
+        if not (freed := self.freed_anyway.get(key)):
+            return self.requests
+        return lacking(self.requests, freed)
 
     def is_useless(self, blocked: Blocked) -> bool:
         """Whether the holder now waits for something other than resources or a timer."""
@@ -70,6 +78,7 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
         self.on_node: dict[str, dict[Reservation, None]] = {}
         self.under: dict[LimitKey, dict[Reservation, None]] = {}
         self.held: dict[LimitKey, dict[str, int]] = {}  # The total reserved for each limit.
+        self.vacated_nodes: dict[str, None] = {}  # Reserved nodes that a pod has just left.
         self._last_sequence = 0
 
     def __getitem__(self, holder: EquivalenceClass) -> Reservation:
@@ -100,10 +109,10 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
         """
         if old := self._by_holder.pop(holder, None):
             for node in old.requests_by_node:
-                _remove_from_index(self.on_node, node, old)
+                remove_from(self.on_node, node, old)
             for key in old.limits:
-                _remove_from_index(self.under, key, old)
-                add(self.held[key], old.requests, -1)
+                remove_from(self.under, key, old)
+                add(self.held[key], old.held_under(key), -1)
                 if key not in self.under:
                     del self.held[key]
         if new:
@@ -114,13 +123,5 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
                 self.on_node.setdefault(node, {})[new] = None
             for key in new.limits:
                 self.under.setdefault(key, {})[new] = None
-                add(self.held.setdefault(key, {}), new.requests)
+                add(self.held.setdefault(key, {}), new.held_under(key))
         return old
-
-
-def _remove_from_index(
-    index: dict[K, dict[Reservation, None]], key: K, reservation: Reservation
-) -> None:
-    del index[key][reservation]
-    if not index[key]:
-        del index[key]

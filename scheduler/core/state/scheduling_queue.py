@@ -15,18 +15,14 @@ set aside and belongs to no class.
 import heapq
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import count
-from typing import TypeVar
 
 from scheduler.core.api.rows import TaskState
 from scheduler.core.nodes.cluster_events import NODES, ROOM, ClusterEvent
 from scheduler.core.state.equivalence_class import Blocked, ClassStatus, EquivalenceClass, WaitList
+from scheduler.core.state.indexes import remove_from
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Gang, Task
 from scheduler.core.state.wait import Wait
-
-T = TypeVar("T")
-K = TypeVar("K")
-V = TypeVar("V")
 
 # For the few reasons to wait that no more specific cluster event covers.
 ANY_CHANGE: ClusterEvent = "a charge, an occupant, a node or a reservation changed"
@@ -101,7 +97,7 @@ class SchedulingQueue:
         if not eq_class.tasks:
             self.activate(eq_class)
             del self._eq_classes[eq_class.key], self._active[eq_class]
-            _discard(self._by_queue, task.app.queue, eq_class)
+            remove_from(self._by_queue, task.app.queue, eq_class)
             self._needs_status.pop(eq_class, None)
 
     def set_aside(self, task: Task, wait: Wait) -> None:
@@ -159,9 +155,9 @@ class SchedulingQueue:
         if wait_list := eq_class.wait_list:
             wait_list.eq_classes.remove(eq_class)
             if not wait_list.eq_classes:
-                _discard(self._wait_lists, wait_list.lacks, wait_list.rank_group)
+                remove_from(self._wait_lists, wait_list.lacks, wait_list.rank_group)
         for event in eq_class.requeue_events:
-            _discard(self._blocked_on, event, eq_class)
+            remove_from(self._blocked_on, event, eq_class)
         eq_class.blocked = eq_class.wait_list = eq_class.status = None
         self._active[eq_class] = None
 
@@ -233,9 +229,3 @@ class SchedulingQueue:
         if eq_class.gang:
             eq_class.gang_members, eq_class.lacks_nodes = [], False
             self.activate(eq_class)
-
-
-def _discard(index: dict[T, dict[K, V]], outer: T, key: K) -> None:
-    del index[outer][key]
-    if not index[outer]:
-        del index[outer]

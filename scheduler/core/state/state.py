@@ -6,8 +6,12 @@ from scheduler.core.api.options import Options
 from scheduler.core.nodes.node_cache import NodeCache
 from scheduler.core.nodes.shape import ShapeCache
 from scheduler.core.state.budgets import DisruptionBudgets
+from scheduler.core.state.demand_placeholders import DemandPlaceholders
+from scheduler.core.state.drivers import Drivers
+from scheduler.core.state.expected_binds import ExpectedBinds
 from scheduler.core.state.gang_checks import GangChecks
 from scheduler.core.state.journal import Journal
+from scheduler.core.state.nominations import Nominations
 from scheduler.core.state.outbox import Outbox
 from scheduler.core.state.pods import Pods
 from scheduler.core.state.pre_binds import PreBinds
@@ -16,6 +20,7 @@ from scheduler.core.state.queue_tree import QueueTree
 from scheduler.core.state.quota import QuotaTracker
 from scheduler.core.state.reservations import Reservations
 from scheduler.core.state.scheduling_queue import SchedulingQueue
+from scheduler.core.state.workloads import Workloads
 
 
 class State:
@@ -28,6 +33,9 @@ class State:
         self.node_cache: Final = NodeCache(options.volume_timeout)
         self.budgets: Final = DisruptionBudgets()
         self.priority_classes: Final = PriorityClasses()
+        self.workloads: Final = Workloads()
+        self.nominations: Final = Nominations()
+        self.demand_placeholders: Final = DemandPlaceholders()
 
         # What leaves the core.
         self.journal: Final = Journal()
@@ -37,12 +45,14 @@ class State:
         self.pods: Final = Pods(self.journal)
         self.queues: Final = QueueTree(self.journal)
         self.quota_tracker: Final = QuotaTracker()
+        self.drivers: Final = Drivers(self.journal)
 
         # What waits, and for what.
         self.shapes: Final = ShapeCache()
         self.scheduling_queue: Final = SchedulingQueue()
         self.reservations: Final = Reservations()
         self.pre_binds: Final = PreBinds()
+        self.expected_binds: Final = ExpectedBinds()
         self.gang_checks: Final = GangChecks(self.journal)
 
     @property

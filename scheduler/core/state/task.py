@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from scheduler.core.api.objects.pod import QUOTA_GATE, Admission, GangSpec, Pod, TaskGroup
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources, add, covers
 from scheduler.core.api.rows import CauseKind, EvictionRow, GangState, TaskState
 from scheduler.core.nodes.shape import Shape
@@ -25,6 +26,12 @@ class Task:
     since: float
     state: TaskState = TaskState.PENDING
     placed_in: Application | None = None  # None while no queue accepts it.
+    # The gang that has its `gang_name`. A gang of the whole application also has pods that are not
+    # its members.
+    gang: Gang | None = None
+    workload: Workload | None = None
+    gate_mode: bool = False  # Another scheduler binds it.
+    gang_wait: Wait | None = None  # Why the size of its gang is not known.
 
     # While it waits.
     counted_pending: bool = False
@@ -39,7 +46,8 @@ class Task:
 
     # Once it has started.
     charged: bool = False
-    node: str = ""
+    node: str = ""  # While it is admitted but not bound, this is the node that we forecast, if any.
+    counted_unplaced: Resources | None = None
     first_requests: Resources | None = None
     eviction: EvictionRow | None = None  # Requested, but not yet seen in the cluster.
     removal_requested: bool = False  # We have asked the cluster to evict, delete or fail it.
@@ -63,12 +71,41 @@ class Task:
 
     @property
     def gated(self) -> bool:
-        """Whether it has our scheduling gate, and so needs quota from us but no node."""
+        """Whether it still has our scheduling gate."""
         return QUOTA_GATE in self.pod.gates
+
+    @property
+    def needs_a_node(self) -> bool:
+        """A gated pod of our own does not, because it queues again once its gate is lifted."""
+        return self.gate_mode or not self.gated
+
+    @property
+    def added_cost(self) -> Resources:
+        """What placing it would add to its queues. An admitted pod has already been charged."""
+        return {} if self.charged else self.cost
+
+    @property
+    def bound_node(self) -> str:
+        """Its node, unless that is only a forecast."""
+        return "" if self.state is TaskState.ADMITTED else self.node
+
+    @property
+    def is_member(self) -> bool:
+        """Whether it can be one of the members that its gang needs."""
+        return self.gang is not None and self.gang.counts(self.pod)
+
+    @property
+    def completes_a_gang(self) -> bool:
+        return self.gang is not None and self.gang.incomplete and self.gang.counts(self.pod)
 
     @property
     def waiting(self) -> bool:
         return not self.charged and self.state is not TaskState.FINISHED
+
+    @property
+    def can_be_evicted(self) -> bool:
+        """Not while its start is under way, and never if a DaemonSet would only bring it back."""
+        return not (self.state is TaskState.ASSUMED or self.gated or self.pod.daemon)
 
     @property
     def has_grown(self) -> bool:
@@ -77,7 +114,7 @@ class Task:
 
     def admission(self) -> Admission:
         app = self.app
-        gang_started = app.gang is not None and not app.gang.undecided
+        gang_started = self.gang is not None and not self.gang.undecided
         return Admission(
             app.queue.path, app.name, app.user, app.group, gang_started, self.pod.requests
         )
@@ -96,13 +133,14 @@ class Application:
     groups: tuple[str, ...]
     submitted: float
     originator: str  # The UID of its first pod.
+    named_queue: str = ""  # The queue that its first pod named, which the rules may have ignored.
     group: str = ""
     owners: tuple[Owner, ...] = ()
     tasks: dict[str, Task] = field(default_factory=dict)
     used: dict[str, int] = field(default_factory=dict)
     pending: dict[str, int] = field(default_factory=dict)
     has_run: bool = False
-    gang: Gang | None = None
+    gangs: dict[str, Gang] = field(default_factory=dict)  # By their pods' `gang_name`.
     gang_problems: dict[str, str] = field(default_factory=dict)  # By the UID of the pod at fault.
 
     @property
@@ -128,26 +166,46 @@ class Application:
         self.owners = (user, (CauseKind.GROUP, group)) if group else (user,)
 
 
+@dataclass(slots=True)
+class Breakage:
+    """How long a gang has been broken."""
+
+    since: float  # This moves forward by any time for which the timer stood still.
+    stopped_at: float | None = None
+    deadline: float | None = None  # None while its other members will not be evicted.
+
+
 @dataclass(slots=True, eq=False)
 class Gang:
-    spec: GangSpec
+    app: Application = field(repr=False)
+    name: str
+    declared: GangSpec
+    spec: GangSpec = field(init=False)  # As declared, less the members that have succeeded.
+    succeeded: int = 0
+    tasks: dict[Task, None] = field(default_factory=dict, repr=False)
+    placeholders: dict[str, Task] = field(default_factory=dict, repr=False)
+    # The members that are charged and not leaving.
+    started: dict[Task, None] = field(default_factory=dict, repr=False)
+
     state: GangState = GangState.GATHERING
     confirmed: bool = False  # Whether the cluster has shown a member started.
-    started: dict[Task, None] = field(default_factory=dict)  # The members that are charged.
     # The pods that its last start or timeout applies to. Other pods form a new gang.
-    decided_for: set[Task] = field(default_factory=set)
+    decided_for: set[Task] = field(default_factory=set, repr=False)
     fitting: int = 0
     deadline: float | None = None
     # Set while the deadline is an earlier leader's, and this one has not tried to preempt for it.
     awaits_post_filter: bool = False
-    placeholders: dict[str, Task] = field(default_factory=dict)
     create_placeholders_at: float | None = None  # When placeholders may next be created.
     refusal: str = ""  # Why the last placeholder could not be created.
     had_bound_placeholder: bool = False  # Only shadow mode sets this.
+    breakage: Breakage | None = None
+
+    def __post_init__(self) -> None:
+        self.spec = self.declared
 
     @property
     def size(self) -> int:
-        return self.spec.size or sum(group.members for group in self.spec.groups)
+        return self.spec.minimum
 
     @property
     def undecided(self) -> bool:
@@ -156,13 +214,43 @@ class Gang:
     @property
     def incomplete(self) -> bool:
         """Whether it has started but lacks members. Those members are scheduled first."""
-        return self.state is GangState.STARTED and len(self.started) < self.size
+        if self.state is not GangState.STARTED:
+            return False
+        return len(self.select(self.started) if self.spec.roles else self.started) < self.size
 
     def counts(self, pod: Pod) -> bool:
         """Whether the pod can be one of the members that the gang needs."""
-        if self.spec.size:
+        if self.declared.size:
             return pod.gang is not None
-        return any(group.name == pod.task_group for group in self.spec.groups)
+        return any(group.name == pod.task_group for group in self.declared.groups)
+
+    def select(self, candidates: Iterable[Task]) -> list[Task]:
+        """The first of the candidates that make up the gang, or as much of it as they can."""
+        size, vacancies = self.size, Counter(self.spec.minimum_by_group)
+        open_to_any = size - vacancies.total()
+        members: list[Task] = []
+        for task in candidates:
+            if vacancies[task.pod.task_group]:
+                vacancies[task.pod.task_group] -= 1
+            elif open_to_any and self.counts(task.pod):
+                open_to_any -= 1
+            else:
+                continue
+            members.append(task)
+            if len(members) == size:
+                break
+        return members
+
+    def replacements(self) -> list[Task]:
+        """The pods without a node that would bring a running gang back up to its size."""
+        if self.state is not GangState.STARTED or not self.declared.size:
+            return []
+        running = [task for task in self.started if task.node]
+        if not running or (len(running) >= self.size and not self.spec.roles):
+            return []
+        spare = (task for task in self.tasks if task.is_member and not (task.node or task.leaving))
+        members = self.select([*running, *sorted(spare, key=lambda task: task.rank)])
+        return [task for task in members if not task.node]
 
     def absent(self, members: list[Task]) -> list[tuple[TaskGroup, int]]:
         """The task groups that `members` do not fill, each with the number that it lacks."""
@@ -188,3 +276,11 @@ class Gang:
         A gang with task groups holds back every pod of its application.
         """
         return self.undecided and (bool(self.spec.groups) or self.counts(pod))
+
+    def real_pods(self) -> list[Task]:
+        """The pods that declare the gang or belong to it, without its placeholders."""
+        return [
+            task
+            for task in self.tasks
+            if not task.pod.placeholder and (task.pod.gang or self.counts(task.pod))
+        ]

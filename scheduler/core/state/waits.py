@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sized
 
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.overlay import Pause
+from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show
 from scheduler.core.api.rows import PAUSED, Cause, CauseKind, TaskState
+from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import LimitKey, Shortfall
 from scheduler.core.state.task import Gang
 from scheduler.core.state.wait import Wait
+
+DRIVERS = "drivers' share"  # The `subject` of the cause of a driver that the share holds.
 
 
 def level_of(limit: LimitKey) -> str:
@@ -38,6 +42,15 @@ def behind_others(shortfall: Shortfall, *, in_a_gang: bool) -> Wait:
     """The wait of a pod whose limit has room now, but not after the pods ahead of it start."""
     who = "its gang" if in_a_gang else "this pod"
     return over_limit(shortfall, who=who, taken="in use or ahead in line")
+
+
+def over_drivers_share(queue: Queue, resource: str, most: int, held: int, wanted: int) -> Wait:
+    detail = (
+        f"in queue {queue.path}, Spark drivers with no running executor may hold"
+        f" {show(resource, most)} of {resource} ({DRIVERS_SHARE.key}),"
+        f" with {show(resource, held)} in use; this driver needs {show(resource, wanted)}"
+    )
+    return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, DRIVERS, resource), detail)
 
 
 def paused(pause: Pause) -> Wait:
@@ -90,6 +103,17 @@ def gated(pod: Pod) -> Wait:
     gates = ", ".join(gate for gate in pod.gates if gate != QUOTA_GATE)
     cause = Cause(CauseKind.OTHER, subject="scheduling gates")
     return Wait(TaskState.GATED, cause, f"waiting for scheduling gates: {gates}", silent=True)
+
+
+def admitted(pod: Pod) -> Wait:
+    detail = f"it is admitted, and waits for {pod.scheduler_name} to bind it"
+    if pod.nominated_node:
+        detail += f" once the pods that were preempted for it have left node {pod.nominated_node}"
+    return deferred("admitted", detail, silent=True)
+
+
+def reserved(what: str, holder: Pod) -> Wait:
+    return deferred("reserved", f"{what} is reserved for {holder.full_name}")
 
 
 LEAVING = deferred("leaving", "the pod is being deleted or failed", silent=True)

@@ -1,8 +1,10 @@
 """Turns the journal of changes into rows that another thread may keep."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import (
     ApplicationRow,
     GangRow,
@@ -18,6 +20,7 @@ from scheduler.core.api.rows import (
 )
 from scheduler.core.cache.binding import pre_bind_subjects
 from scheduler.core.nodes.reasons import refusing_nodes
+from scheduler.core.state import waits
 from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -53,9 +56,11 @@ def _rows(changed: set[K], live: Mapping[K, V], row: Callable[[V], R]) -> dict[K
 
 def _task(state: State, task: Task) -> TaskRow:
     pod, app, wait = task.pod, task.placed_in, task.wait
-    gate_mode = task.gated or not state.options.is_ours(pod)
+    gate_mode = task.gated or task.gate_mode
     message = wait.message(pod) if wait else ""
-    if task in state.pre_binds:
+    if task.state is TaskState.ADMITTED and not wait:
+        message = waits.admitted(pod).detail
+    elif task in state.pre_binds:
         subjects = pre_bind_subjects(state, task)
         message = f"waiting for its {subjects} to be bound on node {task.node}"
     return TaskRow(
@@ -69,7 +74,7 @@ def _task(state: State, task: Task) -> TaskRow:
         state=task.state,
         since=task.since,
         created=task.arrived,
-        node=task.node,
+        node=task.bound_node,
         priority=pod.priority,
         requests=task.cost,
         message=message,
@@ -78,6 +83,8 @@ def _task(state: State, task: Task) -> TaskRow:
         placeholder=pod.placeholder,
         gate_mode=gate_mode,
         unmetered_devices=pod.claims_devices and gate_mode,
+        workload=task.workload,
+        job=pod.controller.name if pod.controller and pod.controller.is_job else "",
     )
 
 
@@ -129,17 +136,39 @@ def _application(app: Application) -> ApplicationRow:
         running=app.running,
         allocated=dict(app.used),
         pending=dict(app.pending),
-        gang=_gang(app, app.gang) if app.gang else None,
+        gang=_gang(min(app.gangs.values(), key=_attention)) if app.gangs else None,
+        workload=_naming_workload(app),
+        recovery_deadlines={
+            name: gang.breakage.deadline
+            for name, gang in app.gangs.items()
+            if gang.breakage and gang.breakage.deadline
+        },
     )
 
 
-def _gang(app: Application, gang: Gang) -> GangRow:
-    pods = [task.pod for task in app.tasks.values()]
-    members = sum(gang.counts(pod) and not pod.placeholder for pod in pods)
+def _naming_workload(app: Application) -> Workload | None:
+    """The workload that people know an application by, if its pods were grouped by their gang."""
+    task = next((each for each in app.tasks.values() if not each.pod.placeholder), None)
+    if not task or task.pod.submission.application:
+        return None
+    return task.workload if task.pod.gang or task.pod.gang_name or task.pod.gang_problem else None
+
+
+def _attention(gang: Gang) -> tuple[bool, float, bool]:
+    """Sorts broken gangs first, by their deadlines, and then those that wait."""
+    deadline = gang.breakage.deadline if gang.breakage else None
+    return not gang.breakage, deadline or math.inf, not gang.undecided
+
+
+def _gang(gang: Gang) -> GangRow:
+    members = sum(task.is_member and not task.pod.placeholder for task in gang.tasks)
     fitting = gang.fitting if gang.undecided else min(len(gang.started), gang.size)
     has_deadline = gang.state is not GangState.STARTED or gang.placeholders
-    deadline = gang.deadline if has_deadline else None
-    return GangRow(gang.state, gang.size, members, len(gang.placeholders), fitting, deadline)
+    state, deadline = gang.state, gang.deadline if has_deadline else None
+    if gang.breakage:
+        state, deadline = GangState.BROKEN, gang.breakage.deadline
+    size, placeholders = gang.declared.minimum, len(gang.placeholders)
+    return GangRow(state, size, members, placeholders, fitting, deadline, gang.succeeded)
 
 
 def _reservation(reservation: Reservation) -> ReservationRow:
@@ -155,4 +184,5 @@ def _reservation(reservation: Reservation) -> ReservationRow:
         members=len(reservation.node_by_task),
         requests=reservation.requests,
         nodes=tuple(sorted(reservation.requests_by_node)),
+        workload=reservation.first.workload,
     )

@@ -169,6 +169,6 @@ def _demand(eq_classes: list[EquivalenceClass]) -> Usage:
     for eq_class in eq_classes:
         times = 1 if eq_class.gang else len(eq_class.tasks)
         for task in eq_class.next_to_start:
-            add(demand.used, task.cost, times)
+            add(demand.used, task.added_cost, times)
         demand.applications += 0 if eq_class.head.app.running else times
     return demand

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from operator import attrgetter
 
-from scheduler.core.api.decisions import RecordEvent, SetCondition
+from scheduler.core.api.decisions import RecordEvent, RecordJobEvent, SetCondition
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import PODS
 from scheduler.core.api.rows import CauseKind, TaskState
@@ -13,6 +13,7 @@ from scheduler.core.state.equivalence_class import ClassStatus, EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 from scheduler.core.state.wait import Wait
+from scheduler.core.status import job_events
 
 REWRITE_AFTER = 15.0
 # When only the numbers in a message change, updates slow down as more pods wait. This protects the
@@ -93,7 +94,8 @@ class StatusUpdater:
             self._rewrite(task, wait)
             return
         message = wait.message(pod)
-        state.pods.set_state(task, wait.state, message)
+        # An admitted pod stays admitted. Its own scheduler writes its condition and its events.
+        state.pods.set_state(task, task.state if task.charged else wait.state, message)
         if wait.silent:
             return
         condition, event = _CONDITION_AND_EVENT[wait.state]
@@ -105,10 +107,15 @@ class StatusUpdater:
             and _without_numbers(existing.message) == _without_numbers(message)
         ):
             self._rewrite(task, wait)
+            job_events.note_cause(state, task, wait, None)
             return
         self._write_condition(task, wait)
         warning = wait.needs_user_action or wait.state is TaskState.UNSCHEDULABLE
-        state.decisions.add(RecordEvent(pod, event, _event_message(pod, wait), warning))
+        if not task.charged:
+            state.decisions.add(RecordEvent(pod, event, _event_message(pod, wait), warning))
+        if pod.controller:
+            about_pod = f"Pod {pod.name} waits: {wait.detail}"
+            job_events.note_cause(state, task, wait, RecordJobEvent(pod, event, about_pod, warning))
 
     def _rewrite(self, task: Task, wait: Wait) -> None:
         waiting = self._state.queues.root.pending.get(PODS, 0)
@@ -122,7 +129,7 @@ class StatusUpdater:
 
     def _write_condition(self, task: Task, wait: Wait) -> None:
         # A gated pod keeps `SchedulingGated`, so that no autoscaler reacts to it.
-        if not wait.silent and not task.pod.gates:
+        if not (wait.silent or task.pod.gates or task.charged):
             reason, _ = _CONDITION_AND_EVENT[wait.state]
             self._state.decisions.add(SetCondition(task.pod, reason, wait.message(task.pod)))
             task.condition_at = self._state.now
@@ -137,6 +144,6 @@ def _event_message(pod: Pod, wait: Wait) -> str:
     if wait.state is not TaskState.SKIPPED:
         return wait.message(pod)
     skipped = f"Task {pod.full_name} is skipped from scheduling"
-    if wait.cause.kind is CauseKind.PLACEMENT or wait.is_pause:
+    if wait.cause.kind in (CauseKind.PLACEMENT, CauseKind.OTHER):
         return f"{skipped}: {wait.detail}"
     return f"{skipped} because the queue quota has been exceeded: {wait.detail}"

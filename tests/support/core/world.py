@@ -9,11 +9,14 @@ from scheduler.core.api.config import Acl, Config, LimitSpec, QueueSpec, Quota
 from scheduler.core.api.decisions import (
     Admit,
     Bind,
+    CreateDemandPlaceholder,
     CreatePlaceholder,
     DeletePlaceholder,
     Evict,
     Fail,
+    Nominate,
     RecordEvent,
+    RecordJobEvent,
     SetCondition,
 )
 from scheduler.core.api.events import Configured, Gone, Overlaid, Seen
@@ -28,7 +31,7 @@ from scheduler.core.api.objects.pod import (
     TaskGroup,
 )
 from scheduler.core.api.objects.selectors import Selector
-from scheduler.core.api.objects.workloads import Controller
+from scheduler.core.api.objects.workloads import Controller, DriverKey, Framework
 from scheduler.core.api.options import Options
 from scheduler.core.api.overlay import NO_OVERLAY, Grant, Pause
 from scheduler.core.scheduler import Scheduler
@@ -71,6 +74,12 @@ def of_job(name):
     """The fields of a pod that the Job of this name and UID controls."""
     controller = Controller("batch/v1", "Job", name, name)
     return {"controller": controller, "workload": controller.as_workload, "run": name}
+
+
+def spark(application, role):
+    """The fields of a Spark `driver` or `executor`."""
+    key = DriverKey(Framework.SPARK, application)
+    return {"app": application, "drives" if role == "driver" else "driven_by": key}
 
 
 def on(**labels):
@@ -203,9 +212,8 @@ class World:
         self._run()
         assert self.core.recount() == []
         self.core.state.scheduling_queue.activate_all()
-        assert [
-            each for each in self._cycle() if not isinstance(each, SetCondition | RecordEvent)
-        ] == []
+        reports = SetCondition | RecordEvent | RecordJobEvent
+        assert [each for each in self._cycle() if not isinstance(each, reports)] == []
         self._read_report()
 
     def _run(self):
@@ -229,7 +237,8 @@ class World:
         return self.rows["tasks"][name]
 
     def states(self, prefix=""):
-        names = sorted(each.name for each in self.pods() if each.name.startswith(prefix))
+        real = (each.name for each in self.pods() if not each.demand_of)
+        names = sorted(name for name in real if name.startswith(prefix))
         return [self.task(name).state for name in names]
 
     def placed(self, prefix=""):
@@ -273,6 +282,11 @@ class World:
                 self._drop(Pod, ended.uid)
             case CreatePlaceholder():
                 self._put(self._placeholder(decision))
+            case CreateDemandPlaceholder(name, owner, scheduler):
+                fields = {"scheduler_name": scheduler, "demand_of": owner.uid}
+                self._put(Pod(name, owner.namespace, name, owner.requests, **fields))
+            case Nominate(nominee, where):
+                self._change(nominee, nominated_node=where)
 
     def _placeholder(self, order):
         return Pod(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints
 from scheduler.core.api.objects.selectors import Labels
@@ -48,7 +49,31 @@ class GangSpec(Struct, frozen=True):
     groups: tuple[TaskGroup, ...] = ()
     timeout: float = 900.0
     hard: bool = False
+    starts_alone_after: float = 0.0  # If set, the pod starts alone if no other has come by then.
     annotations: Mapping[str, str] = {}  # As declared, so that placeholders can repeat them.
+
+    @property
+    def minimum(self) -> int:
+        return self.size or sum(group.members for group in self.groups)
+
+    @property
+    def minimum_by_group(self) -> Mapping[str, int]:
+        return {group.name: group.members for group in self.groups} or self.roles
+
+    def without(self, succeeded: Mapping[str, int]) -> "GangSpec":
+        """What is left once some members of each task group have succeeded: at least one pod."""
+        if not succeeded:
+            return self
+        left = {
+            name: max(members - succeeded.get(name, 0), 0)
+            for name, members in self.minimum_by_group.items()
+        }
+        if not self.groups:
+            size = max(self.size - sum(succeeded.values()), sum(left.values()), 1)
+            return replace(self, size=size, roles=left)
+        if not any(left.values()):
+            return replace(self, size=1, groups=())
+        return replace(self, groups=tuple(replace(g, members=left[g.name]) for g in self.groups))
 
 
 class Condition(Struct, frozen=True):

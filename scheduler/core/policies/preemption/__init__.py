@@ -1,1 +1,1 @@
-"""Preemption: finds the fewest victims, and evicts them only if a simulation shows it helps."""
+"""Preemption: finds the cheapest victims, and evicts them only if a simulation shows it helps."""

@@ -1,10 +1,12 @@
 """Finds the cheapest set of eviction units that frees enough resources."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, combinations, islice
 
-from scheduler.core.api.resources import Resources, covers, excess, total
-from scheduler.core.policies.preemption.victims import EvictionUnit, victim_cost_of
+from scheduler.core.api import resources
+from scheduler.core.api.resources import Resources, covers, total
+from scheduler.core.policies.preemption.units import EvictionUnit, victim_cost_of
 
 FreedBy = Mapping[EvictionUnit, Resources]  # What each unit frees, in order of victim cost.
 Allowed = Callable[[Sequence[EvictionUnit]], bool]
@@ -22,15 +24,13 @@ class SetCover:
     def cover(
         self, lacking: Resources, frees: FreedBy, allowed: Allowed
     ) -> list[EvictionUnit] | None:
-        preemptible = {
-            unit: freed for unit, freed in frees.items() if not unit.victim_cost.opted_out
-        }
-        for candidates in (preemptible, frees) if len(preemptible) < len(frees) else (frees,):
+        """The set with the lowest `VictimCost` that was found, or None."""
+        if not lacking:
+            return []
+        for candidates in _tiers(frees):
             if covers(total(candidates.values()), lacking):
-                best = self._improve(
-                    _greedy(lacking, candidates, allowed), lacking, candidates, allowed
-                )
-                if best is not None:
+                greedy = _greedy(lacking, candidates, allowed)
+                if (best := self._improve(greedy, lacking, candidates, allowed)) is not None:
                     return best
         return None
 
@@ -43,14 +43,19 @@ class SetCover:
     ) -> list[EvictionUnit] | None:
         """Look for a better set than the greedy one.
 
-        The greedy set may be too large, or use up a disruption budget that two other units need.
+        The greedy set may be too costly, or use up a disruption budget that two other units need.
         """
-        most = (
-            len(candidates) if best is None else min(len(candidates), victim_cost_of(best).pods - 1)
-        )
-        if most < 1 or not self._combinations:
+        if not self._combinations:
             return best
-        sizes = range(_fewest(lacking, candidates), most + 1)
+        sizes = range(_fewest(lacking, candidates), len(candidates) + 1)
+        if best is not None:
+            # A set of some size loses at least the work of that many of the cheapest units.
+            least = [0, *accumulate(sorted(unit.victim_cost.work for unit in candidates))]
+            cost = victim_cost_of(best)
+            sizes = range(
+                sizes.start,
+                1 + sum((w, n) < (cost.work, cost.pods) for n, w in enumerate(least) if n),
+            )
         sets = chain.from_iterable(combinations(candidates, size) for size in sizes)
         for units in islice(sets, min(_COMBINATIONS_AT_A_TIME, self._combinations)):
             self._combinations -= 1
@@ -64,6 +69,21 @@ class SetCover:
         return best
 
 
+def _tiers(frees: FreedBy) -> Iterator[FreedBy]:
+    """Ever larger sets of candidates: by priority, and then the same with those that opted out."""
+    preemptible = {unit: freed for unit, freed in frees.items() if not unit.victim_cost.opted_out}
+    for pool in (preemptible, frees) if len(preemptible) < len(frees) else (frees,):
+        for highest in sorted({unit.victim_cost.priority for unit in pool}):
+            yield {u: freed for u, freed in pool.items() if u.victim_cost.priority <= highest}
+
+
+def work_for_gain(lacking: Resources, unit: EvictionUnit, freed: Resources) -> tuple[float, float]:
+    """Sorts first the unit that loses least work for what it frees, and of equals the largest."""
+    gained = gain(lacking, freed)
+    # Rounding lets a pod tie with one of twice its size in spite of the division.
+    return round(math.log(unit.victim_cost.work / gained), 9), -gained / unit.victim_cost.pods
+
+
 def gain(lacking: Resources, freed: Resources) -> float:
     return sum(min(freed.get(resource, 0), amount) / amount for resource, amount in lacking.items())
 
@@ -72,10 +92,8 @@ def _greedy(lacking: Resources, frees: FreedBy, allowed: Allowed) -> list[Evicti
     chosen: list[EvictionUnit] = []
     candidates = dict(frees)
     while left := _left(lacking, [frees[unit] for unit in chosen]):
-        gains = {
-            unit: gain(left, freed) / unit.victim_cost.pods for unit, freed in candidates.items()
-        }
-        for unit in sorted(filter(gains.get, candidates), key=lambda unit: -gains[unit]):
+        useful = (unit for unit, freed in candidates.items() if not left.keys().isdisjoint(freed))
+        for unit in sorted(useful, key=lambda unit: work_for_gain(left, unit, frees[unit])):
             del candidates[unit]
             more = [*(each for each in chosen if not unit.includes(each)), unit]
             if allowed(more):
@@ -89,8 +107,8 @@ def _greedy(lacking: Resources, frees: FreedBy, allowed: Allowed) -> list[Evicti
     return chosen
 
 
-def _left(lacking: Resources, freed: list[Resources]) -> Resources:
-    return excess(lacking, dict.fromkeys(lacking, 0) | total(freed))
+def _left(wanted: Resources, freed: list[Resources]) -> Resources:
+    return resources.lacking(wanted, total(freed))
 
 
 def _fewest(lacking: Resources, candidates: FreedBy) -> int:

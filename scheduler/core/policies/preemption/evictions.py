@@ -2,7 +2,7 @@
 
 from scheduler.core.api.decisions import Evict
 from scheduler.core.api.rows import EvictionRow, EvictionRule, Party, ReservationKind
-from scheduler.core.cache import updates
+from scheduler.core.cache import admission, updates
 from scheduler.core.framework.assignment import allocate
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.preemption.victims import is_overdue
@@ -25,7 +25,7 @@ def simulate_pending_changes(
     for task in departing:
         simulation.end(task)
     for reservation in (each for each in state.reservations.values() if each.kind in kinds):
-        simulation.occupy_reserved_nodes(reservation)
+        simulation.occupy_existing_nodes((t.pod, n) for t, n in reservation.node_by_task.items())
         for task in reservation.node_by_task:
             simulation.start(task, allocate(task, ""))
     step_counter.steps += 4 * (len(departing) + len(state.reservations))
@@ -34,21 +34,26 @@ def simulate_pending_changes(
 
 def evict(state: State, victim: Task, rule: EvictionRule, why: str, preemptor: Task | None) -> None:
     parties = _party(victim), _party(preemptor) if preemptor else None
-    victim.eviction = EvictionRow(state.now, rule, why, victim.node, victim.since, *parties)
+    victim.eviction = EvictionRow(state.now, rule, why, victim.bound_node, victim.since, *parties)
     updates.request_removal(state, victim)
     state.decisions.add(Evict(victim.pod, why))
-    if gang := victim.app.gang:
+    admission.update_queueing(state, victim)
+    if gang := victim.gang:
         gang.decided_for.clear()  # If no member survives, even the waiting ones form a new gang.
-        state.gang_checks.note_change(victim.app)
+
+
+def first_to_try(victims: list[Task]) -> list[Task]:
+    """Those that were refused before, if any. If they are again, the rest would go in vain."""
+    return [task for task in victims if task.no_eviction_before] or victims
 
 
 def eviction_refused(state: State, victim: Task, why: str) -> None:
     if victim.eviction:
         victim.eviction, victim.removal_requested = None, False
         victim.no_eviction_before = state.now + _EVICTION_BACKOFF
-        state.pods.discard_leaving(victim)
-        state.scheduling_queue.bump_version()
-        state.gang_checks.note_change(victim.app)
+        updates.note_placement(state, victim)
+        admission.update_queueing(state, victim)
+        state.scheduling_queue.notify()
         state.journal.note("warning", f"{victim.pod.full_name} could not be evicted: {why}")
 
 
@@ -66,4 +71,5 @@ def _party(task: Task) -> Party:
         queue_allocated=dict(app.queue.usage.used),
         queue_guaranteed=app.queue.quota.guaranteed,
         queue_max=app.queue.max,
+        workload=task.workload,
     )

@@ -8,7 +8,8 @@ from scheduler.core.api.rows import EvictionRule, ReservationKind
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.preemption.cover import gain
 from scheduler.core.policies.preemption.evictions import evict, simulate_pending_changes
-from scheduler.core.policies.preemption.victims import EvictionUnit, Victims
+from scheduler.core.policies.preemption.units import EvictionUnit
+from scheduler.core.policies.preemption.victims import Victims
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.state import State
@@ -59,10 +60,17 @@ class QuotaEnforcer:
     def _choose(self, queue: Queue, victims: Victims) -> list[EvictionUnit]:
         over = queue.excess
 
-        def eviction_order(unit: EvictionUnit) -> tuple[int, bool, int, float]:
+        def eviction_order(unit: EvictionUnit) -> tuple[int, bool, int, bool, float]:
             grown = any(task.has_grown for task in unit.tasks)
+            ends_others = unit.lost != unit.held
             relief = gain(over, unit.cost) / unit.victim_cost.pods
-            return unit.victim_cost.priority, grown, unit.victim_cost.opted_out, -relief
+            return (
+                unit.victim_cost.priority,
+                grown,
+                unit.victim_cost.opted_out,
+                ends_others,
+                -relief,
+            )
 
         units = victims.units(leaf for leaf in victims.leaves if queue in leaf.path_to_root)
         units.sort(key=eviction_order)

@@ -3,30 +3,40 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import filterfalse, islice
 
-from scheduler.core.api.resources import total
+import numpy as np
+from msgspec import Struct
+
+from scheduler.core.api.resources import Resources, lacking, total
 from scheduler.core.framework.simulation import Simulation
-from scheduler.core.nodes.conflicts import may_conflict
 from scheduler.core.nodes.fit import Fit
 from scheduler.core.nodes.shape import Shape
-from scheduler.core.policies.preemption.cover import SetCover, gain
-from scheduler.core.policies.preemption.rules import PreemptionRule
-from scheduler.core.policies.preemption.victims import (
-    EvictionUnit,
-    VictimCost,
-    Victims,
-    victim_cost_of,
-)
-from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.policies.preemption.conflicts import ConflictSearch
+from scheduler.core.policies.preemption.cover import SetCover, work_for_gain
+from scheduler.core.policies.preemption.eligibility import short_of_quota
+from scheduler.core.policies.preemption.rule import PreemptionRule
+from scheduler.core.policies.preemption.units import EvictionUnit, VictimCost, victim_cost_of
+from scheduler.core.policies.preemption.victims import Victims, Waived
+from scheduler.core.policies.step_counter import STEPS_PER_FIT, StepCounter
+from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import Limit, LimitKey
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
-_STEPS_PER_FIT = 10
 # Victims for quota may come from anywhere, so the likeliest few are tried before all of them.
 _SHORTLISTS = 16, 256, None
+
+Short = frozenset[str]  # The resources that a pod lacks, on its node or under its limits.
+
+
+class Room(Struct, frozen=True):
+    """Where a pod would start, and the units to evict for that."""
+
+    node: str
+    units: list[EvictionUnit]
+    short: Short
 
 
 class VictimSearch:
@@ -39,87 +49,93 @@ class VictimSearch:
         self._victims = victims
         self._rule = rule
         self._step_counter = step_counter
+        self._heeds_guarantees = Waived.GUARANTEES not in victims.waived
         self._set_cover = SetCover()
-        self._node_rankings: dict[Shape, list[tuple[VictimCost, str]]] = {}
+        self._node_rankings: dict[tuple[Shape, Short], list[tuple[VictimCost, str]]] = {}
         self._unit_rankings: dict[tuple[LimitKey, str, int], list[EvictionUnit]] = {}
+        self._conflict_searches: dict[Shape, ConflictSearch] = {}
+        self.not_entitled: Short | None = None  # The first lack that the rule gave no remedy for.
 
     @cached_property
     def units(self) -> list[EvictionUnit]:
+        """Those that the rule might allow, cheapest first."""
         rule, victims = self._rule, self._victims
-        max_victim_priority = {
-            leaf: rule.max_victim_priority(leaf)
-            for leaf in victims.leaves
-            if rule.allows_queue(leaf)
-        }
-        units = victims.units(max_victim_priority)
+        heeds_shields = Waived.SHIELDS not in victims.waived
+
+        @cache
+        def is_exposed(leaf: Queue, priority: int) -> bool:
+            shielded = heeds_shields and rule.shield(leaf, priority)
+            return rule.concerns(leaf, priority) and not shielded
+
+        leaves = (leaf for leaf, priority in self._state.pods.started if is_exposed(leaf, priority))
+        units = victims.units(dict.fromkeys(leaves))
         self._step_counter.steps += len(units) // 2
         return [
             unit
             for unit in units
-            if unit.victim_cost.priority <= max_victim_priority[unit.app.queue]
-            and self._allowed((unit,))
+            if is_exposed(unit.app.queue, unit.victim_cost.priority)
+            and victims.allow((unit,))
+            and (not self._heeds_guarantees or rule.could_take(unit, victims.nominated_usage))
         ]
 
-    def make_room(self, task: Task) -> tuple[str, list[EvictionUnit]] | None:
-        """The task's node, which is empty in gate mode, and the units to evict."""
-        found = ("", []) if task.gated else self._victims_for_node(task)
-        if not found:
+    def make_room(self, task: Task, gang_short: Short = frozenset()) -> Room | None:
+        """`gang_short` is what the members of its gang that already have room were short of."""
+        short = gang_short | short_of_quota(self._state, task.app, task.added_cost)
+        if not (room := self._victims_for_node(task, short)):
             return None
-        node, units = found
-        if (more := self._victims_for_quota(task, units)) is None:
+        if (more := self._victims_for_quota(task, room)) is None:
             return None
         if not more:
-            return found
-        units = [*units, *more]
+            return room
+        units = [*room.units, *more]
         for unit in sorted(units, key=lambda unit: unit.victim_cost, reverse=True):
-            if self._starts_without([each for each in units if each is not unit], task, node):
+            if self._starts_without([each for each in units if each is not unit], task, room.node):
                 units.remove(unit)
-        return (node, units) if self._starts_without(units, task, node) else None
+        starts = self._starts_without(units, task, room.node)
+        return Room(room.node, units, room.short) if starts else None
 
     def forget_nodes(self) -> None:
         """Drop the node rankings after a simulation is undone, as its nodes are available again."""
         self._node_rankings.clear()
 
-    def _victims_for_node(self, task: Task) -> tuple[str, list[EvictionUnit]] | None:
+    def _victims_for_node(self, task: Task, short: Short) -> Room | None:
         node_cache, fit = self._state.node_cache, self._fit(task)
         if fit.feasible.any():
-            return node_cache.choose(task.shape, fit.feasible), []
-        if task.shape not in self._node_rankings:
-            self._node_rankings[task.shape] = self._rank_nodes(task, fit)
-        ranking, without_conflict = (
-            self._node_rankings[task.shape],
-            fit.feasible_ignoring_resources(),
-        )
+            return Room(node_cache.choose(task.shape, fit.feasible), [], short)
+        if (key := (task.shape, short)) not in self._node_rankings:
+            self._node_rankings[key] = self._rank_nodes(task, fit)
+        if conflicts := self._conflict_searches.get(task.shape):
+            conflicts.forget()
+        ranking, without_conflict = self._node_rankings[key], fit.feasible_ignoring_resources()
         while ranking:
             expected, node = heapq.heappop(ranking)
-            conflicting = (
-                []
-                if without_conflict[node_cache.nodes.slots[node]]
-                else self._conflicting_units(task, node)
-            )
-            units = None if conflicting is None else self._cover(task, node, conflicting)
-            if not units:
+            has_conflict = not without_conflict[node_cache.nodes.slots[node]]
+            if not (room := self._room_on(node, task, short, has_conflict=has_conflict)):
                 continue
             # The ranking is an estimate, and earlier plans may have changed the node since.
-            victim_cost = victim_cost_of(units)
+            victim_cost = victim_cost_of(room.units)
             if victim_cost > expected:
                 heapq.heappush(ranking, (victim_cost, node))
-            elif self._fits_without(units, task, node):
+            elif self._fits_without(room.units, task, node):
                 heapq.heappush(ranking, (victim_cost, node))
-                return node, units
+                return room
         return None
 
     def _rank_nodes(self, task: Task, fit: Fit) -> list[tuple[VictimCost, str]]:
         """Rank nodes by their cheapest unit, a lower bound on the cost of preempting there."""
-        slots, possible = self._state.node_cache.nodes.slots, fit.feasible_ignoring_pods()
+        nodes, possible = self._state.node_cache.nodes, fit.feasible_ignoring_pods()
         if not possible.any():
             return []
         self._step_counter.steps += len(self._by_node) // 10
-        ranking = [
-            (units[0].victim_cost, node)
+        least = {
+            node: units[0].victim_cost
             for node, units in self._by_node.items()
-            if node in slots and possible[slots[node]]
-        ]
+            if node in nodes.slots and possible[nodes.slots[node]]
+        }
+        for slot in np.flatnonzero(possible & ~fit.feasible_ignoring_resources()).tolist():
+            if remote := self._conflicts(task).least_cost(node := nodes.names[slot]):
+                least[node] = min(remote, least.get(node, remote))
+        ranking = [(victim_cost, node) for node, victim_cost in least.items()]
         heapq.heapify(ranking)
         return ranking
 
@@ -129,113 +145,104 @@ class VictimSearch:
         for unit in self.units:
             for node in unit.requests_by_node:
                 by_node[node].append(unit)
-        return by_node
+        return dict(by_node)
 
-    def _units_on(self, node: str) -> list[EvictionUnit]:
-        self._step_counter.steps += 2 * len(self._by_node[node])
-        return list(filterfalse(self._victims.is_taken, self._by_node[node]))
+    def _conflicts(self, task: Task) -> ConflictSearch:
+        if task.shape not in self._conflict_searches:
+            self._conflict_searches[task.shape] = ConflictSearch(
+                self._state, self._victims, task, self.units, self._step_counter
+            )
+        return self._conflict_searches[task.shape]
 
-    def _cover(
-        self, task: Task, node: str, evicted: list[EvictionUnit]
-    ) -> list[EvictionUnit] | None:
-        nodes = self._state.node_cache.nodes
-        slot, freed = nodes.slots[node], total(unit.requests_by_node[node] for unit in evicted)
-        lacking = {
-            resource: gap
-            for resource, amount in task.shape.requests
-            if (gap := amount - freed.get(resource, 0) - int(nodes.free(resource)[slot])) > 0
-        }
-        frees = {
-            unit: unit.requests_by_node[node]
-            for unit in self._units_on(node)
-            if unit not in evicted
-        }
-        more = self._set_cover.cover(
-            lacking, frees, lambda units: self._allowed([*evicted, *units])
-        )
-        return [*evicted, *more] if more is not None and self._allowed(evicted) else None
-
-    def _conflicting_units(self, task: Task, node: str) -> list[EvictionUnit] | None:
-        """The units on a node that exclude the task by a port, a volume or an inter-pod rule."""
-        slot = self._state.node_cache.nodes.slots[node]
-
-        def suits_without(units: list[EvictionUnit]) -> bool:
-            with Simulation(self._state) as simulation:
-                self._victims.take(units, simulation)
-                return bool(self._fit(task).feasible_ignoring_resources()[slot])
-
-        evicted = [
-            unit
-            for unit in self._units_on(node)
-            if any(may_conflict(each.pod, task.pod) for each in unit.tasks)
-            and self._allowed([unit])
-        ]
-        if not evicted or not suits_without(evicted):
+    def _room_on(self, node: str, task: Task, short: Short, *, has_conflict: bool) -> Room | None:
+        gaps = self._gaps(task, node)
+        if not self._is_entitled(short := short.union(gaps)):
             return None
-        for unit in reversed(evicted.copy()):
-            if suits_without([each for each in evicted if each is not unit]):
-                evicted.remove(unit)
-        return evicted
+        self._step_counter.steps += 2 * len(self._by_node.get(node, ()))
+        on_node = list(filterfalse(self._victims.is_taken, self._by_node.get(node, ())))
+        evicted: list[EvictionUnit] = []
+        if has_conflict:
+            found = self._conflicts(task).to_clear(
+                node, on_node, lambda u: self._allowed(short, [u])
+            )
+            if not found or not self._allowed(short, evicted := found):
+                return None
+        gaps = lacking(gaps, total(unit.requests_by_node.get(node, {}) for unit in evicted))
+        frees = {unit: unit.requests_by_node[node] for unit in on_node if unit not in evicted}
+        more = self._set_cover.cover(gaps, frees, lambda us: self._allowed(short, [*evicted, *us]))
+        return Room(node, [*evicted, *more], short) if more is not None else None
 
-    def _victims_for_quota(
-        self, task: Task, evicted: list[EvictionUnit]
-    ) -> list[EvictionUnit] | None:
+    def _gaps(self, task: Task, node: str) -> Resources:
+        nodes = self._state.node_cache.nodes
+        slot = nodes.slots[node]
+        return lacking(task.pod.requests, {r: int(nodes.free(r)[slot]) for r in task.pod.requests})
+
+    def _victims_for_quota(self, task: Task, room: Room) -> list[EvictionUnit] | None:
         quota_tracker = self._state.quota_tracker
         more: list[EvictionUnit] = []
-        if not quota_tracker.shortfall(task.app, task.cost):
+        if not quota_tracker.shortfall(task.app, task.added_cost):
             return more
+        if not self._is_entitled(room.short):
+            return None
         with Simulation(self._state) as simulation:
-            self._victims.take(evicted, simulation)
-            while short := quota_tracker.shortfall(task.app, task.cost):
-                gap = short.used + short.wanted - short.maximum
-                if not (units := self._cover_under(short.limit, short.resource, gap)):
+            self._victims.take(room.units, simulation)
+            while over := quota_tracker.shortfall(task.app, task.added_cost):
+                gap = over.used + over.wanted - over.maximum
+                if not (units := self._cover_under(over.limit, over.resource, gap, room.short)):
                     return None
                 self._victims.take(units, simulation)
                 more += units
         return more
 
-    def _cover_under(self, limit: Limit, resource: str, gap: int) -> list[EvictionUnit] | None:
-        lacking = {resource: gap}
+    def _cover_under(
+        self, limit: Limit, resource: str, gap: int, short: Short
+    ) -> list[EvictionUnit] | None:
+        gaps = {resource: gap}
         if (key := (limit.key, resource, gap)) not in self._unit_rankings:
             self._step_counter.steps += len(self.units) // 2
             self._unit_rankings[key] = sorted(
                 (unit for unit in self.units if resource in unit.cost and limit.covers(unit.app)),
                 key=lambda unit: (
                     unit.victim_cost.opted_out,
-                    -gain(lacking, unit.cost) / unit.victim_cost.pods,
+                    unit.victim_cost.priority,
+                    work_for_gain(gaps, unit, unit.cost),
                 ),
             )
         for length in _SHORTLISTS:
-            likeliest = islice(
-                filterfalse(self._victims.is_taken, self._unit_rankings[key]), length
-            )
-            frees = {
-                unit: unit.cost for unit in sorted(likeliest, key=lambda unit: unit.victim_cost)
-            }
-            self._step_counter.steps += len(frees)
-            if units := self._set_cover.cover(lacking, frees, self._allowed):
+            left = filterfalse(self._victims.is_taken, self._unit_rankings[key])
+            likeliest = sorted(islice(left, length), key=lambda unit: unit.victim_cost)
+            self._step_counter.steps += len(likeliest)
+            frees = {unit: unit.cost for unit in likeliest}
+            if units := self._set_cover.cover(gaps, frees, partial(self._allowed, short)):
                 return units
         return None
 
     def _starts_without(self, units: list[EvictionUnit], task: Task, node: str) -> bool:
         with Simulation(self._state) as simulation:
             self._victims.take(units, simulation)
-            within_limits = not self._state.quota_tracker.shortfall(task.app, task.cost)
-            return within_limits and (not node or self._fits(task, node))
+            over = self._state.quota_tracker.shortfall(task.app, task.added_cost)
+            return not over and self._fits(task, node)
 
     def _fits_without(self, units: list[EvictionUnit], task: Task, node: str) -> bool:
         with Simulation(self._state) as simulation:
             self._victims.take(units, simulation)
             return self._fits(task, node)
 
-    def _allowed(self, units: Sequence[EvictionUnit]) -> bool:
-        return self._victims.allow(units) and self._rule.allows_together(
-            units, self._victims.nominated_usage
+    def _is_entitled(self, short: Short) -> bool:
+        if not (is_entitled := self._rule.entitles(short)) and self.not_entitled is None:
+            self.not_entitled = short
+        return is_entitled
+
+    def _allowed(self, short: Short, units: Sequence[EvictionUnit]) -> bool:
+        victims = self._victims
+        return victims.allow(units) and (
+            not self._heeds_guarantees
+            or self._rule.allows_together(units, short, victims.nominated_usage)
         )
 
     def _fits(self, task: Task, node: str) -> bool:
         return bool(self._fit(task).feasible[self._state.node_cache.nodes.slots[node]])
 
     def _fit(self, task: Task) -> Fit:
-        self._step_counter.steps += _STEPS_PER_FIT
+        self._step_counter.steps += STEPS_PER_FIT
         return self._state.node_cache.fit(task.shape)

@@ -15,6 +15,8 @@ DEFAULTS = Policy(
     reservation_delay=30,
     min_runtime=0,
     preempt_within_queue=False,
+    gang_recovery_timeout=900,
+    drivers_share=0.5,
 )
 
 
@@ -25,6 +27,11 @@ DEFAULTS = Policy(
         ("application.sort.policy", "Fair", {}),
         ("application.sort.policy", "stateaware", {}),
         ("application.sort.priority", "DISABLED", {"by_priority": False}),
+        ("gang.recovery.timeout", "0s", {"gang_recovery_timeout": 0}),
+        ("application.drivers.share", ".25", {"drivers_share": 0.25}),
+        ("application.drivers.share", "1", {"drivers_share": 1}),
+        ("application.drivers.share", "1.5", {}),
+        ("application.drivers.share", "50%", {}),
         ("priority.policy", "Fence", {"priority_fence": True}),
         ("priority.offset", "-2147483648", {"priority_offset": -(2**31)}),
         ("priority.offset", "2147483648", {}),

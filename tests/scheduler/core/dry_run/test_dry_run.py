@@ -268,3 +268,14 @@ def test_after_any_history_the_copy_is_true_and_no_change_causes_nothing(seed):
             dry_run(snapshot, machine.configuration(), as_created, [pod("sample")]).landing.uid
             == "sample"
         )
+
+
+def test_a_preview_warns_when_guarantees_add_up_to_more_than_the_cluster_has():
+    def promising(cores):
+        org = queue("org", queue("x", guaranteed=1), queue("y", guaranteed=1), guaranteed=3)
+        return config(org, queue("team", queue("z", guaranteed=cores)))
+
+    world = World(None, node("n1", 4))
+    assert preview(world, promising(1)).warnings == ()
+    (warning,) = preview(world, promising(2)).warnings
+    assert "add up to 5 cores, but the cluster has 4 cores" in warning

@@ -224,10 +224,12 @@ def test_a_gated_pod_is_told_what_it_would_meet_next():
     assert steps(answer)[0] == "Have its scheduling gates removed: x/hold"
 
 
-def test_nodes_are_no_blocker_in_gate_mode():
-    answer = why(limited(1, w.pod("p", 2, **w.GATE_MODE)), "p")
-    assert [each.kind for each in answer.blockers] == ["queue"]
-    assert len(steps(answer)) == 1
+def test_a_pod_in_gate_mode_needs_a_node_too():
+    world = w.World(w.config(w.queue("a", max=1)), w.node("n1", 2), w.pod("other", queue="a"))
+    world.add(w.pod("p", 2, **w.GATE_MODE))
+    answer = why(world, "p")
+    assert [each.kind for each in answer.blockers] == ["queue", "nodes"]
+    assert [step.kind for step in answer.remedy.steps] == ["queue", "room"]
 
 
 def test_a_pod_that_no_queue_accepts_is_still_put_to_the_nodes():

@@ -146,7 +146,7 @@ def starts_after(seed, uid, steps):
             changed[step.node] = edited(node, step)
     world.core.handle([Configured(world.config, world.overlay)], world.now)
     world.follow(*map(Seen, changed.values()))
-    return not world.core.state.pods.tasks[uid].waiting
+    return bool(world.core.state.pods.tasks[uid].node)
 
 
 def lesser(steps):
@@ -171,7 +171,8 @@ def test_a_checked_remedy_starts_the_pod_and_a_smaller_one_does_not(seed):
 
 
 def test_most_waiting_pods_get_a_checked_remedy():
-    remedies = [each.remedy for seed in range(10) for each in explanations(a_world(seed))]
+    explained = [each for seed in range(10) for each in explanations(a_world(seed))]
+    remedies = [each.remedy for each in explained if each.blockers[0].subject != "admitted"]
     assert sum(bool(each and each.smallest) for each in remedies) > 0.6 * len(remedies) > 30
 
 

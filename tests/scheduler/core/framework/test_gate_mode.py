@@ -67,7 +67,8 @@ def test_our_own_pods_may_carry_the_gate_and_a_gang_of_them_still_starts_whole()
 
 
 def test_a_gang_is_admitted_whole():
-    world = World(TWO_CORES, pod("first", **GATE_MODE), *pods("g", 2, gang=gang(2), **GATE_MODE))
+    world = World(TWO_CORES, node("n1"), pod("first", **GATE_MODE))
+    world.add(*pods("g", 2, gang=gang(2), **GATE_MODE))
     assert world.states("g") == ["skipped"] * 2
     world.remove("first")
     assert world.states("g") == ["admitted"] * 2
@@ -75,7 +76,7 @@ def test_a_gang_is_admitted_whole():
 
 def test_placeholders_hold_quota_for_members_that_come_later():
     member = {"app": "spark", "gang": task_groups(w=(2, 1)), "task_group": "w", **GATE_MODE}
-    world = World(TWO_CORES, pod("driver", **member))
+    world = World(TWO_CORES, node("n1"), pod("driver", **member))
     world.wait(2)
     world.add(pod("other", **GATE_MODE), pod("executor", **member))
     assert world.states() == ["admitted", "admitted", "skipped"]

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from scheduler.core.api.config import Rule
 from scheduler.core.api.decisions import Admit, Bind, CreatePlaceholder, Evict, Fail
@@ -121,8 +122,8 @@ def test_a_running_gang_is_kept_whole_but_does_not_grow(world):
 
     world.follow(Gone(w.Pod, "m0"))
     assert sorted(world.placed()) == ["m1", "m2"]
-    world.update("m1", terminating=True, gone_by=world.now + 30)
-    world.follow(Gone(w.Pod, "m2"))
+    terminating = replace(world.pod("m1"), terminating=True, gone_by=world.now + 30)
+    world.follow(Seen(terminating), Gone(w.Pod, "m2"))
     assert (world.placed(), world.task("m3").message) == ({}, PAUSED)
 
 

@@ -6,6 +6,7 @@ from scheduler.core.api.events import Refused, Write
 from scheduler.core.api.objects.cluster import DisruptionBudget, PriorityClass, Taint
 from scheduler.core.api.objects.constraints import Constraints, HostPort, PodTerm
 from scheduler.core.api.objects.selectors import Selector
+from tests.support.core.preemption import borrowed, evicted, tree
 from tests.support.core.world import (
     GATE_MODE,
     World,
@@ -18,24 +19,9 @@ from tests.support.core.world import (
     pods,
     queue,
     requests,
+    spark,
     task_groups,
 )
-
-QUICK = {"preemption.delay": "1s", "reservation.delay": "1h"}
-
-
-def tree(*queues, **fields):
-    return config(*queues or (queue("a", guaranteed=4), queue("b")), properties=QUICK, **fields)
-
-
-def borrowed(name, cpu=1, node="n1", **fields):
-    return pod(name, cpu, node=node, running=True, ready=True, **{"queue": "b", **fields})
-
-
-def evicted(configuration, *objects):
-    world = World(configuration, *objects)
-    world.wait(2)
-    return sorted(world.names(Evict))
 
 
 def test_a_guarantee_is_taken_back_after_the_delay_and_no_more():
@@ -46,7 +32,7 @@ def test_a_guarantee_is_taken_back_after_the_delay_and_no_more():
     world.wait(29)
     assert not world.decided(Evict)
     world.wait(5)
-    assert world.names(Evict) == ["b1", "b2"]
+    assert world.names(Evict) == ["b0", "b1"]
     world.reap()
     world.wait(60)
     assert (len(world.placed("a")), len(world.placed("b"))) == (2, 4)
@@ -86,7 +72,10 @@ def test_the_room_is_kept_for_the_preemptor_and_the_eviction_is_recorded():
         ([borrowed("low", 2, priority=-5), borrowed("new", 2)], ["low"]),
         ([borrowed("old", 2, bound_at=1.0), borrowed("new", 2, bound_at=2.0)], ["new"]),
         (
-            [borrowed("driver", 2, app="x"), borrowed("executor", 2, app="x", bound_at=1.0)],
+            [
+                borrowed("driver", 2, **spark("x", "driver")),
+                borrowed("executor", 2, bound_at=1.0, **spark("x", "executor")),
+            ],
             ["executor"],
         ),
         ([borrowed("high", 3, priority=1), borrowed("small")], []),
@@ -102,7 +91,7 @@ def test_the_room_is_kept_for_the_preemptor_and_the_eviction_is_recorded():
         "opting-out-is-a-preference",
         "lower-priority",
         "newest",
-        "originator-last",
+        "driver-last",
         "never-a-higher-priority",
         "never-a-daemon",
         "never-a-stranger",
@@ -114,10 +103,11 @@ def test_who_goes(running, victims):
     assert evicted(tree(), node("n1"), *running, pod("preemptor", 2)) == victims
 
 
-def test_the_node_that_costs_fewest_is_chosen():
+@pytest.mark.parametrize(("cores", "victims"), [(3, ["s1", "s2", "s3"]), (4, ["big"])])
+def test_the_node_that_loses_least_work_is_chosen_and_then_the_fewest_pods(cores, victims):
     small = [borrowed(f"s{i}") for i in range(4)]
-    objects = node("n1"), node("n2"), *small, borrowed("big", 4, "n2"), pod("preemptor", 3)
-    assert evicted(tree(), *objects) == ["big"]
+    objects = node("n1"), node("n2"), *small, borrowed("big", 4, "n2"), pod("preemptor", cores)
+    assert evicted(tree(), *objects) == victims
 
 
 def test_fewest_holds_where_the_greedy_choice_would_take_more():
@@ -137,7 +127,7 @@ def test_fewest_holds_where_the_greedy_choice_would_take_more():
         (tree(queue("a"), queue("b")), {}),
         (tree(queue("a", guaranteed=1), queue("b")), {}),
         (tree(queue("a", guaranteed={"gpu": 1}), queue("b")), {}),
-        (tree(queue("a", guaranteed=2), queue("b", guaranteed=3)), {}),
+        (tree(queue("a", guaranteed=2), queue("b", guaranteed=4)), {}),
         (
             tree(
                 queue("a", guaranteed=2), queue("b", properties={"preemption.policy": "disabled"})
@@ -158,7 +148,7 @@ def test_fewest_holds_where_the_greedy_choice_would_take_more():
         "no-guarantee",
         "beyond-its-guarantee",
         "guarantee-of-another-resource",
-        "would-break-the-victims",
+        "within-the-victims-guarantee",
         "disabled",
         "fenced-in",
         "too-young",

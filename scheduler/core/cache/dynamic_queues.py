@@ -1,0 +1,37 @@
+"""Keeps each dynamic queue's quota in step with the annotations of its pods' namespace."""
+
+from scheduler.core.api.config import Quota
+from scheduler.core.api.objects.cluster import Namespace
+from scheduler.core.api.placement import RECOVERY_QUEUE
+from scheduler.core.state.queue import Lifecycle, Queue
+from scheduler.core.state.state import State
+
+
+def takes_namespace_quota(queue: Queue) -> bool:
+    return queue.lifecycle is Lifecycle.DYNAMIC and queue.path != RECOVERY_QUEUE
+
+
+def namespace_changed(state: State, namespace: Namespace) -> None:
+    apps = state.pods.applications.values()
+    in_use = {app.queue for app in apps if app.namespace == namespace.name}
+    for queue in state.queues.by_path.values():
+        if queue in in_use or _follows(queue, namespace):
+            apply_namespace_quota(state, namespace, queue)
+
+
+def apply_namespace_quota(state: State, namespace: Namespace, queue: Queue) -> None:
+    """If several namespaces share a queue, the last one to give a quota sets it."""
+    follows, gives_quota = _follows(queue, namespace), namespace.quota != Quota()
+    # A slip in an annotation must not lift the limit that is in force.
+    if not takes_namespace_quota(queue) or (follows and namespace.problem):
+        return
+    source = (namespace.name, namespace.quota) if gives_quota else None
+    if (follows or gives_quota) and state.queues.set_namespace_quota(queue, source):
+        state.quota_tracker.limits_changed()
+        for eq_class in state.scheduling_queue.by_queue.get(queue, ()):
+            state.scheduling_queue.activate(eq_class)
+        state.scheduling_queue.notify()
+
+
+def _follows(queue: Queue, namespace: Namespace) -> bool:
+    return queue.namespace_quota is not None and queue.namespace_quota[0] == namespace.name

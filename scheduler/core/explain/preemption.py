@@ -1,0 +1,162 @@
+"""Says when pods will be evicted for a waiting pod, or what forbids that.
+
+It plans as the cycle would. If there is no plan, it waives one kind of protection after another
+until there is, and names what protects the victims of that plan.
+"""
+
+from collections.abc import Iterator, Set
+
+from scheduler.core.api.explanation import Preemption
+from scheduler.core.api.quantity import show, show_seconds
+from scheduler.core.api.resources import in_order, total
+from scheduler.core.explain.explained_pod import ExplainedPod
+from scheduler.core.policies.preemption import eligibility
+from scheduler.core.policies.preemption.budgets import EvictionsLeft
+from scheduler.core.policies.preemption.guarantee import Guarantee
+from scheduler.core.policies.preemption.planner import Plan, Planner
+from scheduler.core.policies.preemption.victims import Waived, evictable_at
+from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import waits
+from scheduler.core.state.guarantees import Entitlement, entitlements
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
+
+_WAIVERS = (
+    Waived.NOTHING,
+    Waived.DELAYS,
+    Waived.DELAYS | Waived.BUDGETS,
+    Waived.DELAYS | Waived.BUDGETS | Waived.SHIELDS,
+    Waived.DELAYS | Waived.BUDGETS | Waived.SHIELDS | Waived.GUARANTEES,
+)
+_MAX_NAMED = 3
+
+
+def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
+    eq_class, task = explained.eq_class, explained.task
+    reservation = state.reservations.of(eq_class)
+    if reservation and (awaited := reservation.awaited):
+        return Preemption(True, f"Room is being made for it: {len(awaited)} pod(s) are leaving.")
+    if reason := _why_it_may_not_preempt(state, explained):
+        return _forbidden(reason)
+    if not task.pod.required_node and not task.app.queue.policy.preempt_within_queue:
+        claims = entitlements(task.app.queue, total(each.cost for each in explained.existing))
+        if not any(each.within for each in claims):
+            return _forbidden(_beyond_its_guarantee(explained, claims, frozenset()))
+    not_entitled = None
+    for waived in _waivers(state):
+        with Planner(state, StepCounter(state), waived) as planner:
+            members = planner.preemptors(eq_class, task)
+            plan = planner.plan(eq_class, members) if members else None
+            lacks = (each.not_entitled for each in planner.searches.values())
+            not_entitled = next((each for each in lacks if each is not None), None)
+        if plan:
+            return _describe(state, plan, waived)
+    if not_entitled is not None:
+        claims = entitlements(task.app.queue, total(each.cost for each in explained.existing))
+        return _forbidden(_beyond_its_guarantee(explained, claims, not_entitled))
+    return _forbidden("evicting the pods that it could take from would not let it start")
+
+
+def _waivers(state: State) -> Iterator[Waived]:
+    """Each plan lists every running pod, so a waiver that changes nothing is left out."""
+    has_budgets = next(iter(state.budgets), None) is not None
+    return (each for each in _WAIVERS if has_budgets or each != Waived.DELAYS | Waived.BUDGETS)
+
+
+def _forbidden(
+    reason: str, queues: tuple[str, ...] = (), budgets: tuple[str, ...] = ()
+) -> Preemption:
+    return Preemption(False, f"Nothing is evicted for it: {reason}.", queues, budgets)
+
+
+def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
+    members, leaf, blocked = explained.existing, explained.app.queue, explained.eq_class.blocked
+    if leaf.pause:
+        return f"{leaf.pause.queue} is paused"
+    if explained.absent:
+        return "its gang is short of members"
+    if explained.obstacles or (blocked and not blocked.needs_resources):
+        return "what holds it is not a lack of room or of a queue's resources"
+    added = total(each.added_cost for each in members)
+    if limit := eligibility.unliftable_limit(state, explained.app, added):
+        return f"a limit of {waits.level_of(limit.key)} holds it that eviction never lifts"
+    if eligibility.may_have_rules(state, members):
+        return ""
+    if not state.queues.config.preemption:
+        return "preemption is switched off for the partition"
+    if not all(each.pod.may_preempt for each in members):
+        return "it has preemptionPolicy: Never"
+    return f"{leaf.path} has no guarantee"
+
+
+def _beyond_its_guarantee(
+    explained: ExplainedPod, claims: list[Entitlement], short: Set[str]
+) -> str:
+    wanted = total(each.cost for each in explained.existing)
+    for claim in claims:
+        for resource in in_order(claim.tested(short) & claim.beyond):
+            queue, who = claim.queue, "its gang" if explained.gang else "it"
+            return (
+                f"{who} asks for {show(resource, wanted[resource])} of {resource}, and"
+                f" {queue.path} already holds {show(resource, queue.held(resource))} of its"
+                f" guarantee of {show(resource, queue.quota.guaranteed[resource])}"
+            )
+    leaf = explained.app.queue.path
+    if short:
+        return f"it is short of {', '.join(in_order(short))}, of which {leaf} has no guarantee"
+    return f"{leaf} has no guarantee of any resource that it asks for"
+
+
+def _describe(state: State, plan: Plan, waived: Waived) -> Preemption:
+    victims = plan.victims
+    if Waived.GUARANTEES in waived:
+        return _within_their_guarantees(plan)
+    if Waived.SHIELDS in waived:
+        shields = {
+            shield: victim.app.queue.path
+            for victim in victims
+            if (shield := plan.rule.shield(victim.app.queue, victim.pod.priority))
+        }
+        named = sorted(shields)[:_MAX_NAMED]
+        if named:
+            return _forbidden("; ".join(named), tuple(shields[each] for each in named))
+    if Waived.BUDGETS in waived and (budgets := EvictionsLeft(state).exceeded_by(victims)):
+        named = budgets[:_MAX_NAMED]
+        reason = f"the disruption budget(s) {', '.join(named)} do not allow the evictions it needs"
+        return _forbidden(reason, budgets=tuple(named))
+    return _when(state, plan)
+
+
+def _within_their_guarantees(plan: Plan) -> Preemption:
+    if not isinstance(plan.rule, Guarantee):
+        return _forbidden("the pods in its way belong to its own gang")
+    guaranteed = {
+        queue.path
+        for victim in plan.victims
+        for queue in victim.app.queue.path_not_shared_with(plan.rule.leaf)
+        if queue.quota.guaranteed
+    }
+    named = tuple(sorted(guaranteed)[:_MAX_NAMED])
+    return _forbidden(f"the pods in its way run within the guarantee of {', '.join(named)}", named)
+
+
+def _when(state: State, plan: Plan) -> Preemption:
+    victims = plan.victims
+    if not victims:
+        return Preemption(True, "It needs no eviction: pods that are leaving free enough for it.")
+    last = max(victims, key=evictable_at)
+    own_delay = eligibility.may_preempt_from(list(plan.node_by_task))
+    queues = sorted({victim.app.queue.path for victim in victims})[:_MAX_NAMED]
+    message = f"Eviction of {len(victims)} pod(s) in {', '.join(queues)} begins"
+    if (seconds := max(own_delay, evictable_at(last)) - state.now) <= 0:
+        return Preemption(True, f"{message} now.", tuple(queues))
+    message += f" in {show_seconds(seconds)}, {_what_passes(last, own_delay)}."
+    return Preemption(True, message, tuple(queues))
+
+
+def _what_passes(last: Task, own_delay: float) -> str:
+    if own_delay >= evictable_at(last):
+        return "when this pod has waited for preemption.delay"
+    if last.no_eviction_before == evictable_at(last):
+        return "because the API server refused the last try"
+    return "when they have run for their queue's preemption.minruntime"

@@ -1,0 +1,92 @@
+"""When a pod that is within its limits keeps its gate.
+
+A single pod is admitted even if no node fits, so that autoscalers see it. But its own scheduler
+knows nothing of guarantees, gangs or our reservations, so some pods must stay hidden from it.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from scheduler.core.api.resources import covers
+from scheduler.core.api.rows import ReservationKind, TaskState
+from scheduler.core.framework.fit_checker import FitChecker, reserved_for
+from scheduler.core.nodes.columns import Mask
+from scheduler.core.state import waits
+from scheduler.core.state.equivalence_class import Blocked
+from scheduler.core.state.queue import Queue
+from scheduler.core.state.scheduling_queue import ANY_CHANGE
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
+
+
+def check_victims_replacement(state: State, checker: FitChecker, task: Task) -> Blocked | None:
+    """Hold the pods of a victim's application, or their scheduler would refill the freed room."""
+    for other in state.reservations.values() if task.gate_mode else ():
+        preempts = other.kind is ReservationKind.PREEMPTION and other is not checker.reservation
+        if (
+            preempts
+            and other.requests_by_node
+            and any(t.app.key == task.app.key for t in other.awaits)
+        ):
+            blocked = reserved_for(other.first.pod, "the room that its application frees")
+            return replace(blocked, needs_resources=False)
+    return None
+
+
+def check_without_a_node(
+    state: State, checker: FitChecker, task: Task, no_node: Blocked
+) -> Blocked | None:
+    """Why a gated pod that has found no node keeps its gate, or None to admit it."""
+    if no_node.wait.state is not TaskState.UNSCHEDULABLE:
+        return no_node
+    kept = replace(no_node, cluster_events=frozenset({ANY_CHANGE}))
+    if task.completes_a_gang or (checker.reservation and checker.reservation.nominated):
+        return kept
+    usable = state.node_cache.fit(task.shape).feasible_ignoring_pods()
+    if queue := _guarantee_at_risk(state, task, usable):
+        note = (
+            f"it keeps its gate until it fits, because {task.pod.scheduler_name} would preempt"
+            f" pods that run within the guarantee of {queue.path}"
+        )
+        return replace(kept, wait=waits.no_node(no_node.wait.reasons, note))
+    for holder, node in _promised_room(state, checker):
+        if _could_take(state, task, usable, node):
+            return reserved_for(holder.pod, "the room that it could take")
+    return None
+
+
+def _guarantee_at_risk(state: State, task: Task, usable: Mask) -> Queue | None:
+    """A guaranteed queue whose pods the task's own scheduler could preempt for it.
+
+    We would then evict the task to restore that guarantee, and its replacement would do the same.
+    """
+    if not task.pod.may_preempt:
+        return None
+    for (leaf, priority), running in state.pods.started.items():
+        if priority >= task.pod.priority:
+            continue
+        for queue in leaf.path_not_shared_with(task.app.queue):
+            guaranteed = {resource for resource, floor in queue.quota.guaranteed.items() if floor}
+            if guaranteed and any(
+                not guaranteed.isdisjoint(each.cost) and _could_take(state, task, usable, each.node)
+                for each in running
+            ):
+                return queue
+    return None
+
+
+def _promised_room(state: State, checker: FitChecker) -> Iterator[tuple[Task, str]]:
+    """The nodes that are reserved, or that an admitted gang or preemptor is about to get."""
+    for other in state.reservations.values():
+        if other.requests_by_node and checker.respects(other):
+            yield from ((other.first, node) for node in other.requests_by_node)
+    yield from ((each, each.node) for each in state.expected_binds.protected)
+
+
+def _could_take(state: State, task: Task, usable: Mask, name: str) -> bool:
+    """Whether the task would fit the node if other pods left it."""
+    nodes = state.node_cache.nodes
+    if not (node := nodes.get(name)) or not usable[nodes.slots[name]]:
+        return False
+    return covers(node.allocatable, task.pod.requests)

@@ -1,0 +1,122 @@
+"""Which reservations a waiting pod must leave alone, and which it may pass."""
+
+from collections.abc import Set
+
+from scheduler.core.api.resources import Resources, covers, excess, total
+from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.guarantees import Entitlement, entitlements
+from scheduler.core.state.reservations import Reservation
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
+
+_NONE: Set[str] = frozenset()
+
+
+class Precedence:
+    """Judges for one equivalence class. It is valid until a reservation changes."""
+
+    def __init__(self, state: State, eq_class: EquivalenceClass, own: Reservation | None) -> None:
+        self._state = state
+        self._head = head = eq_class.head
+        self._own = own
+        # This is computed now, because packing a gang charges its members and alters the usage.
+        self._entitlements = (
+            entitlements(head.app.queue, total(task.cost for task in eq_class.starting_with(head)))
+            if state.reservations and head.app.queue.is_under_a_guarantee
+            else []
+        )
+        self._respected: dict[Reservation, Set[str]] = {}
+
+    def is_behind(self, other: Reservation) -> bool:
+        """Whether another reservation takes precedence over this class.
+
+        Nominated reservations come first, then higher priorities, then earlier reservations. Of any
+        two holders only one gives way, so they never wait for each other.
+        """
+        own = self._own
+        if other is own:
+            return False
+        if own and own.nominated:
+            return other.nominated and other.sequence < own.sequence
+        if other.nominated:
+            return True
+        if lead := _priority_lead(self._head, other.first):
+            return lead < 0
+        return not own or other.sequence < own.sequence
+
+    def to_leave(self, other: Reservation, reserved: Resources) -> Resources:
+        """The part of some amounts of another reservation that this class must leave for it."""
+        if other not in self._respected:
+            self._respected[other] = self._respected_resources(other)
+        respected = self._respected[other]
+        return {resource: amount for resource, amount in reserved.items() if resource in respected}
+
+    def _respected_resources(self, other: Reservation) -> Set[str]:
+        if not self.is_behind(other):
+            return _NONE
+        task, holder, everything = self._head, other.first, other.resources
+        if other.nominated:
+            return everything
+        if task.pod.required_node:
+            return everything if holder.pod.required_node else _NONE
+        if task.completes_a_gang and not holder.completes_a_gang:
+            return _NONE
+        if (driver := self._state.drivers.driver_of(task)) and self._waits_for(other, driver):
+            return _NONE
+        if not (ours := _against(self._entitlements, holder)):
+            return everything
+        theirs = _within(_against(entitlements(holder.app.queue, other.requests), task))
+        if not theirs and any(not each.beyond for each in ours):
+            return _NONE
+        return everything - (_within(ours) - theirs)
+
+    def _waits_for(self, other: Reservation, driver: Task) -> bool:
+        """Whether a reservation cannot be met while drivers like this one run.
+
+        A driver ends only once its executors have run, so holding those back would stall both.
+        """
+        state, nodes = self._state, self._state.node_cache.nodes
+        if (room := other.requests_by_node.get(driver.node)) and (node := nodes.get(driver.node)):
+            lasting = (
+                pod.requests
+                for uid, pod in nodes.occupants[nodes.slots[node.name]].items()
+                if pod.daemon
+                or ((task := state.pods.tasks.get(uid)) and state.drivers.is_driver(task))
+            )
+            if not covers(node.allocatable, total([room, *lasting])):
+                return True
+        for limit in state.quota_tracker.limits(driver.app):
+            if limit.key in other.limits:
+                held = total(
+                    amounts
+                    for job in state.drivers
+                    if limit.covers(job.app) and (running := job.driver)
+                    for amounts in (running.cost, job.used)
+                )
+                if excess(total([held, other.requests]), limit.max).keys() & other.requests.keys():
+                    return True
+        return False
+
+
+def _against(all_levels: list[Entitlement], other: Task) -> list[Entitlement]:
+    """The entitlements that hold against another task, which is not under the same guarantee."""
+    shared = other.app.queue.path_to_root
+    return [each for each in all_levels if each.within and each.queue not in shared]
+
+
+def _within(levels: list[Entitlement]) -> set[str]:
+    return {resource for each in levels for resource in each.within}
+
+
+def _priority_lead(task: Task, other: Task) -> int:
+    """How far the task's priority is above the other's, as their common ancestor queue sees it."""
+    if task.app.queue is other.app.queue:
+        return task.pod.priority - other.pod.priority
+    return _priority_relative_to(task, other) - _priority_relative_to(other, task)
+
+
+def _priority_relative_to(task: Task, other: Task) -> int:
+    priority = task.pod.priority
+    for queue in task.app.queue.path_not_shared_with(other.app.queue):
+        priority = queue.priority_outside(priority)
+    return priority

@@ -1,0 +1,98 @@
+"""Which pods may preempt, from when, and under which rules."""
+
+from collections.abc import Collection, Iterator
+
+from scheduler.core.api.resources import Resources, excess, total
+from scheduler.core.policies.preemption.guarantee import Guarantee
+from scheduler.core.policies.preemption.rule import DaemonSetNode, HigherPriority, PreemptionRule
+from scheduler.core.state.guarantees import entitlements
+from scheduler.core.state.queue import Queue
+from scheduler.core.state.quota import Limit
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Application, Task
+
+
+def may_have_rules(state: State, members: list[Task]) -> bool:
+    """A cheap test that most waiting pods fail."""
+    preemptor, leaf = members[0], members[0].app.queue
+    return bool(preemptor.pod.required_node) or (
+        state.queues.config.preemption
+        and (leaf.is_under_a_guarantee or leaf.policy.preempt_within_queue)
+        and all(task.pod.may_preempt for task in members)
+    )
+
+
+def may_preempt_from(members: list[Task]) -> float:
+    first = members[0]
+    return first.arrived + (
+        0 if first.pod.required_node else first.app.queue.policy.preemption_delay
+    )
+
+
+def rules_for(
+    state: State, members: list[Task], leaves_in_use: Collection[Queue]
+) -> Iterator[PreemptionRule]:
+    """The rules to try, in the order in which their plans are preferred."""
+    app, added = members[0].app, total(task.added_cost for task in members)
+    leaf, priority = app.queue, min(task.pod.priority for task in members)
+    if members[0].pod.required_node:
+        if not state.quota_tracker.shortfall(app, added):
+            yield DaemonSetNode(leaf, priority)
+        return
+    if unliftable_limit(state, app, added):
+        return
+    claims = [e for e in entitlements(leaf, total(task.cost for task in members)) if e.within]
+    # A plan may take a queue below its guarantee only if there is no other plan.
+    others = (queue for each in leaves_in_use for queue in each.path_not_shared_with(leaf))
+    tiers = (True, False) if claims and any(q.quota.guaranteed for q in others) else (True,)
+    for keeps_guarantees in tiers:
+        for entitlement in claims:
+            for scope in _scopes(leaf, added):
+                yield Guarantee(leaf, priority, entitlement, scope, keeps_guarantees)
+    if leaf.policy.preempt_within_queue:
+        yield HigherPriority(leaf, priority, members[0].gang)
+
+
+def is_guarantee_borrowed(state: State, app: Application, cost: Resources) -> bool:
+    """Whether `cost` is within a guarantee, and stopped only by a max that others have filled."""
+    short = state.quota_tracker.shortfall(app, cost)
+    if not state.queues.config.preemption or not short or unliftable_limit(state, app, cost):
+        return False
+    lacking = short_of_quota(state, app, cost)
+    return any(
+        each.covers(lacking) and short.limit.queue in each.queue.path_to_root[1:]
+        for each in entitlements(app.queue, cost)
+    )
+
+
+def short_of_quota(state: State, app: Application, cost: Resources) -> frozenset[str]:
+    """The resources of `cost` that some limit has too little of."""
+    tracker = state.quota_tracker
+    return frozenset(
+        resource
+        for limit in tracker.limits(app)
+        for resource in _exceeded(tracker.usage(limit).used, cost, limit.max)
+    )
+
+
+def unliftable_limit(state: State, app: Application, cost: Resources) -> Limit | None:
+    """A limit on a user, a group or applications that blocks the pod. These never evict."""
+    for limit in state.quota_tracker.limits(app):
+        usage = state.quota_tracker.usage(limit)
+        if 0 < limit.max_applications <= usage.applications and not app.running:
+            return limit
+        if limit.owner and _exceeded(usage.used, cost, limit.max):
+            return limit
+    return None
+
+
+def _scopes(leaf: Queue, cost: Resources) -> Iterator[Queue]:
+    """Where to look for victims: first under a max that is full, since they free quota too."""
+    fence = next(q for q in leaf.path_to_root if q.policy.preemption_fence or not q.parent)
+    inside = leaf.path_to_root[: leaf.path_to_root.index(fence)]
+    yield from [queue for queue in inside if _exceeded(queue.usage.used, cost, queue.max)][:1]
+    yield fence
+
+
+def _exceeded(used: Resources, cost: Resources, most: Resources) -> set[str]:
+    return excess(total((used, cost)), most).keys() & cost.keys()

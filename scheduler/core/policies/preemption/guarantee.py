@@ -1,0 +1,114 @@
+"""The rule under which a queue takes its guarantee back from queues that have borrowed."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Set
+
+from scheduler.core.api.resources import Resources, total
+from scheduler.core.api.rows import EvictionRule
+from scheduler.core.policies.preemption.rule import NominatedUsage, PreemptionRule, policy_shield
+from scheduler.core.policies.preemption.units import EvictionUnit
+from scheduler.core.state.guarantees import Entitlement
+from scheduler.core.state.queue import Queue
+
+# Kubernetes keeps the priorities above this one for system-critical pods.
+_HIGHEST_USER_PRIORITY = 1_000_000_000
+
+
+class Guarantee(PreemptionRule, frozen=True):
+    """The preemptor stays within its guarantee, and each victim's queue was above its own.
+
+    So no victim may preempt in return, and evictions end.
+    """
+
+    kind = EvictionRule.GUARANTEE
+    entitlement: Entitlement
+    scope: Queue  # Victims are sought below this ancestor.
+    keeps_guarantees: bool  # Whether every victim's queue must also stay at or above its own.
+
+    def concerns(self, leaf: Queue, priority: int) -> bool:
+        is_fenced_out = self.scope.policy.preemption_fence  # `shield` gives this as the reason.
+        in_scope = is_fenced_out or self.scope in leaf.path_to_root
+        return in_scope and self.entitlement.queue not in leaf.path_to_root
+
+    def shield(self, leaf: Queue, priority: int) -> str:
+        if self.scope not in leaf.path_to_root:
+            return f"{self.scope.path} has preemption.policy: fence, and {leaf.path} is outside it"
+        if reason := policy_shield(leaf):
+            return reason
+        if priority > max(self.priority, _HIGHEST_USER_PRIORITY):
+            return f"pods in {leaf.path} have a system-critical priority"
+        if priority <= self._highest_outranked(self.priority, leaf):
+            return ""
+        if self._highest_outranked(0, leaf) < 0:
+            return f"priority.offset ranks {leaf.path} above {self.leaf.path}"
+        if leaf.is_under_a_guarantee:
+            return ""
+        return (
+            f"pods in {leaf.path} have a higher priority,"
+            " which shields them in a queue that has no guarantee at any level"
+        )
+
+    def entitles(self, short: Set[str]) -> bool:
+        return self.entitlement.covers(short)
+
+    def could_take(self, unit: EvictionUnit, nominated: NominatedUsage) -> bool:
+        return any(self.allows_together([unit], {r}, nominated) for r in self.entitlement.within)
+
+    def allows_together(
+        self, units: Collection[EvictionUnit], short: Set[str], nominated: NominatedUsage
+    ) -> bool:
+        contested = self.entitlement.tested(short) | short
+        losers: defaultdict[Queue, list[EvictionUnit]] = defaultdict(list)
+        for unit in units:
+            for queue in unit.app.queue.path_to_root:
+                if queue.quota.guaranteed and queue not in self.leaf.path_to_root:
+                    losers[queue].append(unit)
+        can_lose = _stays_at_its_guarantee if self.keeps_guarantees else _is_above_its_guarantee
+        for queue, its_units in losers.items():
+            # Nominated pods may never start, so their usage is not counted as borrowed.
+            surplus = {
+                resource: queue.held(resource) - nominated.get(queue, {}).get(resource, 0) - floor
+                for resource, floor in queue.quota.guaranteed.items()
+                if floor and any(resource in unit.held for unit in its_units)
+            }
+            # Two queues that are guaranteed different resources would take a port from each other
+            # for ever, so a conflict alone evicts only from a queue that has borrowed something.
+            if surplus and not short and max(surplus.values()) <= 0:
+                return False
+            if surplus and not can_lose(its_units, surplus, contested):
+                return False
+        return True
+
+    def describe(self) -> str:
+        return f"to restore the guarantee of {self.entitlement.queue.path}"
+
+    def _highest_outranked(self, priority: int, leaf: Queue) -> float:
+        """The highest priority in a leaf that a priority in ours matches, with their offsets."""
+        for queue in self.leaf.path_to_root[: len(self.leaf.path_not_shared_with(leaf)) + 1]:
+            priority = queue.priority_outside(priority)
+        for queue in reversed(leaf.path_not_shared_with(self.leaf)):
+            if queue.policy.priority_fence:
+                return math.inf if queue.policy.priority_offset <= priority else -math.inf
+            priority -= queue.policy.priority_offset
+        return priority
+
+
+def _stays_at_its_guarantee(
+    units: list[EvictionUnit], surplus: Resources, contested: Set[str]
+) -> bool:
+    """A queue may already be under its guarantee of a resource that is not at issue."""
+    lost = total(unit.lost for unit in units)
+    kept = [resource for resource in surplus if resource in contested or surplus[resource] >= 0]
+    return bool(kept) and all(lost[resource] <= surplus[resource] for resource in kept)
+
+
+def _is_above_its_guarantee(
+    units: list[EvictionUnit], surplus: Resources, contested: Set[str]
+) -> bool:
+    """Whether the queue is still above its guarantee when the last and largest unit is taken."""
+    for resource in contested & surplus.keys():
+        amounts = [unit.held.get(resource, 0) for unit in units]
+        if sum(amounts) - max(amounts) >= surplus[resource]:
+            return False
+    return True

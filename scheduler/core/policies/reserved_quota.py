@@ -1,0 +1,66 @@
+"""How little quota a reservation of nodes can hold, and still be sure to have enough.
+
+The pods that must leave its nodes free their quota when they do. Holding that much meanwhile would
+only keep the queue's other pods off other nodes.
+"""
+
+from copy import copy
+
+from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.resources import Resources, add, lacking, total
+from scheduler.core.cache import updates
+from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.quota import Limit, LimitKey
+from scheduler.core.state.reservations import Reservation
+from scheduler.core.state.state import State
+
+
+def follow_vacated_nodes(state: State) -> None:
+    """Hold the quota that pods have freed by leaving reserved nodes, before others can take it."""
+    reservations = state.reservations
+    changed = {
+        each: None
+        for node in reservations.vacated_nodes
+        for each in reservations.on_node.get(node, ())
+        if each.freed_anyway
+    }
+    reservations.vacated_nodes.clear()
+    for reservation in changed:
+        holder = state.scheduling_queue.class_of(reservation.first)
+        assert holder
+        update(state, holder, reservation)
+
+
+def update(state: State, holder: EquivalenceClass, reservation: Reservation) -> None:
+    if (freed := freed_anyway(state, reservation)) != reservation.freed_anyway:
+        updated = copy(reservation)
+        updated.freed_anyway = freed
+        updates.set_reservation(state, holder, updated)
+
+
+def freed_anyway(state: State, reservation: Reservation) -> dict[LimitKey, Resources]:
+    """For each limit, the least that is freed under it by the time that the nodes have room."""
+    nodes, limits = state.node_cache.nodes, state.quota_tracker.limits(reservation.first.app)
+    freed: dict[LimitKey, dict[str, int]] = {limit.key: {} for limit in limits}
+    for name, room in reservation.requests_by_node.items() if limits else ():
+        if node := nodes.get(name):
+            slot = nodes.slots[name]
+            gaps = lacking(total([room, nodes.used[slot]]), node.allocatable)
+            gaps = {resource: gap for resource, gap in gaps.items() if resource in room}
+            pods = [pod for pod in nodes.occupants[slot].values() if not pod.daemon]
+            for limit in limits if gaps else ():
+                add(freed[limit.key], _freed_under(state, limit, gaps, pods))
+    return {key: amounts for key, amounts in freed.items() if amounts}
+
+
+def _freed_under(state: State, limit: Limit, gaps: Resources, pods: list[Pod]) -> Resources:
+    """The least that is freed under a limit, whichever of a node's pods leave to close its gaps."""
+    supply = total(pod.requests for pod in pods)
+    inside = [
+        pod.requests
+        for pod in pods
+        if (task := state.pods.tasks.get(pod.uid)) and limit.covers(task.app)
+    ]
+    must_leave = total(each for each in inside if lacking(gaps, lacking(supply, each)))
+    beyond_the_others = lacking(gaps, lacking(supply, total(inside)))
+    return {r: max(must_leave.get(r, 0), beyond_the_others.get(r, 0)) for r in supply}

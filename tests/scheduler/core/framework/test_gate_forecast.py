@@ -1,0 +1,134 @@
+"""In gate mode our filters forecast those of the pod's own scheduler."""
+
+import pytest
+from msgspec.structs import replace
+
+from scheduler.core.api.decisions import (
+    Admit,
+    CreateDemandPlaceholder,
+    Evict,
+    Nominate,
+)
+from scheduler.core.api.events import Gone, Seen
+from scheduler.core.api.explanation import Why
+from scheduler.core.api.objects.pod import Condition, Pod
+from scheduler.core.explain import explain
+from tests.support.core.preemption import borrowed, evicted, tree
+from tests.support.core.world import (
+    GATE_MODE,
+    World,
+    config,
+    gang,
+    node,
+    on,
+    pod,
+    pods,
+    queue,
+)
+
+TWO_EACH = tree(queue("a", guaranteed=2), queue("b", guaranteed=2))
+REFUSED = Condition("Unschedulable", "a plugin says no")
+
+
+def demand(world):
+    return sorted(each.demand_of for each in world.pods() if each.demand_of)
+
+
+def test_an_admitted_pod_that_fits_no_node_is_explained_and_preempts():
+    world = World(TWO_EACH, node("n1", 6), *(borrowed(f"b{i}") for i in range(6)))
+    world.add(pod("p", 2, **GATE_MODE))
+    assert (world.task("p").state, world.task("p").cause.kind) == ("admitted", "nodes")
+    assert explain(world.core, Why("p")).preemption.possible
+    world.restart()
+    world.wait(1)
+    world.reap()
+    assert (len(world.placed()), world.task("p").node) == (4, "")
+    assert "waits for default-scheduler to bind it" in world.task("p").message
+    assert not world.decided(Nominate)
+
+
+def test_no_pod_is_let_near_the_room_until_the_preemptor_is_bound():
+    world = World(tree(), node("n1", 1), borrowed("b"), pod("p", **GATE_MODE))
+    world.wait(1)
+    world.add(pod("rival", queue="b", **GATE_MODE))
+    world.reap()
+    assert world.names(Admit) == ["p"]
+    world.follow(Seen(replace(world.pod("p"), node="n1")))
+    assert world.names(Admit) == ["p", "rival"]
+
+
+def test_admitted_pods_without_a_node_count_against_no_guarantee():
+    running = [borrowed(f"b{i}") for i in range(4)]
+    waiting = *pods("a", 3, **GATE_MODE), *pods("more", 3, queue="b", **GATE_MODE)
+    assert len(evicted(TWO_EACH, node("n1"), *running, *waiting)) == 2
+    assert evicted(TWO_EACH, node("n1", 2), *running[:2], *waiting) == []
+
+
+def test_nobody_is_evicted_for_a_gated_pod_that_would_fit_no_node():
+    org = queue("org", queue("x", guaranteed=2), queue("y"), max=2)
+    running = [borrowed(f"y{i}", node=f"n{i}", queue="org.y") for i in range(2)]
+    objects = node("n0", 1), node("n1", 1), *running, pod("x", 2, queue="org.x", **GATE_MODE)
+    assert evicted(tree(org), *objects) == []
+
+
+@pytest.mark.parametrize(
+    ("lender", "fields", "state"),
+    [
+        ("a", {}, "unschedulable"),
+        ("a", {"priority": 0}, "admitted"),
+        ("a", {"may_preempt": False}, "admitted"),
+        ("a", {"constraints": on(disk="ssd")}, "admitted"),
+        ("b", {}, "admitted"),
+    ],
+)
+def test_a_pod_that_would_preempt_a_guarantee_keeps_its_gate(lender, fields, state):
+    world = World(tree(), node("n1", 1), borrowed("running", queue=lender))
+    world.add(pod("p", queue="b", **{"priority": 5, **fields}, **GATE_MODE))
+    assert world.task("p").state == state
+    world.follow(Gone(Pod, "running"))
+    assert world.task("p").state == "admitted"
+
+
+def test_a_gang_keeps_its_gate_until_all_of_it_fits_and_autoscalers_see_its_demand():
+    world = World(None, node("n1", 2), *pods("g", 3, gang=gang(3), **GATE_MODE))
+    world.wait(2)
+    world.restart()
+    world.wait(40)
+    assert (world.states(), demand(world)) == (["unschedulable"] * 3, ["g0", "g1", "g2"])
+    assert len(world.decided(CreateDemandPlaceholder)) == 3
+    assert {each.condition.reason for each in world.pods() if each.demand_of} == {"Unschedulable"}
+    assert (world.placed(), world.rows["queues"]["root"].pending["pods"]) == ({}, 3)
+    world.add(node("n2", 1))
+    assert (world.states(), demand(world)) == (["admitted"] * 3, [])
+
+
+def test_a_gang_that_its_quota_holds_shows_no_demand():
+    world = World(config(queue("a", max=2)), *pods("g", 3, gang=gang(3), **GATE_MODE))
+    world.wait(5)
+    assert demand(world) == []
+
+
+def test_two_gangs_are_never_admitted_for_the_same_room():
+    gangs = (pod for name in "gh" for pod in pods(name, 2, gang=gang(2), **GATE_MODE))
+    world = World(None, node("n1", 1), node("n2", 1), node("n3", 1), *gangs)
+    for name, where in (("g0", "n2"), ("g1", "n3")):
+        assert world.names(Admit) == ["g0", "g1"]
+        world.update(name, node=where)
+    assert (world.names(Admit), world.core.drift) == (["g0", "g1"], 0)
+
+
+def test_a_pod_whose_room_another_takes_is_forecast_again():
+    world = World(tree(), node("n1", 1), pod("p", **GATE_MODE))
+    world.add(borrowed("quicker"))
+    world.wait(1)
+    assert world.names(Evict) == ["quicker"]
+
+
+def test_a_pod_that_its_scheduler_refuses_holds_no_room_for_long():
+    world = World(None, node("n1", 1), pod("p", **GATE_MODE))
+    world.update("p", condition=REFUSED)
+    world.add(pod("ours"))
+    assert not world.placed()
+    world.follow(seconds=15)
+    assert list(world.placed()) == ["ours"]
+    assert "default-scheduler did not bind it, although node n1 had room" in world.task("p").message
