@@ -1,5 +1,6 @@
 """Installs the CRD of a PodGroup kind, and makes its objects."""
 
+from scheduler.cluster.simulator.manifests import pod_group
 from tests.support.kube import ApiError
 from tests.support.waiting import until
 
@@ -25,10 +26,5 @@ def install_crd(kube, group=GROUP, version="v1alpha1"):
 
 def create_pod_group(kube, name, members):
     """A new CRD is served only after a moment, so this waits for that."""
-    manifest = {
-        "apiVersion": f"{GROUP}/v1alpha1",
-        "kind": "PodGroup",
-        "metadata": {"name": name},
-        "spec": {"minMember": members},
-    }
+    manifest = pod_group(name, members)
     until(lambda: kube.create(manifest), "the CRD to be served", ignoring=(ApiError, KeyError))
