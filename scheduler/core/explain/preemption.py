@@ -7,9 +7,13 @@ until there is, and names what protects the victims of that plan.
 from collections.abc import Iterator, Set
 
 from scheduler.core.api.explanation import Preemption
+from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
 from scheduler.core.api.resources import in_order, total
 from scheduler.core.explain.explained_pod import ExplainedPod
+from scheduler.core.framework.drivers_share import check_drivers_share
+from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.packing import pack
 from scheduler.core.policies.preemption import eligibility
 from scheduler.core.policies.preemption.budgets import EvictionsLeft
 from scheduler.core.policies.preemption.guarantee import Guarantee
@@ -51,10 +55,20 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
             not_entitled = next((each for each in lacks if each is not None), None)
         if plan:
             return _describe(state, plan, waived)
+    if _waits_only_for_a_reservation(state, explained):
+        return _forbidden("there is room for it, but that is reserved for a pod that goes first")
     if not_entitled is not None:
         claims = entitlements(task.app.queue, total(each.cost for each in explained.existing))
         return _forbidden(_beyond_its_guarantee(explained, claims, not_entitled))
     return _forbidden("evicting the pods that it could take from would not let it start")
+
+
+def _waits_only_for_a_reservation(state: State, explained: ExplainedPod) -> bool:
+    eq_class, members = explained.eq_class, explained.existing
+    if not eq_class.blocked or state.quota_tracker.shortfall(explained.app, explained.cost):
+        return False
+    checker = FitChecker(state, eq_class, respects_reservations=False)
+    return bool(state.reservations) and not pack(state, members, checker).blocked
 
 
 def _waivers(state: State) -> Iterator[Waived]:
@@ -75,11 +89,13 @@ def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
         return f"{leaf.pause.queue} is paused"
     if explained.absent:
         return "its gang is short of members"
-    if explained.obstacles or (blocked and not blocked.needs_resources):
-        return "what holds it is not a lack of room or of a queue's resources"
     added = total(each.added_cost for each in members)
     if limit := eligibility.unliftable_limit(state, explained.app, added):
         return f"a limit of {waits.level_of(limit.key)} holds it that eviction never lifts"
+    if not explained.gang and check_drivers_share(state, explained.task):
+        return f"the drivers' share ({DRIVERS_SHARE.key}) holds it, which eviction never lifts"
+    if explained.obstacles or (blocked and not blocked.needs_resources):
+        return "what holds it is not a lack of room or of a queue's resources"
     if eligibility.may_have_rules(state, members):
         return ""
     if not state.queues.config.preemption:
@@ -120,7 +136,8 @@ def _describe(state: State, plan: Plan, waived: Waived) -> Preemption:
         named = sorted(shields)[:_MAX_NAMED]
         if named:
             return _forbidden("; ".join(named), tuple(shields[each] for each in named))
-    if Waived.BUDGETS in waived and (budgets := EvictionsLeft(state).exceeded_by(victims)):
+    evictions_left = EvictionsLeft(state, StepCounter(state))
+    if Waived.BUDGETS in waived and (budgets := evictions_left.exceeded_by(victims)):
         named = budgets[:_MAX_NAMED]
         reason = f"the disruption budget(s) {', '.join(named)} do not allow the evictions it needs"
         return _forbidden(reason, budgets=tuple(named))

@@ -100,7 +100,7 @@ def _evict_the_rest(state: State, gang: Gang, step_counter: StepCounter) -> None
         return
     if not step_counter.has_reached(max(task.no_eviction_before for task in members)):
         return
-    if not EvictionsLeft(state).exceeded_by(members):
+    if not EvictionsLeft(state, step_counter).exceeded_by(members):
         timeout = show_seconds(gang.app.queue.policy.gang_recovery_timeout)
         why = f"Evicted because its gang has lacked a member for {timeout}, and starts again whole"
         for task in first_to_try(members):

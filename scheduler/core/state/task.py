@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ from scheduler.core.state.wait import Wait
 
 Owner = tuple[CauseKind, str]  # A user or a group.
 Rank = tuple[float | str, ...]  # A task's sort key within its queue. The lowest goes first.
+
+# A pod this many seconds past its grace period is stuck, so plans no longer expect it to end.
+_OVERDUE_AFTER = 60.0
 
 
 @dataclass(slots=True, eq=False)
@@ -122,6 +126,11 @@ class Task:
     @property
     def leaving(self) -> bool:
         return self.removal_requested or self.pod.terminating
+
+    @property
+    def overdue_at(self) -> float:
+        """From when it counts as stuck, if it is terminating."""
+        return self.pod.gone_by + _OVERDUE_AFTER if self.pod.terminating else math.inf
 
 
 @dataclass(slots=True, eq=False)

@@ -5,16 +5,18 @@ from collections.abc import Hashable, Iterable
 from itertools import islice
 
 from scheduler.core.api.objects.cluster import DisruptionBudget
+from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 
 class EvictionsLeft:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, step_counter: StepCounter) -> None:
         self._state = state
         self.by_key: Counter[Hashable] = Counter({each.key: each.allowed for each in state.budgets})
-        # A budget's status lags behind our own evictions.
-        for task in filter(lambda task: task.removal_requested, state.pods.leaving):
+        # A budget's status lags behind our own evictions, but has long counted a pod that is stuck.
+        evicted = (task for task in state.pods.leaving if task.removal_requested)
+        for task in (task for task in evicted if not step_counter.has_reached(task.overdue_at)):
             self.by_key.subtract(
                 each.key for each in self.protecting(task) if task.pod.name not in each.disrupted
             )

@@ -15,9 +15,6 @@ from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Gang, Task
 
-# A pod this many seconds past its grace period is stuck, so plans no longer expect it to end.
-_OVERDUE_AFTER = 60.0
-
 
 class Waived(Flag):
     """The protections that an explanation leaves out, to learn which of them forbids a plan."""
@@ -30,7 +27,7 @@ class Waived(Flag):
 
 
 def is_overdue(task: Task, step_counter: StepCounter) -> bool:
-    return task.pod.terminating and step_counter.has_reached(task.pod.gone_by + _OVERDUE_AFTER)
+    return step_counter.has_reached(task.overdue_at)
 
 
 def evictable_at(task: Task) -> float:
@@ -52,7 +49,7 @@ class Victims:
         self.nominated_usage: dict[Queue, dict[str, int]] = {}
         self._nominated: set[Task] = set()
         self._taken: set[Task] = set()
-        self._budgets = EvictionsLeft(state)
+        self._budgets = EvictionsLeft(state, step_counter)
         self._heeds_budgets = Waived.BUDGETS not in waived and bool(self._budgets.by_key)
         self._heeds_delays = Waived.DELAYS not in waived
         self._evictions_left = self._budgets.by_key

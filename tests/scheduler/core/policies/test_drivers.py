@@ -65,6 +65,7 @@ def test_drivers_leave_room_for_executors(queues, cores, level):
     assert world.states() == ["bound", "bound", "skipped", "skipped"]
     assert world.task("d2").cause.queue == level
     assert "application.drivers.share" in explain(world.core, Why("d2")).blockers[0].message
+    assert "application.drivers.share" in explain(world.core, Why("d2")).preemption.message
     world.follow(Seen(executor("e0", "d0")))
     assert sorted(world.placed()) == ["d0", "d1", "d2", "e0"]
 

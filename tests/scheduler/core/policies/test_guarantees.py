@@ -228,3 +228,29 @@ def test_an_explanation_says_when_eviction_begins(lending, seconds, setting):
     assert not world.decided(Evict)
     world.wait(1)
     assert explain(world.core, Why("p")).preemption.message.startswith("Room is being made")
+
+
+def test_an_explanation_names_a_limit_on_applications():
+    leaf = queue("a", guaranteed=4, apps=1)
+    world = World(tree(leaf, queue("b")), node("n1"), pod("first"), pod("p"))
+    assert "a limit of queue root.a" in explain(world.core, Why("p")).preemption.message
+
+
+def test_an_explanation_says_that_the_room_is_only_reserved():
+    queues = config(queue("a", guaranteed=2), queue("b"), properties={"reservation.delay": "1s"})
+    world = World(queues, node("n1"), borrowed("b", 2), pod("large", 3))
+    world.wait(2)
+    world.add(pod("p"))
+    answer = explain(world.core, Why("p")).preemption
+    assert not answer.possible
+    assert "there is room for it, but that is reserved" in answer.message
+
+
+def test_a_victim_that_is_stuck_stops_using_up_its_disruption_budget():
+    allows_one = DisruptionBudget("default", "keep", Selector.of({"keep": "y"}), 1)
+    kept = [borrowed(f"b{i}", labels={"keep": "y"}) for i in range(2)]
+    world = World(tree(), node("n1", 2), allows_one, *kept, pod("p"))
+    world.follow(seconds=60)
+    assert len(world.decided(Evict)) == 1
+    world.follow(seconds=40)
+    assert len(world.decided(Evict)) == 2
