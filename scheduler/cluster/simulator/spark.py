@@ -116,4 +116,4 @@ class SparkDrivers:
 
 def _labels(application: SparkApplication, role: str) -> dict[str, str]:
     name = application.name
-    return {names.SPARK_APP_ID: f"spark-{name}", APP_NAME: name, names.SPARK_ROLE: role}
+    return {names.SPARK_APP_ID: name, APP_NAME: name, names.SPARK_ROLE: role}

@@ -6,7 +6,7 @@ from scheduler.cluster.simulator.demo import QUEUES, demo_cluster
 from scheduler.config import read
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.options import Options
-from scheduler.core.api.rows import CauseKind, GangState, TaskState
+from scheduler.core.api.rows import CauseKind, EvictionRule, GangState, TaskState
 from scheduler.engine.engine import Engine
 from tests.support.stepping import FakeClock, MemoryStore
 
@@ -43,11 +43,17 @@ def assert_lively(demo):
         CauseKind.APPLICATIONS,
     }
     assert any("5 of 8" in task.message for task in tasks)
-    assert any(gang.state is GangState.STARTED for gang in gangs)
+    assert {GangState.STARTED, GangState.BROKEN} <= {gang.state for gang in gangs}
+    assert {task.workload.kind for task in tasks if task.workload} >= {
+        "Job",
+        "JobSet",
+        "RayCluster",
+        "SparkApplication",
+    }
     assert any(task.placeholder and task.state is TaskState.BOUND for task in tasks)
     assert {TaskState.SKIPPED, TaskState.BOUND} <= {task.state for task in tasks if task.gate_mode}
     assert any(row.nodes for row in demo.rows("reservations"))
-    assert {(row.victim.queue, row.asker.queue) for row in demo.evictions()} >= {
+    assert {(row.victim.queue, row.asker.queue) for row in demo.evictions() if row.asker} >= {
         ("root.research.sweeps", "root.research.vision")
     }
 
@@ -86,6 +92,7 @@ def test_the_story_repeats_and_nothing_piles_up():
         assert_lively(demo)
         started = {row.name.split("-")[0] for row in demo.rows("applications") if row.running}
         assert {"pretrain", "detector"} <= started
+        assert EvictionRule.BROKEN_GANG in {row.rule for row in demo.evictions()}
         stored.append(len(list(demo.cluster.server.all(Pod))))
 
     assert max(stored) < 1.25 * stored[0]
