@@ -23,11 +23,7 @@ def check_rows(database, known):
             while path:
                 in_queues[path].append(pod)
                 path = path.rpartition(".")[0]
-    _agree(
-        "nodes",
-        {name: (row.node, row.allocated) for name, row in rows["nodes"].items()},
-        {name: (node, requested(on_nodes[name])) for name, node in known.nodes.items()},
-    )
+    _check_nodes(rows["nodes"], known, on_nodes)
     _agree(
         "queues",
         {path: row.allocated for path, row in rows["queues"].items() if row.allocated},
@@ -50,8 +46,19 @@ def check_rows(database, known):
         {pod.uid: pod.requests for pod in in_queues["root"] if pod.node},
     )
     for uid, reservation in rows["reservations"].items():
-        waits = uid in rows["tasks"] and rows["tasks"][uid].state not in STARTED
+        waits = uid in rows["tasks"] and not rows["tasks"][uid].node
         assert waits, f"a reservation is stored for {reservation.name}, which does not wait"
+
+
+def _check_nodes(rows, known, on_nodes):
+    """An admitted pod that is not yet bound may hold room on the one node that is forecast."""
+    _agree("nodes", {name: row.node for name, row in rows.items()}, known.nodes)
+    unbound, forecast = requested(on_nodes[""]), Counter()
+    for name, row in rows.items():
+        stored, placed = Counter(row.allocated), requested(on_nodes[name])
+        forecast += stored - placed
+        is_right = placed <= stored and forecast <= unbound
+        assert is_right, f"the stored nodes say {row.allocated}, not {placed}: {name}"
 
 
 def _check_tasks(rows, known, held):

@@ -3,9 +3,11 @@
 from scheduler.cluster.simulator.manifests import node
 from scheduler.core.api.objects.cluster import DisruptionBudget, Node
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.objects.workloads import Job, PodGroup, SucceededMember
+from tests.simulation.knowledge import GPU
 from tests.simulation.link import WriteFault
 
-WATCHED = [Pod, Pod, Node, DisruptionBudget]
+WATCHED = [*[Pod] * 4, Node, Node, DisruptionBudget, Job, PodGroup, SucceededMember]
 
 
 class Faults:
@@ -50,10 +52,11 @@ class Faults:
     def lose_node(self):
         """Delete a node and leave its pods. Later the node returns, or the pods are collected."""
         if nodes := self._truth.nodes():
-            self._stage.note("node vanishes", name := self._pick(nodes).name)
-            self._truth.delete(name, Node)
+            lost = self._pick(nodes)
+            self._stage.note("node vanishes", lost.name)
+            self._truth.delete(lost.name, Node)
             sequel = self._pick([self._return_node, self._return_node, self._collect_pods])
-            self._truth.timeline.after(self._pick([0, 2, 8]), lambda: sequel(name))
+            self._truth.timeline.after(self._pick([0, 2, 8]), lambda: sequel(lost))
 
     def cordon_node(self):
         if nodes := self._truth.nodes():
@@ -89,11 +92,11 @@ class Faults:
                 self._stage.note("silence noticed")
                 watches.stale_until = watches.silent_until[kind]
 
-    def _return_node(self, name):
-        self._stage.note("node returns", name, cores := self._pick(["2", "4"]))
-        self._truth.create(node(name, cores))
+    def _return_node(self, lost):
+        self._stage.note("node returns", lost.name, cores := self._pick(["2", "4"]))
+        self._truth.create(node(lost.name, cores, extra={GPU: str(lost.allocatable.get(GPU, 0))}))
 
-    def _collect_pods(self, name):
+    def _collect_pods(self, lost):
         for pod in self._truth.pods():
-            if pod.node == name:
+            if pod.node == lost.name:
                 self._truth.kubelet.delete(pod, 0)

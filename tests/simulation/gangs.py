@@ -1,18 +1,30 @@
-"""Gangs start whole, and are evicted whole."""
+"""Gangs start whole, are evicted whole, and are given up only after their recovery timeout."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import reduce
+from operator import and_
+
+from msgspec.structs import replace
 
 from scheduler.core.api.decisions import Admit, Bind, RecordEvent
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.pod import Pod
-from tests.simulation.knowledge import app_of, gang_size, has_started, is_ours
+from tests.simulation.knowledge import (
+    gang_of,
+    gang_size,
+    has_started,
+    has_task_groups,
+    is_ours,
+    places,
+)
 
 
 class GangChecker:
     """Checks the gang decisions of one leadership term."""
 
-    def __init__(self, stage, known):
+    def __init__(self, stage, known, truth):
         self._stage, self._known = stage, known
+        self._succeeded = truth.succeeded
         self._begun = set()  # Their later members may start singly.
         self._timed_out = set()
         self._reprieved = set()
@@ -20,52 +32,77 @@ class GangChecker:
 
     def hear(self, news):
         match news:
-            case Seen(Pod() as pod) if pod.gang and has_started(pod):
+            case Seen(Pod() as pod) if gang_of(pod) and has_started(pod):
                 self._unseen.pop(pod.uid, None)
                 if not pod.terminating and pod.uid not in self._known.removing:
-                    self._begun.add(app_of(pod))
+                    self._begun.add(gang_of(pod))
             case Gone(_, uid) if uid in self._unseen:
                 self._begun.add(self._unseen.pop(uid))  # A relist may have skipped its whole run.
             case Refused(Write.START, uid):
                 self._unseen.pop(uid, None)
             case Refused(Write.EVICTION, uid) if pod := self._known.pods.get(uid):
                 self._reprieved.add(uid)
-                self._begun.add(app_of(pod))
+                self._begun.add(gang_of(pod))
 
     def judge_starts(self, decisions):
         starters = defaultdict(list)
         for decision in decisions:
             match decision:
                 case RecordEvent(pod, "GangTimedOut"):
-                    self._stage.note("gang times out", app_of(pod))
-                    self._timed_out.add(app_of(pod))
+                    self._stage.note("gang times out", gang_of(pod))
+                    self._timed_out.add(gang_of(pod))
                 # A pod of our own only passes the gate, and is then decided again.
-                case Bind(pod) | Admit(pod) if pod.gang:
+                case Bind(pod) | Admit(pod) if gang := gang_of(pod):
                     if isinstance(decision, Bind) or not is_ours(pod):
-                        starters[app_of(pod)].append(pod)
-                        self._unseen[pod.uid] = app_of(pod)
-        for app, pods in starters.items():
-            if app in self._begun or app in self._timed_out or self._members(app):
-                self._stage.note("gang is made up", app)
-            else:
-                assert len(pods) >= gang_size(pods[0]), f"the gang {app} starts in part"
-                self._stage.note("gang starts", app)
+                        starters[gang].append(pod)
+                        self._unseen[pod.uid] = gang
+        for gang, pods in starters.items():
+            if gang in self._begun or gang in self._timed_out or self._members(gang):
+                self._stage.note("gang is made up", gang)
+                continue
+            needed = gang_size(pods[0]) - self._succeeded[gang]
+            assert len(pods) >= needed, f"the gang {gang} starts in part"
+            self._stage.note("gang starts", gang)
+            if not is_ours(pods[0]):
+                self._judge_admission(gang, pods, needed)
+
+    def _judge_admission(self, gang, pods, needed):
+        self._stage.note("gang is admitted", gang)
+        # Placeholders can be smaller than members.
+        smallest = replace(pods[0], requests=reduce(and_, (Counter(pod.requests) for pod in pods)))
+        room = places(smallest, self._known.nodes.values(), self._known.holders())
+        assert room >= needed, f"the gang {gang} loses its gates, and does not fit"
 
     def judge_evictions(self, victims):
         for victim in victims:
-            app = app_of(victim)
+            gang = gang_of(victim)
             # A victim whose eviction was refused before goes first, so that the rest are not
             # evicted in vain.
-            if not victim.gang or victim.uid in self._reprieved or app in self._timed_out:
+            if not gang or victim.uid in self._reprieved or gang in self._timed_out:
                 continue
-            left = self._members(app)
+            left = self._members(gang)
             # Such a victim must not count against a surplus member that goes in the same cycle.
-            retried = sum(app_of(each) == app and each.uid in self._reprieved for each in victims)
-            is_whole = not left or left + retried >= gang_size(victim)
-            assert is_whole, f"the gang {app} is evicted in part"
-            if not left and app in self._begun:
-                self._begun.remove(app)
-                self._stage.note("gang is evicted", app)
+            retried = sum(gang_of(each) == gang and each.uid in self._reprieved for each in victims)
+            is_whole = not left or left + retried + self._succeeded[gang] >= gang_size(victim)
+            assert is_whole, f"the gang {gang} is evicted in part"
+            if not left and gang in self._begun:
+                self._begun.remove(gang)
+                self._stage.note("gang is evicted", gang)
 
-    def _members(self, app):
-        return sum(app_of(pod) == app for pod in self._known.staying())
+    def judge_recovery(self, victim, limits):
+        """Judge an eviction for which the reason given is that the victim's gang is broken."""
+        gang, name = gang_of(victim), victim.name
+        assert gang, f"{name} is evicted as broken, and is in no gang"
+        assert not has_task_groups(victim), f"{name} is evicted as broken, and has task groups"
+        members = [pod for pod in self._known.pods.values() if gang_of(pod) == gang]
+        has_replacement = any(not pod.node and not pod.terminating for pod in members)
+        assert has_replacement, f"{name} is evicted as broken, and no replacement waits"
+        placed = sum(gang_of(pod) == gang and bool(pod.node) for pod in self._known.staying())
+        assert placed < gang_size(victim), f"{name} is evicted as broken, and its gang is whole"
+        policy = limits.inherited_property(victim, "preemption.policy")
+        assert policy != "disabled", f"{name} is evicted as broken, and preemption is disabled"
+        timeout = limits.inherited_property(victim, "gang.recovery.timeout")
+        assert timeout != "0s", f"{name} is evicted as broken, and its queue has no timeout"
+
+    def _members(self, gang):
+        return sum(gang_of(pod) == gang for pod in self._known.staying())

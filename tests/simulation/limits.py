@@ -1,6 +1,6 @@
 """The limits of a revision, worked out from scratch at each question."""
 
-from tests.simulation.knowledge import app_of, is_under, requested
+from tests.simulation.knowledge import app_of, is_under, path_of, requested
 
 
 class Limits:
@@ -15,17 +15,29 @@ class Limits:
                 most = {name: limit + grant.resources.get(name, 0) for name, limit in most.items()}
         return most
 
+    def has_queue_of(self, pod):
+        return pod.submission.queue in self.queues
+
+    def guaranteed(self, path):
+        return self.queues[path].quota.guaranteed if path in self.queues else {}
+
+    def own_property(self, path, key):
+        return self.queues[path].properties.get(key) if path in self.queues else None
+
+    def inherited_property(self, pod, key):
+        return next(filter(None, (self.own_property(path, key) for path in path_of(pod))), None)
+
     def is_paused(self, pod):
         return any(is_under(pod, pause.queue) for pause in self._overlay.pauses)
 
-    def passed_by(self, starters, holders):
+    def passed_by(self, starters, holders, maxima=True):
         """The first limit that some pods of one application would pass by starting, if any."""
         first, wanted = starters[0], requested(starters)
         for path, spec in self.queues.items():
             if not is_under(first, path):
                 continue
             inside = [pod for pod in holders if is_under(pod, path)]
-            if not fits(wanted, requested(inside), self.max(path)):
+            if maxima and not fits(wanted, requested(inside), self.max(path)):
                 return f"the max of {path}"
             own = [pod for pod in inside if pod.submission.user == first.submission.user]
             if not all(fits(wanted, requested(own), limit.max) for limit in spec.limits):

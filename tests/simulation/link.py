@@ -5,10 +5,17 @@ from functools import partial
 
 from scheduler.cluster.port import Cluster, Term
 from scheduler.cluster.simulator.timeline import Timeline
-from scheduler.cluster.simulator.writes import REFUSALS
-from scheduler.core.api.decisions import Admit, Bind, RecordEvent, SetCondition
+from scheduler.cluster.simulator.writes import REFUSALS, subject_of
+from scheduler.core.api.decisions import (
+    Admit,
+    Bind,
+    CreateDemandPlaceholder,
+    Nominate,
+    RecordEvent,
+    RecordJobEvent,
+    SetCondition,
+)
 from scheduler.core.api.events import Refused, Write
-from tests.simulation.knowledge import subject_of
 from tests.simulation.watches import Watches
 
 BACKED_UP_AT = 6
@@ -35,7 +42,7 @@ class Link(Cluster):
         self._news = []
         self._unsettled = 0
         self._after_gate = {}  # By the UID of a pod being admitted, the binds that wait for that.
-        self._conditions = {}  # The newest for each pod, which supersedes the others.
+        self._newest = {}  # Each pod's last condition and nomination, which supersede the others.
 
     def start(self):
         self._timeline.after(self._stage.pick([0, 0, 1, 4]), partial(self._elect, self._term))
@@ -67,7 +74,7 @@ class Link(Cluster):
     def stop(self):
         self._term += 1
         self.watches, self._news, self._unsettled = None, [], 0
-        self._after_gate, self._conditions = {}, {}
+        self._after_gate, self._newest = {}, {}
 
     def depose(self):
         self.stop()
@@ -108,15 +115,15 @@ class Link(Cluster):
 
     def _accept(self, decision):
         match decision:
-            case RecordEvent():
+            case RecordEvent() | RecordJobEvent():
                 return
             case Bind(pod) if pod.uid in self._after_gate:
                 self._after_gate[pod.uid].append(decision)
                 return
             case Admit(pod):
                 self._after_gate.setdefault(pod.uid, [])
-            case SetCondition(pod):
-                self._conditions[pod.uid] = decision
+            case SetCondition(pod) | Nominate(pod):
+                self._newest[type(decision), pod.uid] = decision
         self._send(decision)
 
     def _send(self, decision):
@@ -158,7 +165,7 @@ class Link(Cluster):
     def _deny(self, decision):
         if write := REFUSALS.get(type(decision)):
             return Refused(write, subject_of(decision).uid, "denied by a webhook")
-        if not isinstance(decision, SetCondition):
+        if not isinstance(decision, SetCondition | CreateDemandPlaceholder):
             self._send(decision)  # The core hears of no such refusal, so the write is repeated.
         return None
 
@@ -166,7 +173,8 @@ class Link(Cluster):
         pod = subject_of(decision)
         if _is_start(decision) and not self._truth.has(pod):
             return Refused(Write.START, pod.uid, f'pods "{pod.name}" not found')
-        if isinstance(decision, SetCondition) and self._conditions.get(pod.uid) is not decision:
+        can_be_superseded = isinstance(decision, SetCondition | Nominate)
+        if can_be_superseded and self._newest.get((type(decision), pod.uid)) is not decision:
             return None
         self._truth.carry_out([decision])
         return self._collect()

@@ -1,31 +1,44 @@
 """Checks each decision against what its leader could know, and the outcome against the cluster."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 
 from scheduler.cluster.port import Term
+from scheduler.cluster.simulator.writes import subject_of
 from scheduler.core.api.decisions import (
     Admit,
     Bind,
     DeletePlaceholder,
     Evict,
     Fail,
+    Nominate,
     RecordEvent,
+    RecordJobEvent,
     SetCondition,
 )
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.pod import Pod
+from tests.simulation import drivers, evictions
 from tests.simulation.gangs import GangChecker
-from tests.simulation.knowledge import Knowledge, app_of, is_under, requested, room_of, subject_of
+from tests.simulation.knowledge import (
+    Knowledge,
+    app_of,
+    gang_of,
+    is_ours,
+    nominated_ahead_of,
+    requested,
+    room_of,
+)
 from tests.simulation.limits import Limits, fits
 from tests.simulation.overbooking import Overbooking
 
-RULES = "guarantee", "higher priority", "over its max", "DaemonSet"
-STUCK_AFTER = 60  # So long past its grace period, a pod counts as staying in its queue.
+RULES = "guarantee", "higher priority", "over its max", "DaemonSet", "lacked a member"
+REPORTS = RecordEvent, RecordJobEvent, SetCondition  # These decisions only say what is happening.
 
 
 class Referee:
     def __init__(self, stage, truth):
-        self._stage = stage
+        self._stage, self._truth = stage, truth
         self.overbooking = Overbooking(truth)
         self.excuse = self.overbooking.excuse
         self.limits = None
@@ -35,8 +48,9 @@ class Referee:
 
     def _begin_term(self):
         self.known = Knowledge()
-        self._gangs = GangChecker(self._stage, self.known)
+        self._gangs = GangChecker(self._stage, self.known, self._truth)
         self._evicting = set()
+        self._preemptors = set()
         self.seen_evicted = set()  # Since the last report.
         self._deleted_placeholders = []  # Deleted placeholders, whose quota a member may inherit.
 
@@ -51,29 +65,40 @@ class Referee:
             self.known.hear(each)
             self._gangs.hear(each)
             match each:
-                case Seen(Pod(uid=uid, terminating=True)) | Gone(_, uid) if uid in self._evicting:
-                    self._evicting.remove(uid)
-                    self.seen_evicted.add(uid)
+                case Seen(Pod(uid=uid, terminating=True)) if uid in self._evicting:
+                    self._see_evicted(uid)
+                case Gone(kind, uid) if kind is Pod and uid in self._evicting:
+                    self._see_evicted(uid)
                 case Refused(Write.EVICTION, uid):
                     self._evicting.discard(uid)
+
+    def _see_evicted(self, uid):
+        self._evicting.remove(uid)
+        self.seen_evicted.add(uid)
 
     def judge(self, decisions):
         assert not (decisions and self.known.is_stale), "a decision is made on stale news"
         self._gangs.judge_starts(decisions)
         for decision in decisions:
-            pod = subject_of(decision)
+            # The core's copy of a pod has its reading of the PodGroup filled in.
+            pod = self.known.pods.get(subject_of(decision).uid, subject_of(decision))
             detail = getattr(decision, "node", "") or getattr(decision, "message", "")
             self._stage.note(type(decision).__name__, pod.name, detail)
-            self.actions += not isinstance(decision, RecordEvent | SetCondition)
+            self.actions += not isinstance(decision, REPORTS)
             match decision:
                 case Bind(_, node, admission):
                     self._judge_start(pod, node, admission)
                 case Admit(_, admission):
                     self._judge_start(pod, "", admission)
                 case Evict(_, message):
-                    self._judge_eviction(pod, next(rule for rule in RULES if rule in message))
+                    self._judge_eviction(pod, message)
+                case Nominate(_, node):
+                    assert is_ours(pod), f"{pod.name} is nominated, and is another scheduler's"
+                    if node:
+                        self._preemptors.add(pod.uid)
                 case DeletePlaceholder():
-                    assert pod.placeholder, f"{pod.name} is deleted, and is no placeholder"
+                    is_placeholder = pod.placeholder or pod.demand_of
+                    assert is_placeholder, f"{pod.name} is deleted, and is no placeholder"
                     if pod in self.known.staying():
                         self._deleted_placeholders.append(pod)
                     self.known.removing.add(pod.uid)
@@ -83,22 +108,43 @@ class Referee:
         victims = [each.pod for each in decisions if isinstance(each, Evict)]
         self._judge_budgets(victims)
         self._gangs.judge_evictions(victims)
+        self._judge_reclaims([each for each in decisions if isinstance(each, Evict)])
 
     def _judge_start(self, pod, node, admission):
         known, who = self.known, pod.submission
         holders = known.holders()
+        assert not pod.demand_of, f"the demand placeholder {pod.name} is started"
         assert all(pod.uid != each.pod.uid for each in holders), f"{pod.name} is started twice"
         charged = admission.queue, admission.application, admission.user
-        assert charged == (who.queue, who.application, who.user), f"{pod.name} is charged amiss"
-        assert pod.gang or not self.limits.is_paused(pod), f"{pod.name} starts in a paused queue"
+        assert charged == (who.queue, app_of(pod), who.user), f"{pod.name} is charged amiss"
+        assert gang_of(pod) or not self.limits.is_paused(pod), (
+            f"{pod.name} starts in a paused queue"
+        )
         if node:
             assert node in known.nodes, f"{pod.name} is sent to {node}, which has gone"
             used = requested(each.pod for each in holders if each.node == node)
             room = room_of(known.nodes[node])
             assert fits(pod.requests, used, room), f"{pod.name} overbooks {node}"
         if not self._inherits(pod):
+            self._judge_nominations(pod, node, holders)
+            self._judge_drivers_share(pod, holders)
             self._judge_quota(pod, [each.pod for each in holders])
         known.starting[pod.uid] = node
+
+    def _judge_nominations(self, pod, node, holders):
+        ahead = nominated_ahead_of(pod, self.known.pods.values())
+        if node and any(each.node == node for each in ahead):
+            self._stage.note("bind beside a nominated pod")
+            used = requested(each.pod for each in holders + ahead if each.node == node)
+            room = room_of(self.known.nodes[node])
+            assert fits(pod.requests, used, room), f"{pod.name} takes a nominated pod's room"
+
+    def _judge_drivers_share(self, pod, holders):
+        """A preemptor keeps the share that it had, even if its victims were executors."""
+        if pod.drives and pod.uid not in self._preemptors and not pod.nominated_node:
+            others = drivers.surely_counted(self.known, holders, self._stage.clock())
+            level = drivers.share_passed(self.limits, self.known.nodes.values(), pod, others)
+            assert not level, f"{pod.name} passes the drivers' share of {level}"
 
     def _inherits(self, pod):
         """A member takes over its placeholder's quota, even if the limit has been cut since."""
@@ -121,20 +167,31 @@ class Referee:
             or not self.limits.passed_by([pod], [*holders, bequest])
         ]
 
-    def _judge_eviction(self, victim, rule):
+    def _judge_eviction(self, victim, message):
+        rule = next(rule for rule in RULES if rule in message)
         self._stage.note(f"eviction: {rule}")
-        staying, queue = self.known.staying(), victim.submission.queue
-        long_ago = self._stage.clock() - STUCK_AFTER
-        stuck = [pod for pod, _ in self.known.holders() if 0 < pod.gone_by <= long_ago]
-        assert victim in staying, f"{victim.name} is evicted, and holds nothing or is leaving"
+        is_staying = victim in self.known.staying()
+        assert is_staying, f"{victim.name} is evicted, and holds nothing or is leaving"
         assert not victim.daemon, f"{victim.name} is evicted, and belongs to a DaemonSet"
-        if rule == "guarantee" and (spec := self.limits.queues.get(queue)):
-            left = requested(p for p in staying + stuck if is_under(p, queue) and p is not victim)
-            floor = spec.quota.guaranteed.get("cpu", 0)
-            assert left["cpu"] >= floor, f"evicting {victim.name} breaks the guarantee of {queue}"
+        if rule == "lacked a member":
+            self._gangs.judge_recovery(victim, self.limits)
         self.known.removing.add(victim.uid)
         self._evicting.add(victim.uid)
         self.asked_to_evict[victim.uid] += 1
+
+    def _judge_reclaims(self, evicts):
+        """Judge the victims of each preemptor together, as they were before they were chosen."""
+        plans = defaultdict(list)
+        for evict in evicts:
+            if named := re.match(r"Preempted by \S+/(\S+), .*guarantee", evict.message):
+                plans[named[1]].append(evict.pod)
+        chosen = [victim for victims in plans.values() for victim in victims]
+        for name, victims in plans.items():
+            preemptor = next(pod for pod in self.known.pods.values() if pod.name == name)
+            self._preemptors.add(preemptor.uid)
+            chosen = chosen[len(victims) :]
+            reclaim = evictions.Reclaim(self.known, self.limits, self._stage.clock(), preemptor)
+            reclaim.judge(victims, later_victims=chosen)
 
     def _judge_budgets(self, victims):
         """The Eviction API would refuse the excess, but the other victims would go in vain."""

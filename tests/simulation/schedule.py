@@ -2,17 +2,17 @@
 
 from threading import Event
 
-from scheduler.core.api.decisions import RecordEvent, SetCondition
 from scheduler.core.api.options import Options
 from scheduler.engine.engine import Engine
-from tests.simulation import audit, rest
+from tests.simulation import audit, guarantees, rest
+from tests.simulation.configuration import a_configuration
 from tests.simulation.faults import Faults
 from tests.simulation.link import Link
-from tests.simulation.referee import Referee
+from tests.simulation.referee import REPORTS, Referee
 from tests.simulation.stage import Stage
 from tests.simulation.storage import Database, Store
 from tests.simulation.truth import Truth
-from tests.simulation.workload import Workload, a_configuration
+from tests.simulation.workload import Workload
 
 FAULT_STEPS = 10, 24  # The fewest and the most.
 MAX_CALM_STEPS = 80
@@ -92,13 +92,16 @@ class Schedule:
             self._step(stage.pick([0.5, 1, 1, 2, 3]))
 
     def _come_to_rest(self):
-        quiet = 0
+        quiet, evictions = 0, []
         for _ in range(MAX_CALM_STEPS):
             before = self._signs_of_life()
             self._step(QUIET_STEPS[quiet])
-            quiet = quiet + 1 if self._is_stored and before == self._signs_of_life() else 0
+            is_quiet = self._is_stored and before == self._signs_of_life()
+            quiet = quiet + 1 if is_quiet else 0
             if quiet == len(QUIET_STEPS):
                 return
+            evictions.append(self.referee.asked_to_evict.total())
+        assert evictions[len(evictions) // 2] == evictions[-1], "evictions never end"
         raise AssertionError("the cluster never comes to rest, or the store never catches up")
 
     def _signs_of_life(self):
@@ -139,7 +142,7 @@ class Schedule:
         now = self.stage.clock()
         core.state.scheduling_queue.activate_all()
         decisions = core.cycle(now)
-        missed = [each for each in decisions if not isinstance(each, RecordEvent | SetCondition)]
+        missed = [each for each in decisions if not isinstance(each, REPORTS)]
         self.link.carry_out(decisions)
         assert not missed, f"waking everything yields {type(missed[0]).__name__}"
 
@@ -151,4 +154,9 @@ class Schedule:
         assert not known.starting, "a start is neither seen nor refused"
         audit.check_history(self.database, self.referee, truth, self._term_ended_at)
         rest.check_nothing_is_held_needlessly(truth, rows)
-        rest.check_all_that_can_start_has(truth, self.referee.limits, rows)
+        cluster = rest.ClusterAtRest(truth, self.referee.limits, rows)
+        rest.check_jobs_that_fit_have_finished(cluster)
+        rest.check_all_that_can_start_has(cluster)
+        rest.check_broken_gangs_have_ended(cluster)
+        rest.check_demand_is_shown(cluster)
+        guarantees.check(self.stage, cluster, self.engine.core)

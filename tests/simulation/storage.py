@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from scheduler.core.api.rows import TaskState
+from scheduler.core.api.events import GangTimeouts
+from scheduler.core.api.rows import GangState, TaskState
 from scheduler.engine.ports import Revision
 from scheduler.store.buffer import WriteBuffer
 
@@ -21,6 +22,7 @@ class Database:
         self.is_complete = False  # Whether it has the whole of the term's first report.
         self.has_forgotten = False
         self.evictions_due = set()  # The victims whose eviction has been reported to it.
+        self.last_led = 0.0  # When a leader last wrote.
         self._epoch = 0
         self._unconfirmed = set()  # The rows of earlier terms that this one has yet to write.
 
@@ -45,6 +47,17 @@ class Database:
         self.has_forgotten = False
         self._epoch, self.is_complete = self._epoch + 1, False
         self._unconfirmed = {(table, key) for table in STATE for key in self.rows[table]}
+
+    def gang_timeouts(self):
+        deadlines, recoveries = {}, {}
+        for key, row in self.rows["applications"].items():
+            state = row.gang and row.gang.state
+            if state is GangState.DISSOLVED:
+                deadlines[key] = row.gang.deadline or self.last_led
+            elif state in (GangState.GATHERING, GangState.WAITING) and row.gang.deadline:
+                deadlines[key] = row.gang.deadline
+            recoveries |= {(*key, gang): at for gang, at in row.recovery_deadlines.items()}
+        return GangTimeouts(deadlines, self.last_led, recoveries)
 
     def commit(self, batch):
         for table, rows in self.rows.items():
@@ -79,6 +92,7 @@ class Store:
         self._revision = None
         self._needs_epoch = self._needs_term = False
         self._evictions_due = set()
+        self._gang_timeouts = None  # Those of earlier terms, once this term has read them.
         self.status = None  # Of this term's last report.
 
     def revision(self):
@@ -90,6 +104,7 @@ class Store:
     def begin_term(self):
         self._buffer.begin_term()
         self._needs_epoch, self._needs_term, self.status = True, False, None
+        self._gang_timeouts = None
 
     def write(self, report, status):
         for _, row in sorted(report.reservations.items()):
@@ -102,7 +117,7 @@ class Store:
         return self._needs_term
 
     def gang_timeouts(self):
-        return None
+        return self._gang_timeouts
 
     def lag(self):
         return 0.0
@@ -118,9 +133,15 @@ class Store:
         if self._needs_epoch:
             database.take_epoch()
             self._needs_epoch = False
+            self._gang_timeouts = timeouts = database.gang_timeouts()
+            if timeouts.deadlines:
+                self._stage.note("gang timeout handed over")
+            if timeouts.recoveries:
+                self._stage.note("recovery deadline handed over")
         if database.has_forgotten:
             self._needs_term = True
             return False
+        database.last_led = self._stage.clock()
         while self._buffer or not database.is_complete:
             database.commit(self._buffer.take())
             if database.is_slow:

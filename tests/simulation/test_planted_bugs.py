@@ -1,6 +1,7 @@
 """Each bug is patched into the product, and some seed must then fail for the right reason."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -8,9 +9,15 @@ from scheduler.core.api.objects.cluster import DisruptionBudget
 from scheduler.core.api.overlay import Overlay
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import binding, pod_events
-from scheduler.core.policies import placeholders
-from scheduler.core.policies.preemption import preemptor, rules, victims
+from scheduler.core.explain import preemption as explanation
+from scheduler.core.framework import assign
+from scheduler.core.policies import gang_size, placeholders, recovery
+from scheduler.core.policies.demand import DemandSignaller
+from scheduler.core.policies.preemption import preemptor
+from scheduler.core.policies.preemption.guarantee import Guarantee
+from scheduler.core.policies.preemption.victims import Victims
 from scheduler.core.scheduler import Scheduler
+from scheduler.core.state.nominations import Nominations
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import QuotaTracker
 from scheduler.core.state.scheduling_queue import SchedulingQueue
@@ -61,6 +68,18 @@ def drop_the_pause(real, queue, granted, pause):
     real(queue, granted, None)
 
 
+def evict_members_singly(real, victims, gang, members):
+    return [victims._single(task) for task in members if task.can_be_evicted]
+
+
+def shield_any_higher_priority(real, rule, leaf, priority):
+    return "a higher priority" if priority > rule.priority else real(rule, leaf, priority)
+
+
+def blame_a_fence(real, *_, **__):
+    return real("root has preemption.policy: fence")
+
+
 QUICK = {
     "limits are ignored": (QuotaTracker, "shortfall", returning(None), "passes"),
     "gangs start singly": (Gang, "holds_back", returning(False), "starts in part"),
@@ -85,6 +104,14 @@ QUICK = {
         returning(None),
         "lacks an eviction",
     ),
+    "succeeded members do not count": (
+        *(gang_size, "_succeeded", returning(Counter())),
+        "fits, and never finishes",
+    ),
+    "an explanation names the wrong exception": (
+        *(explanation, "_forbidden", blame_a_fence),
+        "but the exceptions are",
+    ),
 }
 RARE = {
     "a bind in flight is forgotten": (
@@ -101,14 +128,22 @@ RARE = {
     "stale news is acted on": (Engine, "_may_cycle", returning(True), "on stale news"),
     "a pause is ignored": (Queue, "apply_overlay", drop_the_pause, "paused queue"),
     "a grant never ends": (Overlay, "at", lambda real, overlay, now: real(overlay, 0), "passes"),
-    "guarantees are ignored": (
-        rules,
-        "stays_within_guarantee",
-        returning(True),
-        "breaks the guarantee",
+    "guarantees are ignored": (Guarantee, "allows_together", returning(True), "breaks the guar"),
+    "a priority shields what is borrowed": (
+        *(Guarantee, "shield", shield_any_higher_priority),
+        "but evictions would start it",
     ),
+    "a broken gang keeps its room": (recovery, "_evict_the_rest", returning(None), "broken for"),
+    "drivers have no share": (assign, "check_drivers_share", returning(None), "drivers' share of"),
+    "nominations are ignored": (Nominations, "ahead_of", returning([]), "nominated pod's room"),
+    "demand is not shown": (DemandSignaller, "run", returning(None), "0 demand placeholders"),
     "budgets are ignored": (DisruptionBudget, "protects", returning(False), "break the budget"),
-    "gangs are evicted singly": (victims, "_role", returning(None), "evicted in part"),
+    "gangs are evicted singly": (
+        Victims,
+        "_units_of_gang",
+        evict_members_singly,
+        "evicted in part",
+    ),
     "placeholders never time out": (placeholders, "_unneeded", returning([]), "holds its room"),
     "a stuck victim is awaited": (preemptor, "is_overdue", returning(False), "room is kept"),
 }
@@ -148,3 +183,13 @@ def test_overbooking_shows_in_the_cluster_even_if_no_decision_is_judged(monkeypa
     plant(monkeypatch, Referee, "_judge_quota", returning(None))
 
     assert first_seed_that_fails("overbooked in truth") is not None
+
+
+@pytest.mark.slow
+def test_endless_evictions_show_in_the_cluster_even_if_no_eviction_is_judged(monkeypatch):
+    """Every queue seems to be under its guarantee, and every other to be above its own."""
+    plant(monkeypatch, Queue, "held", returning(0))
+    plant(monkeypatch, Guarantee, "allows_together", returning(True))
+    plant(monkeypatch, Referee, "_judge_reclaims", returning(None))
+
+    assert first_seed_that_fails("evictions never end") is not None

@@ -7,13 +7,17 @@ from collections import Counter
 
 import pytest
 
+from tests.simulation.declarations import FOR_ANY_POD, FOR_JOBS
 from tests.simulation.link import WriteFault
 from tests.simulation.referee import RULES
 from tests.simulation.schedule import Schedule
 from tests.simulation.sweep import attempt
 
 SEEDS = range(400)
-WRITES = "Bind", "Admit", "Evict", "CreatePlaceholder", "DeletePlaceholder", "Fail", "SetCondition"
+WRITES = [
+    *("Bind", "Admit", "Evict", "Fail", "SetCondition", "Nominate"),
+    *("CreatePlaceholder", "CreateDemandPlaceholder", "DeletePlaceholder"),
+]
 MISHAPS = WriteFault.REFUSED, WriteFault.SLOW, WriteFault.LOST_ANSWER, WriteFault.LATE
 MUST_BE_REACHED = [
     *(f"{fault} {write}" for fault in MISHAPS for write in WRITES),
@@ -27,6 +31,11 @@ MUST_BE_REACHED = [
     *("gang starts", "gang is made up", "gang times out", "gang is evicted"),
     *("member replaces placeholder", "eviction under a budget"),
     *(f"eviction: {rule}" for rule in RULES),
+    *(f"gang by {form.__name__}" for form in (*FOR_ANY_POD, *FOR_JOBS)),
+    *("two gangs under one id", "gang is admitted", "Job", "Spark application"),
+    *("finished pod collected", "bind beside a nominated pod", "RecordJobEvent"),
+    *("gang timeout handed over", "recovery deadline handed over"),
+    *(f"guarantee excepted: {name}" for name in ("guarantee", "priority", "budget", "limit")),
 ]
 
 

@@ -1,7 +1,11 @@
 """The cluster as it really is, whatever the scheduler has heard of it."""
 
+from collections import Counter
+
 from scheduler.cluster.simulator import SimulatedCluster
 from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.pod import Pod
+from tests.simulation.knowledge import gang_of
 
 
 class Truth(SimulatedCluster):
@@ -10,6 +14,8 @@ class Truth(SimulatedCluster):
     def __init__(self, clock):
         super().__init__(clock)
         self._remove, self.server.remove = self.server.remove, self._remove_unless_held
+        self.succeeded = Counter()  # The members that have ever succeeded, by their gang.
+        self.server.watch(Pod, self._count_success)
         self.start()
 
     def nodes(self):
@@ -20,13 +26,19 @@ class Truth(SimulatedCluster):
         return bool(stored and not stored.finished)
 
     def recreate(self, pod):
-        """Put a new pod, which waits, under its name."""
+        """Put a new pod, which waits, under its name. Jobs and Spark never use a name again."""
         manifest = self.manifest(pod.name)
         metadata = manifest["metadata"] | {"deletionTimestamp": None}
         spec = manifest["spec"] | {"nodeName": None}
         self.delete(pod.name)
-        if not self.has(pod):
+        is_named_once = pod.drives or (pod.controller and pod.controller.kind in ("Job", "Pod"))
+        if not self.has(pod) and not is_named_once:
             self.create(manifest | {"metadata": metadata, "spec": spec, "status": {}})
+
+    def _count_success(self, before, after):
+        stored = None if after else self.server.current(before)
+        if stored and stored.manifest["status"]["phase"] == "Succeeded":
+            self.succeeded[gang_of(before)] += 1
 
     def _remove_unless_held(self, stored):
         if stored.finished or not stored.manifest["metadata"].get("finalizers"):

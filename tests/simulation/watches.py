@@ -1,10 +1,9 @@
 """One term's watches. Each kind keeps its own order, and there is none between kinds."""
 
 from collections import defaultdict, deque
-from operator import attrgetter
 
-from scheduler.cluster.decode import KINDS
 from scheduler.cluster.port import Term, View
+from scheduler.cluster.simulator.server import TYPES
 from scheduler.core.api.events import Gone, Seen
 
 END_OF_LIST = None
@@ -14,18 +13,22 @@ def kind_of(news):
     return type(news.object) if isinstance(news, Seen) else news.kind
 
 
+def _name_of(each):
+    return getattr(each, "name", each.key)
+
+
 class Watches:
     def __init__(self, stage, truth):
         self._stage, self._truth = stage, truth
         self._coming = {}  # The pending events of each kind, each with its delivery time.
         self._shown = defaultdict(dict)
-        self._unlisted = {kind.type for kind in KINDS}
+        self._unlisted = set(TYPES)
         self.lags = defaultdict(float)
         self.silent_until = defaultdict(float)
         self.stale_until = 0.0  # For a silence that the adapter notices.
         self._view = View.CURRENT
-        for kind in KINDS:
-            self.relist(kind.type, seconds=stage.pick([0] * 20 + [1, 3]))
+        for kind in TYPES:
+            self.relist(kind, seconds=stage.pick([0] * 25 + [1, 3]))
 
     def changed(self, news):
         kind = kind_of(news)
@@ -34,11 +37,11 @@ class Watches:
     def relist(self, kind, seconds):
         """Drop pending events and list the current objects, which take `seconds` to arrive."""
         shown = self._shown[kind]
-        listed = sorted(self._truth.server.listed(kind), key=attrgetter("name"))
-        absent = {each.name: each.key for each in shown.values()}
+        listed = sorted(self._truth.server.listed(kind), key=_name_of)
+        absent = {_name_of(each): each.key for each in shown.values()}
         news = []
         for each in listed:
-            if (key := absent.pop(each.name, each.key)) != each.key:
+            if (key := absent.pop(_name_of(each), each.key)) != each.key:
                 news.append(Gone(kind, key))
             if shown.get(each.key) != each:
                 news.append(Seen(each))

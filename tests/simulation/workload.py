@@ -1,42 +1,26 @@
-"""What users and administrators do: submit and delete pods, edit queues, grant and pause."""
+"""What users and administrators do: submit and delete work, edit queues, grant and pause."""
 
 import itertools
 import json
 
 from scheduler.cluster import names
-from scheduler.cluster.simulator.manifests import budget, node, pod, priority_class
-from scheduler.core.api.config import NodeSort
-from scheduler.core.api.objects.pod import QUOTA_GATE
+from scheduler.cluster.simulator.manifests import budget, job, node, pod, priority_class
+from scheduler.cluster.simulator.spark import SparkApplication
+from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.overlay import Grant, Pause
-from tests.support.core import world
+from tests.simulation import declarations
+from tests.simulation.configuration import LEAVES, a_configuration
+from tests.simulation.knowledge import GANG, GANG_SIZE, GPU
 
-LEAVES = ["root.a", "root.b", "root.org.x", "root.org.y"]
 GATED = {"schedulingGates": [{"name": QUOTA_GATE}]}
 FOREIGN = {"schedulerName": "default-scheduler"}
 HUGE = ["3Ei", "4Ei", "9223372036854775807", "8Ei", "1e30"]
-
-
-def a_configuration(stage):
-    pick = stage.pick
-
-    def leaf(name):
-        properties = {"application.sort.policy": pick(["fifo", "fair"])}
-        properties |= pick([{}, {"preemption.withinqueue": "priority"}])
-        quota = {"max": pick([None, None, 4, 6]), "guaranteed": pick([None, 2, 4])}
-        quota["apps"], per_user = pick([0, 0, 0, 2]), pick([None, None, None, 4])
-        stage.note("queue", name, quota, f"per user: {per_user}", *properties.values())
-        limits = (world.limit(per_user, users=("*",)),) if per_user else ()
-        return world.queue(name, limits=limits, properties=properties, **quota)
-
-    delays = ["preemption.delay", "quota.preemption.delay", "reservation.delay"]
-    return world.config(
-        leaf("a"),
-        *([] if stage.chance(0.1) else [leaf("b")]),
-        world.queue("org", leaf("x"), leaf("y"), max=8),
-        properties=dict.fromkeys(delays, "2s"),
-        node_sort=NodeSort(binpacking=stage.chance(0.5)),
-        quota_preemption=stage.chance(0.8),
-    )
+PRIORITY_CLASSES = [
+    priority_class("high", 10),
+    priority_class("polite", 5) | {"preemptionPolicy": "Never"},
+    priority_class("system-cluster-critical", 2_000_000_000),
+]
 
 
 class Workload:
@@ -45,33 +29,65 @@ class Workload:
         self._pick = stage.pick
         self._serials = itertools.count()
         self._leaves = stage.random.sample(LEAVES, stage.pick([2, 2, 3]))
-        self._modes = [{}, {}, *stage.some_of([GATED | FOREIGN, GATED], 0.4)]
+        self._modes = [{}, {}, *stage.some_of([GATED | FOREIGN, GATED | FOREIGN, GATED], 0.3)]
         huge = [{"memory": each} for each in HUGE[: stage.pick([0, 0, 0, 0, 0, 2, 5])]]
-        self._sizes = [{}] * 4 + huge
+        gpus = [{"extra": {GPU: count}} for count in stage.pick(["", "112"])]
+        self._sizes = [{}] * 4 + huge + gpus
+        rare = stage.some_of(["polite", "system-cluster-critical"], 0.1)
+        self._classes = ["", "", "high", *rare]
         self._kept = {}  # The templates that controllers keep alive, by name.
-        self.arrivals = [self.service, self.job, self.gang, self.spark]
+        self.arrivals = [
+            *(self.service, self.service, self.job, self.gang, self.gang_job),
+            *(self.task_groups, self.spark),
+        ]
         self.changes = [
             *(self.daemon, self.stranger, self.delete, self.resize, self.scale),
-            *(self.configure, self.grant, self.pause),
+            *(self.fail, self.collect_finished_pods, self.configure, self.grant, self.pause),
         ]
-        truth.create(priority_class("high", 10), budget("keep", {"keep": "yes"}, 2))
+        truth.create(*PRIORITY_CLASSES, budget("keep", {"keep": "yes"}, 2))
         for number in range(self._pick([2, 2, 3])):
-            memory = self._pick(["16Gi", *HUGE[1:]]) if any(self._sizes) else "16Gi"
-            stage.note("node", f"n{number}", cores := self._pick(["2", "4", "4"]), memory)
-            truth.create(node(f"n{number}", cores, memory))
+            memory = self._pick(["16Gi", *HUGE[1:]]) if huge else "16Gi"
+            extra = {GPU: self._pick(["2", "2", "0"])} if gpus else {}
+            stage.note("node", f"n{number}", cores := self._pick(["2", "4", "4"]), memory, extra)
+            truth.create(node(f"n{number}", cores, memory, extra=extra))
 
     def service(self):
         self._keep(self._template("service"), self._pick([1, 2, 3]))
 
     def job(self):
-        self._create(self._template("job", lifetime=self._pick([3, 12])), range(2))
+        self._run_job(self._template("job", lifetime=self._pick([3, 12])), self._pick([1, 2]))
 
     def gang(self):
+        """Keep a gang alive, or now and then two under one application id."""
+        template, size = self._template("gang"), self._pick([2, 2, 3])
+        if self._stage.chance(0.2):
+            self._stage.note("two gangs under one id")
+            for part in "ab":
+                self._keep(self._as_gang(template, 2, declarations.NAMED, part), 2)
+        else:
+            members = self._as_gang(template, size, declarations.FOR_ANY_POD)
+            self._keep(members, size + self._pick([0, 0, 1]))
+
+    def gang_job(self):
+        template = self._template("train", lifetime=self._pick([3, 8]))
         size = self._pick([2, 2, 3])
-        template = self._template("gang", annotations={names.GANG_SIZE: str(size)})
-        self._keep(template, size + self._pick([0, 0, 1]))
+        self._run_job(self._as_gang(template, size, declarations.FOR_JOBS), size)
 
     def spark(self):
+        driver = self._template("spark", self._pick(["1", "1", "2"]))
+        container = driver["spec"]["containers"][0]
+        requests = container["resources"]["requests"] | {"cpu": self._pick(["500m", "1", "2"])}
+        resources = container["resources"] | {"requests": requests}
+        executor = driver | {
+            "spec": driver["spec"] | {"containers": [container | {"resources": resources}]}
+        }
+        name, executors = driver["metadata"]["name"], self._pick([1, 2, 3])
+        self._stage.note("Spark application", name, executors, requests["cpu"])
+        self._truth.spark.submit(
+            SparkApplication(name, driver, executor, executors, self._pick([3, 8]))
+        )
+
+    def task_groups(self):
         """Submit a driver, and executors that come late enough for placeholders to be created."""
         group = {"name": "w", "minMember": 3, "minResource": {"cpu": "1", "memory": "64Mi"}}
         style = self._pick(["Soft", "Hard"])
@@ -81,7 +97,7 @@ class Workload:
             names.GANG_PARAMETERS: f"placeholderTimeoutInSeconds=15 gangSchedulingStyle={style}",
         }
         cpu = self._pick(["1", "1", "1500m"])
-        template = self._template("spark", cpu, annotations=annotations, lifetime=20)
+        template = self._template("grouped", cpu, annotations=annotations, lifetime=20)
         self._create(template, [0])
         self._truth.timeline.after(self._pick([1, 6, 12]), lambda: self._create(template, [1, 2]))
 
@@ -105,6 +121,18 @@ class Workload:
         if pods := self._truth.pods():
             self._stage.note("deleted", name := self._pick(pods).name)
             self._truth.delete(name, grace=None)
+
+    def fail(self):
+        if placed := list(self._truth.placed()):
+            self._stage.note("failed", name := self._pick(placed))
+            self._truth.end(name, "Failed")
+
+    def collect_finished_pods(self):
+        """Only its Job's status then shows that a member has succeeded."""
+        for stored in self._truth.server.all(Pod):
+            if stored.finished:
+                self._stage.note("finished pod collected", stored.object.name)
+                self._truth.kubelet.delete(stored.object)
 
     def resize(self):
         if placed := [name for name in self._truth.placed() if name.startswith("service")]:
@@ -136,18 +164,19 @@ class Workload:
     def clear_out(self):
         for template in self._kept.values():
             self._truth.keep_alive(template, 0)
+        for each in self._truth.server.listed(Job):
+            self._truth.delete(each.name, Job)
         for each in self._truth.pods():
-            self._truth.kubelet.finish(each)
+            self._truth.kubelet.finish(each, "Failed")
 
     def _template(self, kind, cpu=None, **fields):
         name, pick = f"{kind}{next(self._serials)}", self._pick
         cpu, queue = cpu or pick(["500m", "1", "1", "2", "3"]), pick(self._leaves)
-        traits = pick([{}, {"priorityClassName": "high"}]) | pick(self._modes)
+        traits = {"priorityClassName": pick(self._classes)} | pick(self._modes)
         user, labels = pick(["ana", "raj"]), pick([{}, {}, {"keep": "yes"}])
         size = pick(self._sizes)
-        self._stage.note(
-            "huge pod" if size else "pod", name, cpu, queue, user, labels, traits | size
-        )
+        what = "huge pod" if "memory" in size else "pod"
+        self._stage.note(what, name, cpu, queue, user, labels, traits | size)
         return pod(
             name,
             cpu,
@@ -158,6 +187,28 @@ class Workload:
             terminationGracePeriodSeconds=pick([0, 3]),
             **traits | size | fields,
         )
+
+    def _as_gang(self, template, size, forms, part=""):
+        """Declare a gang in one of the forms. Its PodGroup can come after its pods."""
+        metadata, form = template["metadata"], self._pick(forms)
+        name = metadata["name"] + part
+        fields, group = form(name, size)
+        self._stage.note(f"gang by {form.__name__}", name, size)
+        labels = metadata["labels"] | fields.pop("labels", {}) | {GANG: name, GANG_SIZE: str(size)}
+        annotations = metadata["annotations"] | fields.pop("annotations", {})
+        if not part and self._stage.chance(0.4):
+            del labels[names.APP_ID]
+        if group:
+            self._truth.timeline.after(self._pick([0, 0, 3]), lambda: self._truth.create(group))
+        own = {"name": name, "labels": labels, "annotations": annotations}
+        return template | {"metadata": metadata | own, "spec": template["spec"] | fields}
+
+    def _run_job(self, template, parallelism):
+        completions = parallelism + self._pick([0, 0, 1, 2])
+        spec = {"completionMode": self._pick(["Indexed", "NonIndexed"])}
+        spec["backoffLimit"] = self._pick([0, 2, 2])
+        self._stage.note("Job", template["metadata"]["name"], parallelism, completions, spec)
+        self._truth.create(job(template, parallelism, completions, **spec))
 
     def _keep(self, template, count):
         self._stage.note("kept alive", name := template["metadata"]["name"], count)

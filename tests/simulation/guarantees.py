@@ -1,0 +1,234 @@
+"""At rest, no queue is under its guarantee with work that fits it waiting, but for an exception.
+
+The search for victims here tries every possibility, which only a tiny cluster allows.
+"""
+
+import re
+from collections import Counter, defaultdict
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from scheduler.core.api.explanation import Why
+from scheduler.core.explain import explain
+from tests.simulation.evictions import levels_apart, shields
+from tests.simulation.knowledge import (
+    accepts,
+    free_on,
+    gang_of,
+    gang_size,
+    has_started,
+    has_task_groups,
+    is_metered,
+    is_under,
+    path_of,
+    places,
+    requested,
+)
+
+# How an explanation names each exception.
+EXCEPTIONS = {
+    "disabled": "disabled",
+    "fence": "fence",
+    "minruntime": "minruntime",
+    "critical": "system-critical",
+    "offset": "offset",
+    "priority": "higher priority",
+    "budget": "disruption budget",
+    "guarantee": "run within the guarantee",
+    "never": "Never",
+    "reserved": "reserved for",
+    "removed queue": r"root\.b",  # It keeps its last settings while it drains.
+    "not tested": "it is short of .* has no guarantee|already holds",
+    "drivers' share": "drivers' share",
+    "limit": "a limit of",
+    "no room": "would not let it start",
+}
+
+
+def check(stage, cluster, core):
+    admitted = [[pod] for pod in cluster.staying if not pod.node and not gang_of(pod)]
+    for starters in [*cluster.waiting(), *admitted]:
+        pod = starters[0]
+        # A DaemonSet's pod has a rule of its own, and task groups are placed singly in the end.
+        if pod.daemon or has_task_groups(pod):
+            continue
+        claim = Claim(cluster, starters)
+        if not (attempts := claim.attempts()):
+            continue
+        preemption = explain(core, Why(pod.uid)).preemption
+        owed = f"{pod.name} waits within the guarantee of {attempts[0].guarantor}"
+        said = f"{owed}, and is told: {preemption.message}"
+        assert not claim.can_be_met(attempts), f"{said}, but evictions would start it"
+        present = claim.exceptions()
+        named = {name for name in present if re.search(EXCEPTIONS[name], preemption.message)}
+        assert named, f"{said}, but the exceptions are {sorted(present)}"
+        assert not preemption.possible or "minruntime" in named, f"{said}, but nothing is evicted"
+        for name in sorted(named):
+            stage.note(f"guarantee excepted: {name}", pod.name)
+
+
+class Attempt(NamedTuple):
+    """One way to start: a node for each pod, and the queue whose guarantee they claim."""
+
+    guarantor: str | None  # None if the queue that was tried does not entitle them.
+    nodes: tuple
+    short: set  # The resources that those nodes or a queue's max lack for the pods.
+
+
+class Claim:
+    """What some waiting pods, which start together, can claim under their queues' guarantees."""
+
+    def __init__(self, cluster, starters):
+        self._cluster, self._limits = cluster, cluster.limits
+        self._starters, self._pod = starters, starters[0]
+        self._wanted = requested(starters)
+        self._holders = cluster.holders(self._pod)
+        self._charged = [pod for pod in cluster.started if pod.uid != self._pod.uid]
+        self._running = [
+            pod for pod in cluster.staying if pod.node and is_metered(pod) and not pod.daemon
+        ]
+
+    def attempts(self):
+        """The attempts whose tested resources fit an unused guarantee."""
+        return [attempt for attempt in self._all_attempts() if attempt.guarantor]
+
+    def _all_attempts(self):
+        nodes = [node for node in self._cluster.nodes if accepts(node, self._pod)]
+        short_of_quota = set() if has_started(self._pod) else self._short_of_quota()
+        for level in path_of(self._pod):
+            if not (guaranteed := self._limits.guaranteed(level)):
+                continue
+            used = requested(p for p in self._charged if p.node and is_under(p, level))
+            for chosen in combinations_with_replacement(nodes, len(self._starters)):
+                by_node = [short | short_of_quota for short in self._short_on(chosen, ())]
+                short = set().union(*by_node)
+                tested = (short or self._wanted.keys()) & guaranteed.keys()
+                is_entitled = (
+                    tested
+                    and all(each & tested for each in by_node if each)
+                    and all(used[name] + self._wanted[name] <= guaranteed[name] for name in tested)
+                )
+                yield Attempt(level if is_entitled else None, chosen, short)
+
+    def can_be_met(self, attempts):
+        is_held = self._passes_a_fixed_limit() or self._passes_the_drivers_share()
+        if is_held or not self._pod.may_preempt or self._waits_behind_a_reservation():
+            return False
+        return any(self._search(attempt, frozenset(), set()) for attempt in attempts)
+
+    def exceptions(self):
+        """The exceptions that apply to the pods, or to any pod that they might evict."""
+        found = set()
+        within_queue = self._limits.inherited_property(self._pod, "preemption.withinqueue")
+        others = [
+            pod
+            for pod in self._running
+            if levels_apart(pod, self._pod) or (within_queue and pod.priority < self._pod.priority)
+        ]
+        if not all(map(self._limits.has_queue_of, others)):
+            found.add("removed queue")
+        if self._waits_behind_a_reservation():
+            found.add("reserved")
+        for victim in others:
+            found |= shields(self._limits, self._pod, victim)
+            if any(map(self._limits.guaranteed, levels_apart(victim, self._pod))):
+                found.add("guarantee")
+        if self._cluster.is_protected_by_a_budget(others):
+            found.add("budget")
+        if not self._pod.may_preempt:
+            found.add("never")
+        if self._passes_a_fixed_limit():
+            found.add("limit")
+        if self._passes_the_drivers_share():
+            found.add("drivers' share")
+        if any(attempt.guarantor is None for attempt in self._all_attempts()):
+            found.add("not tested")
+        if not any(self._fits(attempt, self._outside(attempt)) for attempt in self.attempts()):
+            found.add("no room")
+        return found
+
+    def _waits_behind_a_reservation(self):
+        """Whether there is room, which is reserved for a pod with as good a claim to it."""
+        if self._passed_limit(()):
+            return False
+        rows = self._cluster.rows["reservations"].values()
+        holders = [self._cluster.truth.pod(row.name) for row in rows if row.uid != self._pod.uid]
+        has_room = places(self._pod, self._cluster.nodes, self._holders) >= len(self._starters)
+        return has_room and any(
+            any(map(self._limits.guaranteed, path_of(holder)))
+            or not self._limits.has_queue_of(holder)
+            for holder in holders
+        )
+
+    def _outside(self, attempt):
+        return {pod.uid for pod in self._running if not is_under(pod, attempt.guarantor)}
+
+    def _passes_a_fixed_limit(self):
+        """Nothing is evicted for a user's limit or the number of applications."""
+        passed = self._limits.passed_by(self._starters, self._charged, maxima=False)
+        return passed and not has_started(self._pod)
+
+    def _passes_the_drivers_share(self):
+        return self._cluster.is_over_drivers_share(self._pod) and not has_started(self._pod)
+
+    def _short_of_quota(self):
+        short = set()
+        for level in path_of(self._pod):
+            used = requested(pod for pod in self._charged if is_under(pod, level))
+            most = self._limits.max(level) if level in self._limits.queues else {}
+            short |= {name for name in most if used[name] + self._wanted[name] > most[name]}
+        return short & self._wanted.keys()
+
+    def _short_on(self, nodes, evicted):
+        """Yield, for each of the nodes, the resources that it lacks for its share of the pods."""
+        holders = [each for each in self._holders if each.pod.uid not in evicted]
+        counts = Counter(node.name for node in nodes)
+        for node in {node.name: node for node in nodes}.values():
+            free, count = free_on(node, holders), counts[node.name]
+            yield {name for name, each in self._pod.requests.items() if each * count > free[name]}
+
+    def _passed_limit(self, evicted):
+        left = [pod for pod in self._charged if pod.uid not in evicted]
+        return not has_started(self._pod) and self._limits.passed_by(self._starters, left)
+
+    def _fits(self, attempt, evicted):
+        return not any(self._short_on(attempt.nodes, evicted)) and not self._passed_limit(evicted)
+
+    def _search(self, attempt, evicted, tried):
+        if self._fits(attempt, evicted):
+            return True
+        for unit in self._units(attempt, evicted):
+            if (more := evicted | {pod.uid for pod in unit}) not in tried:
+                tried.add(more)
+                if self._search(attempt, more, tried):
+                    return True
+        return False
+
+    def _units(self, attempt, evicted):
+        """Yield the pods and gangs that may be evicted next."""
+        left = [pod for pod in self._running if pod.uid not in evicted]
+        gone = [pod for pod in self._running if pod.uid in evicted]
+        gangs = defaultdict(list)
+        for pod in self._cluster.staying:
+            if is_metered(pod) and pod.uid not in evicted:
+                gangs[gang_of(pod)].append(pod)
+        for gang, members in gangs.items():
+            units = [members] if gang else []
+            if not gang or len(members) > gang_size(members[0]):
+                units += [[pod] for pod in members if pod.node]
+            for unit in units:
+                if self._may_evict(attempt, unit, left, gone):
+                    yield unit
+
+    def _may_evict(self, attempt, unit, left, gone):
+        victim = unit[0]
+        if victim.daemon or not self._limits.has_queue_of(victim):
+            return False
+        if is_under(victim, attempt.guarantor) or shields(self._limits, self._pod, victim):
+            return False
+        for level in levels_apart(victim, self._pod):
+            used = requested(pod for pod in left if is_under(pod, level))
+            guaranteed = self._limits.guaranteed(level)
+            if any(used[name] <= guaranteed[name] for name in attempt.short & guaranteed.keys()):
+                return False
+        return not self._cluster.is_protected_by_a_budget([*gone, *unit])
