@@ -55,6 +55,11 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
             not_entitled = next((each for each in lacks if each is not None), None)
         if plan:
             return _describe(state, plan, waived)
+        if planner.yielded_to_a_guarantee:
+            return _forbidden(
+                "it would replace pods that run within the guarantee above it, and borrow room that"
+                " another queue is waiting to take back"
+            )
     if _waits_only_for_a_reservation(state, explained):
         return _forbidden("there is room for it, but that is reserved for a pod that goes first")
     if not_entitled is not None:

@@ -19,6 +19,7 @@ from scheduler.core.policies.preemption.rule import PreemptionRule
 from scheduler.core.policies.preemption.search import Short, VictimSearch
 from scheduler.core.policies.preemption.units import EvictionUnit
 from scheduler.core.policies.preemption.victims import Victims, Waived
+from scheduler.core.policies.preemption.waiting_claims import WaitingClaims
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
@@ -26,6 +27,7 @@ from scheduler.core.state.task import Task
 
 # Checking for unnecessary victims packs the gang again for each victim, so it is bounded.
 _MAX_REPACKED_MEMBERS = 5000
+_MAX_TRIES_FOR_A_GANG = 3
 
 
 class Plan(Struct, frozen=True):
@@ -46,6 +48,8 @@ class Planner:
         self._future = Simulation(state)
         self.departing: defaultdict[str, list[Task]] = defaultdict(list)  # By node.
         self.searches: dict[PreemptionRule, VictimSearch] = {}
+        self._claims = WaitingClaims(state, step_counter)
+        self.yielded_to_a_guarantee = False
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +83,9 @@ class Planner:
                 continue
             if len(members) > 1 and len(units) * len(members) <= _MAX_REPACKED_MEMBERS:
                 node_by_task, units = self._drop_unneeded_victims(eq_class, node_by_task, units)
+            if rule.kind is EvictionRule.PRIORITY and self._claims.would_reclaim(members, units):
+                self.yielded_to_a_guarantee = True
+                continue
             evicted = victims.take(units, self._future)
             for task, node in node_by_task.items():
                 self._future.start(task, allocate(task, node))
@@ -104,6 +111,25 @@ class Planner:
     def _make_room(
         self, members: list[Task], search: VictimSearch
     ) -> tuple[dict[Task, str], list[EvictionUnit]] | None:
+        """Find a node for each member, and the units to evict.
+
+        The first member's victims may use up all that a guarantee or a budget lets go, where a
+        larger victim would have made room for every member. So a gang tries again without them.
+        """
+        for _ in range(_MAX_TRIES_FOR_A_GANG):
+            refusals = search.refusals
+            node_by_task, units = self._make_room_one_by_one(members, search)
+            if node_by_task:
+                return node_by_task, units
+            if not units or search.refusals == refusals:
+                break
+            search = search.sparing(units[:1])
+        return None
+
+    def _make_room_one_by_one(
+        self, members: list[Task], search: VictimSearch
+    ) -> tuple[dict[Task, str], list[EvictionUnit]]:
+        """If some member finds no room, this gives no nodes, and the units chosen until then."""
         units: list[EvictionUnit] = []
         short: Short = frozenset()
 
@@ -123,7 +149,7 @@ class Planner:
             assignment, refusals = place_one_by_one(self._state, members, find_node)
         if len(members) > 1:
             search.forget_nodes()
-        return None if refusals else (nodes_of(assignment), units)
+        return {} if refusals else nodes_of(assignment), units
 
     def _may_await_departures(
         self, eq_class: EquivalenceClass, node_by_task: dict[Task, str], rule: PreemptionRule

@@ -43,8 +43,15 @@ class VictimSearch:
     """Caches its rankings, so that many similar preemptors cost little more than one."""
 
     def __init__(
-        self, state: State, victims: Victims, rule: PreemptionRule, step_counter: StepCounter
+        self,
+        state: State,
+        victims: Victims,
+        rule: PreemptionRule,
+        step_counter: StepCounter,
+        spared: Sequence[EvictionUnit] = (),
     ) -> None:
+        """It takes no unit of the same queue and size as one in `spared`."""
+        self._spared = spared
         self._state = state
         self._victims = victims
         self._rule = rule
@@ -55,6 +62,7 @@ class VictimSearch:
         self._unit_rankings: dict[tuple[LimitKey, str, int], list[EvictionUnit]] = {}
         self._conflict_searches: dict[Shape, ConflictSearch] = {}
         self.not_entitled: Short | None = None  # The first lack that the rule gave no remedy for.
+        self.refusals = 0  # How many sets of victims a guarantee, a budget or a gang has ruled out.
 
     @cached_property
     def units(self) -> list[EvictionUnit]:
@@ -74,6 +82,7 @@ class VictimSearch:
             unit
             for unit in units
             if is_exposed(unit.app.queue, unit.victim_cost.priority)
+            and not any(map(unit.is_like, self._spared))
             and victims.allow((unit,))
             and (not self._heeds_guarantees or rule.could_take(unit, victims.nominated_usage))
         ]
@@ -93,6 +102,11 @@ class VictimSearch:
                 units.remove(unit)
         starts = self._starts_without(units, task, room.node)
         return Room(room.node, units, room.short) if starts else None
+
+    def sparing(self, units: Sequence[EvictionUnit]) -> "VictimSearch":
+        """A new search that also passes over units like these."""
+        spared = [*self._spared, *units]
+        return VictimSearch(self._state, self._victims, self._rule, self._step_counter, spared)
 
     def forget_nodes(self) -> None:
         """Drop the node rankings after a simulation is undone, as its nodes are available again."""
@@ -235,10 +249,12 @@ class VictimSearch:
 
     def _allowed(self, short: Short, units: Sequence[EvictionUnit]) -> bool:
         victims = self._victims
-        return victims.allow(units) and (
+        is_allowed = victims.allow(units) and (
             not self._heeds_guarantees
             or self._rule.allows_together(units, short, victims.nominated_usage)
         )
+        self.refusals += not is_allowed
+        return is_allowed
 
     def _fits(self, task: Task, node: str) -> bool:
         return bool(self._fit(task).feasible[self._state.node_cache.nodes.slots[node]])

@@ -43,6 +43,9 @@ class EvictionUnit(Struct, frozen=True, eq=False):
     def includes(self, other: "EvictionUnit") -> bool:
         return self.app is other.app and len(other.tasks) == 1 and other.tasks[0] in self.tasks
 
+    def is_like(self, other: "EvictionUnit") -> bool:
+        return self.app.queue is other.app.queue and self.cost == other.cost
+
 
 def victim_cost_of(units: Collection[EvictionUnit]) -> VictimCost:
     costs = [unit.victim_cost for unit in units]

@@ -254,3 +254,25 @@ def test_a_victim_that_is_stuck_stops_using_up_its_disruption_budget():
     assert len(world.decided(Evict)) == 1
     world.follow(seconds=40)
     assert len(world.decided(Evict)) == 2
+
+
+def test_a_gang_takes_one_large_victim_if_small_ones_cannot_make_room_for_all_members():
+    queues = tree(queue("a", guaranteed=2), queue("b", guaranteed=4))
+    running = borrowed("large", 3, priority=1), borrowed("s0", 1, "n2"), borrowed("s1", 1, "n2")
+    members = pods("g", 2, gang=gang(2))
+    assert evicted(queues, node("n1", 3), node("n2", 2), *running, *members) == ["large"]
+
+
+@pytest.mark.parametrize(("rivals", "victims"), [(0, ["low"]), (1, [])])
+def test_priority_trades_no_guaranteed_room_for_room_that_a_waiting_queue_would_take_back(
+    rivals, victims
+):
+    by_priority = {"preemption.withinqueue": "priority"}
+    a = queue("a", guaranteed={"cpu": 2, "gpu": 1}, properties=by_priority)
+    waiting = pod("high", 4, priority=1), *pods("rival", rivals, gpu=1, queue="b")
+    objects = node("n1", 4, gpu=1), borrowed("low", 2, gpu=1, queue="a"), *waiting
+    world = World(tree(a, queue("b", guaranteed=2)), *objects)
+    world.wait(2)
+    assert world.names(Evict) == victims
+    message = explain(world.core, Why("high")).preemption.message
+    assert ("another queue is waiting" in message) == bool(rivals)
