@@ -105,4 +105,9 @@ class GangChecker:
         assert timeout != "0s", f"{name} is evicted as broken, and its queue has no timeout"
 
     def _members(self, gang):
-        return sum(gang_of(pod) == gang for pod in self._known.staying())
+        """A pod of our own that has only passed the gate has not started."""
+        known = self._known
+        members = [pod for pod in known.staying() if gang_of(pod) == gang]
+        return sum(
+            bool(pod.node or known.starting.get(pod.uid) or not is_ours(pod)) for pod in members
+        )

@@ -100,12 +100,12 @@ class Claim:
                 continue
             used = requested(p for p in self._charged if p.node and is_under(p, level))
             for chosen in combinations_with_replacement(nodes, len(self._starters)):
-                by_node = [short | short_of_quota for short in self._short_on(chosen, ())]
-                short = set().union(*by_node)
+                by_pod = [short | short_of_quota for short in self._short_on(chosen, ())]
+                short = set().union(*by_pod)
                 tested = (short or self._wanted.keys()) & guaranteed.keys()
                 is_entitled = (
                     tested
-                    and all(each & tested for each in by_node if each)
+                    and all(each & tested for each in by_pod if each)
                     and all(used[name] + self._wanted[name] <= guaranteed[name] for name in tested)
                 )
                 yield Attempt(level if is_entitled else None, chosen, short)
@@ -180,10 +180,11 @@ class Claim:
         return short & self._wanted.keys()
 
     def _short_on(self, nodes, evicted):
-        """Yield, for each of the nodes, the resources that it lacks for its share of the pods."""
+        """Yield the resources that each pod lacks on its node, beside the pods before it."""
         holders = [each for each in self._holders if each.pod.uid not in evicted]
-        counts = Counter(node.name for node in nodes)
-        for node in {node.name: node for node in nodes}.values():
+        counts = Counter()
+        for node in nodes:
+            counts[node.name] += 1
             free, count = free_on(node, holders), counts[node.name]
             yield {name for name, each in self._pod.requests.items() if each * count > free[name]}
 
