@@ -8,13 +8,12 @@ from django.utils.text import capfirst
 
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, in_order
-from scheduler.core.api.rows import PAUSED, Cause, CauseKind, GangState, TaskState
+from scheduler.core.api.rows import DRIVERS_CAUSE, PAUSED, Cause, CauseKind, GangState, TaskState
 from scheduler.models import Application, Task
 
 _GPU = "nvidia.com/gpu"
 _LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", _GPU: "GPU"}
 _NOUNS = {PODS: "pod", _GPU: "GPU"}
-DRIVERS_SHARE = "drivers' share"  # The `subject` of the cause of a driver that the share holds.
 # Headings for those of the scheduler's cause labels that are not clear by themselves.
 _WAIT_REASONS = {
     "bad PodGroup": "Its PodGroup cannot be read",
@@ -129,7 +128,7 @@ def limit(cause: Cause) -> str:
             )
         case CauseKind.OTHER if cause.subject == PAUSED:
             return f"{cause.queue} is paused"
-        case CauseKind.OTHER if cause.subject == DRIVERS_SHARE:
+        case CauseKind.OTHER if cause.subject == DRIVERS_CAUSE:
             return f"Spark drivers' share of {resource}in {cause.queue}"
         case _:
             return ": ".join(filter(None, (cause.queue, cause.subject))) or "Another cause"

@@ -97,12 +97,32 @@ class NodeSort(Struct, frozen=True):
     weights: Mapping[str, float] = field(default_factory=lambda: {CPU: 1.0, MEMORY: 1.0})
 
 
+class Flavor(Struct, frozen=True):
+    """A kind of node, such as those with one model of GPU. `resource@name` counts use on them."""
+
+    name: str
+    node_labels: Mapping[str, str]
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return self.node_labels.items() <= labels.items()
+
+
+class DeviceResource(Struct, frozen=True):
+    """The resource that a device is charged as, if this DeviceClass selects it."""
+
+    device_class: str
+    resource: str
+
+
 class Config(Struct, frozen=True):
     root: QueueSpec
     rules: tuple[Rule, ...] = ()  # No rules act as one `provided` rule.
-    node_sort: NodeSort = field(default_factory=NodeSort)
+    node_sort: NodeSort | None = None  # None packs accelerators, and spreads other pods.
     preemption: bool = True
     quota_preemption: bool = False
+    flavors: tuple[Flavor, ...] = ()  # A node has the first that it matches.
+    topology: tuple[str, ...] = ()  # Node labels, widest first.
+    devices: tuple[DeviceResource, ...] = ()  # A device is charged by the first that selects it.
 
 
 DEFAULT_CONFIG = Config(

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from scheduler.core.api.objects.pod import Admission, GangSpec, Pod, TaskGroup
+from scheduler.core.api.objects.selectors import NodeTerm
 from scheduler.core.api.objects.storage import Claim, Volume
 
 
@@ -15,10 +16,16 @@ class Bind(Struct, frozen=True):
 
 
 class Admit(Struct, frozen=True):
-    """Lift our gate and record the admission, in one patch."""
+    """Lift our gate and record the admission, in one patch.
+
+    The same patch narrows the pod's required node affinity. If the pod has none, `narrowing`
+    becomes its terms. Otherwise there is at most one term, whose requirements are added to each
+    of its own.
+    """
 
     pod: Pod
     admission: Admission
+    narrowing: tuple[NodeTerm, ...] = ()
 
 
 class BindVolumes(Struct, frozen=True):

@@ -51,6 +51,8 @@ class Blocker(Struct, frozen=True):
     resource: str = ""
     limit_usage: LimitUsage | None = None
     reasons: Mapping[str, int] = {}  # Node counts.
+    # Who holds the accelerators on the nodes that the pod could use. `limit` is how many they have.
+    accelerator_usage: LimitUsage | None = None
 
 
 class Action(StrEnum):

@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from scheduler.core.api.resources import CPU, MEMORY, Resources
+from scheduler.core.api.resources import CPU, MEMORY, Resources, plain
 
 MAX_AMOUNT = 2**63 - 1
 _MAX_LENGTH = 64
@@ -33,19 +33,19 @@ def parse(text: str) -> Fraction:
 
 def to_amount(resource: str, value: Fraction) -> int:
     """Round up to the unit that the resource is counted in."""
-    return math.ceil(value * 1000 if resource == CPU else value)
+    return math.ceil(value * 1000 if plain(resource) == CPU else value)
 
 
 def to_number(resource: str, amount: int) -> int | float:
     """An amount in cores, bytes or items."""
-    if resource != CPU:
+    if plain(resource) != CPU:
         return amount
     return amount / 1000 if amount % 1000 else amount // 1000
 
 
 def to_text(resource: str, amount: int) -> str:
     """The shortest quantity that reads back as exactly this amount."""
-    if resource == CPU:
+    if plain(resource) == CPU:
         return f"{amount}m" if amount % 1000 else str(amount // 1000)
     units = {**_BINARY, **_DECIMAL} if amount and counts_bytes(resource) else {}
     forms = [f"{amount // size}{suffix}" for suffix, size in units.items() if amount % size == 0]
@@ -53,12 +53,13 @@ def to_text(resource: str, amount: int) -> str:
 
 
 def counts_bytes(resource: str) -> bool:
-    return resource in (MEMORY, "storage", "ephemeral-storage") or resource.startswith("hugepages-")
+    name = plain(resource)
+    return name in (MEMORY, "storage", "ephemeral-storage") or name.startswith("hugepages-")
 
 
 def show(resource: str, amount: int) -> str:
     """An amount as people read it: `1.5 cores`, `32 GiB`, `4`."""
-    if resource == CPU:
+    if plain(resource) == CPU:
         return f"{_trimmed(amount / 1000, 3)} {'core' if amount == 1000 else 'cores'}"
     if not counts_bytes(resource):
         return f"{amount:,}"

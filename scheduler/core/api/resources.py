@@ -10,13 +10,27 @@ VCORE = "vcore"  # YuniKorn's name for CPU.
 Resources = Mapping[str, int]
 
 
+def with_flavor(resource: str, flavor: str) -> str:
+    """The name under which use of a resource on one flavor's nodes is counted."""
+    return f"{resource}@{flavor}" if flavor else resource
+
+
+def plain(resource: str) -> str:
+    """The name without any flavor, which decides the unit."""
+    return resource.partition("@")[0]
+
+
+def flavor_in(resource: str) -> str:
+    return resource.partition("@")[2]
+
+
 def canonical(resource: str) -> str:
-    return CPU if resource == VCORE else resource
+    return CPU + resource.removeprefix(VCORE) if plain(resource) == VCORE else resource
 
 
 def yunikorn_name(resource: str) -> str:
     """As YuniKorn names it."""
-    return VCORE if resource == CPU else resource
+    return VCORE + resource.removeprefix(CPU) if plain(resource) == CPU else resource
 
 
 def add(total: dict[str, int], amounts: Resources, times: int = 1) -> None:
@@ -67,7 +81,13 @@ def tightest(bounds: Iterable[Resources]) -> dict[str, int]:
 
 
 def in_order(resources: Iterable[str]) -> list[str]:
-    """Distinct names as people expect them: CPU, memory, the others, and pods last."""
-    return sorted(
-        set(resources), key=lambda name: (name != CPU, name != MEMORY, name == PODS, name)
-    )
+    """Distinct names as people expect them: CPU, memory, the others, and pods last.
+
+    Each is followed by its flavors.
+    """
+
+    def key(resource: str) -> tuple[bool, bool, bool, str, str]:
+        name = plain(resource)
+        return name != CPU, name != MEMORY, name == PODS, name, resource
+
+    return sorted(set(resources), key=key)

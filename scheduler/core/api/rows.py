@@ -33,6 +33,7 @@ class CauseKind(StrEnum):
 
 
 PAUSED = "paused"  # The `subject` of the cause of a pod in a paused queue.
+DRIVERS_CAUSE = "drivers' share"  # The same for a driver that `application.drivers.share` holds.
 
 
 class Cause(Struct, frozen=True):
@@ -86,9 +87,22 @@ class QueueRow(Struct, frozen=True):
     paused: bool = False
 
 
+class AcceleratorUse(Struct, frozen=True):
+    """What has become of one node's accelerators of one resource. The rest of `total` are free."""
+
+    total: int
+    by_queue: Mapping[str, int] = {}  # By the path of each leaf.
+    foreign: int = 0  # Used by pods or claims that no queue is charged for.
+    reserved: int = 0  # Not used, but set aside for a waiting pod.
+    stranded: int = 0  # Not used or reserved, with too little CPU or memory left to use them.
+
+
 class NodeRow(Struct, frozen=True):
     node: Node
     allocated: Resources
+    flavor: str = ""
+    domain: tuple[str, ...] = ()  # Its value of each label of `topology`, which may be empty.
+    accelerators: Mapping[str, AcceleratorUse] = {}  # By resource, those of device claims too.
 
 
 class TrackerLevel(Struct, frozen=True):

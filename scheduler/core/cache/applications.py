@@ -2,7 +2,7 @@
 
 import hashlib
 
-from scheduler.core.api.config import ROOT, Config, Quota
+from scheduler.core.api.config import ROOT, Config, NodeSort, Quota
 from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.objects.pod import Admission, Pod
@@ -85,7 +85,7 @@ def reconfigure(state: State, config: Config) -> None:
     orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
     state.queues.configure(config)
     state.quota_tracker.limits_changed()
-    state.node_cache.nodes.sort_by(config.node_sort)
+    state.node_cache.nodes.sort_by(config.node_sort or NodeSort())
     state.journal.changed_owners.update(state.quota_tracker.trackers)
     for app in state.pods.applications.values():
         group = app.group if app.running else app.queue.group_for(app.user, app.groups)

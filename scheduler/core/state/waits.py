@@ -6,13 +6,11 @@ from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.overlay import Pause
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show
-from scheduler.core.api.rows import PAUSED, Cause, CauseKind, TaskState
+from scheduler.core.api.rows import DRIVERS_CAUSE, PAUSED, Cause, CauseKind, TaskState
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import LimitKey, Shortfall
 from scheduler.core.state.task import Gang
 from scheduler.core.state.wait import Wait
-
-DRIVERS = "drivers' share"  # The `subject` of the cause of a driver that the share holds.
 
 
 def level_of(limit: LimitKey) -> str:
@@ -50,7 +48,9 @@ def over_drivers_share(queue: Queue, resource: str, most: int, held: int, wanted
         f" {show(resource, most)} of {resource} ({DRIVERS_SHARE.key}),"
         f" with {show(resource, held)} in use; this driver needs {show(resource, wanted)}"
     )
-    return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, DRIVERS, resource), detail)
+    return Wait(
+        TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, DRIVERS_CAUSE, resource), detail
+    )
 
 
 def paused(pause: Pause) -> Wait:

@@ -76,6 +76,16 @@ class GangSpec(Struct, frozen=True):
         return replace(self, groups=tuple(replace(g, members=left[g.name]) for g in self.groups))
 
 
+class Topology(Struct, frozen=True):
+    """The node labels within one domain of which a gang's pod must, or should, be with the rest."""
+
+    required: str = ""
+    preferred: str = ""
+
+
+NO_TOPOLOGY = Topology()
+
+
 class Condition(Struct, frozen=True):
     """A pod's `PodScheduled=False` condition."""
 
@@ -120,6 +130,9 @@ class Pod(Struct, frozen=True, gc=False):
     # Tells apart the gangs of one application. It is empty for a gang of the whole application.
     gang_name: str = ""
     task_group: str = ""  # Its task group, or its role in a PodGroup.
+    topology: Topology = NO_TOPOLOGY
+    # Its rank among its gang, such as a Job's index. Neighbours in rank are placed side by side.
+    gang_rank: tuple[int, ...] = ()
     placeholder: bool = False
     demand_of: str = ""  # For a demand placeholder, the UID of the gated pod that it stands for.
     pull_secrets: tuple[str, ...] = ()
