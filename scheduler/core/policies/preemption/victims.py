@@ -138,7 +138,9 @@ class Victims:
             task: [key for key in (gang, (gang, task.pod.task_group)) if key in minimums]
             for task in members
         }
-        self._evictions_left.update(key for keys in counts_towards.values() for key in keys)
+        # A member that has passed the gate but has no node cannot take another's place.
+        placed = (task for task in members if task.node)
+        self._evictions_left.update(key for task in placed for key in counts_towards[task])
         self._evictions_left.subtract(minimums)
         evictable = list(filter(self._is_evictable, members))
         if len(evictable) == len(members):

@@ -12,6 +12,7 @@ from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.explain import explain
 from tests.support.core.preemption import borrowed, evicted, tree
 from tests.support.core.world import (
+    GATE_MODE,
     World,
     config,
     gang,
@@ -276,3 +277,13 @@ def test_priority_trades_no_guaranteed_room_for_room_that_a_waiting_queue_would_
     assert world.names(Evict) == victims
     message = explain(world.core, Why("high")).preemption.message
     assert ("another queue is waiting" in message) == bool(rivals)
+
+
+def test_a_member_with_no_node_does_not_make_a_running_one_surplus():
+    fields = {"app": "g", "gang": gang(2), "queue": "b"}
+    running = [borrowed(f"g{i}", **fields) for i in range(2)]
+    world = World(tree(), node("n1", 2), *running, pod("g2", **fields, **GATE_MODE))
+    assert world.task("g2").state == "admitted"
+    world.add(pod("p"))
+    world.wait(2)
+    assert sorted(world.names(Evict)) == ["g0", "g1", "g2"]
