@@ -24,14 +24,15 @@ def shields(limits, preemptor, victim):
         return [limits.own_property(level, "preemption.policy") for level in levels]
 
     ahead_by = offset(victim, preemptor) - offset(preemptor, victim)
+    outranks = victim.priority + ahead_by > preemptor.priority
     has_guarantee = any(map(limits.guaranteed, path_of(victim)))
     found = {
         "disabled": limits.inherited_property(victim, "preemption.policy") == "disabled",
         "fence": "fence" in policies(levels_apart(preemptor, victim)),
         "minruntime": limits.inherited_property(victim, "preemption.minruntime"),
         "critical": victim.priority >= SYSTEM_CRITICAL > preemptor.priority,
-        "offset": has_guarantee and ahead_by > 0,
-        "priority": not has_guarantee and victim.priority + ahead_by > preemptor.priority,
+        "offset": outranks and ahead_by > 0,
+        "priority": outranks and not has_guarantee,
     }
     return {name for name, applies in found.items() if applies}
 

@@ -215,8 +215,9 @@ class Claim:
                 gangs[gang_of(pod)].append(pod)
         for gang, members in gangs.items():
             units = [members] if gang else []
-            if not gang or len(members) > gang_size(members[0]):
-                units += [[pod] for pod in members if pod.node]
+            placed = [pod for pod in members if pod.node]
+            if not gang or len(placed) > gang_size(members[0]):
+                units += [[pod] for pod in placed]
             for unit in units:
                 if self._may_evict(attempt, unit, left, gone):
                     yield unit

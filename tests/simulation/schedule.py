@@ -2,6 +2,7 @@
 
 from threading import Event
 
+from scheduler.core.api.decisions import Nominate
 from scheduler.core.api.options import Options
 from scheduler.engine.engine import Engine
 from tests.simulation import audit, guarantees, rest
@@ -142,7 +143,8 @@ class Schedule:
         now = self.stage.clock()
         core.state.scheduling_queue.activate_all()
         decisions = core.cycle(now)
-        missed = [each for each in decisions if not isinstance(each, REPORTS)]
+        # A nomination alone only shows a reservation, which starts and evicts nothing.
+        missed = [each for each in decisions if not isinstance(each, (*REPORTS, Nominate))]
         self.link.carry_out(decisions)
         assert not missed, f"waking everything yields {type(missed[0]).__name__}"
 

@@ -34,8 +34,8 @@ def returning(value):
     return lambda real, *_, **__: value
 
 
-def requeue_at_any_update(real, state, task, pod):
-    real(state, task, pod)
+def requeue_at_any_update(real, state, task, *update):
+    real(state, task, *update)
     if task.state is TaskState.ASSUMED:
         binding._requeue(state, task)
 
