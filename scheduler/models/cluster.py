@@ -61,6 +61,9 @@ class Node(LeaderWritten):
     cordoned = models.BooleanField(default=False)
     allocatable = models.JSONField(default=dict)
     allocated = models.JSONField(default=dict)  # By the pods of every scheduler.
+    flavor = models.TextField(blank=True, db_default="", help_text="Empty if it has none.")
+    domain = models.JSONField(default=list, db_default=[])  # Its value of each topology label.
+    accelerators = models.JSONField(default=dict, db_default={})  # `AcceleratorUse` by resource.
 
     def __str__(self) -> str:
         return self.name

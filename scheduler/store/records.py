@@ -92,7 +92,9 @@ def node_key(key: str) -> Record:
 
 def node(row: rows.NodeRow) -> Record:
     return {
-        **node_usage(row),
+        **accelerator_node_usage(row),
+        "flavor": name(row.flavor),
+        "domain": row.domain,
         "labels": row.node.labels,
         "taints": [asdict(taint) for taint in row.node.taints],
         "cordoned": row.node.cordoned,
@@ -102,6 +104,11 @@ def node(row: rows.NodeRow) -> Record:
 
 def node_usage(row: rows.NodeRow) -> Record:
     return {**node_key(row.node.name), "allocated": row.allocated}
+
+
+def accelerator_node_usage(row: rows.NodeRow) -> Record:
+    accelerators = {resource: asdict(use) for resource, use in row.accelerators.items()}
+    return {**node_usage(row), "accelerators": accelerators}
 
 
 def tracker_key(key: tuple[rows.CauseKind, str]) -> Record:

@@ -13,7 +13,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scheduler import models
-from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.rows import LogKind, NodeRow, Report, TaskRow, TaskState
 from scheduler.db import bulk
 from scheduler.db.values import storable_text
@@ -86,7 +85,7 @@ class Writer:
         self._reasons = self._stored_waits.reasons()  # The stored predicate failures, by task UID.
         # The stored rows of tasks that are about to be bound.
         self._starting: dict[str, TaskRow] = {}
-        self._nodes: dict[str, Node] = {}  # The nodes as they are stored.
+        self._nodes: dict[str, NodeRow] = {}  # The nodes as they are stored.
 
     def write_next(self, heartbeat: Heartbeat) -> Batch | None:
         """Write the next batch, and return it if it was stored. After a database error, retry."""
@@ -167,7 +166,7 @@ class Writer:
     def _remember(self, stored: Report) -> None:
         for name, row in stored.nodes.items():
             if row:
-                self._nodes[name] = row.node
+                self._nodes[name] = row
             else:
                 self._nodes.pop(name, None)
         for uid, task in stored.tasks.items():
@@ -206,15 +205,20 @@ class Writer:
     def _write_nodes(self, nodes: Mapping[str, NodeRow | None]) -> None:
         altered: dict[str, NodeRow | None] = {}
         usage: list[bulk.Record] = []
+        accelerator_usage: list[bulk.Record] = []
         for name, row in nodes.items():
+            old = self._nodes.get(name)
             # Most updates come from a pod starting or ending, so the node's many labels need not be
             # written again.
-            if row and row.node == self._nodes.get(name):
-                usage.append(records.node_usage(row))
-            else:
+            if not (row and old and _differ_only_in_usage(old, row)):
                 altered[name] = row
+            elif row.accelerators or old.accelerators:
+                accelerator_usage.append(records.accelerator_node_usage(row))
+            else:
+                usage.append(records.node_usage(row))
         self._sync_table(models.Node, altered, records.node_key, records.node)
         bulk.update(models.Node, usage, "name")
+        bulk.update(models.Node, accelerator_usage, "name")
 
     def _write_state(self, report: Report) -> None:
         self._sync_table(models.Queue, report.queues, records.queue_key, records.queue)
@@ -291,6 +295,10 @@ def _transaction() -> Iterator[None]:
             with connection.cursor() as cursor:
                 cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_AFTER}'")
         yield
+
+
+def _differ_only_in_usage(old: NodeRow, new: NodeRow) -> bool:
+    return old.node == new.node and old.flavor == new.flavor and old.domain == new.domain
 
 
 def _write_history(batch: Batch) -> None:

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from msgspec.structs import replace
 
 from scheduler import models
-from scheduler.core.api.rows import Cause, CauseKind, GangRow, GangState, Report
+from scheduler.core.api.rows import AcceleratorUse, Cause, CauseKind, GangRow, GangState, Report
 from scheduler.store.buffer import Batch
 from scheduler.store.writer import Heartbeat, Writer
 from tests.support.store import rows
@@ -51,6 +51,24 @@ def test_a_node_is_stored_as_it_fills_changes_goes_and_returns(lead):
     assert stored_as(rows.node("n")) == [({}, False)]
     assert stored_as(None) == []
     assert stored_as(rows.node("n", {"cpu": 3})) == [({"cpu": 3}, False)]
+
+
+def test_a_nodes_flavor_domain_and_accelerators_change_while_its_object_does_not(lead):
+    leading = lead()
+
+    def stored_as(**fields):
+        leading.write(nodes={"n": replace(rows.node("n"), **fields), "cpu": rows.node("cpu")})
+        node = models.Node.objects.get(name="n")
+        held = {resource: use["by_queue"] for resource, use in node.accelerators.items()}
+        return node.flavor, node.domain, held
+
+    idle, busy = {"gpu": AcceleratorUse(8)}, {"gpu": AcceleratorUse(8, {"root.a": 2})}
+    assert stored_as() == ("", [], {})
+    assert stored_as(accelerators=idle) == ("", [], {"gpu": {}})
+    assert stored_as(accelerators=busy) == ("", [], {"gpu": {"root.a": 2}})
+    assert stored_as() == ("", [], {})
+    assert stored_as(flavor="h100") == ("h100", [], {})
+    assert stored_as(flavor="h100", domain=("east", "")) == ("h100", ["east", ""], {})
 
 
 def test_a_row_that_has_gone_is_deleted(lead):
