@@ -17,6 +17,7 @@ from scheduler.core.api.events import (
     Write,
 )
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
+from scheduler.core.api.objects.devices import DeviceObject
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.api.objects.workloads import (
@@ -181,7 +182,7 @@ class Scheduler:
             workload_events.put_unwatched(state, key, _as(UnwatchedKind, seen))
         elif kind is SucceededMember:
             workload_events.put_succeeded(state, key, _as(SucceededMember, seen))
-        else:
+        elif not issubclass(kind, DeviceObject):
             assert seen is None or isinstance(seen, StorageObject)
             state.scheduling_queue.notify(node_cache.put_storage(kind, key, seen))
             state.pre_binds.note_change()
@@ -195,7 +196,7 @@ class Scheduler:
                 # A late answer about a pod that has since been seen to start changes nothing.
                 if task.state is TaskState.ASSUMED or (task.charged and task.gated):
                     binding.refuse(state, task, event.message)
-            case Write.VOLUMES:
+            case Write.VOLUMES | Write.CLAIMS:
                 if task in state.pre_binds:
                     binding.refuse(state, task, event.message)
             case Write.EVICTION:

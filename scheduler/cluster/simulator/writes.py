@@ -113,6 +113,12 @@ class Writes:
             case decisions.Fail(_, reason, message):
                 if not pod.node:
                     self._kubelet.finish(pod, "Failed", reason=reason, message=message)
+            case (
+                decisions.ReserveClaims()
+                | decisions.ReleaseClaim()
+                | decisions.DeleteExtendedClaim()
+            ):
+                pass
             case _:
                 assert_never(decision)
 

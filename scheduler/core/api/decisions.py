@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from scheduler.core.api.objects.devices import Allocation, ResourceClaim
 from scheduler.core.api.objects.pod import Admission, GangSpec, Pod, TaskGroup
 from scheduler.core.api.objects.selectors import NodeTerm
 from scheduler.core.api.objects.storage import Claim, Volume
@@ -34,6 +35,46 @@ class BindVolumes(Struct, frozen=True):
     pod: Pod
     node: str
     claims: tuple[tuple[Claim, Volume | None], ...]
+
+
+class ReserveClaims(Struct, frozen=True):
+    """Reserve device claims for a pod, in order, allocating each that comes with an allocation.
+
+    A claim that comes with None must still have the devices of its own `allocation`, which an
+    earlier decision may have chosen: writes to one claim are made in the order of their decisions.
+    A claim with no `uid` is created. If it is `for_extended_resources`, the pod's status is made to
+    name it before it is reserved, with those of the pod's `extended_requests` that it has.
+
+    Either every claim is `Seen` reserved for the pod, or a `Refused` follows, even if the pod has
+    gone. Whatever was written is `Seen` before that refusal, and nothing is written after it. The
+    API server accepts one device in two claims, so the core must keep the chosen devices from other
+    claims until one or the other has happened. Versions with no allocation may be `Seen` meanwhile.
+    """
+
+    pod: Pod
+    claims: tuple[tuple[ResourceClaim, Allocation | None], ...]
+
+
+class ReleaseClaim(Struct, frozen=True):
+    """Take a pod that has no node, or has gone, out of a claim's `reservedFor` if it is there.
+
+    With `deallocate`, the allocation is cleared too unless the claim has another consumer. The
+    write is repeated until it succeeds, and the result is `Seen`.
+    """
+
+    pod: Pod
+    claim: ResourceClaim
+    deallocate: bool = False
+
+
+class DeleteExtendedClaim(Struct, frozen=True):
+    """Delete the claim for the extended resources of a pod that has no node.
+
+    The pod's status stops naming it first. The write is repeated until the claim is `Gone`.
+    """
+
+    pod: Pod
+    claim: ResourceClaim
 
 
 class SetCondition(Struct, frozen=True):
@@ -126,6 +167,9 @@ Decision = (
     Bind
     | Admit
     | BindVolumes
+    | ReserveClaims
+    | ReleaseClaim
+    | DeleteExtendedClaim
     | SetCondition
     | RecordEvent
     | RecordJobEvent

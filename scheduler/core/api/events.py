@@ -7,13 +7,21 @@ from msgspec import Struct
 
 from scheduler.core.api.config import Config
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
+from scheduler.core.api.objects.devices import DeviceObject
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.api.objects.workloads import WorkloadObject
 from scheduler.core.api.overlay import NO_OVERLAY, Overlay
 
 ClusterObject = (
-    Pod | Node | Namespace | PriorityClass | DisruptionBudget | StorageObject | WorkloadObject
+    Pod
+    | Node
+    | Namespace
+    | PriorityClass
+    | DisruptionBudget
+    | StorageObject
+    | DeviceObject
+    | WorkloadObject
 )
 
 
@@ -53,6 +61,7 @@ class GangTimeouts(Struct, frozen=True):
 class Write(Enum):
     START = auto()  # A `Bind` or an `Admit`.
     VOLUMES = auto()
+    CLAIMS = auto()  # A `ReserveClaims`, which says what its refusal means.
     EVICTION = auto()
     PLACEHOLDER = auto()
 

@@ -138,6 +138,12 @@ class Dispatcher:
                 self._queue(pod_calls.PlaceholderDeletion(pod))
             case decisions.Fail():
                 self._queue(status_calls.PodFailure(decision))
+            case (
+                decisions.ReserveClaims()
+                | decisions.ReleaseClaim()
+                | decisions.DeleteExtendedClaim()
+            ):
+                pass
             case _:
                 assert_never(decision)
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from scheduler.core.api.objects.devices import DeviceClaimUse
 from scheduler.core.api.objects.selectors import EVERYTHING, NodeTerm, Selector
 from scheduler.core.api.objects.storage import Attachable
 
@@ -67,6 +68,7 @@ class Constraints(Struct, frozen=True, cache_hash=True):
     inline_volumes: tuple[Attachable, ...] = ()  # In-tree volumes that a CSI driver now serves.
     preferred_nodes: tuple[tuple[int, NodeTerm], ...] = ()
     preferred_pods: tuple[tuple[int, PodTerm], ...] = ()  # Anti-affinity has a negative weight.
+    device_claims: tuple[DeviceClaimUse, ...] = ()
 
 
 UNCONSTRAINED = Constraints()

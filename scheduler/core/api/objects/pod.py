@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints
+from scheduler.core.api.objects.devices import ExtendedRequest
 from scheduler.core.api.objects.selectors import Labels
 from scheduler.core.api.objects.workloads import Controller, DriverKey, GangSource, Workload
 from scheduler.core.api.resources import Resources
@@ -108,6 +109,8 @@ class Pod(Struct, frozen=True, gc=False):
     gates: tuple[str, ...] = ()
     constraints: Constraints = UNCONSTRAINED
     claims_devices: bool = False
+    extended_requests: tuple[ExtendedRequest, ...] = ()  # Only set while the pod has no node.
+    extended_claim: str = ""  # The claim that its `extendedResourceClaimStatus` names.
 
     submission: Submission = Submission()
     admission: Admission | None = None

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from scheduler.core.api.objects.base import Namespaced
+from scheduler.core.api.objects.devices import DeviceKind
 
 
 class Workload(Struct, frozen=True, gc=False):
@@ -82,10 +83,16 @@ def pod_group_key(kind: GangKind, namespace: str, name: str) -> str:
     return f"{kind}/{namespace}/{name}"
 
 
-class UnwatchedKind(Struct, frozen=True):
-    """Exists while the cluster does not serve a kind, or does not let us watch it."""
+OptionalKind = GangKind | DeviceKind
 
-    kind: GangKind
+
+class UnwatchedKind(Struct, frozen=True):
+    """Exists while the cluster does not serve a kind, or does not let us watch it.
+
+    For a `DeviceKind`, it also exists while a failed watch has not recovered.
+    """
+
+    kind: OptionalKind
     reason: str  # A clause, such as "the cluster does not serve podgroups.scheduling.x-k8s.io".
 
     @property
