@@ -7,7 +7,7 @@ from api.yunikorn import applications, nodes
 from api.yunikorn.config import active_revision
 from api.yunikorn.outline import PathTree
 from api.yunikorn.wire import Json, amounts, nonempty, percents
-from scheduler.core.api.config import PARTITION, ROOT
+from scheduler.core.api.config import PARTITION, ROOT, NodeSort
 from scheduler.core.api.resources import PODS, total, yunikorn_name
 from scheduler.models import Node, Queue
 
@@ -24,7 +24,7 @@ def partition(scope: Scope) -> Json:
     queues = PathTree(scope.filter_visible(Queue.objects.all()).in_bulk())
     capacity, used = nodes.capacity(scope), total(top.allocated for top in queues.tops(ROOT))
     config = active_revision().config
-    sort = config.node_sort
+    sort = config.node_sort or NodeSort()  # YuniKorn has no name for our default policy.
     return {
         "name": PARTITION,
         "state": "Active",

@@ -6,6 +6,8 @@ import click
 
 from berthline.cli.remote.config import apply, diff, get
 from scheduler.config import MAX_BYTES, ConfigError, read
+from scheduler.config.changes import selector_text
+from scheduler.config.node_sort import policy_name
 from scheduler.core.api.config import Config, LimitSpec, QueueSpec, Quota, Rule
 from scheduler.core.api.quantity import show_all
 
@@ -75,9 +77,17 @@ def _caps(limit: LimitSpec) -> str:
 def _partition(partition: Config) -> Iterator[str]:
     for number, rule in enumerate(partition.rules, 1):
         yield f"rule {number}: {_rule(rule)}"
-    sort = partition.node_sort
-    weights = ", ".join(f"{resource} {weight:g}" for resource, weight in sort.weights.items())
-    yield f"node sort: {'binpacking' if sort.binpacking else 'fair'} ({weights})"
+    for flavor in partition.flavors:
+        yield f"flavor {flavor.name}: {selector_text(flavor)}"
+    if partition.topology:
+        yield f"topology: {', '.join(partition.topology)}"
+    for device in partition.devices:
+        yield f"device class {device.device_class}: charged as {device.resource}"
+    if sort := partition.node_sort:
+        weights = ", ".join(f"{resource} {weight:g}" for resource, weight in sort.weights.items())
+        yield f"node sort: {policy_name(sort)} ({weights})"
+    else:
+        yield "node sort: default (pack accelerators, spread other pods)"
     yield f"preemption: {'on' if partition.preemption else 'off'}"
     yield f"quota preemption: {'on' if partition.quota_preemption else 'off'}"
 

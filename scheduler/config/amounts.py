@@ -1,10 +1,12 @@
 """Resource names and amounts as people type them, in a file, a form or a request."""
 
 import re
+from collections.abc import Collection
 
-from scheduler.config.problems import BadValueError, clipped, quoted
+from scheduler.config.problems import BadValueError, clipped, closest, join_names, quoted
 from scheduler.core.api import quantity
-from scheduler.core.api.resources import CPU, MEMORY, PODS, VCORE, canonical
+from scheduler.core.api.label_syntax import LABEL_VALUE
+from scheduler.core.api.resources import CPU, MEMORY, PODS, VCORE, canonical, flavor_in, plain
 
 # Any other resource that a pod can ask for is huge pages or has a domain in its name.
 BUILT_IN_RESOURCES = (VCORE, CPU, MEMORY, PODS, "ephemeral-storage")
@@ -18,12 +20,34 @@ _MISTYPED_BYTES = re.compile(r"([0-9.]{1,40})([kmgtpe])(i?)b?", re.IGNORECASE | 
 
 def resource_name(text: str) -> str:
     """The name that a resource is counted under. Raises a ValueError if it is malformed."""
-    if not _RESOURCE.fullmatch(name := text.strip()):
+    name = text.strip()
+    resource, at_sign, flavor = name.partition("@")
+    if at_sign and not (flavor and LABEL_VALUE.fullmatch(flavor)):
+        raise BadValueError(
+            f"{quoted(text)} has no valid flavor after the @",
+            "Write a resource and a flavor, such as nvidia.com/gpu@h100",
+        )
+    if not _RESOURCE.fullmatch(resource):
         raise BadValueError(
             f"{quoted(text)} is not a resource name",
             "Write it as a pod would, such as cpu, memory or nvidia.com/gpu",
         )
     return canonical(name)
+
+
+def check_flavor(resource: str, declared: Collection[str]) -> None:
+    """Raises a ValueError if `resource` names a flavor that is not declared."""
+    if "@" not in resource or (flavor := flavor_in(resource)) in declared:
+        return
+    fault = f"{quoted(resource)} names a flavor that is not declared"
+    if not declared:
+        raise BadValueError(fault, "Declare it in the partition's flavors, of which there are none")
+    known = f"The flavors are {join_names(declared)}"
+    guess = closest(flavor, declared)
+    advice = (
+        f"Write {clipped(plain(resource))}@{guess}" if guess else "Use one, or declare this one"
+    )
+    raise BadValueError(fault, f"{known}. {advice}")
 
 
 def pods_can_request(resource: str) -> bool:
@@ -59,7 +83,7 @@ def read_in_any_unit(resource: str, text: str) -> int:
     if quantity.counts_bytes(resource) and text.endswith(("m", "u", "n")):
         raise BadValueError(f"{text} counts fractions of a byte", _hint(resource, text))
     # An amount such as 0.1Gi is not a whole number of bytes, but is clear enough to round.
-    rounds = resource == CPU or (quantity.counts_bytes(resource) and text[-1].isalpha())
+    rounds = plain(resource) == CPU or (quantity.counts_bytes(resource) and text[-1].isalpha())
     if exact.denominator != 1 and not rounds:
         raise BadValueError(f"{text} is not a whole number", _hint(resource, text))
     if (amount := quantity.to_amount(resource, exact)) > quantity.MAX_AMOUNT:
@@ -68,7 +92,7 @@ def read_in_any_unit(resource: str, text: str) -> int:
 
 
 def _hint(resource: str, text: str) -> str:
-    if resource == CPU:
+    if plain(resource) == CPU:
         return "Write cores or millicores, such as 2, 0.5 or 500m"
     if not quantity.counts_bytes(resource):
         return f"Write {clipped(resource)} as a count, such as 4"

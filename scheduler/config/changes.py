@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from scheduler.config.acls import acl_text
-from scheduler.core.api.config import Config, QueueSpec, Quota, Rule
+from scheduler.config.node_sort import policy_name
+from scheduler.core.api.config import Config, Flavor, NodeSort, QueueSpec, Quota, Rule
 from scheduler.core.api.quantity import to_text
 from scheduler.core.api.resources import Resources, in_order
 
@@ -57,11 +58,29 @@ def _one_line(text: str) -> str:
 def _of_cluster(config: Config) -> _Settings:
     for position, rule in enumerate(config.rules, 1):
         yield f"placement rule {position}", _rule(rule)
-    yield "node sort policy", "binpacking" if config.node_sort.binpacking else "fair"
-    for resource, weight in config.node_sort.weights.items():
+    yield "node sort policy", policy_name(config.node_sort)
+    for resource, weight in (config.node_sort or NodeSort()).weights.items():
         yield f"node sort weight of {resource}", str(weight).removesuffix(".0")
     yield "preemption", "on" if config.preemption else "off"
     yield "quota preemption", "on" if config.quota_preemption else "off"
+    for flavor in config.flavors:
+        yield f"flavor {flavor.name}", selector_text(flavor)
+    yield "order of flavors", _order(flavor.name for flavor in config.flavors)
+    yield "topology", ", ".join(config.topology)
+    for device in config.devices:
+        yield f"resource of device class {device.device_class}", device.resource
+    yield "order of device classes", _order(device.device_class for device in config.devices)
+
+
+def selector_text(flavor: Flavor) -> str:
+    """A flavor's labels in the notation of `kubectl get nodes -l`."""
+    return ",".join(f"{key}={value}" for key, value in sorted(flavor.node_labels.items()))
+
+
+def _order(names: Iterable[str]) -> str:
+    """For a list in which the first match wins. One entry alone has no order."""
+    listed = list(names)
+    return ", ".join(listed) if len(listed) > 1 else ""
 
 
 def _rule(rule: Rule) -> str:
@@ -91,8 +110,8 @@ def _of_queue(queue: QueueSpec | None) -> _Settings:
         yield from ((f"limit of user {user}", text) for user in limit.users)
         yield from ((f"limit of group {group}", text) for group in limit.groups)
     # An application is charged to the first of its groups that has a limit.
-    groups = [group for limit in queue.limits for group in limit.groups]
-    yield "order of limited groups", len(groups) > 1 and ", ".join(groups)
+    groups = (group for limit in queue.limits for group in limit.groups)
+    yield "order of limited groups", _order(groups)
     if template := queue.template:
         yield from _of_quota("template ", template.quota, template.properties)
 

@@ -9,7 +9,7 @@ from scheduler.config.amounts import pods_can_request
 from scheduler.config.problems import ConfigError, Problem, quoted
 from scheduler.core.api.config import MAX_DEPTH, ROOT, Config, QueueSpec, Quota, Template
 from scheduler.core.api.properties import PROPERTIES, PROTECTIONS, inherit
-from scheduler.core.api.resources import Resources, tightest
+from scheduler.core.api.resources import Resources, plain, tightest
 
 
 def find_queue(config: Config, path: str) -> QueueSpec | None:
@@ -73,7 +73,8 @@ def excerpt(config: Config, keep: Callable[[str], bool]) -> Config:
         children = tuple(filter(None, below))
         return QueueSpec(queue.name, is_parent=True, children=children) if children else None
 
-    return Config(cut(config.root, ROOT) or QueueSpec(ROOT, is_parent=True))
+    # The flavors stay, because quotas name them.
+    return Config(cut(config.root, ROOT) or QueueSpec(ROOT, is_parent=True), flavors=config.flavors)
 
 
 def dynamic_spec(config: Config, path: str, *, is_parent: bool = False) -> QueueSpec:
@@ -128,7 +129,7 @@ def clamped(amounts: Resources, limit: Resources) -> Resources:
     return {
         name: min(amount, limit.get(name, amount))
         for name, amount in amounts.items()
-        if pods_can_request(name)
+        if pods_can_request(plain(name))
     }
 
 

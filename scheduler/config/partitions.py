@@ -1,19 +1,16 @@
 """Reading a queue file from the top: its partitions, of which only the default one is used."""
 
-from contextlib import suppress
-
 from msgspec.structs import replace
 
-from scheduler.config import checks, settings
-from scheduler.config.amounts import pods_can_request
+from scheduler.config import checks, hardware, settings
 from scheduler.config.cursor import Cursor
+from scheduler.config.node_sort import read_node_sort
 from scheduler.config.nodes import Items, Node
-from scheduler.config.problems import BadValueError, Problem, join_names, quoted
+from scheduler.config.problems import Problem, join_names, quoted
 from scheduler.config.queues import read_tree
 from scheduler.config.report import FieldLocations, Report
 from scheduler.config.rules import read_rules
-from scheduler.core.api.config import PARTITION, ROOT, Config, NodeSort, QueueSpec
-from scheduler.core.api.quantity import MAX_AMOUNT
+from scheduler.core.api.config import PARTITION, ROOT, Config, QueueSpec
 
 _FILE_KEYS = {"partitions": "", "checksum": ""}
 _PARTITION_KEYS = {
@@ -24,9 +21,11 @@ _PARTITION_KEYS = {
     "preemption": "",
     "nodesortpolicy": "node_sort",
     "usergroupresolver": "",
+    "flavors": "flavors",
+    "topology": "topology",
+    "devices": "devices",
 }
 _PREEMPTION_KEYS = {"enabled": "preemption", "quotapreemptionenabled": "quota_preemption"}
-_NODE_SORT_KEYS = {"type": "binpacking", "resourceweights": "weights"}
 
 
 def read_document(document: Node, report: Report) -> Config:
@@ -69,12 +68,17 @@ def _partition(at: Cursor) -> Config:
     if resolver.text():
         resolver.warn("a group resolver has no effect", "Put the user's groups on the pod")
     preemption = fields["preemption"].fields(_PREEMPTION_KEYS)
+    flavors = hardware.read_flavors(fields["flavors"])
+    at.locations.declared_flavors = [flavor.name for flavor in flavors if flavor.name]
     config = Config(
         root=_with_limits(read_tree(queues), fields["limits"].for_queue(ROOT, "limits")),
         rules=read_rules(fields["placementrules"]),
-        node_sort=_node_sort(fields["nodesortpolicy"].fields(_NODE_SORT_KEYS)),
+        node_sort=read_node_sort(fields["nodesortpolicy"]),
         preemption=preemption["enabled"].flag(default=True),
         quota_preemption=preemption["quotapreemptionenabled"].flag(),
+        flavors=flavors,
+        topology=hardware.read_topology(fields["topology"]),
+        devices=hardware.read_devices(fields["devices"]),
     )
     for problem in checks.errors(config, at.locations.declared_parents):
         if not at.locations.follows_from_refusal(problem):
@@ -90,21 +94,3 @@ def _with_limits(root: QueueSpec, at: Cursor) -> QueueSpec:
     if limits and root.limits and limits != root.limits:
         at.refuse(f"the partition's limits differ from {ROOT}'s", f"Keep only those on {ROOT}")
     return replace(root, limits=root.limits or limits)
-
-
-def _node_sort(fields: dict[str, Cursor]) -> NodeSort:
-    binpacking = fields["type"].choice(("fair", "binpacking")) == "binpacking"
-    weights = {}
-    for resource, entry in settings.by_resource(fields["resourceweights"]):
-        weights[resource] = entry.parsed(_weight) or 0.0
-        if not pods_can_request(resource):
-            message = f"no pod can ask for {quoted(resource)}, so it has no effect"
-            entry.warn(message, settings.resource_hint(entry, resource))
-    return NodeSort(binpacking, weights or NodeSort().weights)
-
-
-def _weight(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= (weight := float(text)) <= MAX_AMOUNT:
-            return weight
-    raise BadValueError(f"{quoted(text)} is not a weight", "Write a number from 0 up, such as 1.5")

@@ -68,6 +68,7 @@ class FieldLocations:
         self.in_use = in_use  # Pods use only the default partition.
         self.lines: dict[tuple[str, str], int] = {}
         self.declared_parents = {ROOT}  # Root, and the queues that say `parent: true`.
+        self.declared_flavors: list[str] = []
         self._refused: set[tuple[str, str]] = set()
 
     def record(self, queue: str, field: str, line: int) -> None:

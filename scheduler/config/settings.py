@@ -6,6 +6,7 @@ from functools import partial
 from scheduler.config.acls import read_acl
 from scheduler.config.amounts import (
     BUILT_IN_RESOURCES,
+    check_flavor,
     check_unit,
     pods_can_request,
     read_in_any_unit,
@@ -15,7 +16,7 @@ from scheduler.config.cursor import Cursor
 from scheduler.config.problems import BadValueError, Problem, clipped, join_names, quoted
 from scheduler.core.api.config import Acl, LimitSpec, Quota, Template
 from scheduler.core.api.properties import PROPERTIES, PROTECTIONS, WITHOUT_EFFECT
-from scheduler.core.api.resources import CPU, MEMORY, Resources, canonical
+from scheduler.core.api.resources import CPU, MEMORY, Resources, canonical, plain
 
 QUOTA_KEYS = {"resources": "", "maxapplications": "max_applications"}
 _RESOURCES_KEYS = {"max": "max", "guaranteed": "guaranteed"}
@@ -107,7 +108,7 @@ def by_resource(at: Cursor) -> Iterator[tuple[str, Cursor]]:
 
 def resource_hint(at: Cursor, resource: str) -> str:
     """What to write in place of a resource that no pod can ask for."""
-    bare = resource.removeprefix("requests.").removeprefix("limits.")
+    bare = plain(resource).removeprefix("requests.").removeprefix("limits.")
     if pods_can_request(bare):
         return f"Write {bare}"
     if resource.startswith("hugepages"):
@@ -128,11 +129,14 @@ def _limit(fields: dict[str, Cursor]) -> LimitSpec:
 def _amounts(at: Cursor, *, unused: bool = False) -> Resources:
     found = {}
     for resource, entry in by_resource(at):
+        if not _has_known_flavor(entry, resource):
+            continue
         if (amount := entry.parsed(partial(read_in_any_unit, resource), unused=unused)) is None:
             continue
         found[resource] = amount
         _check_amount(entry, resource)
-        if resource == MEMORY and 0 < amount < _SUSPICIOUSLY_FEW_BYTES and entry.text().isdigit():
+        few_bytes = plain(resource) == MEMORY and 0 < amount < _SUSPICIOUSLY_FEW_BYTES
+        if few_bytes and entry.text().isdigit():
             entry.warn(
                 f"memory is {amount:,} bytes; before YuniKorn 1.0 a bare number meant megabytes",
                 f"If so, write {amount}M, and check vcore, which then meant millicores",
@@ -140,12 +144,27 @@ def _amounts(at: Cursor, *, unused: bool = False) -> Resources:
     return found
 
 
+def _has_known_flavor(at: Cursor, resource: str) -> bool:
+    """A stored revision's amount with an unknown flavor is left out.
+
+    It had no effect when it was stored, and must not gain one from an automatic flavor.
+    """
+    try:
+        check_flavor(resource, at.locations.declared_flavors)
+    except BadValueError as error:
+        at.locations.mark_refused(at.problem(error.message, error.suggestion))
+        report = at.refuse_unless_stored if at.locations.in_use else at.warn
+        report(error.message, error.suggestion)
+        return False
+    return True
+
+
 def _check_amount(at: Cursor, resource: str) -> None:
-    if not pods_can_request(resource):
+    if not pods_can_request(plain(resource)):
         report = at.refuse_unless_stored if at.locations.in_use else at.warn
         report(
             f"no pod can ask for {quoted(resource)}, so the {clipped(at.text())} has no effect",
-            resource_hint(at, resource),
+            resource_hint(at, plain(resource)),
         )
         return
     try:

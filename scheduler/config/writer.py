@@ -43,8 +43,16 @@ def partition_fields(config: Config) -> Fields:
     ends = {target.path for target in fixed_targets(config.rules) if not target.levels_below}
     return _non_empty(
         name=PARTITION,
-        nodesortpolicy=_node_sort(config.node_sort),
+        nodesortpolicy=config.node_sort and _node_sort(config.node_sort),
         preemption=(config.quota_preemption or not config.preemption) and preemption,
+        flavors=[
+            {"name": flavor.name, "nodelabels": dict(flavor.node_labels)}
+            for flavor in config.flavors
+        ],
+        topology=list(config.topology),
+        devices=[
+            {"class": device.device_class, "resource": device.resource} for device in config.devices
+        ],
         placementrules=[_rule(rule) for rule in config.rules],
         queues=[_queue(config.root, config.root.name, ends)],
     )
@@ -52,10 +60,11 @@ def partition_fields(config: Config) -> Fields:
 
 def _node_sort(sort: NodeSort) -> Fields:
     weights = {yunikorn_name(resource): weight for resource, weight in sort.weights.items()}
-    return _non_empty(
+    fields = _non_empty(
         type=sort.binpacking and "binpacking",
         resourceweights=sort.weights != NodeSort().weights and weights,
     )
+    return fields or {"type": "fair"}  # With no policy at all, accelerators would be packed.
 
 
 def _rule(rule: Rule) -> Fields:

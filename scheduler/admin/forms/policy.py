@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from scheduler.admin.forms.base import EditForm, ErrorTarget, Posted
 from scheduler.admin.forms.resources import cluster_resources, weight_rows
-from scheduler.config import Problem
+from scheduler.config import ConfigError, Problem
+from scheduler.config.node_sort import DEFAULT_POLICY, policy_name
 from scheduler.core.api.config import Config, NodeSort
 from scheduler.core.api.properties import QUOTA_PREEMPTION_DELAY
 from scheduler.services.revisions import Revision
@@ -15,6 +16,7 @@ class PolicyForm(EditForm):
     node_sort = forms.ChoiceField(
         label="Policy",
         choices=[
+            (DEFAULT_POLICY, "default: pack accelerators, and spread other pods"),
             ("fair", "fair: the emptiest node first"),
             ("binpacking", "binpacking: the fullest node first"),
         ],
@@ -33,11 +35,12 @@ class PolicyForm(EditForm):
         super().__init__(base, data)
         config = base.config
         self.initial.update(
-            node_sort="binpacking" if config.node_sort.binpacking else "fair",
+            node_sort=policy_name(config.node_sort),
             preemption=config.preemption,
             quota_preemption=config.quota_preemption,
         )
-        self.weights = weight_rows(data, config.node_sort.weights, cluster_resources())
+        self.saved_weights = config.node_sort.weights if config.node_sort else {}
+        self.weights = weight_rows(data, self.saved_weights, cluster_resources())
         self.parts.append(self.weights)
 
     def edited_part(self, config: Config) -> object:
@@ -45,14 +48,25 @@ class PolicyForm(EditForm):
 
     def apply(self, config: Config) -> Config:
         values = self.cleaned_data
-        weights = self.weights.column("weight") or NodeSort().weights
         return replace(
             config,
-            node_sort=NodeSort(values["node_sort"] == "binpacking", weights),
+            node_sort=self._node_sort(),
             preemption=values["preemption"],
             quota_preemption=values["quota_preemption"],
         )
 
+    def _node_sort(self) -> NodeSort | None:
+        policy, weights = self.cleaned_data["node_sort"], self.weights.column("weight")
+        if policy != DEFAULT_POLICY:
+            return NodeSort(policy == "binpacking", weights or NodeSort().weights)
+        # Weights that were left untouched go with the policy that they belonged to.
+        if weights and weights != self.saved_weights:
+            advice = "Choose fair or binpacking, or clear the weights"
+            raise ConfigError(
+                Problem("the default policy takes no weights", advice, field="node_sort")
+            )
+        return None
+
     def locate(self, problem: Problem) -> ErrorTarget:
         resource = problem.field.removeprefix("node_sort.weights.")
-        return self.weights.error_target("weight", resource) or (self, None)
+        return self.weights.error_target("weight", resource) or self.error_target(problem.field)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from scheduler.config.cursor import FLAGS
+from scheduler.config.node_sort import policy_name
 from scheduler.config.rewriting.source import (
     Collection,
     Entry,
@@ -31,6 +32,7 @@ NameOf = Callable[[str], str]  # From a key as the file spells it to the writer'
 _FREE_KEYS: dict[str, NameOf] = {
     **dict.fromkeys(["max", "guaranteed", "maxresources", "resourceweights"], yunikorn_name),
     "properties": str,
+    "nodelabels": str,
 }
 
 
@@ -65,10 +67,15 @@ class _Planner:
         for root in (old_root, new_root):
             root.pop("parent", None)  # Root is a parent without saying so.
 
-        # Explicit weights replace all the defaults, so changing one means writing them all.
-        weights = _value(_value(node, "nodesortpolicy"), "resourceweights")
-        if before.node_sort.weights != after.node_sort.weights and not _has_values(weights):
-            del old["nodesortpolicy"]["resourceweights"]
+        if before.node_sort and after.node_sort:
+            # Explicit weights replace all the defaults, so changing one means writing them all.
+            weights = _value(_value(node, "nodesortpolicy"), "resourceweights")
+            if before.node_sort.weights != after.node_sort.weights and not _has_values(weights):
+                del old["nodesortpolicy"]["resourceweights"]
+        elif after.node_sort:
+            # A new policy says only as much as the writer would.
+            needed = partition_fields(after)["nodesortpolicy"]
+            new["nodesortpolicy"] = {key: new["nodesortpolicy"][key] for key in needed}
 
         queues = _value(node, "queues")
         tops = [entry.value for entry in items(queues)]
@@ -149,20 +156,17 @@ class _Planner:
 
 def _with_policy(config: Config) -> Fields:
     """The writer's fields with the defaults spelled out, since a file may spell them out too."""
-    sort = config.node_sort
-    weights = {
-        yunikorn_name(name): int(n) if n == int(n) else n for name, n in sort.weights.items()
+    fields = partition_fields(config)
+    if sort := config.node_sort:
+        weights = {
+            yunikorn_name(name): int(n) if n == int(n) else n for name, n in sort.weights.items()
+        }
+        fields["nodesortpolicy"] = {"type": policy_name(sort), "resourceweights": weights}
+    fields["preemption"] = {
+        "enabled": config.preemption,
+        "quotapreemptionenabled": config.quota_preemption,
     }
-    return partition_fields(config) | {
-        "nodesortpolicy": {
-            "type": "binpacking" if sort.binpacking else "fair",
-            "resourceweights": weights,
-        },
-        "preemption": {
-            "enabled": config.preemption,
-            "quotapreemptionenabled": config.quota_preemption,
-        },
-    }
+    return fields
 
 
 def _without_implied(old: Any, new: Wanted) -> Wanted:

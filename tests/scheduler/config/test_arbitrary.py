@@ -111,7 +111,8 @@ configs = st.builds(
         lambda children: QueueSpec("root", is_parent=True, children=children)
     ),
     tuples(rules),
-    st.builds(NodeSort, st.booleans(), st.dictionaries(resources, st.floats(0, 1e9), min_size=1)),
+    st.sampled_from([None, NodeSort()])
+    | st.builds(NodeSort, st.booleans(), st.dictionaries(resources, st.floats(0, 1e9), min_size=1)),
     st.booleans(),
     st.booleans(),
 )

@@ -74,7 +74,9 @@ def rule(random):
 
 def node_sort(random):
     weights = {name: random.choice([1.0, 2.5]) for name in some(random, ["cpu", "memory", "pods"])}
-    return NodeSort(random.random() < 0.5, weights or NodeSort().weights)
+    return random.choice(
+        [None, *(NodeSort(kind, weights or NodeSort().weights) for kind in (False, True))]
+    )
 
 
 # By the key of the file that each one is written under.
