@@ -255,7 +255,10 @@ class Gang:
         if self.state is not GangState.STARTED or not self.declared.size:
             return []
         running = [task for task in self.started if task.node]
-        if not running or (len(running) >= self.size and not self.spec.roles):
+        if len(running) >= self.size and not self.spec.roles:
+            return []
+        # An admitted member holds quota and can be bound alone, even while no member runs.
+        if not running and not any(task.gate_mode for task in self.started):
             return []
         spare = (task for task in self.tasks if task.is_member and not (task.node or task.leaving))
         members = self.select([*running, *sorted(spare, key=lambda task: task.rank)])

@@ -18,6 +18,7 @@ from scheduler.core.api.objects.workloads import (
 from scheduler.core.explain import explain
 from tests.support.core.preemption import borrowed, evicted, tree
 from tests.support.core.world import (
+    GATE_MODE,
     World,
     config,
     gang,
@@ -205,3 +206,13 @@ def test_replacements_preempt_for_all_of_them_or_not_at_all(lenders, victims):
     survivor = borrowed("g0", queue="a", app="g", gang=gang(3))
     objects = node("n1", 1 + lenders), *running, survivor, member("g1"), member("g2")
     assert evicted(tree(), *objects) == victims
+
+
+def test_an_admitted_gang_that_loses_its_nodes_before_it_is_bound_is_given_up():
+    queues = config(queue("a"), properties={"gang.recovery.timeout": "5s"})
+    members = [pod(f"g{i}", app="g", gang=gang(2), **GATE_MODE) for i in range(2)]
+    world = World(queues, node("n1", 2), *members)
+    assert world.states() == ["admitted", "admitted"]
+    world.add(node("n1", 0.5))
+    world.wait(7)
+    assert sorted(world.names(Evict)) == ["g0", "g1"]
