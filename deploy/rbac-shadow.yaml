@@ -39,6 +39,11 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [workloads]
     verbs: [list, watch]
+
+  # Follow devices and their claims. Without this rule, only the pods that claim devices wait.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -41,6 +41,11 @@ rules:
     resources: [workloads]
     verbs: [list, watch]
 
+  # Follow devices and their claims. Without this rule, only the pods that claim devices wait.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
+    verbs: [list, watch]
+
   # Learn whether a write landed, when its answer was lost.
   - apiGroups: [""]
     resources: [persistentvolumeclaims, persistentvolumes, pods]
@@ -61,6 +66,14 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims, persistentvolumes]
     verbs: [patch]
+
+  # Allocate devices. Kubernetes checks resourceclaims/binding from 1.36 on.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaims/binding, resourceclaims/status]
+    verbs: [patch, update]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims] # Only claims for extended resources are created and deleted.
+    verbs: [get, create, delete]
 
   # Lift the gate berthline/quota, and evict a Job's pod without costing the Job a retry.
   - apiGroups: [""]

@@ -1,11 +1,12 @@
 """Writes a pod's scheduling constraints back as the fields of a pod's spec."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scheduler.core.api.objects.constraints import Constraints, HostPort, PodTerm, Spread
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement, Selector
 
 Fields = dict[str, object]
+StoredTerm = dict[str, list[Fields]]  # A node selector term, as JSON.
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -37,6 +38,12 @@ def placement(constraints: Constraints) -> Fields:
             {"name": f"claim-{index}", "persistentVolumeClaim": {"claimName": claim.name}}
             for index, claim in enumerate(constraints.claims)
         ],
+        # Naming a template instead would create a second claim, which a ResourceQuota would count.
+        "resourceClaims": [
+            {"name": claim.entry, "resourceClaimName": claim.name}
+            for claim in constraints.device_claims
+            if claim.name
+        ],
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -57,11 +64,30 @@ def container_port(port: HostPort) -> Fields:
     }
 
 
+def node_selector(terms: Iterable[NodeTerm]) -> Fields:
+    return {"nodeSelectorTerms": [_node_term(term) for term in terms]}
+
+
+def narrowed_affinity(stored: Sequence[StoredTerm], narrowing: Sequence[NodeTerm]) -> Fields:
+    """Return a patch of a gated pod's `affinity`, given its required terms as they are stored.
+
+    The API server lets such terms only gain requirements at their ends, and compares the rest
+    verbatim. An empty term matches no node, so it must stay empty.
+    """
+    if not stored:
+        return {"nodeAffinity": {_REQUIRED: node_selector(narrowing)}}
+    (added,) = map(_node_term, narrowing)
+    terms = [
+        {key: [*term.get(key, ()), *added[key]] for key in added} if any(term.values()) else term
+        for term in stored
+    ]
+    return {"nodeAffinity": {_REQUIRED: {"nodeSelectorTerms": terms}}}
+
+
 def _node_affinity(constraints: Constraints) -> Fields:
     fields: Fields = {}
     if constraints.node_affinity is not None:
-        terms = [_node_term(term) for term in constraints.node_affinity]
-        fields[_REQUIRED] = {"nodeSelectorTerms": terms}
+        fields[_REQUIRED] = node_selector(constraints.node_affinity)
     if constraints.preferred_nodes:
         fields[_PREFERRED] = [
             {"weight": weight, "preference": _node_term(term)}
@@ -70,7 +96,7 @@ def _node_affinity(constraints: Constraints) -> Fields:
     return fields
 
 
-def _node_term(term: NodeTerm) -> Fields:
+def _node_term(term: NodeTerm) -> StoredTerm:
     return {"matchExpressions": _expressions(term.labels), "matchFields": _expressions(term.names)}
 
 

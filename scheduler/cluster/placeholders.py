@@ -65,7 +65,12 @@ def _metadata(decision: CreatePlaceholder) -> dict[str, object]:
     owner, template = decision.owner, decision.group.template
     user = {"user": owner.submission.user, "groups": owner.submission.groups}
     labels = _unreserved(template.get("labels", {}))
+    topology = {
+        names.TOPOLOGY_REQUIRED: owner.topology.required,
+        names.TOPOLOGY_PREFERRED: owner.topology.preferred,
+    }
     annotations = {
+        **{key: label for key, label in topology.items() if label},
         **_unreserved(template.get("annotations", {})),
         **decision.gang.annotations,
         names.PLACEHOLDER: "true",

@@ -107,8 +107,11 @@ def etcd(folder):
 
 
 @contextmanager
-def control_plane(folder):
-    """Start etcd and kube-apiserver, with their files and logs in `folder`."""
+def control_plane(folder, *flags):
+    """Start etcd and kube-apiserver, with their files and logs in `folder`.
+
+    The flags are added to kube-apiserver's.
+    """
     authority, token, port = trustme.CA(), secrets.token_hex(16), free_port()
     ca_file, pem_file, token_file = folder / "ca.crt", folder / "server.pem", folder / "tokens.csv"
     authority.cert_pem.write_to_path(ca_file)
@@ -134,6 +137,7 @@ def control_plane(folder):
             "--service-cluster-ip-range=10.96.0.0/24",
             f"--disable-admission-plugins={IDLE_ADMISSION_PLUGINS}",
             "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+            *flags,
         ]
         kube = Kube(f"https://127.0.0.1:{port}", ca_file, token, folder)
         server = ApiServer(command, folder / "kube-apiserver.log", kube)

@@ -1,10 +1,12 @@
 import json
 
 from scheduler.cluster import names
-from scheduler.cluster.decode import KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS
 from scheduler.cluster.simulator import manifests
+from scheduler.core.api.objects.devices import DeviceKind
 
-_DECODERS = {kind.name: kind.decode for kind in KINDS}
+DEVICE_KINDS = [OPTIONAL_KINDS[each][0] for each in DeviceKind]
+_DECODERS = {kind.name: kind.decode for kind in (*KINDS, *DEVICE_KINDS)}
 
 
 def read(manifest):

@@ -21,6 +21,7 @@ API_VERSIONS = {
         "events.k8s.io/v1": "Event",
         "policy/v1": "PodDisruptionBudget",
         "rbac.authorization.k8s.io/v1": "ClusterRole ClusterRoleBinding Role RoleBinding",
+        "resource.k8s.io/v1": "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice",
         "scheduling.k8s.io/v1": "PriorityClass",
         "storage.k8s.io/v1": "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment",
     }.items()

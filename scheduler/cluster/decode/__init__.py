@@ -4,11 +4,18 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from scheduler.cluster.decode import cluster, pod, storage, succeeded, workloads
+from scheduler.cluster.decode import cluster, devices, pod, storage, succeeded, workloads
 from scheduler.cluster.decode.submission import admission_annotation
 from scheduler.cluster.decode.wire import Json
 from scheduler.core.api.events import ClusterObject
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
+from scheduler.core.api.objects.devices import (
+    DeviceClass,
+    DeviceKind,
+    DeviceTaintRule,
+    ResourceClaim,
+    ResourceSlice,
+)
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import (
     Attachment,
@@ -19,7 +26,13 @@ from scheduler.core.api.objects.storage import (
     StorageClass,
     Volume,
 )
-from scheduler.core.api.objects.workloads import GangKind, Job, PodGroup, SucceededMember
+from scheduler.core.api.objects.workloads import (
+    GangKind,
+    Job,
+    OptionalKind,
+    PodGroup,
+    SucceededMember,
+)
 
 __all__ = ["KINDS", "OPTIONAL_KINDS", "Kind", "admission_annotation"]
 
@@ -42,6 +55,7 @@ _CORE = "/api/v1"
 _POLICY = "/apis/policy/v1"
 _SCHEDULING = "/apis/scheduling.k8s.io/v1"
 _STORAGE = "/apis/storage.k8s.io/v1"
+_RESOURCE = "/apis/resource.k8s.io/v1"
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 _SUCCEEDED = "status.phase=Succeeded"
 
@@ -73,9 +87,10 @@ def _pod_groups(
     return tuple(Kind(PodGroup, "PodGroup", path, decode) for path in paths)
 
 
-# The scheduler works without these kinds, except for the pods whose gang's size is in one of them.
-# Each has a `Kind` for every API version that can be read, the most preferred first.
-OPTIONAL_KINDS: Mapping[GangKind, tuple[Kind, ...]] = {
+# The scheduler works without these kinds, except for the pods that claim devices or whose gang's
+# size is in one of them. Each has a `Kind` for every API version that can be read, the most
+# preferred first.
+OPTIONAL_KINDS: Mapping[OptionalKind, tuple[Kind, ...]] = {
     GangKind.JOB: (Kind(Job, "Job", "/apis/batch/v1/jobs", workloads.job),),
     GangKind.SCHEDULER_PLUGINS: _pod_groups(
         "scheduling.x-k8s.io", ("v1alpha1",), workloads.scheduler_plugins_group
@@ -91,5 +106,18 @@ OPTIONAL_KINDS: Mapping[GangKind, tuple[Kind, ...]] = {
             "/apis/scheduling.k8s.io/v1alpha1/workloads",
             workloads.kubernetes_1_35_workload,
         ),
+    ),
+    DeviceKind.CLASSES: (
+        Kind(DeviceClass, "DeviceClass", f"{_RESOURCE}/deviceclasses", devices.device_class),
+    ),
+    DeviceKind.SLICES: (
+        Kind(ResourceSlice, "ResourceSlice", f"{_RESOURCE}/resourceslices", devices.resource_slice),
+    ),
+    DeviceKind.CLAIMS: (
+        Kind(ResourceClaim, "ResourceClaim", f"{_RESOURCE}/resourceclaims", devices.resource_claim),
+    ),
+    DeviceKind.TAINT_RULES: tuple(
+        Kind(DeviceTaintRule, "DeviceTaintRule", f"{group}/devicetaintrules", devices.taint_rule)
+        for group in (_RESOURCE, "/apis/resource.k8s.io/v1beta2")
     ),
 }

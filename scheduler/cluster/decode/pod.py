@@ -4,15 +4,18 @@ This is the hot path, so each part is converted once and shared by the pods that
 """
 
 import msgspec
+from msgspec.structs import replace
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.constraints import constraints
 from scheduler.cluster.decode.membership import NO_GANG, membership
 from scheduler.cluster.decode.ownership import ownership
+from scheduler.cluster.decode.pod_devices import device_claims, extended_requests
 from scheduler.cluster.decode.podspec import PodCondition, WirePod
 from scheduler.cluster.decode.problems import Problems, joined
 from scheduler.cluster.decode.request import request
 from scheduler.cluster.decode.submission import admission, allows_preemption, submission
+from scheduler.cluster.decode.topology import gang_rank, topology
 from scheduler.cluster.decode.wire import Json, seconds
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.pod import Condition, Pod
@@ -36,6 +39,8 @@ def pod(raw: Json) -> Pod:
     annotations = metadata.annotations
     requests, request_problem = request(spec, status)
     pod_constraints, constraint_problem = constraints(spec, metadata)
+    if spec.resource_claims:
+        pod_constraints = replace(pod_constraints, device_claims=device_claims(wire))
     submitted, submission_problem, submission_warning = submission(metadata)
     admitted = admission(annotations.get(names.ADMISSION, ""))
     placeholder = annotations.get(names.PLACEHOLDER) == "true"
@@ -45,6 +50,8 @@ def pod(raw: Json) -> Pod:
     demand_of = "" if needs_quota else annotations.get(names.DEMAND_OF, "")
     owned = ownership(metadata, is_placeholder=placeholder or bool(demand_of))
     member = NO_GANG if demand_of else membership(wire, owned.controller)
+    declares_gang = member is not NO_GANG
+    pod_topology, topology_problem, topology_warning = topology(annotations, declares_gang)
     owners = [owner.kind for owner in metadata.owner_references]
     scheduled = status.condition("PodScheduled")
     return Pod(
@@ -61,6 +68,8 @@ def pod(raw: Json) -> Pod:
         gates=tuple([gate.name for gate in spec.scheduling_gates]),
         constraints=pod_constraints,
         claims_devices=bool(spec.resource_claims),
+        extended_requests=extended_requests(spec, requests),
+        extended_claim=status.extended_resource_claim_status.resource_claim_name,
         submission=submitted,
         admission=admitted,
         controller=owned.controller,
@@ -78,6 +87,8 @@ def pod(raw: Json) -> Pod:
         gang_source=member.gang_source,
         gang_name=member.gang_name,
         task_group=member.task_group,
+        topology=pod_topology,
+        gang_rank=gang_rank(metadata.labels) if declares_gang else (),
         placeholder=placeholder,
         demand_of=demand_of,
         pull_secrets=tuple([secret.name for secret in spec.image_pull_secrets]),
@@ -93,9 +104,10 @@ def pod(raw: Json) -> Pod:
             constraint_problem,
             submission_problem,
             member.problem,
+            topology_problem,
         ),
         gang_problem=member.gang_problem,
-        warning=joined(submission_warning, member.warning),
+        warning=joined(submission_warning, member.warning, topology_warning),
     )
 
 

@@ -122,6 +122,12 @@ class WorkloadReference(Wire, frozen=True):
     pod_group_replica_key: str = ""
 
 
+class PodClaim(Wire, frozen=True):
+    name: str = ""
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
 class PodSpec(Placement, frozen=True):
     scheduler_name: str = DEFAULT_SCHEDULER
     node_name: str = ""
@@ -130,7 +136,7 @@ class PodSpec(Placement, frozen=True):
     init_containers: tuple[Container, ...] = ()
     resources: Requirements = field(default_factory=Requirements)
     overhead: Quantities = {}
-    resource_claims: tuple[Wire, ...] = ()
+    resource_claims: tuple[PodClaim, ...] = ()
     volumes: tuple[PodVolume, ...] = ()
     priority: int = 0
     priority_class_name: str = ""
@@ -159,12 +165,23 @@ class ContainerStatus(Wire, frozen=True):
     allocated_resources: Quantities = {}
 
 
+class ClaimStatus(Wire, frozen=True):
+    name: str = ""
+    resource_claim_name: str | None = None  # None means that the entry needs no claim.
+
+
+class ExtendedClaimStatus(Wire, frozen=True):
+    resource_claim_name: str = ""
+
+
 class PodStatus(Wire, frozen=True):
     phase: str = "Pending"
     nominated_node_name: str = ""
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
+    resource_claim_statuses: tuple[ClaimStatus, ...] = ()
+    extended_resource_claim_status: ExtendedClaimStatus = ExtendedClaimStatus()
     # These two describe pod-level resources, which Kubernetes reports from 1.35 on.
     resources: Requirements | None = None
     allocated_resources: Quantities = {}

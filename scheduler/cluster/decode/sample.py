@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from scheduler.cluster import names
 from scheduler.cluster.decode.pod import pod
 from scheduler.cluster.decode.problems import UnreadableError
 from scheduler.cluster.decode.workloads import job
@@ -74,7 +75,7 @@ def _controller_labels(sample: Job, spec: _Object, index: int) -> dict[str, str]
     short = {"job-name": sample.name, "controller-uid": sample.uid}
     labels = short | {f"batch.kubernetes.io/{key}": value for key, value in short.items()}
     if spec.get("completionMode") == "Indexed":
-        labels["batch.kubernetes.io/job-completion-index"] = str(index)
+        labels[names.JOB_COMPLETION_INDEX] = str(index)
     return labels
 
 

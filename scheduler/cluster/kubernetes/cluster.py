@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
-from scheduler.cluster.decode import KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS
 from scheduler.cluster.kubernetes.client.api import Api
 from scheduler.cluster.kubernetes.client.connection import Connection
 from scheduler.cluster.kubernetes.dispatcher.dispatcher import Dispatcher
@@ -33,6 +33,7 @@ from scheduler.core.api.decisions import (
     SetCondition,
 )
 from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.devices import DeviceKind, ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 
 log = logging.getLogger(__name__)
@@ -150,12 +151,14 @@ class KubernetesCluster:
 
     async def _serve_term(self, api: Api, lease_guard: LeaseGuard) -> None:
         problems = self._problems = Problems()
-        stores = {kind.type: ObjectStore(kind, problems) for kind in KINDS}
+        kinds = (*KINDS, *OPTIONAL_KINDS[DeviceKind.CLAIMS])
+        stores = {kind.type: ObjectStore(kind, problems) for kind in kinds}
         dispatcher = Dispatcher(
             Sender(api, self._pacing, lease_guard),
             lease_guard,
             stores[Pod],
             stores[Node],
+            stores[ResourceClaim],
             publish=self._inbox.publish,
             problems=problems,
             pacing=self._pacing,

@@ -10,9 +10,21 @@ from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS, Kind
 from scheduler.cluster.kubernetes.client.api import Api, Request
 from scheduler.cluster.kubernetes.client.connection import PROBE_SECONDS, Connection
 from scheduler.cluster.kubernetes.client.credentials import ClusterError
+from scheduler.core.api.objects.devices import DeviceKind
 from scheduler.core.api.objects.workloads import GangKind
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+_TO_WRITE_CLAIMS = (
+    ("get", "resourceclaims", "allocate devices"),
+    *(
+        (verb, resource, "allocate devices")
+        # Kubernetes checks `resourceclaims/binding` from 1.36 on.
+        for resource in ("resourceclaims", "resourceclaims/status", "resourceclaims/binding")
+        for verb in ("patch", "update")
+    ),
+    ("create", "resourceclaims", "serve extended resources through device classes"),
+    ("delete", "resourceclaims", "serve extended resources through device classes"),
+)
 
 
 class Permission(Struct, frozen=True):
@@ -32,9 +44,11 @@ class Permission(Struct, frozen=True):
 
 def to_watch() -> Iterator[Permission]:
     yield from _to_list_and_watch(KINDS, "follow the cluster")
-    for gang_kind, versions in OPTIONAL_KINDS.items():
-        purpose = f"start gangs whose size is in {gang_kind}"
-        if gang_kind is GangKind.JOB:
+    for kind, versions in OPTIONAL_KINDS.items():
+        purpose = f"start gangs whose size is in {kind}"
+        if isinstance(kind, DeviceKind):
+            purpose = "start pods that claim devices, and count their devices"
+        elif kind is GangKind.JOB:
             purpose = "start gangs with `gang-size: all`, and name the workloads that own Jobs"
         yield from _to_list_and_watch(versions, purpose, optional=True)
 
@@ -66,6 +80,8 @@ def to_schedule(lease: str, namespace: str) -> Iterator[Permission]:
     yield Permission("patch", "", "pods", purpose, optional=True)
     for verb, resource in (("create", "pods"), ("delete", "pods"), ("update", "pods/finalizers")):
         yield Permission(verb, "", resource, "keep placeholders", optional=True)
+    for verb, resource, purpose in _TO_WRITE_CLAIMS:
+        yield Permission(verb, "resource.k8s.io", resource, purpose, optional=True)
     for verb, name in (("create", ""), ("get", lease), ("update", lease)):
         yield Permission(verb, "coordination.k8s.io", "leases", "lead", False, namespace, name)
 

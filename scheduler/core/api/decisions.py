@@ -46,9 +46,10 @@ class ReserveClaims(Struct, frozen=True):
     name it before it is reserved, with those of the pod's `extended_requests` that it has.
 
     Either every claim is `Seen` reserved for the pod, or a `Refused` follows, even if the pod has
-    gone. Whatever was written is `Seen` before that refusal, and nothing is written after it. The
-    API server accepts one device in two claims, so the core must keep the chosen devices from other
-    claims until one or the other has happened. Versions with no allocation may be `Seen` meanwhile.
+    gone. Whatever was written is `Seen` before that refusal, or before claims stop being an
+    `UnwatchedKind`, and nothing is written after it. The API server accepts one device in two
+    claims, so the core must keep the chosen devices from other claims until one or the other has
+    happened. Versions with no allocation may be `Seen` meanwhile.
     """
 
     pod: Pod

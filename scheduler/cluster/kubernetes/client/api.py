@@ -34,11 +34,12 @@ class CredentialSource(Protocol):
 class Request(Struct, frozen=True):
     method: str
     path: str  # The path is already URL-quoted, and includes the query.
-    body: object = None
+    body: object = None  # It is sent as JSON, unless it is `bytes`.
     content_type: str = "application/json"
     # A write is not sent after this monotonic time, which may pass while it waits for a connection
     # or while the process is frozen.
     send_by: float = math.inf
+    accept: str = "application/json"
 
 
 class Cause(Struct):
@@ -132,7 +133,8 @@ class Api:
             return Answer(NO_ANSWER, _cause(error))
 
     async def _write(self, credentials: Credentials, request: Request, timeout: float) -> Answer:
-        encoded = b"" if request.body is None else msgspec.json.encode(request.body)
+        given = b"" if request.body is None else request.body
+        encoded = given if isinstance(given, bytes) else msgspec.json.encode(given)
         body = FencedBody(encoded, request.send_by)
         try:
             async with await self._request(credentials, request, timeout, body) as response:
@@ -156,7 +158,7 @@ class Api:
             request.method,
             URL(credentials.server + request.path, encoded=True),
             data=body,
-            headers=_headers(credentials, request.content_type),
+            headers=_headers(credentials, request),
             allow_redirects=False,
             timeout=aiohttp.ClientTimeout(total=timeout, connect=CONNECT_SECONDS),
             ssl=credentials.tls,
@@ -165,11 +167,11 @@ class Api:
         )
 
 
-def _headers(credentials: Credentials, content_type: str) -> list[tuple[str, str]]:
+def _headers(credentials: Credentials, request: Request) -> list[tuple[str, str]]:
     headers = [
-        ("Accept", "application/json"),
+        ("Accept", request.accept),
         ("Accept-Encoding", "identity"),
-        ("Content-Type", content_type),
+        ("Content-Type", request.content_type),
         # The API server also uses this as our name in `managedFields`.
         ("User-Agent", "berthline"),
         *credentials.impersonation,

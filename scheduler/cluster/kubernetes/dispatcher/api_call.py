@@ -12,6 +12,11 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import Claim
 
 STRATEGIC_MERGE = "application/strategic-merge-patch+json"
+MERGE = "application/merge-patch+json"
+
+
+class CannotApplyError(Exception):
+    """Refuses a call while its next request is built. No earlier request can still be applied."""
 
 
 class Priority(IntEnum):

@@ -7,9 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import assert_never
 
 from scheduler.cluster.kubernetes.client.api import NO_ANSWER, Answer, Request
-from scheduler.cluster.kubernetes.dispatcher import job_calls, pod_calls, status_calls
-from scheduler.cluster.kubernetes.dispatcher.api_call import APICall, Outcome, Priority
+from scheduler.cluster.kubernetes.dispatcher import claim_calls, job_calls, pod_calls, status_calls
+from scheduler.cluster.kubernetes.dispatcher.api_call import (
+    APICall,
+    CannotApplyError,
+    Outcome,
+    Priority,
+)
 from scheduler.cluster.kubernetes.dispatcher.call_queue import CallQueue
+from scheduler.cluster.kubernetes.dispatcher.claim_order import ClaimOrder
+from scheduler.cluster.kubernetes.dispatcher.claim_view import ClaimView
 from scheduler.cluster.kubernetes.dispatcher.sender import Sender
 from scheduler.cluster.kubernetes.election.lease_guard import LeaseGuard
 from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
@@ -30,6 +37,7 @@ REPORT_AFTER_ATTEMPTS = 3
 EVENT_ATTEMPTS = 10
 SERVER_ERROR_PAUSE_SECONDS = 0.2
 POLL_SECONDS = 0.01
+WATCH_CHECK_SECONDS = 0.05
 # This is shorter than the second for which the Job controller batches changes to pods, so that it
 # rarely replaces a finished pod that it is about to count.
 RESTORE_SECONDS = 0.2
@@ -44,6 +52,7 @@ class Dispatcher:
         lease_guard: LeaseGuard,
         pods: ObjectStore,
         nodes: ObjectStore,
+        claims: ObjectStore,
         *,
         publish: Callable[[Sequence[Update]], None],
         problems: Problems,
@@ -63,6 +72,10 @@ class Dispatcher:
         self._after_gate: dict[str, list[decisions.Bind]] = {}
         # Unfinished calls that remove or restore a Job's finalizer.
         self._job_calls: set[APICall] = set()
+        self._claim_view = ClaimView(claims, self._current)
+        self._claim_order = ClaimOrder()
+        # Finished calls whose writes the watch of claims has yet to show, with any refusal.
+        self._awaiting_watch: dict[claim_calls.ClaimCall, str] = {}
         self._unconfirmed = lease_guard.unconfirmed
         self._dropped_events = 0
         self._refill: asyncio.Handle | None = None
@@ -126,6 +139,12 @@ class Dispatcher:
             case decisions.BindVolumes(claims=claims):
                 if claims:
                     self._queue(pod_calls.VolumeBinding(decision))
+            case decisions.ReserveClaims():
+                self._queue_claim_call(claim_calls.ClaimReservation(decision, self._claim_view))
+            case decisions.ReleaseClaim():
+                self._queue_claim_call(claim_calls.ClaimRelease(decision, self._claim_view))
+            case decisions.DeleteExtendedClaim():
+                self._queue_claim_call(claim_calls.ClaimDeletion(decision, self._claim_view))
             case decisions.Evict(pod=pod) if pod.controller and pod.controller.is_job:
                 self._queue_job_call(job_calls.JobPodEviction(decision, self._report_lost_retry))
             case decisions.Evict():
@@ -138,12 +157,6 @@ class Dispatcher:
                 self._queue(pod_calls.PlaceholderDeletion(pod))
             case decisions.Fail():
                 self._queue(status_calls.PodFailure(decision))
-            case (
-                decisions.ReserveClaims()
-                | decisions.ReleaseClaim()
-                | decisions.DeleteExtendedClaim()
-            ):
-                pass
             case _:
                 assert_never(decision)
 
@@ -157,6 +170,10 @@ class Dispatcher:
     def _queue_job_call(self, call: APICall) -> None:
         self._job_calls.add(call)
         self._queue(call)
+
+    def _queue_claim_call(self, call: claim_calls.ClaimCall) -> None:
+        if self._claim_order.add(call):
+            self._queue(call)
 
     def _queue(self, call: APICall) -> None:
         if self._call_queue.add(call):
@@ -184,6 +201,9 @@ class Dispatcher:
         pod = call.pod if call.outlives_pod else self._current(call.pod)
         try:
             request = call.request(pod) if pod and not call.withdrawn else None
+        except CannotApplyError as error:
+            self._refuse(call, str(error))
+            return
         except ValueError as error:  # A placeholder is built from user input, which may be invalid.
             log.exception("Cannot %s pod %s", call.purpose, call.pod.full_name)
             self._refuse(call, str(error))
@@ -194,7 +214,7 @@ class Dispatcher:
             await self._send(call, request)
 
     async def _send(self, call: APICall, request: Request) -> None:
-        if call.refusal is Write.START:
+        if call.refusal in (Write.START, Write.CLAIMS):
             self._unconfirmed.add(call)
         outcome, answer = await self._sender.attempt(call, request)
         match outcome:
@@ -239,7 +259,9 @@ class Dispatcher:
             # The one refusal also covers the binding that waited for this call.
             self._after_gate.pop(call.pod.uid, None)
         self._complete(call)
-        if call.refusal:
+        if call.refusal and isinstance(call, claim_calls.ClaimCall):
+            self._awaiting_watch[call] = cause
+        elif call.refusal:
             self._publish([Refused(call.refusal, call.pod.uid, cause)])
         else:
             self._report_problem(call, cause)
@@ -254,6 +276,25 @@ class Dispatcher:
             del self._status_updates[uid]
         if isinstance(call, pod_calls.GateRemoval):
             self.submit(self._after_gate.pop(uid, ()))
+        elif isinstance(call, claim_calls.ClaimCall):
+            for unblocked in self._claim_order.remove(call):
+                self._queue(unblocked)
+            if not self._awaiting_watch:
+                asyncio.get_running_loop().call_later(WATCH_CHECK_SECONDS, self._check_claims)
+            self._awaiting_watch[call] = ""
+
+    def _check_claims(self) -> None:
+        """Report a refusal only once the core has seen what was written before it.
+
+        The core then frees the devices that it does not see allocated.
+        """
+        for call, cause in list(self._awaiting_watch.items()):
+            if all(map(self._claim_view.is_shown, call.claims)):
+                del self._awaiting_watch[call]
+                if call.refusal and (cause := cause or call.reason_undone()):
+                    self._publish([Refused(call.refusal, call.pod.uid, cause)])
+        if self._awaiting_watch and not self._closed:
+            asyncio.get_running_loop().call_later(WATCH_CHECK_SECONDS, self._check_claims)
 
     def _current(self, pod: Pod) -> Pod | None:
         seen = self._pods.get((pod.namespace, pod.name))

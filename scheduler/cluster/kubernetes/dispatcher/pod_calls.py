@@ -6,8 +6,9 @@ from http import HTTPStatus
 import msgspec
 from msgspec import Struct, field
 
-from scheduler.cluster import names, placeholders
+from scheduler.cluster import encode, names, placeholders
 from scheduler.cluster.decode import admission_annotation
+from scheduler.cluster.decode.podspec import REQUIRED
 from scheduler.cluster.kubernetes.client.api import Answer, Request
 from scheduler.cluster.kubernetes.dispatcher.api_call import (
     STRATEGIC_MERGE,
@@ -39,7 +40,20 @@ class _Metadata(Struct, rename="camel"):
     deletion_timestamp: str = ""
 
 
+class _NodeSelector(Struct, rename="camel"):
+    node_selector_terms: list[encode.StoredTerm] = []
+
+
+class _NodeAffinity(Struct):
+    required: _NodeSelector = field(name=REQUIRED, default_factory=_NodeSelector)
+
+
+class _Affinity(Struct, rename="camel"):
+    node_affinity: _NodeAffinity = field(default_factory=_NodeAffinity)
+
+
 class _Spec(Struct, rename="camel"):
+    affinity: _Affinity = field(default_factory=_Affinity)
     node_name: str = ""
     scheduling_gates: list[_Metadata] = []
     claim_ref: _Metadata = field(default_factory=_Metadata)
@@ -113,19 +127,46 @@ class Binding(APICall):
 
 
 class GateRemoval(APICall):
+    """Lifts our gate, records the admission and narrows the node affinity, all in one patch.
+
+    To narrow terms that the pod already has, it first reads them as they are stored. If they change
+    after that, the API server refuses the patch.
+    """
+
     purpose = "admit"
     refusal = Write.START
 
     def __init__(self, decision: Admit) -> None:
         super().__init__(decision.pod)
         self._annotation = admission_annotation(decision.admission)
+        self._narrowing = decision.narrowing
+        self._must_read_terms = bool(decision.narrowing and decision.pod.constraints.node_affinity)
+        self._stored_terms: list[encode.StoredTerm] = []
 
     def request(self, current: Pod) -> Request:
+        if self._must_read_terms:
+            return Request("GET", pod_path(self.pod))
+        spec: encode.Fields = {"schedulingGates": [{"name": QUOTA_GATE, "$patch": "delete"}]}
+        if self._narrowing:
+            spec["affinity"] = encode.narrowed_affinity(self._stored_terms, self._narrowing)
         patch = {
             "metadata": {"uid": self.pod.uid, "annotations": {names.ADMISSION: self._annotation}},
-            "spec": {"schedulingGates": [{"name": QUOTA_GATE, "$patch": "delete"}]},
+            "spec": spec,
         }
         return Request("PATCH", pod_path(self.pod), patch, STRATEGIC_MERGE)
+
+    def classify(self, answer: Answer) -> Outcome:
+        outcome = super().classify(answer)
+        if not self._must_read_terms:
+            return outcome
+        if outcome is not Outcome.APPLIED:
+            return Outcome.RETRY if outcome is Outcome.UNKNOWN else outcome
+        try:
+            required = _stored(answer.body).spec.affinity.node_affinity.required
+        except msgspec.DecodeError:
+            return Outcome.RETRY
+        self._stored_terms, self._must_read_terms = required.node_selector_terms, False
+        return Outcome.CONTINUE
 
     def is_applied_in(self, body: bytes) -> bool:
         # Check the gate and not the annotation, because the pod's author could have written that.

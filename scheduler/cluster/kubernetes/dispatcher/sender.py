@@ -6,6 +6,7 @@ from http import HTTPStatus
 import msgspec
 from msgspec.structs import replace
 
+from scheduler.cluster.kubernetes.client import protobuf
 from scheduler.cluster.kubernetes.client.api import NOT_SENT, Answer, Api, Request
 from scheduler.cluster.kubernetes.dispatcher.api_call import APICall, Outcome
 from scheduler.cluster.kubernetes.election.lease_guard import LeaseGuard
@@ -32,7 +33,7 @@ class Sender:
             send_by, seconds = self._lease_guard.permit(self._seconds)
             timed = replace(request, path=f"{request.path}?timeout={seconds:g}s", send_by=send_by)
             answer = await self._api.send(timed, seconds + 1)
-            if answer.ok and not answer.body.startswith(b"{"):
+            if answer.ok and not answer.body.startswith((b"{", protobuf.PREFIX)):
                 answer = _NOT_FROM_API_SERVER
             outcome = call.classify(answer)
         if outcome is Outcome.UNKNOWN:

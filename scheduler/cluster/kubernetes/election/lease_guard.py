@@ -13,7 +13,7 @@ class LeaseGuard(Struct):
 
     ends: float  # Nothing is sent after this.
     expires: float  # No standby takes over before this.
-    unconfirmed: set[object] = set()  # Bindings and gate removals that may still be applied.
+    unconfirmed: set[object] = set()  # Bindings, gate removals and allocations that may yet apply.
 
     @property
     def left(self) -> float:

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Mapping, Sequence
 
-from scheduler.cluster.decode import OPTIONAL_KINDS
+from scheduler.cluster.decode import KINDS, OPTIONAL_KINDS, Kind
 from scheduler.cluster.kubernetes.client.api import Api
 from scheduler.cluster.kubernetes.informer.discovery import Discovery
 from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
@@ -50,17 +50,19 @@ def watch_all(
     watch_lag: WatchLag | None = None,
     in_burst: Callable[[], bool] = lambda: False,
 ) -> list[asyncio.Task[None]]:
-    """Start a reflector for each store, and a watch for each optional kind.
+    """Start a reflector for each of `KINDS`, and a watch for each optional kind.
 
-    `Term.SYNCED` is published once all stores are filled and each optional kind has an outcome.
+    `stores` has a store for each of `KINDS`, and for any optional kind that the caller reads.
+    `Term.SYNCED` is published once those are listed and each optional kind has an outcome.
     Everything runs until the returned tasks are cancelled.
     """
     watch_health = WatchHealth(publish, watch_lag)
 
-    def new_reflector(store: ObjectStore) -> Reflector:
-        return Reflector(api, store, publish, problems, pacing, watch_health, in_burst)
+    def new_reflector(kind: Kind, on_health: Callable[[bool], None] = lambda _: None) -> Reflector:
+        store = stores.get(kind.type) or ObjectStore(kind, problems)
+        return Reflector(api, store, publish, problems, pacing, watch_health, in_burst, on_health)
 
-    reflectors = [new_reflector(store) for store in stores.values()]
+    reflectors = [new_reflector(kind) for kind in KINDS]
     discovery = Discovery(api, cache_seconds=pacing.discovery_seconds / 2)
     optional = [
         OptionalWatch(kind, discovery, new_reflector, publish, problems, pacing)

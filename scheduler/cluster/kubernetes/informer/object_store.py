@@ -46,6 +46,9 @@ def metadata_of(raw: Raw) -> Metadata:
 class ObjectStore:
     def __init__(self, kind: Kind, problems: Problems, label_selector: str = "") -> None:
         self.kind, self.label_selector = kind, label_selector
+        # The resourceVersion up to which all changes have been published. It is empty before the
+        # first list, and after a failure of the watch.
+        self.version = ""
         self._problems = problems
         self._entries: dict[Name, _Entry] = {}
         self._unreadable: dict[Name, str] = {}

@@ -8,13 +8,13 @@ from http import HTTPStatus
 from scheduler.cluster.decode import OPTIONAL_KINDS, Kind
 from scheduler.cluster.kubernetes.client.api import Answer
 from scheduler.cluster.kubernetes.informer.discovery import Discovery, DiscoveryError
-from scheduler.cluster.kubernetes.informer.object_store import ObjectStore
 from scheduler.cluster.kubernetes.informer.reflector import Reflector
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.cluster.port import Update
 from scheduler.core.api.events import Gone, Seen
-from scheduler.core.api.objects.workloads import GangKind, UnwatchedKind
+from scheduler.core.api.objects.devices import DeviceKind
+from scheduler.core.api.objects.workloads import OptionalKind, UnwatchedKind
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ class OptionalWatch:
 
     def __init__(
         self,
-        kind: GangKind,
+        kind: OptionalKind,
         discovery: Discovery,
-        new_reflector: Callable[[ObjectStore], Reflector],
+        new_reflector: Callable[[Kind, Callable[[bool], None]], Reflector],
         publish: Callable[[Sequence[Update]], None],
         problems: Problems,
         pacing: Pacing,
@@ -67,8 +67,7 @@ class OptionalWatch:
 
     async def _follow(self, served: Kind) -> None:
         """List and watch one API version, until the server refuses to."""
-        store = ObjectStore(served, self._problems)
-        reflector = self._new_reflector(store)
+        reflector = self._new_reflector(served, self._on_health)
         # If only `watch` is forbidden, listing first would bring the objects back on every attempt.
         refusal = await reflector.probe_watch() if self._was_forbidden else None
         if not refusal or refusal.status != HTTPStatus.FORBIDDEN:
@@ -80,8 +79,7 @@ class OptionalWatch:
             self._report_problem(reason)
         else:
             self._mark_unserved()
-        reflector.clear_problem()
-        self._publish([gone for name in store.names() for gone in store.remove(name)])
+        reflector.discard()
 
     async def _run_until_refused(self, reflector: Reflector) -> Answer:
         refusals = 0
@@ -91,6 +89,7 @@ class OptionalWatch:
                 refusals += 1
                 if refusals >= REFUSALS_TO_GIVE_UP or not reflector.listed.is_set():
                     return failure
+                self._on_health(False)
                 await asyncio.sleep(self._pacing.discovery_seconds)
                 continue
             refusals = 0
@@ -99,16 +98,32 @@ class OptionalWatch:
                     self._mark_unwatched(f"{self.kind} cannot be listed ({failure})")
                 await reflector.recover(failure)
 
+    def _on_health(self, healthy: bool) -> None:
+        """A gang's size may be a little old, but an old view of claims gives one device twice."""
+        if not isinstance(self.kind, DeviceKind):
+            return
+        if healthy:
+            self._mark_watched()
+        elif not self._reason:
+            self._mark_unwatched(f"the watch of {self.kind} has failed and not yet recovered")
+
     def _mark_watched(self) -> None:
         if self._reason:
             log.info("Now watching %s.", self.kind)
+        self._withdraw_reason()
+
+    def _withdraw_reason(self) -> None:
+        if self._reason:
             self._publish([Gone(UnwatchedKind, self.kind)])
         self._reason, self._was_forbidden = "", False
         self._problems.clear(self.kind)
         self.has_outcome.set()
 
     def _mark_unserved(self) -> None:
-        self._mark_unwatched(f"the cluster does not serve {self.kind}")
+        if self.kind is DeviceKind.TAINT_RULES:
+            self._withdraw_reason()  # Such a cluster has no rules to miss.
+        else:
+            self._mark_unwatched(f"the cluster does not serve {self.kind}")
         self._problems.clear(self.kind)  # This is a problem only if pods need the kind.
 
     def _mark_unwatched(self, reason: str) -> None:
@@ -118,4 +133,6 @@ class OptionalWatch:
         self.has_outcome.set()
 
     def _report_problem(self, reason: str) -> None:
-        self._problems.note(self.kind, f"Pods whose gang's size is in {self.kind} wait: {reason}.")
+        is_device = isinstance(self.kind, DeviceKind)
+        which = "that claim devices" if is_device else f"whose gang's size is in {self.kind}"
+        self._problems.note(self.kind, f"Pods {which} wait: {reason}.")

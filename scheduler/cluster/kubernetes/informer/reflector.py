@@ -88,11 +88,12 @@ class Reflector:
         pacing: Pacing,
         watch_health: WatchHealth | None,
         in_burst: Callable[[], bool],
+        on_health: Callable[[bool], None] = lambda healthy: None,
     ) -> None:
         self.listed = asyncio.Event()
         self._api, self._store, self._publish = api, store, publish
         self._problems, self._pacing, self._watch_health = problems, pacing, watch_health
-        self._in_burst = in_burst
+        self._in_burst, self._on_health = in_burst, on_health
         self._kind, self._path = store.kind.type, store.kind.path
         self._problem_key = f"watch {store.kind.name} {self._path}"
         self._version = ""  # The resourceVersion to watch from. If it is empty, we must list first.
@@ -142,8 +143,14 @@ class Reflector:
             self._problems.note(self._problem_key, message)
         await asyncio.sleep(max(answer.retry_after, back_off(self._failures)))
 
-    def clear_problem(self) -> None:
+    def discard(self) -> None:
+        """Empty the store for good, because the kind can no longer be watched."""
         self._problems.clear(self._problem_key)
+        self._remove(self._store.names())
+        self._store.version = ""
+
+    def _remove(self, names: set[Name]) -> None:
+        self._publish([gone for name in names for gone in self._store.remove(name)])
 
     def _describe(self) -> str:
         """Return the resource's name, with a qualifier such as "succeeded" if its kind has one."""
@@ -166,8 +173,9 @@ class Reflector:
                     break
         finally:
             fetching.cancel()
-        self._publish([gone for name in missing for gone in self._store.remove(name)])
+        self._remove(missing)
         self._version, self._advanced_at = page.metadata.version, time.monotonic()
+        self._store.version = self._version
         self.listed.set()
 
     async def _fetch_page(self, token: str) -> Answer:
@@ -258,16 +266,21 @@ class Reflector:
                 self._version = metadata.resource_version
         finally:
             self._publish(updates)
+            self._store.version = self._version
 
     def _mark_stale(self) -> bool:
+        self._on_health(False)
+        self._store.version = ""
         return self._watch_health is not None and self._watch_health.mark_stale(self._kind)
 
     def _mark_healthy(self) -> None:
+        self._store.version = self._version
+        self._on_health(True)
         if self._failures:
             self._failures = 0
             if self._watch_health:
                 self._watch_health.mark_current(self._kind)
-            self.clear_problem()
+            self._problems.clear(self._problem_key)
 
     def _request(self, query: Mapping[str, object]) -> Request:
         query = {

@@ -1,4 +1,4 @@
-"""Reports pods that name a kind of PodGroup that the cluster does not serve."""
+"""Reports pods that need a kind of PodGroup, or device claims, that the cluster does not serve."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
@@ -16,8 +16,9 @@ from scheduler.cluster.kubernetes.informer.reflector import Reflector
 from scheduler.cluster.kubernetes.pacing import Pacing
 from scheduler.cluster.kubernetes.problems import Problems
 from scheduler.core.api.events import ClusterObject
+from scheduler.core.api.objects.devices import DeviceKind
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.objects.workloads import GangKind
+from scheduler.core.api.objects.workloads import OptionalKind
 
 _UNBOUND = "spec.nodeName=,status.phase=Pending"
 
@@ -29,7 +30,7 @@ async def report_unserved(
     while True:
         await asyncio.sleep(pacing.discovery_seconds)
         messages = _messages(pods.objects(), {each.kind for each in watches if each.is_unserved})
-        for kind in GangKind:
+        for kind in OPTIONAL_KINDS:
             if kind in messages:
                 problems.note(f"unserved {kind}", messages[kind])
             else:
@@ -59,16 +60,27 @@ def check_unserved(connection: Connection) -> list[str]:
         raise ClusterError(f"The API server did not say what it serves ({error}).") from error
 
 
-def _messages(pods: Iterable[ClusterObject], unserved: Collection[GangKind]) -> dict[GangKind, str]:
-    waiting: dict[GangKind, list[Pod]] = {}
+def _messages(
+    pods: Iterable[ClusterObject], unserved: Collection[OptionalKind]
+) -> dict[OptionalKind, str]:
+    waiting: dict[OptionalKind, list[Pod]] = {}
     for pod in pods:
-        if isinstance(pod, Pod) and pod.gang_source and not pod.node:
+        if not isinstance(pod, Pod) or pod.node:
+            continue
+        if pod.gang_source:
             waiting.setdefault(pod.gang_source.kind, []).append(pod)
+        if pod.constraints.device_claims:
+            waiting.setdefault(DeviceKind.CLAIMS, []).append(pod)
     return {kind: _message(kind, found) for kind, found in waiting.items() if kind in unserved}
 
 
-def _message(kind: GangKind, waiting: list[Pod]) -> str:
+def _message(kind: OptionalKind, waiting: list[Pod]) -> str:
     who = f"and {len(waiting) - 1:,} more wait" if len(waiting) > 1 else "waits"
+    if kind is DeviceKind.CLAIMS:
+        return (
+            f"Pod {waiting[0].full_name} {who} for devices, but the cluster does not serve "
+            "resource.k8s.io/v1. Device claims need Kubernetes 1.34 or later."
+        )
     return (
         f"Pod {waiting[0].full_name} {who} for a group in {kind}, which the cluster does not "
         "serve. Install its CRD or enable its API."

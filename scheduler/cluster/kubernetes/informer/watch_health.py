@@ -12,7 +12,7 @@ class WatchHealth:
     """Tells the engine when the watch of pods or nodes fails, and when both have recovered.
 
     Other kinds are ignored. Stale objects of those kinds cannot overcommit a node, and it would be
-    worse to stop all scheduling for them.
+    worse to stop all scheduling for them. A stale kind of device stops only the pods that need it.
     """
 
     def __init__(

@@ -63,7 +63,7 @@ class DeviceTaint(Struct, frozen=True):
 
 
 class Device(Struct, frozen=True, cache_hash=True):
-    """Attributes and capacities are sorted by their keys, which always have the form `domain/id`."""
+    """Attributes and capacities are sorted by their keys, which all have the form `domain/id`."""
 
     name: str
     attributes: tuple[tuple[str, Attribute], ...] = ()

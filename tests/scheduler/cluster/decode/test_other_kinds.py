@@ -8,6 +8,7 @@ from scheduler.cluster.simulator import manifests
 from scheduler.core.api.config import Quota
 from scheduler.core.api.events import ClusterObject
 from scheduler.core.api.objects.cluster import Taint
+from scheduler.core.api.objects.devices import DeviceKind
 from scheduler.core.api.objects.selectors import EVERYTHING, NodeTerm, Requirement
 from scheduler.core.api.objects.storage import Attachable, Attachment, CsiNode
 from scheduler.core.api.objects.workloads import GangKind, UnwatchedKind
@@ -22,7 +23,7 @@ def test_every_object_of_the_core_has_a_kind():
     watched = {kind.type for kinds in (KINDS, *OPTIONAL_KINDS.values()) for kind in kinds}
 
     assert watched == set(get_args(ClusterObject)) - {UnwatchedKind}
-    assert set(OPTIONAL_KINDS) == set(GangKind)
+    assert set(OPTIONAL_KINDS) == {*GangKind, *DeviceKind}
 
 
 def test_a_node():
