@@ -43,6 +43,7 @@ class Site(admin.AdminSite):
             "Queues": reverse("admin:scheduler_queue_changelist"),
             "Placement rules": reverse("admin:rules"),
             "Scheduling policy": reverse("admin:policy"),
+            "Hardware": reverse("admin:hardware"),
             "Queue file": reverse("admin:file"),
             "Revisions": reverse("admin:scheduler_configrevision_changelist"),
         }

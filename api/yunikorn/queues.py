@@ -5,7 +5,7 @@ from django.db.models import Max
 from api.auth.access import Scope
 from api.yunikorn import config, nodes
 from api.yunikorn.outline import PathTree, parent
-from api.yunikorn.wire import NO_PRIORITY, Json, amounts, duration, nonempty, percents
+from api.yunikorn.wire import NO_PRIORITY, Json, amounts, duration, limits, nonempty, percents
 from scheduler.core.api.config import PARTITION, ROOT, Template
 from scheduler.core.api.properties import Policy
 from scheduler.core.api.resources import Resources, tightest, total
@@ -35,6 +35,7 @@ class Tree(PathTree[Queue]):
         children = self.children[path]
         row = self.rows.get(path)
         tops = self.tops(path)
+        limited = {*row.max, *row.guaranteed} if row else set()
         return {
             "queuename": path,
             "partition": "",
@@ -42,7 +43,7 @@ class Tree(PathTree[Queue]):
             **(self._details(row) if row else {}),
             **nonempty(
                 parent=parent(path),
-                allocatedResource=amounts(total(top.allocated for top in tops)),
+                allocatedResource=amounts(total(top.allocated for top in tops), limited),
                 pendingResource=amounts(total(top.pending for top in tops)),
                 runningApps=sum(top.running_applications for top in tops),
                 childNames=children,
@@ -66,9 +67,9 @@ class Tree(PathTree[Queue]):
             "preemptionDelay": duration(policy.preemption_delay),
             "quotaPreemptionDelay": duration(policy.quota_preemption_delay),
             **nonempty(
-                maxResource=amounts(most),
-                guaranteedResource=amounts(row.guaranteed),
-                headroom=amounts(self._headroom(row)),
+                maxResource=limits(most),
+                guaranteedResource=limits(row.guaranteed),
+                headroom=limits(self._headroom(row)),
                 absUsedCapacity=percents(row.allocated, most),
                 maxRunningApps=row.max_applications,
                 priorityOffset=policy.priority_offset,
@@ -76,8 +77,8 @@ class Tree(PathTree[Queue]):
                 template=template
                 and nonempty(
                     maxApplications=template.quota.max_applications,
-                    maxResource=amounts(template.quota.max),
-                    guaranteedResource=amounts(template.quota.guaranteed),
+                    maxResource=limits(template.quota.max),
+                    guaranteedResource=limits(template.quota.guaranteed),
                     properties=template.properties,
                 ),
             ),

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from api.auth.access import Scope
 from api.yunikorn.outline import PathTree
-from api.yunikorn.wire import Json, amounts, nonempty
+from api.yunikorn.wire import Json, amounts, limits, nonempty
 from scheduler.core.api.config import ROOT
 from scheduler.core.api.resources import total
 from scheduler.core.api.rows import CauseKind
@@ -47,9 +47,11 @@ def _tree(levels: PathTree[Usage], applications: list[Application]) -> Json:
         level = levels.rows.get(path)
         return nonempty(
             queuePath=path,
-            resourceUsage=amounts(total(top.used for top in levels.tops(path))),
+            resourceUsage=amounts(
+                total(top.used for top in levels.tops(path)), level.max if level else ()
+            ),
             runningApplications=running[path],
-            maxResources=level and amounts(level.max),
+            maxResources=level and limits(level.max),
             maxApplications=level and level.max_applications,
             children=[branch(child) for child in levels.children[path]],
         )

@@ -1,12 +1,13 @@
 """YuniKorn's units and spellings."""
 
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 
 import msgspec
 from django.http import HttpResponse
 
-from scheduler.core.api.resources import Resources, yunikorn_name
+from scheduler.core.api.resources import Resources, without_flavors, yunikorn_name
 
 Json = dict[str, object]
 
@@ -22,7 +23,15 @@ def nonempty(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value}
 
 
-def amounts(resources: Resources) -> dict[str, int]:
+def amounts(resources: Resources, limited: Container[str] = ()) -> dict[str, int]:
+    """Use, demand or capacity. A flavor is listed only if it is among the `limited` resources.
+
+    YuniKorn has no flavors, so a script that adds up every kind of GPU would count each twice.
+    """
+    return limits(without_flavors(resources, but=limited))
+
+
+def limits(resources: Resources) -> dict[str, int]:
     return {yunikorn_name(resource): amount for resource, amount in resources.items()}
 
 

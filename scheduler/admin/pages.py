@@ -62,6 +62,7 @@ class Page(TemplateView):
 
 
 class FormPage(Page, FormView[Form]):
+    preview_template = "admin/scheduler/parts/preview.html"
     previews_on_load = False  # Set this for a form that needs no input before its preview.
 
     stale = False
@@ -78,7 +79,7 @@ class FormPage(Page, FormView[Form]):
 
     def get_template_names(self) -> list[str]:
         live = self.request.POST.get("preview") == "live"
-        return ["admin/scheduler/parts/preview.html"] if live else super().get_template_names()
+        return [self.preview_template] if live else super().get_template_names()
 
     @property
     def posted(self) -> Posted:

@@ -1,4 +1,4 @@
-"""The pages for the configuration as a whole: its scheduling policy, and its file."""
+"""The pages for the configuration as a whole: its scheduling policy, hardware and file."""
 
 from io import BytesIO
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from django.http import FileResponse, HttpRequest
 
 from scheduler.admin.forms.file import FileForm
+from scheduler.admin.forms.hardware import HardwareForm
 from scheduler.admin.forms.policy import PolicyForm
 from scheduler.admin.pages import FormPage
 from scheduler.services import revisions
@@ -20,6 +21,18 @@ class Policy(FormPage[PolicyForm]):
 
     def success_message(self, form: PolicyForm) -> str:
         return "changed the scheduling policy."
+
+
+class Hardware(FormPage[HardwareForm]):
+    template_name = "admin/scheduler/hardware_form.html"
+    preview_template = "admin/scheduler/parts/hardware_preview.html"
+    title = "Hardware"
+
+    def build_form(self) -> HardwareForm:
+        return HardwareForm(self.base, self.posted)
+
+    def success_message(self, form: HardwareForm) -> str:
+        return "changed the flavors, topology or devices."
 
 
 class File(FormPage[FileForm]):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scheduler.core.api.config import Config, QueueSpec, Quota
-from scheduler.core.api.resources import Resources
+from scheduler.core.api.resources import Resources, without_flavors
 from scheduler.models import Queue
 from scheduler.services.rights import Rights
 
@@ -37,7 +37,10 @@ class Entry:
 
     @property
     def in_use(self) -> Resources:
-        return self.live.allocated if self.live else {}
+        """Use of a flavor is listed only where the queue's own quota names it."""
+        quota = self.quota
+        allocated = self.live.allocated if self.live else {}
+        return without_flavors(allocated, but={*quota.max, *quota.guaranteed})
 
     @property
     def quota(self) -> Quota:

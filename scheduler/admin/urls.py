@@ -17,6 +17,7 @@ def patterns(site: AdminSite) -> list[URLPattern]:
         "rule_change": ("rules/<int:position>/change/", rules.ChangeRule.as_view()),
         "rule_delete": ("rules/<int:position>/delete/", rules.RemoveRule.as_view()),
         "policy": ("policy/", policy_and_file.Policy.as_view()),
+        "hardware": ("hardware/", policy_and_file.Hardware.as_view()),
         "file": ("file/", policy_and_file.File.as_view()),
         "download": ("file/download/", policy_and_file.download),
         "restore": ("scheduler/configrevision/<int:earlier>/restore/", history.Restore.as_view()),

@@ -6,7 +6,16 @@ from collections.abc import Collection
 from scheduler.config.problems import BadValueError, clipped, closest, join_names, quoted
 from scheduler.core.api import quantity
 from scheduler.core.api.label_syntax import LABEL_VALUE
-from scheduler.core.api.resources import CPU, MEMORY, PODS, VCORE, canonical, flavor_in, plain
+from scheduler.core.api.resources import (
+    CPU,
+    MEMORY,
+    PODS,
+    VCORE,
+    Resources,
+    canonical,
+    flavor_in,
+    plain,
+)
 
 # Any other resource that a pod can ask for is huge pages or has a domain in its name.
 BUILT_IN_RESOURCES = (VCORE, CPU, MEMORY, PODS, "ephemeral-storage")
@@ -55,6 +64,11 @@ def pods_can_request(resource: str) -> bool:
         # Kubernetes keeps this prefix for the keys of a ResourceQuota.
         return bool(_RESOURCE.fullmatch(resource)) and not resource.startswith("requests.")
     return resource in BUILT_IN_RESOURCES or bool(_HUGE_PAGES.fullmatch(resource))
+
+
+def has_only_plain_zeros(maximum: Resources) -> bool:
+    """YuniKorn reads such a max as no max. Zero of a flavor is the usual way to close its nodes."""
+    return bool(maximum) and not any(maximum.values()) and not any(map(flavor_in, maximum))
 
 
 def read_amount(resource: str, value: object) -> int:

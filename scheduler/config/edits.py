@@ -9,7 +9,7 @@ from scheduler.config.amounts import pods_can_request
 from scheduler.config.problems import ConfigError, Problem, quoted
 from scheduler.core.api.config import MAX_DEPTH, ROOT, Config, QueueSpec, Quota, Template
 from scheduler.core.api.properties import PROPERTIES, PROTECTIONS, inherit
-from scheduler.core.api.resources import Resources, plain, tightest
+from scheduler.core.api.resources import Resources, flavor_in, plain, tightest
 
 
 def find_queue(config: Config, path: str) -> QueueSpec | None:
@@ -87,8 +87,8 @@ def dynamic_spec(config: Config, path: str, *, is_parent: bool = False) -> Queue
 
     # A template's amounts may exceed an ancestor's max, but a configured queue's may not.
     limit = max_along(config, above)
-    maximum = clamped(template.quota.max, limit)
-    guaranteed = clamped(template.quota.guaranteed, {**limit, **maximum})
+    maximum = clamped(config, template.quota.max, limit)
+    guaranteed = clamped(config, template.quota.guaranteed, {**limit, **maximum})
     counts = [template.quota.max_applications, *(up.quota.max_applications for up in ancestors)]
     quota = Quota(maximum, guaranteed, min(filter(None, counts), default=0))
 
@@ -125,11 +125,13 @@ def _capped(child: QueueSpec, parent: QueueSpec) -> QueueSpec:
     return replace(child, quota=replace(child.quota, max_applications=count))
 
 
-def clamped(amounts: Resources, limit: Resources) -> Resources:
+def clamped(config: Config, amounts: Resources, limit: Resources) -> Resources:
+    """A dynamic queue's amounts, cut down to what a configured queue may have."""
+    flavors = {"", *(flavor.name for flavor in config.flavors)}
     return {
-        name: min(amount, limit.get(name, amount))
+        name: min(amount, limit.get(name, amount), limit.get(plain(name), amount))
         for name, amount in amounts.items()
-        if pods_can_request(plain(name))
+        if pods_can_request(plain(name)) and flavor_in(name) in flavors
     }
 
 

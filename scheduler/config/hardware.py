@@ -89,7 +89,7 @@ def _node_labels(at: Cursor, flavor: str) -> dict[str, str]:
             f"the flavor {quoted(flavor)} has no node labels",
             "Give those of its nodes, as in nodelabels: {nvidia.com/gpu.product: NVIDIA-L4}",
         )
-    labels = {}
+    labels: dict[str, str] = {}
     for key, entry in at.entries():
         if len(labels) == MAX_FLAVOR_LABELS:
             entry.refuse(

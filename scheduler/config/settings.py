@@ -8,10 +8,11 @@ from scheduler.config.amounts import (
     BUILT_IN_RESOURCES,
     check_flavor,
     check_unit,
+    has_only_plain_zeros,
     pods_can_request,
     read_in_any_unit,
 )
-from scheduler.config.checks.quotas import overruns
+from scheduler.config.checks.quotas import guarantee_overruns
 from scheduler.config.cursor import Cursor
 from scheduler.config.problems import BadValueError, Problem, clipped, join_names, quoted
 from scheduler.core.api.config import Acl, LimitSpec, Quota, Template
@@ -34,7 +35,7 @@ _SUSPICIOUSLY_FEW_BYTES = 64 * 2**20
 def quota(fields: dict[str, Cursor], *, unused: bool = False) -> Quota:
     resources = fields["resources"].fields(_RESOURCES_KEYS)
     maximum = _amounts(resources["max"], unused=unused)
-    if maximum and not any(maximum.values()):
+    if has_only_plain_zeros(maximum):
         resources["max"].warn(
             f"this max allows no {join_names(maximum)} at all; "
             "YuniKorn ignores a max of only zeros",
@@ -49,7 +50,7 @@ def template(at: Cursor, *, on_leaf: bool) -> Template | None:
         return None
     fields = at.fields(_TEMPLATE_KEYS)
     found = Template(quota(fields, unused=on_leaf), properties(fields["properties"]))
-    for resource, comparison in overruns(found.quota.guaranteed, found.quota.max):
+    for resource, comparison in guarantee_overruns(found.quota):
         problem = Problem(
             f"in the childtemplate, guaranteed {comparison} in its max",
             "Lower the guarantee, or raise the max",

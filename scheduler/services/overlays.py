@@ -11,9 +11,10 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from scheduler.config import edits, find_queue
+from scheduler.config.amounts import check_flavor
 from scheduler.core.api.overlay import max_with_grants
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import Resources, total
+from scheduler.core.api.resources import Resources, plain, total
 from scheduler.models import Grant, Pause, Queue
 from scheduler.models.base import paths_from_root
 from scheduler.models.overlays import GrantQuerySet, PauseQuerySet
@@ -56,12 +57,13 @@ class OverlayService:
         return self.may_grant if pause.from_above else self.may_restrict
 
     def grant(self, resources: Resources, until: datetime, reason: str) -> tuple[Grant, list[str]]:
-        """Return the grant, and a warning for each resource that an ancestor's max limits."""
+        """Return the grant, and a warning for each resource that another max limits."""
         self._require(self.may_grant, "of a queue above it may grant to")
-        maxes = configured_maxes(self.path)
+        maxes, unknown_flavors = configured_maxes(self.path), _flavor_problems(resources)
         with self._locked():
             problems = {
-                "resources": _resource_problems(self.path, resources, maxes.get(self.path, {})),
+                "resources": unknown_flavors
+                or _resource_problems(self.path, resources, maxes.get(self.path, {})),
                 "until": _time_problems(until),
             }
             if problems := {field: found for field, found in problems.items() if found}:
@@ -69,7 +71,7 @@ class OverlayService:
             grant = Grant.objects.create(
                 queue=self.path, resources=resources, until=until, author=self.name, reason=reason
             )
-        return grant, _ancestor_max_warnings(grant, with_grants(maxes))
+        return grant, _other_max_warnings(grant, with_grants(maxes))
 
     def end_grant(self, number: int, reason: str = "") -> bool:
         """End a grant, and return whether it was in force."""
@@ -155,6 +157,17 @@ def with_grants(maxes: dict[str, Resources]) -> dict[str, Resources]:
     }
 
 
+def _flavor_problems(resources: Resources) -> list[str]:
+    declared = [flavor.name for flavor in revisions.current().config.flavors]
+    problems = []
+    for resource in resources:
+        try:
+            check_flavor(resource, declared)
+        except ValueError as error:
+            problems.append(str(error))
+    return problems
+
+
 def _resource_problems(path: str, resources: Resources, maximum: Resources) -> list[str]:
     if not resources:
         return ["Give an amount of at least one resource."]
@@ -179,16 +192,20 @@ def _time_problems(until: datetime) -> list[str]:
     return []
 
 
-def _ancestor_max_warnings(grant: Grant, maxes: dict[str, Resources]) -> list[str]:
+def _other_max_warnings(grant: Grant, maxes: dict[str, Resources]) -> list[str]:
     warnings = []
     for resource, amount in grant.resources.items():
-        cap, level = min(
-            (maximum[resource], path) for path, maximum in maxes.items() if resource in maximum
+        # Use of a flavor also counts against each max of the plain resource, the queue's own too.
+        cap, level, capped = min(
+            (maximum[name], path, name)
+            for path, maximum in maxes.items()
+            for name in {resource, plain(resource)} & maximum.keys()
         )
         if (unusable := maxes[grant.queue][resource] - cap) > 0:
             effect = f"only {show(resource, amount - unusable)}" if amount > unusable else "nothing"
+            subject = f"to {grant.queue}" if capped == resource else f"of {resource}"
             warnings.append(
-                f"{level} has a {resource} limit of {show(resource, cap)}, which a grant to "
-                f"{grant.queue} does not lift. For now this grant adds {effect}."
+                f"{level} has a {capped} limit of {show(resource, cap)}, which a grant {subject} "
+                f"does not lift. For now this grant adds {effect}."
             )
     return warnings

@@ -216,7 +216,9 @@ def configure_dynamic_queues(config: Config, path: str) -> Config:
         limit = tightest([max_along(config, level), queue.max])
         counts = filter(None, [queue.max_applications, spec.quota.max_applications])
         quota = Quota(
-            clamped(queue.max, limit), clamped(queue.guaranteed, limit), min(counts, default=0)
+            clamped(config, queue.max, limit),
+            clamped(config, queue.guaranteed, limit),
+            min(counts, default=0),
         )
         config = put_queue(config, level, replace(spec, quota=quota))
     return config

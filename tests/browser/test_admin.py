@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from scheduler.cluster.simulator.manifests import node, pod
 from tests.support.e2e.scenes import TWO_CORES
 from tests.support.product import Product, printed_link
-from tests.support.web.browser import open_signed_in, reloads
+from tests.support.web.browser import add_user, gpus, open_signed_in, reloads, sign_in
 
 
 @pytest.fixture
@@ -86,3 +86,46 @@ def test_a_queue_added_with_no_scheduler_shows_as_applied_once_one_starts(
                 "limits": [{"users": ["ana"], "maxresources": {"memory": "10Gi"}}],
             }
         ]
+
+
+@pytest.mark.slow
+def test_an_administrator_declares_models_and_a_lead_limits_one(product, kube, blank_page):
+    def gpu_node(name, model):
+        labels = {"nvidia.com/gpu.product": model, "rack": name[0]}
+        return node(name, extra=gpus(8), labels=labels)
+
+    h100s = [gpu_node(f"a{n}", "NVIDIA-H100-80GB-HBM3") for n in range(5)]
+    kube.create_all(*h100s, gpu_node("b0", "NVIDIA-L4"), node("cpu0"))
+    flags = ["--kubeconfig", kube.kubeconfig, "--queues", product.queue_file(TWO_CORES)]
+    page = blank_page
+
+    with product.scheduling("up", *flags) as up:
+        up.until(lambda: len(product.get("nodes/")["results"]) == 7)
+        open_signed_in(page, product, "/admin/hardware/")
+        page.get_by_label("nvidia-h100-80gb-hbm3: 5 nodes").check()
+        expect(page.locator(".left-out")).to_contain_text("1 node of the model nvidia-l4")
+
+        flavors = page.locator("#flavors-group")
+        flavors.get_by_role("button", name="Add a flavor").click()
+        flavors.get_by_role("textbox", name="Name").fill("l4")
+        flavors.get_by_role("textbox", name="Node labels").fill("nvidia.com/gpu.product=NVIDIA-L4")
+        page.get_by_label("Levels").fill("rack")
+        expect(page.locator("#matches")).to_contain_text("rack: 2 domains")
+        expect(page.locator(".left-out")).to_have_count(0)
+        page.get_by_role("button", name="Save").click()
+        expect(flavors.locator(".has_original .number")).to_have_text(
+            ["1 node (b0)", "5 nodes (a0, a1, a2 and 2 more)"]
+        )
+
+        add_user(page, product, "lea", leads="root.a")
+        page.context.clear_cookies()
+        page.goto(f"{product.url}/admin/scheduler/queue/root.a/change/")
+        sign_in(page, product, "lea")
+        expect(page.locator(".admin-tabs a")).to_have_text(["Queues", "Revisions"])
+        quota = page.locator("#quota-group")
+        quota.get_by_role("button", name="Add a resource").click()
+        quota.get_by_role("combobox", name="Resource").fill("pods@l4")
+        quota.get_by_role("textbox", name="Max").last.fill("3")
+        expect(page.locator("#preview")).to_contain_text("max pods@l4")
+        page.get_by_role("button", name="Save").click()
+        up.until(lambda: product.get("queues/root.a/")["max"] == {"cpu": 2, "pods@l4": 3})

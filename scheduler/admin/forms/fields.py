@@ -1,4 +1,4 @@
-"""Values that are typed as one line of text: names, amounts, ACLs and properties."""
+"""Values that are typed as one line of text: names, labels, amounts, ACLs and properties."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -57,6 +57,26 @@ class NamesField(LineField):
 
     def read(self, text: str) -> tuple[str, ...]:
         return _entries(text)
+
+
+class LabelsField(LineField):
+    """Several labels in kubectl's notation: `pool=gpu, tier=spot`."""
+
+    def prepare_value(self, value: str | Mapping[str, str] | None) -> str | None:
+        if not isinstance(value, Mapping):
+            return value
+        return ", ".join(f"{key}={text}" for key, text in value.items())
+
+    def read(self, text: str) -> dict[str, str]:
+        labels = {}
+        for entry in _entries(text):
+            key, equals, value = map(str.strip, entry.partition("="))
+            if not equals:
+                raise forms.ValidationError("Write each as label=value, as in pool=gpu.")
+            if key in labels:
+                raise forms.ValidationError(f"{key} is given twice.")
+            labels[key] = value
+        return labels
 
 
 class AmountsField(LineField):

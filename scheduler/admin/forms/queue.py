@@ -21,6 +21,7 @@ from scheduler.admin.forms.resources import (
     QuotaRow,
     ResourceRows,
     cluster_resources,
+    flavored_resources,
     quota_rows,
 )
 from scheduler.config import Problem, find_queue, put_queue, remove_queue
@@ -100,13 +101,16 @@ class QueueForm(EditForm):
         )
         self.fields["is_parent"].disabled = self.is_root or bool(spec.children)
 
-        offered = cluster_resources()
+        flavors = base.config.flavors
+        offered = cluster_resources() | flavored_resources(flavors)
         inherited = properties_below(base.config, above)
         limits = [asdict(limit) for limit in spec.limits]
-        self.quota = quota_rows(data, "quota", spec.quota, () if self.is_root else offered, live)
+        self.quota = quota_rows(
+            data, "quota", spec.quota, () if self.is_root else offered, flavors, live
+        )
         self.properties = PropertiesForm(data, "properties", spec.properties, inherited)
         self.limits = LimitTable(data, prefix="limits", initial=limits)
-        self.template_quota = quota_rows(data, "template_quota", template.quota, offered)
+        self.template_quota = quota_rows(data, "template_quota", template.quota, offered, flavors)
         self.template_properties = PropertiesForm(data, "template", template.properties, {})
         self.parts += [self.quota, self.properties, self.limits]
         self.parts += [self.template_quota, self.template_properties]
@@ -137,6 +141,9 @@ class QueueForm(EditForm):
             # Only this queue's guarantee can cause a problem on an ancestor, so show it there.
             bound = "guaranteed" if self.path.startswith(f"{problem.queue}.") else field
             return self.quota.error_target(bound, rest) or (self, None)
+        bound, _, resource = rest.partition(".")
+        if field == "template" and bound in BOUNDS and self.is_about(problem.queue):
+            return self.template_quota.error_target(bound, resource) or (self, None)
         if field == "limits" and rest and self.is_about(problem.queue):
             index, _, inner = rest.partition(".")
             return self.limits.kept[int(index)].error_target(inner)

@@ -1,16 +1,17 @@
 """Tables with a row for each resource: a quota, and the weights of the node sort."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from django import forms
 
+from scheduler.admin import node_labels
 from scheduler.admin.forms.base import ErrorTarget, Posted, PreservingForm, TableFormSet
 from scheduler.admin.forms.fields import LineField, as_field_error, text_input
 from scheduler.config import read_amount, resource_name
-from scheduler.core.api.config import ROOT, Quota
+from scheduler.core.api.config import ROOT, Flavor, Quota
 from scheduler.core.api.quantity import show, to_text
-from scheduler.core.api.resources import CPU, MEMORY, in_order
+from scheduler.core.api.resources import CPU, MEMORY, flavor_in, in_order, plain, with_flavor
 from scheduler.models import Queue
 
 BOUNDS = ("guaranteed", "max")
@@ -38,6 +39,12 @@ class ResourceRows(TableFormSet[Row]):
     """Rows are told apart by name, since the cluster may gain a resource while the page is open."""
 
     add_text = "Add a resource"
+    suggestions: Sequence[str] = ()  # The browser offers these in a new row.
+
+    def add_fields(self, form: Row, index: int | None) -> None:
+        super().add_fields(form, index)
+        if self.suggestions and form.empty_permitted:
+            form.fields["resource"].widget.attrs["list"] = f"{self.prefix}-suggestions"
 
     def clean(self) -> None:
         seen = set()
@@ -81,11 +88,14 @@ class QuotaRow(ResourceRow):
         if not self.live:
             return {}
         resource = self["resource"].value()
-        totals = {"In use": self.live.allocated, "Waiting": self.live.pending}
-        return {
-            heading: show(resource, amounts.get(resource, 0)) if resource else ""
-            for heading, amounts in totals.items()
-        }
+        if not resource:
+            return {"In use": "", "Waiting": ""}
+        in_use, waiting = (
+            show(resource, amounts.get(resource, 0))
+            for amounts in (self.live.allocated, self.live.pending)
+        )
+        # A pod has no flavor until it has a node.
+        return {"In use": in_use, "Waiting": "" if flavor_in(resource) else waiting}
 
 
 class WeightRow(ResourceRow):
@@ -93,7 +103,12 @@ class WeightRow(ResourceRow):
 
 
 def quota_rows(
-    data: Posted, prefix: str, quota: Quota, offered: Iterable[str], live: Queue | None = None
+    data: Posted,
+    prefix: str,
+    quota: Quota,
+    offered: Collection[str],
+    flavors: Sequence[Flavor],
+    live: Queue | None = None,
 ) -> ResourceRows[QuotaRow]:
     configured = {*quota.guaranteed, *quota.max}
     rows = [
@@ -105,7 +120,11 @@ def quota_rows(
         }
         for name in in_order([*configured, *offered])
     ]
-    return _table(QuotaRow, data, prefix, rows, configured=configured, live=live)
+    table = _table(QuotaRow, data, prefix, rows, configured=configured, live=live)
+    listed = {*configured, *offered}
+    names = (with_flavor(plain(name), flavor.name) for name in listed for flavor in flavors)
+    table.suggestions = in_order(name for name in names if name not in listed)
+    return table
 
 
 def weight_rows(
@@ -121,7 +140,20 @@ def weight_rows(
 def cluster_resources() -> set[str]:
     """The resources that pods use or wait for, which get a row before anyone limits them."""
     root = Queue.objects.filter(path=ROOT).first() or Queue()
-    return {CPU, MEMORY, *root.allocated, *root.pending}
+    return {CPU, MEMORY, *map(plain, [*root.allocated, *root.pending])}
+
+
+def flavored_resources(flavors: Sequence[Flavor]) -> set[str]:
+    """The accelerators on each flavor's nodes, or their CPU if they have none."""
+    if not flavors:
+        return set()
+    matches = node_labels.by_flavor(node_labels.stored_nodes(), flavors)
+    return {
+        with_flavor(resource, flavor)
+        for flavor, nodes in matches.items()
+        if flavor and nodes
+        for resource in {name for node in nodes for name in node.accelerators} or {CPU}
+    }
 
 
 def _table(

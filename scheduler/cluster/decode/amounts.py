@@ -4,10 +4,10 @@ from fractions import Fraction
 from functools import lru_cache
 
 from scheduler.cluster.decode.problems import UnreadableError, quoted
-from scheduler.cluster.decode.syntax import LABEL_KEY
+from scheduler.cluster.decode.syntax import LABEL_KEY, LABEL_VALUE
 from scheduler.cluster.decode.wire import Quantities, Quantity
 from scheduler.core.api.quantity import MAX_AMOUNT, QuantityError, parse, to_amount
-from scheduler.core.api.resources import CPU, VCORE, canonical
+from scheduler.core.api.resources import canonical
 
 
 def exact(quantity: Quantity) -> Fraction:
@@ -32,18 +32,17 @@ def amount_or(default: int, resource: str, quantity: Quantity) -> int:
         return default
 
 
-def declared(quantities: Quantities) -> dict[str, int]:
+def declared(quantities: Quantities, *, with_flavors: bool = False) -> dict[str, int]:
     """Parse the amounts in an annotation, which no API server has validated.
 
-    `vcore` means `cpu`.
+    `vcore` means `cpu`. Only a quota may name `resource@flavor`, since a pod cannot ask for one.
     """
-    if CPU in quantities and VCORE in quantities:
-        raise UnreadableError("has both cpu and vcore, which are one resource")
-    amounts = {}
+    amounts: dict[str, int] = {}
     for name, quantity in quantities.items():
-        if not LABEL_KEY.fullmatch(name):
+        if not (LABEL_KEY.fullmatch(name) or (with_flavors and _names_a_flavor(name))):
             raise UnreadableError(f"{quoted(name)} is not the name of a resource")
-        resource = canonical(name)
+        if (resource := canonical(name)) in amounts:
+            raise UnreadableError("has both cpu and vcore, which are one resource")
         try:
             amounts[resource] = to_amount(resource, exact(quantity))
         except QuantityError as error:
@@ -51,3 +50,9 @@ def declared(quantities: Quantities) -> dict[str, int]:
         if amounts[resource] > MAX_AMOUNT:
             raise UnreadableError(f"{name}: {quantity!r} does not fit in 64 bits")
     return amounts
+
+
+def _names_a_flavor(name: str) -> bool:
+    resource, _, flavor = name.partition("@")
+    is_flavor = flavor and flavor == flavor.lower() and LABEL_VALUE.fullmatch(flavor)
+    return bool(is_flavor and LABEL_KEY.fullmatch(resource))

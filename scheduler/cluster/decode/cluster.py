@@ -95,7 +95,7 @@ def _maximum(annotations: Labels, problems: Problems) -> Resources:
 def _resources(annotations: Labels, key: str, problems: Problems) -> Resources:
     if text := annotations.get(key):
         with problems.reading(key):
-            return declared(from_json(text, Quantities))
+            return declared(from_json(text, Quantities), with_flavors=True)
     return {}
 
 

@@ -34,5 +34,6 @@ def errors(config: Config, declared_parents: Collection[str]) -> Iterator[Proble
 def warnings(config: Config) -> Iterator[Problem]:
     yield from effects.someone_may_submit(config)
     yield from effects.templates_are_on_parents(config)
+    yield from effects.plain_guarantees_cover_flavors(config)
     yield from effects.quota_preemption_is_on(config)
     yield from targets.rules_can_match(config)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from scheduler.config.checks.quotas import flavor_overruns
 from scheduler.config.problems import Problem
 from scheduler.core.api.config import ROOT, Acl, Config
 from scheduler.core.api.properties import QUOTA_PREEMPTION_DELAY
@@ -25,6 +26,18 @@ def templates_are_on_parents(config: Config) -> Iterator[Problem]:
                 "Set 'parent: true', or remove it",
                 queue=path,
                 field="template",
+            )
+
+
+def plain_guarantees_cover_flavors(config: Config) -> Iterator[Problem]:
+    for path, queue in config.root.walk():
+        guaranteed = queue.quota.guaranteed
+        for resource, comparison in flavor_overruns(guaranteed, guaranteed):
+            yield Problem(
+                f"guaranteed {comparison}, which counts every flavor",
+                "Raise the guarantee that names no flavor, or leave it out",
+                queue=path,
+                field=f"guaranteed.{resource}",
             )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from scheduler.core.api.config import LimitSpec, QueueSpec, Quota
 from scheduler.core.api.properties import inherit
-from scheduler.core.api.resources import Resources, total
+from scheduler.core.api.resources import Resources, flavor_in, plain, total
 
 Kind = Literal["users", "groups"]
 KINDS: tuple[Kind, ...] = ("users", "groups")
@@ -39,7 +39,8 @@ class Level:
     def children_guarantees(self) -> Resources:
         """The sum of the children's guarantees. A child with none counts as its children's."""
         return total(
-            guarantee(child.queue.quota) or child.children_guarantees for child in self.children
+            with_flavor_sums(guarantee(child.queue.quota)) or child.children_guarantees
+            for child in self.children
         )
 
     @cached_property
@@ -55,6 +56,17 @@ class Level:
 def guarantee(quota: Quota) -> Resources:
     """A guarantee that has only zeros counts as no guarantee."""
     return quota.guaranteed if any(quota.guaranteed.values()) else {}
+
+
+def flavor_sums(amounts: Resources) -> Resources:
+    """What all flavors of each resource add up to. No node has two flavors, so none overlap."""
+    return total({plain(name): amount} for name, amount in amounts.items() if flavor_in(name))
+
+
+def with_flavor_sums(guaranteed: Resources) -> Resources:
+    """A guarantee of a resource's flavors is also a guarantee of that much of the resource."""
+    sums = flavor_sums(guaranteed)
+    return {**guaranteed, **{name: max(sums[name], guaranteed.get(name, 0)) for name in sums}}
 
 
 def names(limit: LimitSpec, kind: Kind) -> tuple[str, ...]:

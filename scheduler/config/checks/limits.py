@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from scheduler.config.amounts import has_only_plain_zeros
 from scheduler.config.checks.level import KINDS, Kind, Level, names
 from scheduler.config.checks.quotas import overruns
 from scheduler.config.problems import Problem, quoted
@@ -22,7 +23,7 @@ def each_caps_something(level: Level) -> Iterator[Problem]:
             yield Problem(
                 "a limit sets no maximum", "Add maxresources or maxapplications", field=field
             )
-        elif limit.max and not any(limit.max.values()):
+        elif has_only_plain_zeros(limit.max):
             yield Problem(
                 "maxresources has only zeros",
                 "Give one amount above zero; to keep someone out, use the ACL",

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from scheduler.config.checks.level import Level
-from scheduler.config.problems import Problem, clipped
+from scheduler.config.checks.level import Level, flavor_sums
+from scheduler.config.problems import Problem, clipped, join_names
+from scheduler.core.api.config import Quota
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import Resources
+from scheduler.core.api.resources import Resources, flavor_in, plain
 
 
 def root_has_no_amounts(level: Level) -> Iterator[Problem]:
@@ -20,8 +21,7 @@ def root_has_no_amounts(level: Level) -> Iterator[Problem]:
 
 
 def guarantee_fits_max(level: Level) -> Iterator[Problem]:
-    quota = level.queue.quota
-    for resource, comparison in overruns(quota.guaranteed, quota.max):
+    for resource, comparison in guarantee_overruns(level.queue.quota):
         yield Problem(
             f"guaranteed {comparison} in its max",
             "Lower the guarantee, or raise the max",
@@ -40,15 +40,18 @@ def max_fits_ancestors(level: Level) -> Iterator[Problem]:
 
 def children_can_be_guaranteed(level: Level) -> Iterator[Problem]:
     promised = level.children_guarantees
+    together = "in its children's guarantees together"
+    if flavor_sums(promised):
+        together += ", flavors included"
     for resource, comparison in overruns(promised, level.queue.quota.guaranteed):
         yield Problem(
-            f"in its children's guarantees together, {comparison} in its own guarantee",
+            f"{together}, {comparison} in its own guarantee",
             f"Lower theirs, or raise the guarantee of {level.path}",
             field=f"guaranteed.{resource}",
         )
     for resource, comparison, path in _over_a_max(promised, (level, *level.ancestors)):
         yield Problem(
-            f"in its children's guarantees together, {comparison} in the max of {path}",
+            f"{together}, {comparison} in the max of {path}",
             f"Lower theirs, or raise the max of {path}",
             field=f"max.{resource}",
         )
@@ -64,6 +67,21 @@ def applications_fit_parent(level: Level) -> Iterator[Problem]:
             f"Set it to {cap} or less",
             field="max_applications",
         )
+
+
+def guarantee_overruns(quota: Quota) -> Iterator[tuple[str, str]]:
+    yield from overruns(quota.guaranteed, quota.max)
+    yield from flavor_overruns(quota.guaranteed, quota.max)
+
+
+def flavor_overruns(amounts: Resources, bound: Resources) -> Iterator[tuple[str, str]]:
+    """Like `overruns`, for the sum of a resource's flavors against the plain resource's bound."""
+    for resource, wanted in flavor_sums(amounts).items():
+        if wanted > bound.get(resource, wanted):
+            parts = [name for name in amounts if flavor_in(name) and plain(name) == resource]
+            subject = f"{join_names(parts)} {'add up to' if len(parts) > 1 else 'is'}"
+            allowed = f"{show(resource, bound[resource])} of {clipped(resource)}"
+            yield parts[0], f"{subject} {show(resource, wanted)}, above the {allowed}"
 
 
 def overruns(amounts: Resources, bound: Resources) -> Iterator[tuple[str, str]]:

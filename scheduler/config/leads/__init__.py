@@ -30,7 +30,10 @@ def check_lead_change(before: Config, after: Config, leads: Leads) -> None:
 
 def _violations(before: Config, after: Config, leads: Leads) -> Iterator[Problem]:
     if replace(before, root=after.root) != after:
-        yield Problem("a lead cannot change the placement rules or the scheduling policy")
+        yield Problem(
+            "a lead cannot change the placement rules or the scheduling policy, "
+            "nor flavors, topology or devices"
+        )
     old, new = ({level.path: level for level in levels(each.root)} for each in (before, after))
     outside = (path for path in old | new if not leads(path))
     if any(_own_settings(old.get(path)) != _own_settings(new.get(path)) for path in outside):

@@ -1,6 +1,6 @@
 """Amounts of resources: CPU in millicores, and everything else in whole units."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 CPU = "cpu"
 MEMORY = "memory"
@@ -22,6 +22,11 @@ def plain(resource: str) -> str:
 
 def flavor_in(resource: str) -> str:
     return resource.partition("@")[2]
+
+
+def without_flavors(amounts: Resources, but: Container[str] = ()) -> dict[str, int]:
+    """Only the plain resources, which already include the use of every flavor."""
+    return {name: amount for name, amount in amounts.items() if "@" not in name or name in but}
 
 
 def canonical(resource: str) -> str:

@@ -166,7 +166,8 @@ def test_a_lead_sees_no_other_team_and_no_other_page(lea, tmp_path):
     assert status("scheduler_queue_change", "root.ads") == 404
     assert status("scheduler_queue_change", "root") == 404
     assert status("scheduler_configrevision_change", 2) == 404
-    closed = ("file", "download", "rules", "rule_add", "policy", "auth_user_changelist")
+    closed = ("file", "download", "rules", "rule_add", "policy", "hardware")
+    closed += ("auth_user_changelist",)
     assert {*map(status, closed), status("restore", 1)} == {403}
     assert (
         lea.post(reverse("admin:restore", args=[1]), {"revision": 2}, follow=True).status_code

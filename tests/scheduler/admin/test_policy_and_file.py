@@ -15,7 +15,7 @@ def upload(data):
     return SimpleUploadedFile("queues.yaml", data)
 
 
-@pytest.mark.parametrize("name", ["policy", "file"])
+@pytest.mark.parametrize("name", ["policy", "hardware", "file"])
 def test_an_untouched_form_adds_no_revision(visit, name):
     assert "Nothing was changed" in visit(name).save().text()
     assert revisions.current().number == 1
@@ -43,6 +43,27 @@ def test_the_policy_is_saved(visit, configured):
     sort = NodeSort(False, {"nvidia.com/gpu": 0.5, "pods": 0.25})
     expected = replace(configured, node_sort=sort, preemption=False, quota_preemption=True)
     assert revisions.current().config == expected
+
+
+@pytest.mark.parametrize("policy", ["", "  nodesortpolicy: {type: fair}\n"])
+def test_another_edit_neither_adds_nor_drops_a_node_sort_policy(visit, policy):
+    revisions.submit(f"{SMALL}{policy}".encode(), "git")
+    visit("policy").save(preemption=None)
+
+    assert revisions.current().text == f"{SMALL}{policy}  preemption:\n    enabled: false\n"
+
+
+def test_the_default_policy_is_the_absence_of_one(visit):
+    revisions.submit(SMALL.encode(), "git")
+    visit("policy").save(node_sort="fair")
+    assert revisions.current().text == f"{SMALL}  nodesortpolicy:\n    type: fair\n"
+
+    visit("policy").save(node_sort="default")
+    assert revisions.current().text == SMALL
+
+    page = visit("policy")
+    refused = page.save({page.cell("weights", "cpu", "weight"): "2"})
+    assert "takes no weights" in refused.errors["node_sort"]
 
 
 def test_a_negative_weight_is_an_error_on_its_cell(visit):

@@ -16,6 +16,7 @@ PAGES = [
     ("rule_change", 2),
     ("rule_delete", 2),
     ("policy",),
+    ("hardware",),
     ("file",),
     ("rollout", 1),
     ("restore", 1),

@@ -49,6 +49,29 @@ def limits(kind, **applications):
     return f"limits: [{', '.join(rows)}]"
 
 
+H100 = "flavors: [{name: h100, nodelabels: {model: h100}}]"
+
+
+@pytest.mark.parametrize(
+    "partition", [H100, "topology: [rack]", "devices: [{class: gpu, resource: a.io/gpu}]"]
+)
+def test_flavors_topology_and_devices_are_for_administrators(partition):
+    assert refused(config(), config(partition=partition)) == [" "]
+    assert refused(config(partition=partition), config()) == [" "]
+
+
+def test_a_flavor_is_no_way_to_a_larger_quota():
+    def quota(top, child=""):
+        return config(top, child, partition=H100)
+
+    limited, guaranteed = with_max("a.io/gpu@h100: 2"), with_guarantee("a.io/gpu: 2")
+    best_model = with_guarantee("a.io/gpu: 2, a.io/gpu@h100: 2")
+    assert refused(quota(limited), quota(with_max("a.io/gpu: 2"))) == ["ml max.a.io/gpu@h100"]
+    assert refused(quota(guaranteed), quota(guaranteed, best_model)) == [
+        "ml.train guaranteed.a.io/gpu@h100"
+    ]
+
+
 @pytest.mark.parametrize(
     ("tight", "loose", "field"),
     [

@@ -10,6 +10,7 @@ from scheduler.config.rewriting import confirm, rewrite
 from scheduler.core.api.config import (
     DEFAULT_CONFIG,
     Acl,
+    Flavor,
     LimitSpec,
     NodeSort,
     QueueSpec,
@@ -282,6 +283,23 @@ CASES = {
         >       memory: 1
         >   preemption:
         >     quotapreemptionenabled: true
+        """,
+    ),
+    "flavors move with their comments, and labels keep their case": (
+        policy(
+            flavors=(Flavor("b", {"Pool": "true", "pool": ""}), Flavor("a", {"model": "010"})),
+            topology=("zone", "rack"),
+        ),
+        """
+        | partitions:
+        | - flavors:
+        <   - {name: a, nodelabels: {model: 010}}  # Old
+        <   - {name: b, nodelabels: {Pool: gpu}}  # New
+        <   topology: [rack]  # Widest first
+        >   - {name: b, nodelabels: {Pool: 'true', pool: ''}}  # New
+        >   - {name: a, nodelabels: {model: 010}}  # Old
+        >   topology: [zone, rack]  # Widest first
+        |   queues: []
         """,
     ),
     "a mapping without braces gets them": (

@@ -13,6 +13,8 @@ from scheduler.config.rewriting import rewrite
 from scheduler.core.api.config import (
     Acl,
     Config,
+    DeviceResource,
+    Flavor,
     LimitSpec,
     NodeSort,
     QueueSpec,
@@ -36,7 +38,7 @@ TEXTS = [
     "\u2028",
     "*",
 ]
-FREE_KEYS = ("max", "guaranteed", "maxresources", "resourceweights", "properties")
+FREE_KEYS = ("nodelabels", "max", "guaranteed", "maxresources", "resourceweights", "properties")
 
 
 def some(random, choices):
@@ -79,6 +81,23 @@ def node_sort(random):
     )
 
 
+def hardware(random):
+    names = some(random, ["h100", "010", "true"])
+    random.shuffle(names)
+    values = ["", "null", "A100", "1.0"]
+    return {
+        "flavors": tuple(
+            Flavor(name, {key: random.choice(values) for key in [name, *some(random, ["K", "k"])]})
+            for name in names
+        ),
+        "topology": tuple(some(random, ["a.io/zone", "Rack", "on"])),
+        "devices": tuple(
+            DeviceResource(name, random.choice(["a.io/gpu", "b.io/gpu"]))
+            for name in some(random, ["gpu.a.io", "1"])
+        ),
+    }
+
+
 # By the key of the file that each one is written under.
 QUEUE_SETTINGS = {
     "submitacl": ("submit_acl", acl),
@@ -103,7 +122,7 @@ def queue(random, name, depth):
 def random_edit(random, config):
     """The edited configuration, and how the lines that it may change are labelled."""
     path, spec = random.choice(list(config.root.walk()))
-    match random.choice(["rules", "sort", "add", "remove", "quota", "setting", "setting"]):
+    match random.choice(["rules", "sort", "hardware", "add", "remove", "quota", *["setting"] * 2]):
         case "rules":
             rules = [*some(random, config.rules), *some(random, [rule(random)])]
             random.shuffle(rules)
@@ -111,6 +130,8 @@ def random_edit(random, config):
         case "sort":
             edited = replace(config, node_sort=node_sort(random), preemption=random.random() < 0.5)
             return edited, "nodesortpolicy|preemption"
+        case "hardware":
+            return replace(config, **hardware(random)), "flavors|topology|devices"
         case "add" if path.count(".") < 2:
             new = queue(random, "new", path.count(".") + 1)
             return put_queue(config, f"{path}.new", new), "nothing"
@@ -185,7 +206,7 @@ def with_comments_in_flow(random, document):
 
 def random_file(random):
     rules = tuple(rule(random) for _ in range(random.randint(0, 3)))
-    config = Config(queue(random, "root", 0), rules, node_sort(random))
+    config = Config(queue(random, "root", 0), rules, node_sort(random), **hardware(random))
     return config, yaml.load(dump(config), yaml.CSafeLoader)
 
 
