@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from berthline.cli import main
-from tests.support.queue_files import queue
+from tests.support.queue_files import file, queue
 
 PROJECT = Path(__file__).parents[2]
 EXAMPLES = sorted((PROJECT / "examples" / "queues").glob("*.yaml"))
@@ -26,6 +26,26 @@ def test_the_file_in_the_manual_is_valid_without_a_warning():
     text = (PROJECT / "docs/reference/queues.md").read_text().split("```yaml\n")[1].split("```")[0]
     result = validate(text=text)
     assert (result.exit_code, result.stderr) == (0, "")
+
+
+def test_the_files_in_the_gpu_guide_are_valid_without_a_warning():
+    blocks = (PROJECT / "docs/tasks/gpus.md").read_text().split("```yaml\n")
+    files = [block.split("```")[0] for block in blocks if block.startswith("partitions:")]
+
+    assert [(each.exit_code, each.stderr) for each in (validate(text=f) for f in files)] == [
+        (0, "")
+    ] * 2
+
+
+def test_flavors_topology_and_devices_are_printed():
+    keys = "flavors: [{name: l4, nodelabels: {m: L4}}], topology: [zone, rack]"
+    result = validate(text=file(partition=f"{keys}, devices: [{{class: g, resource: a.io/g}}]"))
+    assert result.stdout.splitlines()[3:7] == [
+        "flavor l4: m=L4",
+        "topology: zone, rack",
+        "device class g: charged as a.io/g",
+        "node sort: default (pack accelerators, spread other pods)",
+    ]
 
 
 def test_a_valid_file_prints_its_tree_limits_and_warnings():

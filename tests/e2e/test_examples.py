@@ -21,10 +21,17 @@ WITHOUT_OPERATOR = [
     "deployment.yaml",
     "gate-mode.yaml",
 ]
+GPU_PAGE = (PROJECT / "docs/tasks/gpus.md").read_text()
+WITH_GPUS = ["gpu-job.yaml", "gpu-model.yaml", "gpu-rack.yaml", "gpu-claim.yaml"]
+
+
+def documents(name):
+    return list(yaml.safe_load_all((WORKLOADS / name).read_bytes()))
 
 
 def example(name):
-    return yaml.safe_load((WORKLOADS / name).read_bytes())
+    """The workload, which comes after any objects that it needs."""
+    return documents(name)[-1]
 
 
 def pod_from(template, name):
@@ -66,7 +73,7 @@ def test_a_page_links_to_every_example():
     assert [path for path in WORKLOADS.iterdir() if f"workloads/{path.name})" not in manual] == []
 
 
-@pytest.mark.parametrize("name", WITHOUT_OPERATOR)
+@pytest.mark.parametrize("name", WITHOUT_OPERATOR + WITH_GPUS)
 def test_an_example_asks_for_the_queue_in_its_row(name):
     manifest = example(name)
     made = pod_from(manifest["spec"].get("template", manifest), "p")
@@ -74,7 +81,7 @@ def test_an_example_asks_for_the_queue_in_its_row(name):
         made["metadata"]["ownerReferences"] = [owner("Job/j")]
     pod = read(made)
 
-    assert f"{name}) | `{pod.submission.queue}` |" in PAGE
+    assert f"{name}) | `{pod.submission.queue}` |" in PAGE + GPU_PAGE
     assert (pod.problem, pod.gang_problem, pod.warning) == ("", "", "")
 
 
@@ -96,7 +103,7 @@ def test_each_replica_of_the_model_is_a_gang():
 
 
 def test_the_train_job_uses_a_runtime_that_makes_a_pod_group_for_berthline():
-    runtime, train_job = yaml.safe_load_all((WORKLOADS / "train-job.yaml").read_bytes())
+    runtime, train_job = documents("train-job.yaml")
     (job,) = runtime["spec"]["template"]["spec"]["replicatedJobs"]
     pod = read(pod_from(job["template"]["spec"]["template"], "p"))
 
