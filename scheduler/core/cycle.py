@@ -11,7 +11,7 @@ A cycle sends nothing itself. It adds decisions to `state.decisions` for the eng
 
 import heapq
 
-from scheduler.core.cache import admission, applications, binding
+from scheduler.core.cache import admitted_pods, applications, binding
 from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.live_queue import LiveQueue
@@ -19,7 +19,7 @@ from scheduler.core.framework.loop import run_pass
 from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.post_filter import PostFilter, urgency
-from scheduler.core.state.drivers import DRIVER_COUNTED_OUT
+from scheduler.core.state.drivers import DRIVERS_SHARE_FREED
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -52,10 +52,10 @@ class Cycle:
         # 1. Act on what has come due.
         state.scheduling_queue.flush_backoff(state.now)
         binding.check_pre_binds(state)
-        admission.review_forecasts(state)
+        admitted_pods.review_forecasts(state)
         reserved_quota.follow_vacated_nodes(state)
-        if state.drivers.take_counted_out():
-            state.scheduling_queue.notify((DRIVER_COUNTED_OUT,))
+        if state.drivers.take_share_freed():
+            state.scheduling_queue.notify((DRIVERS_SHARE_FREED,))
         overlays.reconcile(state)
         self._reconcile_gangs()
         if any(queue.draining for queue in state.queues.sweep()):

@@ -57,7 +57,7 @@ class Scheduler:
         return bool(
             state.scheduling_queue.active
             or state.scheduling_queue.freed
-            or state.drivers.counted_out
+            or state.drivers.share_freed
             or state.expected_binds.changed_nodes
         )
 
@@ -157,7 +157,10 @@ class Scheduler:
         if kind is Pod:
             pod_events.pod_gone(state, key)
         elif kind is Node:
+            is_new, flavor = not node_cache.nodes.get(key), node_cache.flavors.of(key)
             if cluster_events := list(node_cache.put_node(key, _as(Node, seen))):
+                if is_new or flavor != node_cache.flavors.of(key):
+                    updates.reprice_node(state, key)
                 state.scheduling_queue.notify(cluster_events)
                 state.scheduling_queue.note_freed(key)
                 state.journal.nodes.add(key)

@@ -17,7 +17,7 @@ from scheduler.core.policies.preemption import preemptor
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.victims import Victims
 from scheduler.core.scheduler import Scheduler
-from scheduler.core.state.nominations import Nominations
+from scheduler.core.state.nominations import ForeignNominations
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import QuotaTracker
 from scheduler.core.state.scheduling_queue import SchedulingQueue
@@ -135,7 +135,12 @@ RARE = {
     ),
     "a broken gang keeps its room": (recovery, "_evict_the_rest", returning(None), "broken for"),
     "drivers have no share": (assign, "check_drivers_share", returning(None), "drivers' share of"),
-    "nominations are ignored": (Nominations, "ahead_of", returning([]), "nominated pod's room"),
+    "nominations are ignored": (
+        ForeignNominations,
+        "ahead_of",
+        returning([]),
+        "nominated pod's room",
+    ),
     "demand is not shown": (DemandSignaller, "run", returning(None), "0 demand placeholders"),
     "budgets are ignored": (DisruptionBudget, "protects", returning(False), "break the budget"),
     "gangs are evicted singly": (

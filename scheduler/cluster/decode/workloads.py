@@ -1,5 +1,6 @@
 """Decodes Jobs, and the kinds of PodGroup in which other tools give a gang's size."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Generic, TypeVar
 
@@ -32,6 +33,7 @@ class _UncountedPods(Wire, frozen=True):
 
 class _JobStatus(Wire, frozen=True):
     succeeded: int = 0
+    failed_indexes: str = ""  # Such as "1,3-5".
     uncounted_terminated_pods: _UncountedPods = _UncountedPods()
 
 
@@ -46,8 +48,16 @@ def job(raw: Json) -> Job:
     size = spec.parallelism if spec.completions is None else min(spec.parallelism, spec.completions)
     # The Job controller lists a pod as uncounted first, and can replace it before it is counted.
     succeeded = status.succeeded + len(status.uncounted_terminated_pods.succeeded)
+    ranges = re.findall(r"([0-9]+)(?:-([0-9]+))?", status.failed_indexes)
+    failed = sum(int(last or first) - int(first) + 1 for first, last in ranges)
     return Job(
-        metadata.namespace, metadata.name, metadata.uid, size, succeeded, metadata.controller
+        metadata.namespace,
+        metadata.name,
+        metadata.uid,
+        size,
+        succeeded,
+        metadata.controller,
+        failed,
     )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from scheduler.core.api.config import ROOT, Config, NodeSort, Quota
+from scheduler.core.api.config import ROOT, Config, Quota
 from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.objects.pod import Admission, Pod
@@ -13,7 +13,7 @@ from scheduler.core.api.placement import (
     Unplaced,
     place,
 )
-from scheduler.core.cache import dynamic_queues, gang_membership, queueing
+from scheduler.core.cache import admitted_pods, dynamic_queues, gang_membership, queueing, updates
 from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Task
@@ -85,7 +85,8 @@ def reconfigure(state: State, config: Config) -> None:
     orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
     state.queues.configure(config)
     state.quota_tracker.limits_changed()
-    state.node_cache.nodes.sort_by(config.node_sort or NodeSort())
+    if state.node_cache.configure(config):
+        _follow_flavors(state)
     state.journal.changed_owners.update(state.quota_tracker.trackers)
     for app in state.pods.applications.values():
         group = app.group if app.running else app.queue.group_for(app.user, app.groups)
@@ -97,6 +98,15 @@ def reconfigure(state: State, config: Config) -> None:
     state.scheduling_queue.activate_all()
     state.scheduling_queue.bump_version()
     retry_unaccepted(state)
+
+
+def _follow_flavors(state: State) -> None:
+    for task in state.pods.tasks.values():
+        if task.charged:
+            admitted_pods.reopen_flavors(state, task)
+            updates.reprice(state, task)
+            updates.note_placement(state, task)
+    state.journal.nodes.update(state.node_cache.nodes.slots)
 
 
 def namespace_seen(state: State, old: Namespace | None, new: Namespace) -> None:

@@ -1,9 +1,10 @@
 """Assumes a pod on its chosen node, and confirms or undoes that when the cluster answers."""
 
 from scheduler.core.api.decisions import Bind
-from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import GangState, ReservationKind, TaskState
-from scheduler.core.cache import admission, queueing, updates
+from scheduler.core.cache import admitted_pods, queueing, updates
+from scheduler.core.state import pricing
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -12,14 +13,15 @@ _MAX_BACKOFF = 60.0
 _MAX_REFUSALS_WITH_RESERVATION = 3
 
 
-def assume(state: State, task: Task, node: str, cost: Resources) -> None:
-    """Charge a task before any write is sent. In gate mode, `node` is only a forecast."""
-    pod = task.pod
+def assume(state: State, task: Task, allocation: Allocation) -> None:
+    """Charge a task before any write is sent."""
+    pod, node, cost = task.pod, allocation.node, allocation.cost
     if task.gated or task.gate_mode:
-        admission.admit(state, task, node)
+        admitted_pods.admit(state, task, allocation)
         return
     queueing.dequeue(state, task)
     task.wait, task.node, task.cost, task.first_requests = None, node, cost, pod.requests
+    task.flavor = state.node_cache.flavors.of(node)
     updates.charge(state, task)
     updates.occupy(state, pod, node)
     state.pods.set_state(task, TaskState.ASSUMED, node)
@@ -77,9 +79,8 @@ def refuse(state: State, task: Task, why: str) -> None:
     ) and task.refusals <= _MAX_REFUSALS_WITH_RESERVATION:
         # The rest of its gang is already running, so keep its node and quota for the retry.
         limits = state.quota_tracker.limit_keys(app)
-        reservation = Reservation(
-            ReservationKind.STARVATION, state.now, {task: node}, task.cost, limits
-        )
+        cost = pricing.cost_on(state, task, node)
+        reservation = Reservation(ReservationKind.STARVATION, state.now, {task: node}, cost, limits)
         updates.set_reservation(state, eq_class, reservation)
 
 
@@ -95,7 +96,7 @@ def release(state: State, task: Task) -> None:
 
 def _requeue(state: State, task: Task) -> None:
     release(state, task)
-    task.node = ""
+    task.node, task.flavor, task.cost = "", "", pricing.plain_cost(state, task.pod)
     state.pods.set_state(task, TaskState.PENDING)
     queueing.enqueue(state, task)
 

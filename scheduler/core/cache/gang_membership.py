@@ -30,6 +30,7 @@ def leave(state: State, task: Task) -> None:
     task.gang = None
     del gang.tasks[task]
     gang.started.pop(task, None)
+    gang.drivers.discard(task)
     gang.placeholders.pop(task.pod.uid, None)
     state.gang_checks.note_change(gang)
     if not gang.tasks:
@@ -65,6 +66,8 @@ def remove(state: State, gang: Gang) -> None:
 def _add(state: State, gang: Gang, task: Task) -> None:
     task.gang = gang
     gang.tasks[task] = None
+    if task.pod.drives:
+        gang.drivers.add(task)
     if task.pod.placeholder:
         gang.placeholders[task.pod.uid] = task
     updates.note_placement(state, task)

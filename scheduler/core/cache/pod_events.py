@@ -4,10 +4,9 @@ from operator import attrgetter
 
 from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
-from scheduler.core.api.resources import CPU, MEMORY, Resources
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import (
-    admission,
+    admitted_pods,
     applications,
     binding,
     gang_sources,
@@ -15,6 +14,7 @@ from scheduler.core.cache import (
     updates,
     workload_events,
 )
+from scheduler.core.state import pricing
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 from scheduler.core.state.wait import Wait
@@ -27,7 +27,7 @@ _membership = attrgetter(
     "submission", "gang", "gang_name", "gang_problem", "task_group", "drives", "driven_by"
 )
 _scheduling_inputs = attrgetter(
-    "requests", "labels", "constraints", "terminating", "gates", "problem"
+    "requests", "labels", "constraints", "terminating", "gates", "problem", "topology"
 )
 _forecast_inputs = attrgetter(
     "requests", "labels", "constraints", "terminating", "gates", "node", "nominated_node"
@@ -69,7 +69,7 @@ def pod_gone(state: State, uid: str) -> None:
 
 
 def _put_nomination(state: State, uid: str, pod: Pod | None) -> None:
-    if state.nominations.put(uid, pod):
+    if state.foreign_nominations.put(uid, pod):
         state.scheduling_queue.notify()
 
 
@@ -83,16 +83,10 @@ def _has_started(state: State, pod: Pod) -> bool:
     return bool(pod.node) or not (state.options.is_ours(pod) or QUOTA_GATE in pod.gates)
 
 
-def _cost(state: State, pod: Pod) -> Resources:
-    if CPU in pod.requests or MEMORY in pod.requests or not state.options.best_effort_memory:
-        return pod.requests
-    return {**pod.requests, MEMORY: state.options.best_effort_memory}
-
-
 def _add(state: State, declared: Pod) -> None:
     pod, gang_wait = gang_sources.resolve(state, declared)
     arrived = min(pod.created or state.now, state.now)
-    task = Task(pod, _cost(state, pod), arrived, since=arrived)
+    task = Task(pod, pricing.plain_cost(state, pod), arrived, since=arrived)
     task.gate_mode, task.gang_wait = not state.options.is_ours(pod), gang_wait
     if pod.controller or pod.gang_source:
         task.workload = workload_events.workload_of(state, pod)
@@ -114,12 +108,15 @@ def _adopt(state: State, task: Task) -> None:
     task.node, task.wait, task.charged = task.pod.node, None, True
     admitted = task.pod.admission.requests if task.pod.admission else None
     task.first_requests = admitted or task.pod.requests
+    task.cost = pricing.cost_on(state, task, task.node)
+    task.flavor = state.node_cache.flavors.of(task.node)
+    admitted_pods.reopen_flavors(state, task)
     applications.adopt(state, task)
     updates.charge(state, task)
     if task.node:
         updates.occupy(state, task.pod, task.node)
     else:
-        admission.update_queueing(state, task)
+        admitted_pods.update_queueing(state, task)
     state.journal.state_changed(task, "")
 
 
@@ -135,7 +132,7 @@ def _update_waiting(state: State, task: Task, pod: Pod, gang_wait: Wait | None) 
         task.pod = pod
         return
     queueing.dequeue(state, task)
-    task.pod, task.cost, task.gang_wait = pod, _cost(state, pod), gang_wait
+    task.pod, task.cost, task.gang_wait = pod, pricing.plain_cost(state, pod), gang_wait
     state.journal.task_changed(task)
     if not changes_application:
         queueing.enqueue(state, task)
@@ -157,7 +154,8 @@ def _update_started(state: State, task: Task, pod: Pod, gang_wait: Wait | None) 
     task.pod, task.node, task.gang_wait = pod, pod.node or before, gang_wait
     if before and before != task.node and task.state is not TaskState.ADMITTED:
         _report_move(state, task, before)
-    if before != task.node or _node_usage(old) != _node_usage(pod):
+    is_newly_bound = task.gate_mode and pod.node and not old.node
+    if before != task.node or is_newly_bound or _node_usage(old) != _node_usage(pod):
         if before:
             updates.vacate(state, old, before)
         if task.node:
@@ -165,8 +163,8 @@ def _update_started(state: State, task: Task, pod: Pod, gang_wait: Wait | None) 
         updates.note_placement(state, task)
         state.scheduling_queue.bump_version()
         state.journal.task_changed(task)
-    if (cost := _cost(state, pod)) != task.cost:
-        updates.resize(state, task, cost)
+    if old.requests != pod.requests or before != task.node or (task.gate_mode and not old.node):
+        updates.reprice(state, task)
     if pod.terminating and not old.terminating:
         _record_eviction(state, task)
     if _gang(old) != _gang(pod):
@@ -178,7 +176,7 @@ def _update_started(state: State, task: Task, pod: Pod, gang_wait: Wait | None) 
     if pod.node or (old.gates and not pod.gates):
         binding.confirm(state, task)
     if task.gate_mode and _forecast_inputs(old) != _forecast_inputs(pod):
-        admission.update_queueing(state, task)
+        admitted_pods.update_queueing(state, task)
 
 
 def _report_move(state: State, task: Task, before: str) -> None:

@@ -122,6 +122,7 @@ def _equivalence_key(task: Task) -> Hashable:
         pod.required_node,
         needs_share(task),
         pod.driven_by,
+        pod.topology,
         task.gang and (task.gang, pod.task_group, pod.placeholder, task.is_member),
     )
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from scheduler.core.api.resources import add, total
+from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import updates
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Owner
@@ -45,16 +46,20 @@ def _fix_queues(state: State) -> Iterator[str]:
             queue.usage, queue.pending = counted
 
 
-def _fix_unplaced(state: State) -> Iterator[str]:
-    unplaced: defaultdict[str, dict[str, int]] = defaultdict(dict)
+def _fix_admitted(state: State) -> Iterator[str]:
+    tracker, queues = state.quota_tracker, state.queues.by_path
+    recorded = {path: queue.guarantee_offset for path, queue in queues.items()}, tracker.provisional
+    tracker.provisional = {}
+    for queue in queues.values():
+        queue.guarantee_offset = {}
     for task in state.pods.tasks.values():
-        if task.charged and not task.node:
-            for path in task.app.queue.paths:
-                add(unplaced[path], task.cost)
-    for path, queue in state.queues.by_path.items():
-        if queue.unplaced != unplaced[path]:
-            yield _mismatch(f"the unplaced usage of queue {path}", queue.unplaced, unplaced[path])
-            queue.unplaced = unplaced[path]
+        if task.state is TaskState.ADMITTED:
+            task.guarantee_offset, task.provisional = updates.unbound_amounts(state, task)
+            tracker.adjust_guarantee_offset(task.app, task.guarantee_offset, 1)
+            tracker.adjust_provisional(task.app, task.provisional, 1)
+    counted = {path: queue.guarantee_offset for path, queue in queues.items()}, tracker.provisional
+    if recorded != counted:
+        yield "the amounts that admitted pods hold did not add up"
 
 
 def _fix_owners(state: State) -> Iterator[str]:
@@ -100,7 +105,7 @@ def _mismatch(what: str, recorded: object, counted: object) -> str:
 CHECKS: tuple[Check, ...] = (
     _fix_apps,
     _fix_queues,
-    _fix_unplaced,
+    _fix_admitted,
     _fix_owners,
     _fix_node_pods,
     _fix_node_cache,

@@ -4,8 +4,9 @@ Each also records the change for the next report, and requeues the waiting pods 
 """
 
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.resources import Resources, lacking
+from scheduler.core.api.resources import Resources, add, lacking, total
 from scheduler.core.nodes.cluster_events import ROOM
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -48,11 +49,8 @@ def note_placement(state: State, task: Task) -> None:
         state.pods.add_leaving(task)
     else:
         state.pods.discard_leaving(task)
-    unplaced = task.cost if task.charged and not task.node else None
-    if unplaced is not task.counted_unplaced:
-        state.quota_tracker.adjust_unplaced(task.app, task.counted_unplaced or {}, -1)
-        state.quota_tracker.adjust_unplaced(task.app, unplaced or {}, 1)
-        task.counted_unplaced = unplaced
+    if (task.charged and not task.node) or task.gate_mode or task.guarantee_offset:
+        _update_unbound_amounts(state, task)
     if gang := task.gang:
         if task.charged and not task.leaving and gang.counts(task.pod):
             gang.started[task] = None
@@ -60,6 +58,49 @@ def note_placement(state: State, task: Task) -> None:
             gang.started.pop(task, None)
         state.gang_checks.note_change(gang)
     state.drivers.update(task)
+
+
+def _update_unbound_amounts(state: State, task: Task) -> None:
+    tracker, app = state.quota_tracker, task.app
+    offset, provisional = unbound_amounts(state, task)
+    tracker.adjust_guarantee_offset(app, task.guarantee_offset or {}, -1)
+    tracker.adjust_guarantee_offset(app, offset, 1)
+    if provisional != (task.provisional or {}):
+        tracker.adjust_provisional(app, task.provisional or {}, -1)
+        tracker.adjust_provisional(app, provisional, 1)
+        if lacking(task.provisional or {}, provisional):
+            state.scheduling_queue.notify(tracker.limit_keys(app))
+    task.guarantee_offset, task.provisional = offset, provisional
+
+
+def unbound_amounts(state: State, task: Task) -> tuple[Resources, Resources]:
+    """The `guarantee_offset` and the `provisional` quota that a task should have."""
+    if not task.charged or task.pod.node or (task.node and not task.gate_mode):
+        return {}, {}
+    offset = dict(pricing.cost_on(state, task, task.node)) if task.node else {}
+    add(offset, task.cost, -1)
+    return offset, total(pricing.flavored(state, task.cost, each) for each in task.open_flavors)
+
+
+def reprice(state: State, task: Task) -> None:
+    """Charge a started pod for its present request, and for the present flavor of its node."""
+    node = task.pod.node if task.gate_mode else task.node
+    cost = pricing.plain_cost(state, task.pod)
+    # A pod can outlast its node for a while, and then keeps the flavor that the node had.
+    if not node or state.node_cache.nodes.get(node):
+        task.flavor = state.node_cache.flavors.of(node)
+    if task.flavor:
+        cost = {**cost, **pricing.flavored(state, cost, task.flavor)}
+    if cost != task.cost:
+        resize(state, task, cost)
+
+
+def reprice_node(state: State, name: str) -> None:
+    nodes = state.node_cache.nodes
+    for uid in list(nodes.occupants[nodes.slots[name]]) if nodes.get(name) else ():
+        if task := state.pods.tasks.get(uid):
+            reprice(state, task)
+            note_placement(state, task)
 
 
 def resize(state: State, task: Task, cost: Resources) -> None:
@@ -88,6 +129,8 @@ def set_reservation(
     old = state.reservations.put(holder, reservation)
     for each in filter(None, (old, reservation)):
         state.journal.reservations.add(each.first.pod.uid)
+        if state.node_cache.accelerators.resources():
+            state.journal.nodes.update(each.requests_by_node)
         state.scheduling_queue.notify((holder.key,))
 
 

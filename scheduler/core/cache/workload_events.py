@@ -29,7 +29,7 @@ def put_job(state: State, uid: str, job: Job | None) -> None:
             task.workload = workload_of(state, task.pod)
             state.journal.task_changed(task)
             state.gang_checks.note_change(task.gang)
-    if job and job.succeeded != (old.succeeded if old else 0) and tasks:
+    if job and job.ended != (old.ended if old else 0) and tasks:
         state.gang_checks.note_change(next(iter(tasks)).gang)
 
 

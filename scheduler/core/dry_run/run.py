@@ -14,7 +14,7 @@ from scheduler.core.api.preview import Preview
 from scheduler.core.api.rows import TaskState
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
 from scheduler.core.dry_run.snapshot import Snapshot, as_started
-from scheduler.core.dry_run.warnings import overcommitted_guarantees
+from scheduler.core.dry_run.warnings import warnings
 from scheduler.core.state.task import Task
 
 MakePlaceholder = Callable[[CreatePlaceholder], Pod]
@@ -45,7 +45,7 @@ def dry_run(
     queues = proposed.state.queues.by_path
     over_quota = {path: queues[path].excess for path in sorted(queues) if queues[path].excess}
     result = compare(baseline, proposed.run_for(longer), proposed.state, over_quota)
-    result = replace(result, warnings=tuple(overcommitted_guarantees(proposed.state)))
+    result = replace(result, warnings=tuple(warnings(proposed.state)))
     if not sample:
         return result
     tasks = proposed.submit_sample(sample)

@@ -73,7 +73,7 @@ class Snapshot:
             *state.priority_classes,
             *state.workloads,
             *state.pods.foreign_pods.values(),
-            *(pod for pod in state.nominations if pod.uid not in state.pods.tasks),
+            *(pod for pod in state.foreign_nominations if pod.uid not in state.pods.tasks),
         ]
         self._pods = [_as_decided(t) if t.charged else t.pod for t in state.pods.tasks.values()]
         # The remaining state cannot be rebuilt from the cluster's objects.

@@ -3,19 +3,37 @@
 from collections.abc import Iterator
 
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import in_order, total
+from scheduler.core.api.resources import flavor_in, in_order, plain, total
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
 
 
-def overcommitted_guarantees(state: State) -> Iterator[str]:
-    promised, cluster = _promised(state.queues.root), state.node_cache.nodes.capacity
+def warnings(state: State) -> Iterator[str]:
+    node_cache = state.node_cache
+    for flavor in node_cache.flavors.declared:
+        if not node_cache.flavors.mask(flavor.name).any():
+            yield f"No node has the flavor {flavor.name}."
+    for label in node_cache.topology:
+        if not node_cache.nodes.domains(label).labelled.any():
+            yield f"No node has the topology label {label}."
+    yield from _overcommitted_guarantees(state)
+
+
+def _overcommitted_guarantees(state: State) -> Iterator[str]:
+    promised = _promised(state.queues.root)
     for resource in in_order(promised):
-        if promised[resource] > (capacity := cluster.get(resource, 0)):
+        if promised[resource] > (capacity := _capacity(state, resource)):
             yield (
                 f"The guarantees of {resource} add up to {show(resource, promised[resource])}, but"
                 f" the cluster has {show(resource, capacity)}. They cannot all be met at once."
             )
+
+
+def _capacity(state: State, resource: str) -> int:
+    nodes = state.node_cache.nodes
+    if not (flavor := flavor_in(resource)):
+        return nodes.capacity.get(resource, 0)
+    return int(nodes.allocatable(plain(resource))[state.node_cache.flavors.mask(flavor)].sum())
 
 
 def _promised(queue: Queue) -> dict[str, int]:

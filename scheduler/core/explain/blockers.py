@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from scheduler.core.api.explanation import Blocker, Holder, LimitUsage
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.rows import TaskState
+from scheduler.core.api.rows import CauseKind, TaskState
 from scheduler.core.explain import changes
+from scheduler.core.explain.accelerator_holders import NAMED_HOLDERS, accelerator_usage
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework import gate_mode
 from scheduler.core.framework.drivers_share import check_drivers_share
+from scheduler.core.framework.flavor_limits import check_all_closed, usable_flavors
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies import gangs, recovery
 from scheduler.core.state import waits
@@ -22,8 +24,6 @@ from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application
 from scheduler.core.state.wait import Wait
-
-NAMED_HOLDERS = 5
 
 
 def blocker(wait: Wait, pod: Pod, limit_usage: LimitUsage | None = None) -> Blocker:
@@ -44,7 +44,7 @@ class BlockerFinder:
             with Simulation(self._state) as simulation:
                 found += () if explained.reuses_quota else self._limits(simulation)
                 found += (blocker(wait, pod) for wait in self._other_admission_waits())
-                found += (blocker(wait, pod) for wait in self._nodes())
+                found += map(self._node_blocker, self._nodes())
         if reported := self._reported_only():
             causes = [(each.kind, each.queue, each.subject, each.resource) for each in found]
             if astuple(reported.cause) not in causes:
@@ -76,11 +76,15 @@ class BlockerFinder:
         app, cost, pod = explained.app, explained.cost, explained.task.pod
         who = "its gang" if explained.gang else "this pod"
         while short := state.quota_tracker.shortfall(app, cost):
-            limit_usage = LimitUsage(
-                short.resource, short.maximum, short.used, short.wanted, self._holders(short)
-            )
-            yield blocker(waits.over_limit(short, who=who), pod, limit_usage)
+            yield blocker(waits.over_limit(short, who=who), pod, self._usage(short))
             changes.make(state, simulation, changes.raise_for(short))
+        # With a choice of flavors, a limit blocks the pod only if all of them are closed.
+        closed = explained.checker.closed_flavors(explained.task)
+        if (all_closed := check_all_closed(state, explained.task, closed)) and all_closed.shortfall:
+            for each in (closed[flavor] for flavor in usable_flavors(state, explained.task)):
+                assert each.shortfall
+                yield blocker(each.wait, pod, self._usage(each.shortfall))
+            changes.make(state, simulation, changes.raise_for(all_closed.shortfall))
         while reserved := explained.checker.check_limits(app, cost, who):
             yield blocker(reserved.wait, pod)
             short = explained.checker.shortfall(app, cost)
@@ -94,6 +98,12 @@ class BlockerFinder:
             share = check_drivers_share(state, task)
             replacement = gate_mode.check_victims_replacement(state, explained.checker, task)
             yield from (each.wait for each in (share, replacement) if each)
+
+    def _node_blocker(self, wait: Wait) -> Blocker:
+        found = blocker(wait, self._explained.task.pod)
+        if wait.cause.kind is not CauseKind.NODES:
+            return found
+        return replace(found, accelerator_usage=accelerator_usage(self._state, self._explained))
 
     def _nodes(self) -> Iterator[Wait]:
         explained = self._explained
@@ -124,6 +134,10 @@ class BlockerFinder:
         if eq_class.lacks_nodes and reported and reported.state is not TaskState.UNSCHEDULABLE:
             return reported  # Pods ahead would use up a limit, or its gang is complete without it.
         return None
+
+    def _usage(self, short: Shortfall) -> LimitUsage:
+        holders = self._holders(short)
+        return LimitUsage(short.resource, short.maximum, short.used, short.wanted, holders)
 
     def _holders(self, short: Shortfall) -> tuple[Holder, ...]:
         resource, covers = short.resource, short.limit.covers

@@ -10,6 +10,7 @@ from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import queueing
 from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.flavor_limits import least_cost
 from scheduler.core.framework.packing import Packing, pack
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
@@ -33,11 +34,11 @@ class ExplainedPod:
         absent = self.gang.absent_requests(self.existing) if self.gang else {}
         self.absent = self.gang.size - len(self.existing) if self.gang else 0
         self.members = self.existing
-        self.cost = total([absent, *(each.added_cost for each in self.existing)])
+        self.cost = total([absent, *(least_cost(state, each) for each in self.existing)])
         # With no task groups, assume that absent members are like the last one.
         if self.absent and not absent:
             last = self.existing[-1]
-            add(self.cost, last.cost, self.absent)
+            add(self.cost, least_cost(state, last), self.absent)
             self.members = self.existing + [
                 _copy_member(last, n) for n in range(min(self.absent, _MAX_COPIED_MEMBERS))
             ]

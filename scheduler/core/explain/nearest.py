@@ -41,9 +41,8 @@ def nearest(
     labels = mismatches.min(axis=0, initial=np.inf)
     cordoned = nodes.cordoned() & repels(CORDON, constraints.tolerations)
     edits = labels + (cordoned | tainted_nodes(nodes, constraints.tolerations))
-    slots = np.flatnonzero(
-        state.node_cache.fit(task.shape).feasible_after_node_edits() & np.isfinite(edits)
-    )
+    fit = state.node_cache.fit(task.shape).refusing(checker.refusals(task))
+    slots = np.flatnonzero(fit.feasible_after_node_edits() & np.isfinite(edits))
     if not slots.size:
         return Change()
     slot = slots[np.lexsort((lacking[slots], edits[slots], too_small[slots]))[0]]

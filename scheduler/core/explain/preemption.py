@@ -5,11 +5,12 @@ until there is, and names what protects the victims of that plan.
 """
 
 from collections.abc import Iterator, Set
+from itertools import islice, takewhile
 
 from scheduler.core.api.explanation import Preemption
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
-from scheduler.core.api.resources import in_order, total
+from scheduler.core.api.resources import Resources, flavor_in, in_order, total
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
@@ -21,7 +22,7 @@ from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import Waived, evictable_at
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import waits
-from scheduler.core.state.guarantees import Entitlement, entitlements
+from scheduler.core.state.guarantees import entitlements
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
@@ -33,6 +34,7 @@ _WAIVERS = (
     Waived.DELAYS | Waived.BUDGETS | Waived.SHIELDS | Waived.GUARANTEES,
 )
 _MAX_NAMED = 3
+_MAX_PLANNED_AHEAD = 100
 
 
 def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
@@ -43,9 +45,10 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
     if reason := _why_it_may_not_preempt(state, explained):
         return _forbidden(reason)
     if not task.pod.required_node and not task.app.queue.policy.preempt_within_queue:
-        claims = entitlements(task.app.queue, total(each.cost for each in explained.existing))
-        if not any(each.within for each in claims):
-            return _forbidden(_beyond_its_guarantee(explained, claims, frozenset()))
+        if not _fits_a_guarantee(state, explained.existing):
+            return _forbidden(_beyond_its_guarantee(state, explained, frozenset()))
+        if _is_used_up_by_pods_ahead(state, explained):
+            return _forbidden("the pods ahead of it will use up its queue's guarantee")
     not_entitled = None
     for waived in _waivers(state):
         with Planner(state, StepCounter(state), waived) as planner:
@@ -63,8 +66,7 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
     if _waits_only_for_a_reservation(state, explained):
         return _forbidden("there is room for it, but that is reserved for a pod that goes first")
     if not_entitled is not None:
-        claims = entitlements(task.app.queue, total(each.cost for each in explained.existing))
-        return _forbidden(_beyond_its_guarantee(explained, claims, not_entitled))
+        return _forbidden(_beyond_its_guarantee(state, explained, not_entitled))
     return _forbidden("evicting the pods that it could take from would not let it start")
 
 
@@ -110,22 +112,44 @@ def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
     return f"{leaf.path} has no guarantee"
 
 
-def _beyond_its_guarantee(
-    explained: ExplainedPod, claims: list[Entitlement], short: Set[str]
-) -> str:
-    wanted = total(each.cost for each in explained.existing)
-    for claim in claims:
-        for resource in in_order(claim.tested(short) & claim.beyond):
-            queue, who = claim.queue, "its gang" if explained.gang else "it"
+def _costs(state: State, members: list[Task]) -> list[Resources]:
+    """What the members would cost on each flavor that they could use."""
+    flavors = eligibility.flavors_to_try(state, members) or [""]
+    return [eligibility.cost_of(state, members, flavor) for flavor in flavors]
+
+
+def _fits_a_guarantee(state: State, members: list[Task]) -> bool:
+    leaf = members[0].app.queue
+    return any(each.within for cost in _costs(state, members) for each in entitlements(leaf, cost))
+
+
+def _is_used_up_by_pods_ahead(state: State, explained: ExplainedPod) -> bool:
+    """Whether too little is left once room is made for nominated pods and like pods before it."""
+    eq_class, task = explained.eq_class, explained.task
+    with Planner(state, StepCounter(state)) as planner:
+        planner.preemptors(eq_class, task)
+        ahead = [] if eq_class.gang else takewhile(lambda each: each is not task, eq_class.tasks)
+        for each in islice(ahead, _MAX_PLANNED_AHEAD):
+            if not planner.plan(eq_class, [each]):
+                break
+        return not _fits_a_guarantee(state, explained.existing)
+
+
+def _beyond_its_guarantee(state: State, explained: ExplainedPod, short: Set[str]) -> str:
+    leaf, costs = explained.app.queue, _costs(state, explained.existing)
+    for wanted, entitlement in (
+        (cost, each) for cost in costs for each in entitlements(leaf, cost)
+    ):
+        for resource in in_order(entitlement.tested(short) & entitlement.beyond):
+            queue, who = entitlement.queue, "its gang" if explained.gang else "it"
             return (
                 f"{who} asks for {show(resource, wanted[resource])} of {resource}, and"
                 f" {queue.path} already holds {show(resource, queue.held(resource))} of its"
                 f" guarantee of {show(resource, queue.quota.guaranteed[resource])}"
             )
-    leaf = explained.app.queue.path
-    if short:
-        return f"it is short of {', '.join(in_order(short))}, of which {leaf} has no guarantee"
-    return f"{leaf} has no guarantee of any resource that it asks for"
+    if lacking := [resource for resource in in_order(short) if not flavor_in(resource)]:
+        return f"it is short of {', '.join(lacking)}, of which {leaf.path} has no guarantee"
+    return f"{leaf.path} has no guarantee of any resource that it asks for"
 
 
 def _describe(state: State, plan: Plan, waived: Waived) -> Preemption:

@@ -11,10 +11,14 @@ from scheduler.core.explain.changes import Change, NodeEdit
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.explain.nearest import nearest
 from scheduler.core.framework.assign import find_assignment, fit
-from scheduler.core.framework.assignment import Assignment
+from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet
+from scheduler.core.framework.domains import levels_of
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.layout import roomiest_domain
 from scheduler.core.framework.loop import run_pass
-from scheduler.core.framework.packing import hardest_first, place_one_by_one
+from scheduler.core.framework.node_finder import count_fitting
+from scheduler.core.framework.packing import pack
+from scheduler.core.framework.placing import hardest_first, place_one_by_one
 from scheduler.core.framework.simulated_queue import SimulatedQueue
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.future_fit import FutureFit
@@ -22,6 +26,7 @@ from scheduler.core.policies.post_filter import urgency
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import waits
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -192,7 +197,9 @@ class RemedyPass:
                 task.needs_a_node and not allocation.node for task, allocation in outcome.items()
             ):
                 outcome = _ADMITTED_WITHOUT_A_NODE
-            if self._is_enough(outcome) or not (self._extends and self._add_node_edits()):
+            if self._is_enough(outcome) or not self._extends:
+                return outcome
+            if not (self._open_a_flavor() or self._add_node_edits()):
                 return outcome
 
     def _is_enough(self, outcome: Assignment | Blocked) -> bool:
@@ -212,30 +219,54 @@ class RemedyPass:
         ):
             self._add(changes.raise_for(short))
 
+    def _open_a_flavor(self) -> bool:
+        """Raise the limit of a flavor that has room for a member, or is the only one left to it."""
+        explained = self._explained
+        if not self._state.quota_tracker.flavored_limits(explained.app):
+            return False
+        self._step_limit.spend(len(explained.members))
+        blocked = pack(self._state, explained.members, explained.checker).blocked
+        if blocked and blocked.shortfall:
+            self._add(changes.raise_for(blocked.shortfall))
+        return bool(blocked and blocked.shortfall)
+
     def _add_node_edits(self) -> bool:
         """Place the members one by one, and change a node for each member that fits nowhere."""
-        state, checker, before = self._state, self._explained.checker, self.change.total()
+        state, before = self._state, self.change.total()
+        checker = FitChecker(state, self._explained.eq_class, self._best_domain())
         committed = defaultdict[str, dict[str, int]](dict, changes.added_resources(self.change))
         for task, allocation in self.started.items():
             add(committed[allocation.node], task.pod.requests)
 
-        def find_node(task: Task, _: Simulation) -> str | Blocked:
+        def find_node(task: Task, _: Simulation) -> Allocation | Blocked:
             self._step_limit.spend(1)
-            if isinstance(node := checker.best_node(task), Blocked):
+            if isinstance(found := checker.allocate(task), Blocked):
                 self._step_limit.spend(3)
                 self._add(needed := nearest(state, checker, task, committed))
                 for name, room in changes.added_resources(needed).items():
                     add(committed[name], room)
-                node = checker.best_node(task)
-            if not isinstance(node, Blocked):
-                add(committed[node], task.pod.requests)
-            return node
+                found = checker.allocate(task)
+            if not isinstance(found, Blocked):
+                add(committed[found.node], task.pod.requests)
+            return found
 
         members = hardest_first(
             state, [each for each in self._explained.members if each.needs_a_node]
         )
         _, refusals = place_one_by_one(state, members, find_node)
         return not refusals and self.change.total() > before
+
+    def _best_domain(self) -> NodeSet:
+        """The domain that holds most of a gang that requires one."""
+        state, explained = self._state, self._explained
+        task = next((each for each in explained.members if each.pod.topology.required), None)
+        if not task or not explained.gang or not (levels := levels_of(state, task)):
+            return Nodes.ALL
+        possible = state.node_cache.fit(task.shape).feasible_after_node_edits()
+        counts = count_fitting(task, possible, state.node_cache.nodes.free) + possible / len(
+            possible
+        )
+        return roomiest_domain(levels, levels.required or 0, counts)
 
     def _add(self, more: Change) -> None:
         self._make(more)

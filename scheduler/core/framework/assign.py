@@ -8,7 +8,9 @@ from scheduler.core.framework import gate_mode
 from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet, allocate
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.flavor_limits import least_cost
 from scheduler.core.framework.member_choice import member_choices
+from scheduler.core.framework.narrowing import narrowed
 from scheduler.core.framework.packing import pack
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -72,16 +74,24 @@ def fit(
     state: State, eq_class: EquivalenceClass, members: list[Task], nodes: NodeSet = Nodes.ALL
 ) -> Assignment | Blocked:
     """Check the limits, and then find nodes. Both allow for what is reserved for others."""
-    checker = FitChecker(state, eq_class, nodes)
+    checker, head = FitChecker(state, eq_class, nodes), eq_class.head
     if eq_class.gang:
-        return _fit_gang(state, checker, eq_class.head, eq_class.gang, members)
-    (task,) = members
+        outcome = _fit_gang(state, checker, head, eq_class.gang, members)
+    else:
+        outcome = _fit_pod(state, checker, *members)
+    if isinstance(outcome, Blocked):
+        return checker.with_awaited_victims(outcome)
+    is_gated = any(task.gated for task in members) and nodes is not Nodes.UNLIMITED
+    return narrowed(state, checker, outcome) if is_gated else outcome
+
+
+def _fit_pod(state: State, checker: FitChecker, task: Task) -> Assignment | Blocked:
     if blocked := _check_admission(state, checker, task):
-        return checker.with_awaited_victims(blocked)
-    if not isinstance(node := checker.best_node(task), Blocked):
-        return {task: allocate(task, node)}
-    blocked = gate_mode.check_without_a_node(state, checker, task, node) if task.gated else node
-    return checker.with_awaited_victims(blocked) if blocked else {task: allocate(task, "")}
+        return blocked
+    if not isinstance(found := checker.allocate(task), Blocked):
+        return {task: found}
+    blocked = gate_mode.check_without_a_node(state, checker, task, found) if task.gated else found
+    return blocked or {task: allocate(state, task, "")}
 
 
 def _check_admission(state: State, checker: FitChecker, task: Task) -> Blocked | None:
@@ -116,10 +126,10 @@ def is_paused(state: State, eq_class: EquivalenceClass) -> bool:
 def _fit_gang(
     state: State, checker: FitChecker, head: Task, gang: Gang, members: list[Task]
 ) -> Assignment | Blocked:
-    cost = total([gang.absent_requests(members), *(task.cost for task in members)])
+    cost = total([gang.absent_requests(members), *(least_cost(state, task) for task in members)])
     blocked = checker.check_limits(head.app, cost, "its gang")
     if blocked := blocked or gate_mode.check_victims_replacement(state, checker, head):
-        return checker.with_awaited_victims(blocked)
+        return blocked
     packing = pack(state, members, checker)
     fitting = len(packing.assignment)
     if len(members) < gang.size:
@@ -129,9 +139,7 @@ def _fit_gang(
     if blocked := packing.blocked:
         wait = waits.with_members_that_fit(blocked.wait, gang, fitting)
         cluster_events = blocked.cluster_events | packing.cluster_events
-        return checker.with_awaited_victims(
-            replace(blocked, wait=wait, cluster_events=cluster_events, fitting=fitting)
-        )
+        return replace(blocked, wait=wait, cluster_events=cluster_events, fitting=fitting)
     return packing.assignment
 
 

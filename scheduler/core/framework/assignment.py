@@ -2,19 +2,11 @@
 
 from enum import Enum, auto
 
-from msgspec import Struct
-
-from scheduler.core.api.resources import Resources
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.state import pricing
+from scheduler.core.state.allocation import Allocation
+from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
-
-
-class Allocation(Struct, frozen=True, gc=False):
-    """Where one pod will run, and what its queue, user and group will be charged there."""
-
-    node: str  # In gate mode this is a forecast, and is empty if no node fits.
-    cost: Resources
-
 
 # The pods that start together: one pod, or the members of a gang.
 Assignment = dict[Task, Allocation]
@@ -28,9 +20,8 @@ class Nodes(Enum):
 NodeSet = Nodes | Mask
 
 
-def allocate(task: Task, node: str) -> Allocation:
-    """The one place that prices a pod on a node. At present a pod costs the same on all."""
-    return Allocation(node, task.cost)
+def allocate(state: State, task: Task, node: str) -> Allocation:
+    return Allocation(node, pricing.cost_on(state, task, node))
 
 
 def nodes_of(assignment: Assignment) -> dict[Task, str]:

@@ -2,7 +2,7 @@
 
 from scheduler.core.nodes.cluster_events import NODES
 from scheduler.core.state import waits
-from scheduler.core.state.drivers import DRIVER_COUNTED_OUT, needs_share
+from scheduler.core.state.drivers import DRIVERS_SHARE_FREED, needs_share
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -22,5 +22,5 @@ def check_drivers_share(state: State, task: Task) -> Blocked | None:
             most = int(share * queue.effective_max.get(resource, cluster.get(resource, 0)))
             if resource in held and held[resource] + wanted > most:
                 wait = waits.over_drivers_share(queue, resource, most, held[resource], wanted)
-                return Blocked(wait, frozenset({DRIVER_COUNTED_OUT, NODES}))
+                return Blocked(wait, frozenset({DRIVERS_SHARE_FREED, NODES}))
     return None

@@ -1,6 +1,7 @@
 """Checks a task against its limits, the filters, and other pods' reservations."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -8,12 +9,17 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
-from scheduler.core.framework.assignment import Nodes, NodeSet
+from scheduler.core.framework import domains, flavor_limits
+from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
+from scheduler.core.framework.layout import Capacity
+from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.precedence import Precedence
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.columns import Mask
 from scheduler.core.nodes.conflicts import has_inter_pod_constraints, may_conflict
-from scheduler.core.state import waits
+from scheduler.core.nodes.plugins import Refusal
+from scheduler.core.state import pricing, waits
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation, Reservations
@@ -85,24 +91,59 @@ class FitChecker:
     def needs_a_node(self, task: Task) -> bool:
         return task.needs_a_node and self._nodes is not Nodes.UNLIMITED
 
-    def best_node(self, task: Task) -> str | Blocked:
-        """The best node for the task, or an empty string if it needs no node from us."""
-        if not self.needs_a_node(task):
-            return ""
-        any_node_will_do = self._nodes is Nodes.ALL and not self._any_room_is_held
-        if any_node_will_do and (node := self._state.node_cache.fast_path_node(task.shape)):
-            return node
-        candidates = self.available_nodes(task)
-        return candidates if isinstance(candidates, Blocked) else self.choose(task, candidates)
+    def closed_flavors(self, task: Task, cost: Resources | None = None) -> flavor_limits.Closed:
+        """The flavors whose limits have no room for the task, or for a larger `cost`."""
+        if not self._state.quota_tracker.flavored_limits(task.app):
+            return {}
+        check = partial(self.check_limits, task.app, who="this pod")
+        return flavor_limits.closed_flavors(self._state, task, cost or task.cost, check)
 
-    def available_nodes(self, task: Task) -> Mask | Blocked:
-        """The nodes that pass the filters and are not needed for other pods' reservations."""
-        nodes, fit = self._state.node_cache.nodes, self._state.node_cache.fit(task.shape)
+    def without_a_node(self, task: Task) -> Allocation | Blocked:
+        """Allocate quota alone. A node that is yet to come would have the first open flavor."""
+        state, closed = self._state, self.closed_flavors(task)
+        if blocked := flavor_limits.check_all_closed(state, task, closed):
+            return blocked
+        flavor = ""
+        if self._nodes is Nodes.UNLIMITED and state.quota_tracker.flavored_limits(task.app):
+            flavor = next(f for f in flavor_limits.usable_flavors(state, task) if f not in closed)
+        return Allocation("", pricing.cost_in(state, task, flavor))
+
+    def allocate(self, task: Task) -> Allocation | Blocked:
+        """The best node for the task, or none if it needs no node from us."""
+        state = self._state
+        if not self.needs_a_node(task):
+            return self.without_a_node(task)
+        if self._any_node_will_do(task) and (node := state.node_cache.fast_path_node(task.shape)):
+            return allocate(state, task, node)
+        if isinstance(candidates := self.available_nodes(task), Blocked):
+            return candidates
+        return allocate(state, task, self.choose(task, candidates))
+
+    def refusals(self, task: Task, closed: flavor_limits.Closed | None = None) -> list[Refusal]:
+        """The nodes that are ruled out whatever the filters say, by topology or by limits."""
+        found = list(filter(None, [domains.required_refusal(self._state, task)]))
         if not isinstance(self._nodes, Nodes):
-            fit = fit.among(self._nodes & nodes.present)
+            found.append(Refusal("node(s) were not considered", ~self._nodes))
+        closed = self.closed_flavors(task) if closed is None else closed
+        return [*found, *flavor_limits.refusals(self._state, closed)]
+
+    def available_nodes(self, task: Task, refusals: Sequence[Refusal] = ()) -> Mask | Blocked:
+        """The nodes that pass the filters and limits, and are not reserved for other pods."""
+        nodes, fit = self._state.node_cache.nodes, self._state.node_cache.fit(task.shape)
+        closed = self.closed_flavors(task)
+        if blocked := flavor_limits.check_all_closed(self._state, task, closed):
+            return blocked
+        unrestricted = fit.feasible
+        if refusals := [*refusals, *self.refusals(task, closed)]:
+            fit = fit.refusing(refusals)
         if not fit.feasible.any():
             reasons, cluster_events = fit.reasons()
-            return Blocked(waits.no_node(reasons), frozenset(cluster_events), needs_resources=True)
+            with_room = self._state.node_cache.flavors.among(unrestricted) if closed else ()
+            shortfall = next((closed[each].shortfall for each in with_room if each in closed), None)
+            wait = waits.no_node(reasons)
+            return Blocked(
+                wait, frozenset(cluster_events), needs_resources=True, shortfall=shortfall
+            )
         if not self._any_room_is_held:
             return fit.feasible
         reserved_node = self._reserved_node(task, fit.feasible)
@@ -122,10 +163,21 @@ class FitChecker:
         first = min(in_the_way, key=lambda pod: (pod.created, pod.uid))
         return reserved_for(first, "the room that would fit it")
 
-    def choose(self, task: Task, candidates: Mask) -> str:
+    def capacity(self, task: Task, available: Mask) -> Capacity:
+        counts = count_fitting(task, available, self._state.node_cache.nodes.free)
+        return Capacity(counts, counts)
+
+    def choose(self, task: Task, candidates: Mask, preferred: Sequence[Mask] = ()) -> str:
         """The task's reserved node if that is a candidate, or else the best candidate."""
-        return self._reserved_node(task, candidates) or self._state.node_cache.choose(
-            task.shape, candidates
+        state = self._state
+        return self._reserved_node(task, candidates) or state.node_cache.choose(
+            task.shape,
+            candidates,
+            chain(
+                domains.near_its_gang(state, task),
+                preferred,
+                flavor_limits.guaranteed_nodes(state, task),
+            ),
         )
 
     def with_awaited_victims(self, blocked: Blocked) -> Blocked:
@@ -147,9 +199,16 @@ class FitChecker:
         """The resources on a node that this class must leave for other pods."""
         return total(room for _, room in self._holders_on(node))
 
+    def _any_node_will_do(self, task: Task) -> bool:
+        state = self._state
+        has_topology = task.pod.topology.required or (task.gang and domains.levels_of(state, task))
+        if has_topology or pricing.depends_on_flavor(state, task):
+            return False
+        return self._nodes is Nodes.ALL and not self._any_room_is_held
+
     @property
     def _any_room_is_held(self) -> bool:
-        return bool(self._reservations.on_node or self._state.nominations.on_node)
+        return bool(self._reservations.on_node or self._state.foreign_nominations.on_node)
 
     def _to_leave(self, other: Reservation, reserved: Resources) -> Resources:
         return self._precedence.to_leave(other, reserved) if self._precedence else {}
@@ -160,7 +219,7 @@ class FitChecker:
             (other.first.pod, self._to_leave(other, other.requests_by_node[node]))
             for other in self._reservations.on_node.get(node, ())
         )
-        nominated = self._state.nominations.ahead_of(self._head.pod, node)
+        nominated = self._state.foreign_nominations.ahead_of(self._head.pod, node)
         return [each for each in reserved if each[1]] + [(pod, pod.requests) for pod in nominated]
 
     def _reserved_node(self, task: Task, candidates: Mask) -> str:
@@ -171,7 +230,7 @@ class FitChecker:
     def _held_among(self, candidates: Mask) -> list[str]:
         nodes = self._state.node_cache.nodes
         held: Collection[str] = self._reservations.on_node
-        if nominated := self._state.nominations.on_node:
+        if nominated := self._state.foreign_nominations.on_node:
             held = dict.fromkeys([*held, *nominated])
         if len(slots := np.flatnonzero(candidates)) < len(held):
             return [name for slot in slots.tolist() if (name := nodes.names[slot]) in held]
@@ -199,7 +258,9 @@ class FitChecker:
             and self.is_behind(other)
             for member, node in other.node_by_task.items()
         )
-        theirs = ((pod, pod.nominated_node) for pod in self._state.nominations.ahead_of(task.pod))
+        theirs = (
+            (pod, pod.nominated_node) for pod in self._state.foreign_nominations.ahead_of(task.pod)
+        )
         return [(pod, node) for pod, node in chain(ours, theirs) if may_conflict(pod, task.pod)]
 
     def _feasible_beside(self, nominees: list[tuple[Pod, str]], task: Task) -> Mask:

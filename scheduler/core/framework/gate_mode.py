@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from scheduler.core.api.resources import covers
 from scheduler.core.api.rows import ReservationKind, TaskState
 from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
@@ -43,17 +42,18 @@ def check_without_a_node(
     kept = replace(no_node, cluster_events=frozenset({ANY_CHANGE}))
     if task.completes_a_gang or (checker.reservation and checker.reservation.nominated):
         return kept
-    usable = state.node_cache.fit(task.shape).feasible_ignoring_pods()
+    if not (usable := state.node_cache.fit(task.shape).feasible_ignoring_pods()).any():
+        return None
     if queue := _guarantee_at_risk(state, task, usable):
-        note = (
-            f"it keeps its gate until it fits, because {task.pod.scheduler_name} would preempt"
-            f" pods that run within the guarantee of {queue.path}"
-        )
-        return replace(kept, wait=waits.no_node(no_node.wait.reasons, note))
-    for holder, node in _promised_room(state, checker):
-        if _could_take(state, task, usable, node):
-            return reserved_for(holder.pod, "the room that it could take")
-    return None
+        why = f"would preempt pods that run within the guarantee of {queue.path}"
+    elif holder := next(
+        (t for t, n in _promised_room(state, checker) if _is_in(state, usable, n)), None
+    ):
+        why = f"could give it room that is reserved for {holder.pod.full_name}"
+    else:
+        return None
+    note = f"it keeps its gate until it fits, because {task.pod.scheduler_name} {why}"
+    return replace(kept, wait=waits.no_node(no_node.wait.reasons, note))
 
 
 def _guarantee_at_risk(state: State, task: Task, usable: Mask) -> Queue | None:
@@ -69,7 +69,7 @@ def _guarantee_at_risk(state: State, task: Task, usable: Mask) -> Queue | None:
         for queue in leaf.path_not_shared_with(task.app.queue):
             guaranteed = {resource for resource, floor in queue.quota.guaranteed.items() if floor}
             if guaranteed and any(
-                not guaranteed.isdisjoint(each.cost) and _could_take(state, task, usable, each.node)
+                not guaranteed.isdisjoint(each.cost) and _is_in(state, usable, each.node)
                 for each in running
             ):
                 return queue
@@ -84,9 +84,6 @@ def _promised_room(state: State, checker: FitChecker) -> Iterator[tuple[Task, st
     yield from ((each, each.node) for each in state.expected_binds.protected)
 
 
-def _could_take(state: State, task: Task, usable: Mask, name: str) -> bool:
-    """Whether the task would fit the node if other pods left it."""
-    nodes = state.node_cache.nodes
-    if not (node := nodes.get(name)) or not usable[nodes.slots[name]]:
-        return False
-    return covers(node.allocatable, task.pod.requests)
+def _is_in(state: State, nodes: Mask, name: str) -> bool:
+    slot = state.node_cache.nodes.slots.get(name)
+    return slot is not None and bool(nodes[slot])

@@ -45,7 +45,7 @@ class LiveQueue:
         if eq_class is not candidate:
             activated.append(eq_class)  # It has left its wait list, and is now a candidate itself.
         for task, allocation in assignment.items():
-            binding.assume(state, task, allocation.node, allocation.cost)
+            binding.assume(state, task, allocation)
         eq_class.waiting_since, eq_class.lacks_nodes = state.now, False
         if eq_class.gang and not eq_class.gang.undecided:
             queueing.enqueue_gang(state, eq_class.gang)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scheduler.core.framework.assignment import NodeSet
 from scheduler.core.framework.fit_checker import FitChecker
-from scheduler.core.framework.packing import place_in_order, relative_size
+from scheduler.core.framework.placing import place_in_order, relative_size
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
@@ -47,8 +47,4 @@ def member_choices(
 
 
 def _fits_no_empty_node(state: State, task: Task) -> bool:
-    nodes = state.node_cache.nodes
-    possible = state.node_cache.fit(task.shape).feasible_ignoring_pods()
-    for resource, amount in task.shape.requests:
-        possible &= nodes.allocatable(resource) >= amount
-    return not possible.any()
+    return not state.node_cache.fit(task.shape).feasible_ignoring_pods().any()

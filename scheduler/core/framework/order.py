@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
 from typing import Any, Generic, TypeVar
 
-from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources
+from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
@@ -147,6 +147,7 @@ def application_rank(task: Task, held: Resources) -> _Key:
     policy, guaranteed = app.queue.policy, app.queue.quota.guaranteed
     if not policy.fair:
         return task.rank
-    shares = (used / (guaranteed.get(resource) or 1) for resource, used in held.items())
+    counted = (each for each in held if each in guaranteed or not flavor_in(each))
+    shares = (held[resource] / (guaranteed.get(resource) or 1) for resource in counted)
     usage, priority = sorted(shares, reverse=True), -task.pod.priority
     return (priority, usage, task.rank) if policy.by_priority else (usage, priority, task.rank)

@@ -1,45 +1,32 @@
-"""Finds nodes for all of a gang's members together, in a simulation."""
+"""Finds nodes for all of a gang's members together: of one flavor, and as close as can be."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol, TypeVar
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
 
-from scheduler.core.api.resources import Resources
-from scheduler.core.framework.assignment import Assignment, allocate
+from scheduler.core.api.objects.pod import Topology
+from scheduler.core.framework import layout
+from scheduler.core.framework.assignment import Assignment
+from scheduler.core.framework.domains import Levels, levels_of
+from scheduler.core.framework.node_finder import NodeFinder
+from scheduler.core.framework.placing import Guidance, Outcome, hardest_first, place
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.cluster_events import NODES, ROOM, ClusterEvent
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.plugins import Refusal
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.state.equivalence_class import Blocked
-from scheduler.core.state.quota import Shortfall
-from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Task
+from scheduler.core.state.task import Task
 
-Refusal = TypeVar("Refusal")
-Chooser = Callable[[Task, Mask], str]
-
-_MAX_DOMAINS_TRIED = 64
-
-
-class NodeFinder(Protocol):
-    """Finds nodes for a member, among the resources that are free now or that will be."""
-
-    @property
-    def reservation(self) -> Reservation | None:
-        """The gang's reservation, whose order of members is kept."""
-
-    def shortfall(self, app: Application, cost: Resources) -> Shortfall | None: ...
-
-    def needs_a_node(self, task: Task) -> bool: ...
-
-    def available_nodes(self, task: Task) -> Mask | Blocked: ...
-
-    def choose(self, task: Task, candidates: Mask) -> str: ...
+# A domain that passes the estimate can still fail the filters. This many are tried at each level,
+# and for a required topology as many again from the roomiest down.
+_MAX_TRIED, _MAX_TRIED_IF_REQUIRED = 4, 32
 
 
 class Packing(Struct, frozen=True):
@@ -54,116 +41,198 @@ def pack(state: State, members: list[Task], finder: NodeFinder) -> Packing:
         members = list(finder.reservation.node_by_task)
     elif any(map(finder.needs_a_node, members)):
         members = hardest_first(state, members)
-    best: tuple[Assignment, Blocked | None] | None = None
-    for assignment, blocked in _attempts(state, members, finder):
-        if not best or len(assignment) > len(best[0]):
-            best = assignment, blocked
-        if not blocked or not assignment:
-            break
-    assert best
+    assignment: Assignment = {}
+    blocked = None
+    *earlier, last = by_topology(members)
+    with Simulation(state) as simulation:
+        for group in (*earlier, last):
+            placed, refused = _GroupPacker(state, group, finder).pack()
+            assignment |= in_rank_order(state, placed)
+            blocked = blocked or refused
+            for task in placed if group is not last else ():
+                simulation.start(task, assignment[task])
     cluster_events = {ANY_CHANGE}
     if _are_alike(members):
         # Identical members fill the nodes in any order, so only more room or quota helps them.
         cluster_events = {NODES, ROOM, *state.quota_tracker.limit_keys(members[0].app)}
-    return Packing(*best, frozenset(cluster_events))
+    return Packing(assignment, blocked, frozenset(cluster_events))
 
 
-def place_one_by_one(
-    state: State, members: list[Task], find_node: Callable[[Task, Simulation], str | Refusal]
-) -> tuple[Assignment, list[Refusal]]:
-    """Give each member the node that `find_node` names while the earlier members are in place.
-
-    Returns those that got one, and one refusal for each shape of the others. All is then undone.
-    """
-    assignment: Assignment = {}
-    with Simulation(state) as simulation:
-        while True:
-            before, refused = len(assignment), dict[Shape, Refusal]()
-            for task in members:
-                if task in assignment or task.shape in refused:
-                    continue
-                if isinstance(found := find_node(task, simulation), str):
-                    assignment[task] = allocate(task, found)
-                    simulation.start(task, assignment[task])
-                else:
-                    refused[task.shape] = found
-            # A member's pod affinity may be met by a member that was placed after it, so repeat.
-            if not refused or len(assignment) == before:
-                return assignment, list(refused.values())
+def by_topology(members: list[Task]) -> list[list[Task]]:
+    """The members that ask for the same topology, those that require one first."""
+    groups: defaultdict[Topology, list[Task]] = defaultdict(list)
+    for task in members:
+        groups[task.pod.topology].append(task)
+    order = sorted(groups, key=lambda each: (not each.required, not each.preferred))
+    return [groups[each] for each in order] or [[]]
 
 
-def hardest_first(state: State, members: list[Task]) -> list[Task]:
-    """Members with the fewest possible nodes go first, and of those the largest."""
-    if len(shapes := {task.shape for task in members}) < 2:
-        return members
-
-    def sort_key(shape: Shape) -> tuple[int, float]:
-        feasible = state.node_cache.fit(shape).feasible
-        return int(np.count_nonzero(feasible)), -relative_size(state, shape)
-
-    sort_keys = {shape: sort_key(shape) for shape in shapes}
-    return sorted(members, key=lambda task: sort_keys[task.shape])
-
-
-def relative_size(state: State, shape: Shape) -> float:
-    """The largest part of the cluster that the shape asks for, of any one resource."""
-    cluster = state.node_cache.nodes.capacity
-    return max(amount / (cluster.get(resource) or 1) for resource, amount in shape.requests)
-
-
-def place_in_order(state: State, members: list[Task], finder: NodeFinder) -> Assignment:
-    """Those members that fit if they are placed in the given order."""
-    return _attempt(state, members, finder, finder.choose)[0]
+def in_rank_order(state: State, assignment: Assignment) -> Assignment:
+    """Swap like members' nodes, so that neighbours in rank are neighbours in the topology."""
+    placed = [task for task, allocation in assignment.items() if allocation.node]
+    if not placed or not (levels := levels_of(state, placed[0])):
+        return assignment
+    slots, paths = state.node_cache.nodes.slots, levels.tree.paths
+    alike: defaultdict[tuple[Shape, Topology], list[Task]] = defaultdict(list)
+    for task in placed:
+        alike[task.shape, task.pod.topology].append(task)
+    ordered = dict(assignment)
+    for tasks in alike.values():
+        allocations = sorted(
+            (assignment[task] for task in tasks),
+            key=lambda each: ([value or "" for value in paths[slots[each.node]]], each.node),
+        )
+        tasks.sort(key=lambda task: (task.pod.gang_rank, task.rank))
+        ordered.update(zip(tasks, allocations, strict=True))
+    return ordered
 
 
-def _attempt(
-    state: State, members: list[Task], finder: NodeFinder, choose: Chooser
-) -> tuple[Assignment, Blocked | None]:
-    def find_node(task: Task, _: Simulation) -> str | Blocked | Shortfall:
-        if short := finder.shortfall(task.app, task.added_cost):
-            return short
-        if not finder.needs_a_node(task):
-            return ""
-        candidates = finder.available_nodes(task)
-        return candidates if isinstance(candidates, Blocked) else choose(task, candidates)
-
-    assignment, refusals = place_one_by_one(state, members, find_node)
-    return assignment, next((each for each in refusals if isinstance(each, Blocked)), None)
+def main_members(state: State, members: list[Task]) -> list[Task]:
+    """The members that ask for accelerators, if any do. A launcher need not be beside them."""
+    asked_for = state.node_cache.accelerators.asked_for
+    return [task for task in members if asked_for(task.shape)] or members
 
 
-def _attempts(
-    state: State, members: list[Task], finder: NodeFinder
-) -> Iterator[tuple[Assignment, Blocked | None]]:
-    """Yield one packing after another. Packing is greedy, so other first choices may do better."""
-    nodes, attempt = state.node_cache.nodes, partial(_attempt, state, members, finder)
-    assignment, blocked = attempt(finder.choose)
-    yield assignment, blocked
-    if len({task.shape for task in members}) > 1:
-        yield attempt(partial(_tightest_fit, state))
+class _GroupPacker:
+    """Packs members that ask for the same topology."""
 
-    # Members with pod affinity follow the first one, whose zone may be too small for all.
-    untried = nodes.present.copy()
+    def __init__(self, state: State, members: list[Task], finder: NodeFinder) -> None:
+        self._state = state
+        self._members = members
+        self._finder = finder
+        self._levels = levels_of(state, members[0]) if members else None
+        self._main = main_members(state, members)
 
-    def choose_in_untried_domain(task: Task, candidates: Mask) -> str:
-        fresh = candidates & untried
-        return finder.choose(task, fresh if fresh.any() else candidates)
+    def pack(self) -> Outcome:
+        attempt = partial(place, self._state, self._members, self._finder)
+        has_a_choice = self._levels or self._state.node_cache.accelerators.resources()
+        if not has_a_choice or not any(map(self._finder.needs_a_node, self._members)):
+            return attempt(Guidance())
+        if (reserved := self._on_reserved_nodes()) and not (outcome := attempt(reserved))[1]:
+            return outcome
+        # If all fail, the last has the reasons to report, as it was the least restricted.
+        for guidance in self._guidances():
+            if not (outcome := attempt(guidance))[1]:
+                break
+        return outcome
 
-    for _ in range(_MAX_DOMAINS_TRIED):
-        first = next((task for task in assignment if task.pod.constraints.affinity), None)
-        if not first or not (node := assignment[first].node) or not untried[nodes.slots[node]]:
+    def _guidances(self) -> Iterator[Guidance]:
+        """The ways to try, best first. The last is the least strict that is allowed."""
+        levels, members = self._levels, self._members
+        if not (found := self._reference()):
+            yield Guidance()  # No member has any node, and this attempt finds the reasons.
             return
-        domains = nodes.domains(first.pod.constraints.affinity[0].topology_key).column
-        untried &= domains != domains[nodes.slots[node]]
-        assignment, blocked = attempt(choose_in_untried_domain)
-        yield assignment, blocked
+        task, available = found
+        capacity = self._finder.capacity(task, available)
+        least = sum(each.shape == task.shape for each in members)
+        for pool in self._pools(task, available):
+            if (within := capacity.within(pool)).possible.sum() >= least:
+                yield from self._in_one_domain(pool, within, least)
+                if not self._is_required:
+                    yield self._guidance(pool, None, within)
+        yield from self._in_one_domain(None, capacity, least)
+        if levels and levels.required is not None:
+            roomiest = layout.roomiest_domain(levels, levels.required, capacity.possible)
+            yield self._guidance(None, (levels.required, roomiest), capacity)
+        else:
+            yield self._guidance(None, None, capacity)
+
+    @property
+    def _is_required(self) -> bool:
+        return self._levels is not None and self._levels.required is not None
+
+    def _on_reserved_nodes(self) -> Guidance | None:
+        nodes, reservation = self._state.node_cache.nodes, self._finder.reservation
+        names = [reservation.node_by_task.get(t, "") for t in self._members] if reservation else []
+        if not names or not all(map(nodes.get, names)):
+            return None
+        reserved = nodes.only(*names)
+        if (levels := self._levels) and levels.required is not None:
+            reserved &= levels.tree.domain_of(nodes.slots[names[0]], levels.required)
+        refusal = Refusal("node(s) were not reserved for its gang", ~reserved)
+        return Guidance(dict.fromkeys(self._members, (refusal,)))
+
+    def _reference(self) -> tuple[Task, Mask] | None:
+        """The commonest kind of member that has nodes, by which the nodes' capacity is measured."""
+        counts = Counter(task.shape for task in self._main)
+        kinds = {task.shape: task for task in self._members}
+        for shape in sorted(kinds, key=lambda each: -counts[each]):
+            if not isinstance(available := self._finder.available_nodes(kinds[shape]), Blocked):
+                return kinds[shape], available
+        return None
+
+    def _pools(self, task: Task, available: Mask) -> Iterator[Mask]:
+        """The nodes of one flavor after another, in the order in which the pod prefers them.
+
+        Members work in step, so a gang on two models of GPU runs at the pace of the slower.
+        """
+        node_cache, left = self._state.node_cache, available.copy()
+        if not self._levels and not node_cache.accelerators.asked_for(task.shape):
+            return
+        without = node_cache.accelerators.nodes_without()
+        while left.any():
+            node = self._finder.choose(task, left)
+            pool = node_cache.flavors.mask(node_cache.flavors.of(node))
+            if node_cache.packs:
+                pool = pool & (without == without[node_cache.nodes.slots[node]])
+            if not (available & ~pool).any():
+                return
+            yield pool
+            left &= ~pool
+
+    def _in_one_domain(
+        self, pool: Mask | None, capacity: layout.Capacity, least: int
+    ) -> Iterator[Guidance]:
+        if not (levels := self._levels):
+            return
+        for level in levels.narrowest_first:
+            domains = layout.domains_that_hold(levels, level, capacity, least, len(self._main))
+            for domain in _to_try(domains, is_required=level == levels.required):
+                yield self._guidance(pool, (level, domain), capacity)
+
+    def _guidance(
+        self, pool: Mask | None, domain: tuple[int, Mask] | None, capacity: layout.Capacity
+    ) -> Guidance:
+        """Keep the main members to a pool and a domain, and share them among its narrower ones."""
+        levels = self._levels
+        refusals: defaultdict[Task, list[Refusal]] = defaultdict(list)
+        if pool is not None:
+            other_flavors = Refusal("node(s) had another flavor than its gang", ~pool)
+            refusals.update({task: [other_flavors] for task in self._main})
+        if not levels:
+            return Guidance(refusals)
+        level, nodes = domain or (-1, self._state.node_cache.nodes.present)
+        slots = np.flatnonzero(nodes & (capacity.possible > 0))
+        if domain and slots.size:
+            self._confine(levels, level, int(slots[0]), refusals)
+        parts = layout.spread(levels.tree, level + 1, slots, capacity.possible, len(self._main))
+        masks = [(self._state.node_cache.nodes.only_slots(part), count) for part, count in parts]
+        used = np.logical_or.reduce([nodes & False, *(mask for mask, _ in masks)])
+        preferred = {task: [nodes, used] for task in self._members}
+        in_turn = (mask for mask, count in masks for _ in range(count))
+        for task, mask in zip(self._main, in_turn, strict=False):
+            preferred[task].append(mask)
+        return Guidance(refusals, preferred)
+
+    def _confine(
+        self, levels: Levels, level: int, slot: int, refusals: dict[Task, list[Refusal]]
+    ) -> None:
+        """Keep the main members to a domain, and all members to the required one around it."""
+        confined = [(self._main, level)]
+        if levels.required is not None:
+            main = set(self._main)
+            confined.append(([t for t in self._members if t not in main], levels.required))
+        for tasks, at in confined:
+            reason = f"node(s) were outside the best domain of {levels.tree.labels[at]}"
+            refusal = Refusal(reason, ~levels.tree.domain_of(slot, at))
+            for task in tasks:
+                refusals[task].append(refusal)
 
 
-def _tightest_fit(state: State, task: Task, candidates: Mask) -> str:
-    nodes = state.node_cache.nodes
-    left = np.zeros(len(nodes))
-    for resource, amount in task.shape.requests:
-        left += (nodes.free(resource) - float(amount)) / nodes.capacity[resource]
-    return nodes.names[nodes.first(candidates & (left == left[candidates].min()))]
+def _to_try(domains: Iterator[Mask], *, is_required: bool) -> Iterator[Mask]:
+    yield from islice(domains, _MAX_TRIED_IF_REQUIRED if is_required else _MAX_TRIED)
+    if is_required:
+        yield from reversed(deque(domains, _MAX_TRIED_IF_REQUIRED))
 
 
 def _are_alike(members: list[Task]) -> bool:

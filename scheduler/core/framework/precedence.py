@@ -2,7 +2,8 @@
 
 from collections.abc import Set
 
-from scheduler.core.api.resources import Resources, covers, excess, total
+from scheduler.core.api.resources import Resources, covers, excess, flavor_in, plain, total
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.guarantees import Entitlement, entitlements
 from scheduler.core.state.reservations import Reservation
@@ -20,11 +21,12 @@ class Precedence:
         self._head = head = eq_class.head
         self._own = own
         # This is computed now, because packing a gang charges its members and alters the usage.
-        self._entitlements = (
-            entitlements(head.app.queue, total(task.cost for task in eq_class.starting_with(head)))
-            if state.reservations and head.app.queue.is_under_a_guarantee
-            else []
-        )
+        self._entitlements: dict[str, list[Entitlement]] = {}  # By flavor.
+        if (leaf := head.app.queue).has_guarantee_at_some_level:
+            cost = total(task.cost for task in eq_class.starting_with(head))
+            for flavor in {"", *map(flavor_in, leaf.flavored_guarantees)}:
+                wanted = {**cost, **pricing.flavored(state, cost, flavor)}
+                self._entitlements[flavor] = entitlements(leaf, wanted)
         self._respected: dict[Reservation, Set[str]] = {}
 
     def is_behind(self, other: Reservation) -> bool:
@@ -57,45 +59,58 @@ class Precedence:
         task, holder, everything = self._head, other.first, other.resources
         if other.nominated:
             return everything
+        if task.charged:
+            return _NONE  # Its own scheduler knows nothing of the reservation.
         if task.pod.required_node:
             return everything if holder.pod.required_node else _NONE
         if task.completes_a_gang and not holder.completes_a_gang:
             return _NONE
         if (driver := self._state.drivers.driver_of(task)) and self._waits_for(other, driver):
             return _NONE
-        if not (ours := _against(self._entitlements, holder)):
+        flavor = self._state.node_cache.flavors.of(next(iter(other.requests_by_node), ""))
+        on_its_nodes = self._entitlements.get(flavor) or self._entitlements.get("", [])
+        if not (ours := _against(on_its_nodes, holder)):
             return everything
         theirs = _within(_against(entitlements(holder.app.queue, other.requests), task))
         if not theirs and any(not each.beyond for each in ours):
             return _NONE
-        return everything - (_within(ours) - theirs)
+        passed = _within(ours) - theirs
+        return {resource for resource in everything if plain(resource) not in passed}
 
     def _waits_for(self, other: Reservation, driver: Task) -> bool:
         """Whether a reservation cannot be met while drivers like this one run.
 
         A driver ends only once its executors have run, so holding those back would stall both.
         """
-        state, nodes = self._state, self._state.node_cache.nodes
-        if (room := other.requests_by_node.get(driver.node)) and (node := nodes.get(driver.node)):
-            lasting = (
-                pod.requests
-                for uid, pod in nodes.occupants[nodes.slots[node.name]].items()
-                if pod.daemon
-                or ((task := state.pods.tasks.get(uid)) and state.drivers.is_driver(task))
-            )
-            if not covers(node.allocatable, total([room, *lasting])):
-                return True
+        state = self._state
+        its_nodes = {each.node for each in (driver, *state.drivers.executors_of(driver))}
+        if any(
+            self._lacks_room_beside_drivers(other, n)
+            for n in its_nodes & other.requests_by_node.keys()
+        ):
+            return True
         for limit in state.quota_tracker.limits(driver.app):
             if limit.key in other.limits:
                 held = total(
                     amounts
-                    for job in state.drivers
-                    if limit.covers(job.app) and (running := job.driver)
-                    for amounts in (running.cost, job.used)
+                    for group in state.drivers
+                    if limit.covers(group.app) and (running := group.driver)
+                    for amounts in (running.cost, group.used)
                 )
                 if excess(total([held, other.requests]), limit.max).keys() & other.requests.keys():
                     return True
         return False
+
+    def _lacks_room_beside_drivers(self, other: Reservation, name: str) -> bool:
+        state, nodes = self._state, self._state.node_cache.nodes
+        if not (node := nodes.get(name)):
+            return False
+        lasting: list[Resources] = [other.requests_by_node[name]]
+        for uid, pod in nodes.occupants[nodes.slots[name]].items():
+            task, drivers = state.pods.tasks.get(uid), state.drivers
+            if pod.daemon or (task and (drivers.is_driver(task) or drivers.driver_of(task))):
+                lasting.append(pod.requests)
+        return not covers(node.allocatable, total(lasting))
 
 
 def _against(all_levels: list[Entitlement], other: Task) -> list[Entitlement]:
@@ -105,7 +120,7 @@ def _against(all_levels: list[Entitlement], other: Task) -> list[Entitlement]:
 
 
 def _within(levels: list[Entitlement]) -> set[str]:
-    return {resource for each in levels for resource in each.within}
+    return {plain(resource) for each in levels for resource in each.within}
 
 
 def _priority_lead(task: Task, other: Task) -> int:

@@ -7,8 +7,8 @@ from typing import Self
 
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.resources import add
-from scheduler.core.framework.assignment import Allocation
+from scheduler.core.api.resources import Resources, add
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -43,7 +43,8 @@ class Simulation:
     def start(self, task: Task, allocation: Allocation) -> None:
         """Charge the task to its quotas, and place it on the allocation's node, if there is one."""
         if task.charged:
-            self._count_as_placed(task)
+            self._offset_guarantees(task, allocation.cost, 1)
+            self._offset_guarantees(task, task.held, -1)
         else:
             self._quota_tracker.charge(task.app, allocation.cost)
             add(self._charged[task.app], allocation.cost)
@@ -61,8 +62,11 @@ class Simulation:
         self.on_undo(partial(self._quota_tracker.charge, task.app, task.cost))
         if task.node:
             self.vacate(task.pod, task.node)
-        else:
-            self._count_as_placed(task)
+        if task.guarantee_offset:
+            self._offset_guarantees(task, task.guarantee_offset, -1)
+        if provisional := task.provisional:
+            self._quota_tracker.adjust_provisional(task.app, provisional, -1)
+            self.on_undo(partial(self._quota_tracker.adjust_provisional, task.app, provisional, 1))
 
     def adjust_pending(self, task: Task, sign: int) -> None:
         """Add the task's cost to the pending demand of its queues, or with -1 take it off."""
@@ -101,6 +105,7 @@ class Simulation:
     def on_undo(self, undo: Callable[[], object]) -> None:
         self._undo.append(undo)
 
-    def _count_as_placed(self, task: Task) -> None:
-        self._quota_tracker.adjust_unplaced(task.app, task.cost, -1)
-        self.on_undo(partial(self._quota_tracker.adjust_unplaced, task.app, task.cost, 1))
+    def _offset_guarantees(self, task: Task, amounts: Resources, sign: int) -> None:
+        adjust = partial(self._quota_tracker.adjust_guarantee_offset, task.app, amounts)
+        adjust(sign)
+        self.on_undo(partial(adjust, -sign))

@@ -53,6 +53,10 @@ class Fit:
         """The same answer, as if there were no other nodes."""
         return Fit(nodes, self._stages, self.rejection)
 
+    def refusing(self, refusals: Sequence[Refusal]) -> "Fit":
+        """The same answer, with further refusals that come after the filters."""
+        return Fit(self._present, [*self._stages, *zip(refusals)], self.rejection)
+
     def feasible_ignoring_pods(self) -> Mask:
         """The nodes that might be feasible if pods were removed from them."""
         return self._passing(each for each in self._refusals() if not each.lifted_by_eviction)

@@ -6,13 +6,16 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
+from scheduler.core.api.config import Config, NodeSort
 from scheduler.core.api.decisions import Decision
 from scheduler.core.api.objects.cluster import Namespace, Node
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
+from scheduler.core.nodes.accelerators import Accelerators
 from scheduler.core.nodes.cluster_events import NAMESPACES, NODES, ROOM, ClusterEvent
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.domain_tree import DomainTree
 from scheduler.core.nodes.filters.attach_limits import NodeVolumeLimits
 from scheduler.core.nodes.filters.declared_features import NodeDeclaredFeatures
 from scheduler.core.nodes.filters.node_affinity import NodeAffinity, NodeAffinityPreFilter
@@ -28,6 +31,7 @@ from scheduler.core.nodes.filters.volume_restrictions import (
 )
 from scheduler.core.nodes.filters.volume_zones import VolumeZone
 from scheduler.core.nodes.fit import Fit
+from scheduler.core.nodes.flavors import NodeFlavors
 from scheduler.core.nodes.plugins import FilterPlugin, PodCounter, Refusal
 from scheduler.core.nodes.pod_index import PodIndex
 from scheduler.core.nodes.reserve import ReservePlugin
@@ -61,6 +65,11 @@ class NodeCache:
     def __init__(self, volume_timeout: float) -> None:
         self.nodes = nodes = NodeTable()
         self.namespaces: dict[str, Namespace] = {}
+        self.accelerators = Accelerators(nodes)
+        self.flavors = NodeFlavors(nodes)
+        self.domain_tree = nodes.cached(lambda labels: DomainTree(nodes, labels))
+        self.topology: tuple[str, ...] = ()
+        self._has_sort_policy = False
         self._pod_index = pod_index = PodIndex(nodes, self.namespaces)
         topology = Topology(nodes, pod_index)
         self._storage = storage = Storage()
@@ -100,7 +109,23 @@ class NodeCache:
         self._fits: dict[Shape, Fit] = {}  # Every change empties this.
         # Increases when existing pods' affinity terms may select other pods.
         self._terms_version = 0
-        self._fast_path_candidates = nodes.cached(self._find_fast_path_candidates)
+        self._fast_path_candidates = nodes.cached(self._find_fast_path_candidates, reads_sizes=True)
+
+    def configure(self, config: Config) -> bool:
+        """Returns whether the nodes' flavors, domains or accelerators may have changed."""
+        self.nodes.sort_by(config.node_sort or NodeSort())
+        before = self.flavors.declared, self.topology, self._has_sort_policy
+        self.flavors.declared, self.topology = config.flavors, config.topology
+        self._has_sort_policy = config.node_sort is not None
+        after = self.flavors.declared, self.topology, self._has_sort_policy
+        if changed := self.accelerators.configure(config) or before != after:
+            self.nodes.forget_masks()
+        return changed
+
+    @property
+    def packs(self) -> bool:
+        """Whether nodes are chosen so as to keep accelerators usable."""
+        return not self._has_sort_policy and bool(self.accelerators.resources())
 
     def objects(self) -> Iterator[Node | Namespace | StorageObject]:
         """Every stored object except pods. Claims and volumes include assumed changes."""
@@ -138,8 +163,12 @@ class NodeCache:
         slot = self.nodes.first(candidates)
         return self.nodes.names[slot] if self._resources_fit.admits(shape, slot) else None
 
-    def choose(self, shape: Shape, candidates: Mask) -> str:
-        """The best of some feasible nodes: by score, and then by the node sort policy."""
+    def choose(self, shape: Shape, candidates: Mask, preferred: Iterable[Mask] = ()) -> str:
+        """The best of some feasible nodes.
+
+        The pod's own preferences come first, then `preferred`, then the order of flavors, and last
+        packing or the node sort policy.
+        """
         weighted = [
             plugin.weight * scores
             for plugin in self._score_plugins
@@ -148,6 +177,15 @@ class NodeCache:
         if weighted:
             totals = np.where(candidates, sum(weighted), -1)
             candidates = totals == totals.max()
+        if packs := self.packs:
+            candidates = self.accelerators.keep_off(shape, candidates)
+        for nodes in preferred:
+            if (both := candidates & nodes).any():
+                candidates = both
+        if self.flavors.declared:
+            candidates = self.flavors.first_listed(candidates)
+        if packs:
+            candidates = self.accelerators.pack(shape, candidates, self.domain_tree(self.topology))
         return self.nodes.names[self.nodes.first(candidates)]
 
     def occupy(self, pod: Pod, node: str) -> list[ClusterEvent]:
@@ -235,6 +273,12 @@ class NodeCache:
             return None
         # Scores are normalised over the feasible nodes, so they need the full resource check.
         if any(each.scores(shape, candidates) is not None for each in self._score_plugins):
+            return None
+        if self.packs:
+            candidates = candidates & self.accelerators.nodes_without()
+            if self.accelerators.asked_for(shape) or not candidates.any():
+                return None
+        if self.flavors.declared and len(self.flavors.among(candidates)) > 1:
             return None
         return candidates
 

@@ -75,6 +75,11 @@ class NodeTable:
         mask[[self.slots[name] for name in names if name in self.slots]] = True
         return mask
 
+    def only_slots(self, slots: Column) -> Mask:
+        mask = np.zeros(len(self), np.bool_)
+        mask[slots] = True
+        return mask
+
     def cached(self, compute: Callable[P, R], *, reads_sizes: bool = False) -> Callable[P, R]:
         """Remember a function of the nodes' own fields until a node comes, goes or changes."""
         remembered = lru_cache(_CACHED_MASKS)(compute)
@@ -96,7 +101,7 @@ class NodeTable:
             if resource not in self._free:
                 self._add_columns(resource)
         self._fill(slot)
-        self._forget_masks(only_sizes=bool(old and replace(old, allocatable=after) == node))
+        self.forget_masks(only_sizes=bool(old and replace(old, allocatable=after) == node))
         self._free_if_unused(slot)
 
     def occupy(self, pod: Pod, name: str) -> int:
@@ -241,7 +246,7 @@ class NodeTable:
         for columns in (self._allocatable, self._free):
             for resource, column in columns.items():
                 columns[resource] = np.pad(column, (0, more))
-        self._forget_masks()
+        self.forget_masks()
 
     def _add_columns(self, resource: str) -> None:
         self._allocatable[resource] = self._zeros()
@@ -253,7 +258,7 @@ class NodeTable:
     def _zeros(self) -> Column:
         return np.zeros(len(self), np.int64)
 
-    def _forget_masks(self, *, only_sizes: bool = False) -> None:
+    def forget_masks(self, *, only_sizes: bool = False) -> None:
         if not only_sizes:
             self._ranking = None
         for clear, reads_sizes in self._clears.items():

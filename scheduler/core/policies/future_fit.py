@@ -1,17 +1,22 @@
 """Chooses nodes to reserve: those where waiting pods will fit soonest as running pods end."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from scheduler.core.api.resources import Resources
-from scheduler.core.framework.assignment import nodes_of
+from scheduler.core.api.resources import Resources, excess, total
+from scheduler.core.framework.assignment import allocate, nodes_of
+from scheduler.core.framework.domains import required_refusal
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.layout import Capacity
+from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.packing import pack
 from scheduler.core.nodes.columns import Mask, Scores
+from scheduler.core.nodes.plugins import Refusal
 from scheduler.core.policies.step_counter import StepCounter
-from scheduler.core.state import waits
+from scheduler.core.state import pricing, waits
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -42,7 +47,7 @@ class FutureFit:
         )
         for kept in (reservation, None) if holds_nodes else (None,):
             finder = _FutureNodeFinder(
-                self._state, members, reserved, self._daemon_requests, avoid, kept
+                self._state, members, checker, reserved, self._daemon_requests, avoid, kept
             )
             packing = pack(self._state, members, finder)
             self._step_counter.steps += finder.tries * (10 + len(nodes) // 250)
@@ -87,6 +92,7 @@ class _FutureNodeFinder:
         self,
         state: State,
         members: list[Task],
+        checker: FitChecker,
         reserved: dict[str, Scores],
         daemons: dict[str, Scores],
         avoid: Collection[str],
@@ -95,7 +101,15 @@ class _FutureNodeFinder:
         nodes = state.node_cache.nodes
         self.reservation = reservation
         self.tries = 0
+        self._state = state
         self._node_cache = state.node_cache
+        # These are judged now, because placing the members charges them.
+        together = total(task.cost for task in members)
+        kinds = {task.shape: task for task in members}
+        self._closed_now = {
+            shape: self._nodes_of(checker.closed_flavors(task, {r: together[r] for r in task.cost}))
+            for shape, task in kinds.items()
+        }
         self._allowed = ~nodes.only(*avoid)
         self._reserved = reserved
         resources = {resource for task in members for resource in task.pod.requests}
@@ -110,15 +124,32 @@ class _FutureNodeFinder:
     def needs_a_node(self, task: Task) -> bool:
         return task.needs_a_node
 
-    def available_nodes(self, task: Task) -> Mask | Blocked:
+    def without_a_node(self, task: Task) -> Allocation:
+        return allocate(self._state, task, "")
+
+    def capacity(self, task: Task, available: Mask) -> Capacity:
+        nodes = self._node_cache.nodes
+
+        def free_now(resource: str) -> Scores:
+            free: Scores = nodes.free(resource).astype(float) - self._reserved.get(resource, 0.0)
+            return free
+
+        now = count_fitting(task, available, free_now)
+        return Capacity(count_fitting(task, available, self._room_at_first.__getitem__), now)
+
+    def available_nodes(self, task: Task, refusals: Sequence[Refusal] = ()) -> Mask | Blocked:
         self.tries += 1
         candidates = self._node_cache.fit(task.shape).feasible_ignoring_resources() & self._allowed
+        for refusal in filter(None, [*refusals, required_refusal(self._state, task)]):
+            candidates &= ~refusal.nodes
         for resource, amount in task.shape.requests:
             taken_by_members = self._free_at_first[resource] - self._node_cache.nodes.free(resource)
             candidates &= self._room_at_first[resource] - taken_by_members >= float(amount)
+        if (closed := self._closed_now[task.shape]) is not None:
+            candidates = self._within_flavor_limits(task, candidates, closed)
         return candidates if candidates.any() else _NEVER
 
-    def choose(self, task: Task, candidates: Mask) -> str:
+    def choose(self, task: Task, candidates: Mask, preferred: Sequence[Mask] = ()) -> str:
         """The task's reserved node, or else the node that is closest to having enough free."""
         nodes = self._node_cache.nodes
         slot = nodes.slots.get(self.reservation.node_by_task[task]) if self.reservation else None
@@ -127,5 +158,23 @@ class _FutureNodeFinder:
             for resource, amount in task.shape.requests:
                 free = nodes.free(resource) - self._reserved.get(resource, 0.0)
                 lacking += np.maximum(float(amount) - free, 0) / float(amount)
-            slot = nodes.first(candidates & (lacking == lacking[candidates].min()))
+            closest = candidates & (lacking == lacking[candidates].min())
+            for near in preferred:
+                closest = closest & near if (closest & near).any() else closest
+            slot = nodes.first(closest)
         return nodes.names[slot]
+
+    def _within_flavor_limits(self, task: Task, candidates: Mask, closed_now: Mask) -> Mask:
+        """The flavors that are open now, or if there are none, those that will open."""
+        if (open_now := candidates & ~closed_now).any():
+            return open_now
+        limits = self._state.quota_tracker.limits(task.app)
+        for flavor in self._node_cache.flavors.among(candidates):
+            cost = pricing.flavored(self._state, task.cost, flavor)
+            if any(excess(cost, limit.max) for limit in limits):
+                candidates = candidates & ~self._node_cache.flavors.mask(flavor)
+        return candidates
+
+    def _nodes_of(self, flavors: Collection[str]) -> Mask | None:
+        masks = [self._node_cache.flavors.mask(each) for each in flavors]
+        return np.logical_or.reduce(masks) if masks else None

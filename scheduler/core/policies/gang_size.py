@@ -34,7 +34,7 @@ def _succeeded(state: State, gang: Gang, pods: list[Task]) -> Counter[str]:
     by_run: dict[str, Counter[str]] = {}
     for uid, task in {t.pod.controller.uid: t for t in pods if t.pod.controller}.items():
         if (job := state.workloads.jobs.get(uid)) and task.is_member:
-            by_run.setdefault(task.pod.run, Counter())[task.pod.task_group] += job.succeeded
+            by_run.setdefault(task.pod.run, Counter())[task.pod.task_group] += job.ended
     current_runs = {task.pod.run for task in pods} - {""}
     first_start = min((task.since for task in gang.started), default=math.inf)
     for name, run in state.workloads.succeeded_runs(gang).items():

@@ -31,7 +31,9 @@ def decide(state: State, eq_class: EquivalenceClass) -> Assignment | Blocked:
     outcome = try_whole(state, eq_class, gang)
     if not isinstance(outcome, Blocked):
         # Gated pods that name this scheduler lose their gate first, and are then attempted again.
-        if to_ungate := {task: allocate(task, "") for task in outcome if not task.needs_a_node}:
+        if to_ungate := {
+            task: allocate(state, task, "") for task in outcome if not task.needs_a_node
+        }:
             return to_ungate
         _set_outcome(state, gang, GangState.STARTED)
         return outcome
@@ -63,7 +65,7 @@ def reconcile(
         if state.now < (alone_at := starts_alone_at(current, pods)) < math.inf:
             state.gang_checks.check_at(current, alone_at)
         if current.state is GangState.STARTED and current.declared.size:
-            state.gang_checks.short_of_members[current] = None
+            state.gang_checks.may_be_broken[current] = None
             state.scheduling_queue.bump_version()
 
 

@@ -9,11 +9,11 @@ from scheduler.core.api.decisions import CreatePlaceholder, DeletePlaceholder, F
 from scheduler.core.api.objects.pod import TaskGroup
 from scheduler.core.api.resources import covers
 from scheduler.core.api.rows import GangState, ReservationKind
-from scheduler.core.cache import admission, queueing, updates
+from scheduler.core.cache import admitted_pods, queueing, updates
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.simulation import Simulation
-from scheduler.core.state import waits
+from scheduler.core.state import pricing, waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
@@ -168,7 +168,7 @@ def _swap(state: State, task: Task, placeholder: Task, node: str) -> None:
         ReservationKind.PLACEHOLDER,
         state.now,
         {task: node},
-        task.cost,
+        pricing.cost_on(state, task, node),
         state.quota_tracker.limit_keys(task.app),
         awaits=[placeholder],
         within_quota=covers(placeholder.cost, task.cost),
@@ -182,7 +182,7 @@ def _delete(state: State, placeholder: Task) -> None:
     if placeholder.waiting:
         queueing.enqueue(state, placeholder)
     else:
-        admission.update_queueing(state, placeholder)
+        admitted_pods.update_queueing(state, placeholder)
 
 
 def _name(app: Application, group: TaskGroup, seed: str) -> str:

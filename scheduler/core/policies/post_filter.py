@@ -64,7 +64,7 @@ class PostFilter:
         )
         with Preemptions(state, self._step_counter) as preemptions:
             for eq_class in waiting:
-                if eq_class.head.pod.nominated_node:
+                if eq_class.head.pod.nominated_node or eq_class.head.gate_mode:
                     preemptions.plan_for(eq_class)
         self._reserver.begin()
         self._reserver.update_reservations(

@@ -17,10 +17,10 @@ from scheduler.core.state.task import Breakage, Gang, Task
 
 def review_broken_gangs(state: State, step_counter: StepCounter) -> None:
     """Call this after a pass, when every replacement that can start has started."""
-    for gang in list(state.gang_checks.short_of_members):
+    for gang in list(state.gang_checks.may_be_broken):
         step_counter.steps += len(gang.tasks) // 4
         if not (replacements := gang.replacements()):
-            del state.gang_checks.short_of_members[gang]
+            del state.gang_checks.may_be_broken[gang]
             _set_breakage(state, gang, None)
         elif gang.breakage or any(_is_stuck(state, task) for task in replacements):
             _review(state, gang, replacements, step_counter)

@@ -6,9 +6,11 @@ from scheduler.core.api.resources import Resources, excess, total
 from scheduler.core.api.rows import ReservationKind
 from scheduler.core.cache import queueing, updates
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.flavor_limits import least_cost
 from scheduler.core.policies import reserved_quota
 from scheduler.core.policies.future_fit import FutureFit
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation
@@ -86,7 +88,7 @@ class Reserver:
     ) -> Reservation | None:
         """The reservation that the class should hold: quota, plus nodes once quota suffices."""
         state, app = self._state, (members[0] if members else eq_class.head).app
-        cost = total([eq_class.missing, *(task.cost for task in members)])
+        cost = total([eq_class.missing, *(least_cost(state, task) for task in members)])
         if not members or any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):
             return None
         checker = FitChecker(state, eq_class)
@@ -95,6 +97,12 @@ class Reserver:
             return None
         if (node_by_task := future_fit.find(members, checker, avoid)) is None:
             return None
+        if any(pricing.depends_on_flavor(state, task) for task in members):
+            on_nodes = (pricing.cost_on(state, task, node) for task, node in node_by_task.items())
+            cost = total([eq_class.missing, *on_nodes])
+            if any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):
+                return None
+            short = checker.shortfall(app, cost)
         # Nodes that it holds already are kept if its quota runs short again.
         stays = current is not None and current.node_by_task == node_by_task
         if (stays or not short) and self._may_hold(node_by_task, checker, stays=stays):

@@ -9,6 +9,7 @@ from copy import copy
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, lacking, total
 from scheduler.core.cache import updates
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.quota import Limit, LimitKey
 from scheduler.core.state.reservations import Reservation
@@ -49,7 +50,12 @@ def freed_anyway(state: State, reservation: Reservation) -> dict[LimitKey, Resou
             gaps = {resource: gap for resource, gap in gaps.items() if resource in room}
             pods = [pod for pod in nodes.occupants[slot].values() if not pod.daemon]
             for limit in limits if gaps else ():
-                add(freed[limit.key], _freed_under(state, limit, gaps, pods))
+                amounts = _freed_under(state, limit, gaps, pods)
+                add(freed[limit.key], amounts)
+                add(
+                    freed[limit.key],
+                    pricing.flavored(state, amounts, state.node_cache.flavors.of(name)),
+                )
     return {key: amounts for key, amounts in freed.items() if amounts}
 
 

@@ -2,10 +2,11 @@
 
 from scheduler.core.api.rows import Cause, CauseKind, TaskState
 from scheduler.core.framework.assign import is_paused
+from scheduler.core.framework.domains import required_refusal
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.policies import gangs
-from scheduler.core.state import waits
+from scheduler.core.state import pricing, waits
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -22,7 +23,7 @@ def objection(state: State, task: Task, node: str) -> Wait | None:
     if not _replaces_placeholder(task):
         if (pause := app.queue.pause) and is_paused(state, eq_class):
             return waits.paused(pause)
-        if blocked := checker.check_limits(app, task.cost, "this pod"):
+        if blocked := checker.check_limits(app, pricing.cost_on(state, task, node), "this pod"):
             return blocked.wait
         if blocked := check_drivers_share(state, task):
             return blocked.wait
@@ -39,6 +40,7 @@ def objection(state: State, task: Task, node: str) -> Wait | None:
 def refusals(state: State, task: Task, node: str) -> list[str]:
     """The reasons of the first filter that refuses the node. An unknown node has none."""
     fit = state.node_cache.fit(task.shape).among(state.node_cache.nodes.only(node))
+    fit = fit.refusing(list(filter(None, [required_refusal(state, task)])))
     return sorted(reason for reason, nodes in fit.reasons()[0].items() if nodes)
 
 

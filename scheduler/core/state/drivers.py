@@ -13,13 +13,13 @@ from scheduler.core.state.journal import Journal
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Application, Task
 
-DRIVER_COUNTED_OUT: ClusterEvent = "a driver no longer counts towards the drivers' share"
+DRIVERS_SHARE_FREED: ClusterEvent = "a driver no longer counts towards the drivers' share"
 # A driver that has had no executor waiting for this long, such as a notebook, is not starting up.
 IDLE_AFTER = 300.0
 
 
 @dataclass(slots=True, eq=False)
-class DrivenJob:
+class DriverGroup:
     """One driver and its executors. The driver or the executors may not exist."""
 
     app: Application
@@ -43,120 +43,120 @@ class DrivenJob:
 class Drivers:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._jobs: dict[Application, dict[DriverKey, DrivenJob]] = {}
-        self._as_driver: dict[Task, DrivenJob] = {}
-        self._as_executor: dict[Task, DrivenJob] = {}
-        self._idle_at: list[tuple[float, int, DrivenJob]] = []
+        self._groups: dict[Application, dict[DriverKey, DriverGroup]] = {}
+        self._as_driver: dict[Task, DriverGroup] = {}
+        self._as_executor: dict[Task, DriverGroup] = {}
+        self._idle_at: list[tuple[float, int, DriverGroup]] = []
         self._serial = count()
-        self.counted_out = False
+        self.share_freed = False
         # By level of the queue tree, the costs of the drivers that count towards its share.
         self.held: dict[Queue, dict[str, int]] = {}
 
-    def __iter__(self) -> Iterator[DrivenJob]:
-        return (job for jobs in self._jobs.values() for job in jobs.values())
+    def __iter__(self) -> Iterator[DriverGroup]:
+        return (group for groups in self._groups.values() for group in groups.values())
 
     def add(self, task: Task) -> None:
         """Call this when a task has joined its application."""
         if key := task.pod.drives:
-            job = self._as_driver[task] = self._job(task, key)
-            job.declared_driver = task
+            group = self._as_driver[task] = self._group(task, key)
+            group.declared_driver = task
         if key := task.pod.driven_by:
-            job = self._as_executor[task] = self._job(task, key)
-            job.executors[task] = None
+            group = self._as_executor[task] = self._group(task, key)
+            group.executors[task] = None
         self.update(task)
 
     def remove(self, task: Task) -> None:
         """The task must already be discharged."""
-        jobs = self._as_driver.pop(task, None), self._as_executor.pop(task, None)
-        for job in filter(None, jobs):
-            job.executors.pop(task, None)
-            if job.declared_driver is task:
-                job.declared_driver = None
-            self._review(job)
-            is_listed = self._jobs.get(job.app, {}).get(job.key) is job
-            if is_listed and not job.declared_driver and not job.executors:
-                remove_from(self._jobs, job.app, job.key)
+        groups = self._as_driver.pop(task, None), self._as_executor.pop(task, None)
+        for group in filter(None, groups):
+            group.executors.pop(task, None)
+            if group.declared_driver is task:
+                group.declared_driver = None
+            self._review(group)
+            is_listed = self._groups.get(group.app, {}).get(group.key) is group
+            if is_listed and not group.declared_driver and not group.executors:
+                remove_from(self._groups, group.app, group.key)
 
     def update(self, task: Task) -> None:
         """Call this when a task has started, stopped or been resized."""
-        if not self._jobs:
+        if not self._groups:
             return
-        if job := self._as_executor.get(task):
-            add(job.used, job.running.pop(task, {}), -1)
+        if group := self._as_executor.get(task):
+            add(group.used, group.running.pop(task, {}), -1)
             if task.charged and task.node:
-                job.running[task] = task.cost
-                add(job.used, task.cost)
-            self._review(job)
-        if job := self._as_driver.get(task):
-            self._review(job)
+                group.running[task] = task.cost
+                add(group.used, task.cost)
+            self._review(group)
+        if group := self._as_driver.get(task):
+            self._review(group)
 
-    def take_counted_out(self) -> bool:
+    def take_share_freed(self) -> bool:
         """Whether any driver has stopped counting towards the share since the last call."""
         while self._idle_at and self._idle_at[0][0] <= self._journal.now:
             self._review(heapq.heappop(self._idle_at)[-1])
-        counted_out, self.counted_out = self.counted_out, False
-        return counted_out
+        share_freed, self.share_freed = self.share_freed, False
+        return share_freed
 
     def driver_of(self, executor: Task) -> Task | None:
-        job = self._as_executor.get(executor)
-        return job.driver if job else None
+        group = self._as_executor.get(executor)
+        return group.driver if group else None
 
     def is_driver(self, task: Task) -> bool:
-        return bool(self._jobs_driven_by(task))
+        return bool(self._groups_of(task))
 
     def executors_of(self, driver: Task) -> list[Task]:
         """Those that run."""
-        return [task for job in self._jobs_driven_by(driver) for task in job.running]
+        return [task for group in self._groups_of(driver) for task in group.running]
 
     def simulate_start(self, task: Task) -> Callable[[], None] | None:
         """Change the share as starting the task would. Returns a function that undoes it."""
-        if (job := self._as_driver.get(task)) and needs_share(task):
-            counted = None if job.running else task.cost
-        elif job := self._as_executor.get(task):
+        if (group := self._as_driver.get(task)) and needs_share(task):
+            counted = None if group.running else task.cost
+        elif group := self._as_executor.get(task):
             counted = None
         else:
             return None
-        before = job.counted
-        self._count(job, counted)
-        return lambda: self._count(job, before)
+        before = group.counted
+        self._count(group, counted)
+        return lambda: self._count(group, before)
 
-    def _jobs_driven_by(self, task: Task) -> list[DrivenJob]:
-        if not (jobs := self._jobs.get(task.app)):
+    def _groups_of(self, task: Task) -> list[DriverGroup]:
+        if not (groups := self._groups.get(task.app)):
             return []
-        owned = jobs.get(DriverKey(Framework.OWNER, task.pod.uid))
+        owned = groups.get(DriverKey(Framework.OWNER, task.pod.uid))
         return list(filter(None, [self._as_driver.get(task), owned]))
 
-    def _job(self, task: Task, key: DriverKey) -> DrivenJob:
-        jobs = self._jobs.setdefault(task.app, {})
-        return jobs.get(key) or jobs.setdefault(key, DrivenJob(task.app, key, task.since))
+    def _group(self, task: Task, key: DriverKey) -> DriverGroup:
+        groups = self._groups.setdefault(task.app, {})
+        return groups.get(key) or groups.setdefault(key, DriverGroup(task.app, key, task.since))
 
-    def _review(self, job: DrivenJob) -> None:
-        now, driver = self._journal.now, job.driver
-        was_waiting, job.is_waiting = (
-            job.is_waiting,
-            not driver or len(job.running) < len(job.executors),
+    def _review(self, group: DriverGroup) -> None:
+        now, driver = self._journal.now, group.driver
+        was_waiting, group.is_waiting = (
+            group.is_waiting,
+            not driver or len(group.running) < len(group.executors),
         )
         if was_waiting:
-            job.waited_at = now
-        idle_at = job.waited_at + IDLE_AFTER
-        is_starting = not job.running and (job.is_waiting or now < idle_at)
+            group.waited_at = now
+        idle_at = group.waited_at + IDLE_AFTER
+        is_starting = not group.running and (group.is_waiting or now < idle_at)
         counted = driver.cost if driver and needs_share(driver) and is_starting else None
-        if counted and not job.is_waiting and (was_waiting or not job.counted):
-            heapq.heappush(self._idle_at, (idle_at, next(self._serial), job))
-        if job.counted and job.counted != counted:
-            self.counted_out = True
-        self._count(job, counted)
+        if counted and not group.is_waiting and (was_waiting or not group.counted):
+            heapq.heappush(self._idle_at, (idle_at, next(self._serial), group))
+        if group.counted and group.counted != counted:
+            self.share_freed = True
+        self._count(group, counted)
 
-    def _count(self, job: DrivenJob, counted: Resources | None) -> None:
-        if counted == job.counted:
+    def _count(self, group: DriverGroup, counted: Resources | None) -> None:
+        if counted == group.counted:
             return
-        for queue in job.app.queue.path_to_root:
+        for queue in group.app.queue.path_to_root:
             held = self.held.setdefault(queue, {})
-            add(held, job.counted or {}, -1)
+            add(held, group.counted or {}, -1)
             add(held, counted or {})
             if not held:
                 del self.held[queue]
-        job.counted = counted
+        group.counted = counted
 
 
 def needs_share(task: Task) -> bool:

@@ -8,11 +8,11 @@ class GangChecks:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._due_at: dict[Gang, float] = {}
-        # The started gangs that had lost a member at their last check, and so may be broken.
-        self.short_of_members: dict[Gang, None] = {}
+        # The started gangs that are broken, or have changed since that was last ruled out.
+        self.may_be_broken: dict[Gang, None] = {}
 
     def __len__(self) -> int:
-        return len(self._due_at) + len(self.short_of_members)
+        return len(self._due_at) + len(self.may_be_broken)
 
     def note_change(self, gang: Gang | None) -> None:
         """A pod has changed. If it has a gang, check that in the next cycle."""
@@ -28,7 +28,7 @@ class GangChecks:
 
     def forget(self, gang: Gang) -> None:
         self._due_at.pop(gang, None)
-        self.short_of_members.pop(gang, None)
+        self.may_be_broken.pop(gang, None)
 
     def due(self) -> list[Gang]:
         return [gang for gang, moment in self._due_at.items() if moment <= self._journal.now]

@@ -6,7 +6,7 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.state.indexes import remove_from
 
 
-class Nominations:
+class ForeignNominations:
     def __init__(self) -> None:
         self._pods: dict[str, Pod] = {}
         self.on_node: dict[str, dict[str, Pod]] = {}

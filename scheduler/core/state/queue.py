@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scheduler.core.api.config import ANYONE, LimitSpec, QueueSpec, Quota, Template
 from scheduler.core.api.overlay import Pause, max_with_grants
 from scheduler.core.api.properties import Policy
-from scheduler.core.api.resources import Resources, excess, tightest
+from scheduler.core.api.resources import Resources, excess, flavor_in, tightest
 from scheduler.core.api.rows import CauseKind
 from scheduler.core.state.usage import Usage
 
@@ -31,7 +31,7 @@ class Queue:
         self.lifecycle = lifecycle
         self.usage = Usage()
         self.pending: dict[str, int] = {}
-        self.unplaced: dict[str, int] = {}  # The part of its usage that is on no node.
+        self.guarantee_offset: dict[str, int] = {}  # The sum of that of its tasks.
         # For a dynamic leaf, the namespace whose annotations set its quota, and that quota.
         self.namespace_quota: tuple[str, Quota] | None = None
         self.application_count = 0  # Applications placed here, running or not.
@@ -46,6 +46,10 @@ class Queue:
         # A guarantee of only zeros counts as no guarantee, so that an ancestor's still applies.
         has_guarantee = any(spec.quota.guaranteed.values())
         self.quota = spec.quota if has_guarantee else replace(spec.quota, guaranteed={})
+        above = self.parent.flavored_guarantees if self.parent else frozenset()
+        self.flavored_guarantees: frozenset[str] = above.union(
+            name for name, floor in self.quota.guaranteed.items() if floor and flavor_in(name)
+        )
         self.properties = properties
         self.policy = Policy.of(properties)
         self._compute_max()
@@ -121,7 +125,9 @@ class Queue:
         share = 0.0
         for resource, used in self.usage.used.items():
             basis = self._share_basis.get(resource, cluster.get(resource))
-            share = max(share, used / basis if basis else 1.0)
+            # Use of a flavor that no quota names is already counted under its plain name.
+            if basis is not None or not flavor_in(resource):
+                share = max(share, used / basis if basis else 1.0)
         return share
 
     def priority_outside(self, inside: int) -> int:
@@ -130,10 +136,10 @@ class Queue:
 
     def held(self, resource: str) -> int:
         """Its use, as its guarantee counts it. An admitted pod that has no node has got nothing."""
-        return self.usage.used.get(resource, 0) - self.unplaced.get(resource, 0)
+        return self.usage.used.get(resource, 0) + self.guarantee_offset.get(resource, 0)
 
     @property
-    def is_under_a_guarantee(self) -> bool:
+    def has_guarantee_at_some_level(self) -> bool:
         """Whether it or any level above it has a guarantee."""
         return any(queue.quota.guaranteed for queue in self.path_to_root)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from scheduler.core.api.resources import Resources, add
+from scheduler.core.api.resources import Resources, add, flavor_in, total
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Application, Owner
 from scheduler.core.state.usage import Tracker, Usage
@@ -48,9 +48,13 @@ class QuotaTracker:
     def __init__(self) -> None:
         self.trackers: dict[Owner, Tracker] = {}
         self._limits = lru_cache(maxsize=65536)(_limits)
+        self._flavored = lru_cache(maxsize=65536)(self._find_flavored)
+        # The quota that admitted pods hold for the flavors that they may yet be bound to.
+        self.provisional: dict[LimitKey, dict[str, int]] = {}
 
     def limits_changed(self) -> None:
         self._limits.cache_clear()
+        self._flavored.cache_clear()
 
     def replace_trackers(self, trackers: dict[Owner, Tracker]) -> dict[Owner, Tracker]:
         """For the recount. Returns the trackers that were in use."""
@@ -60,6 +64,10 @@ class QuotaTracker:
     def limits(self, application: Application) -> tuple[Limit, ...]:
         """Every limit over an application, from its leaf upwards."""
         return self._limits(application.queue, application.owners)
+
+    def flavored_limits(self, application: Application) -> frozenset[str]:
+        """The names with a flavor that any limit over an application has."""
+        return self._flavored(application.queue, application.owners)
 
     def limit_keys(self, application: Application) -> tuple[LimitKey, ...]:
         return tuple(limit.key for limit in self.limits(application))
@@ -115,14 +123,27 @@ class QuotaTracker:
         for queue in application.queue.path_to_root:
             add(queue.pending, amounts, sign)
 
-    def adjust_unplaced(self, application: Application, amounts: Resources, sign: int) -> None:
+    def adjust_guarantee_offset(self, application: Application, by: Resources, sign: int) -> None:
         for queue in application.queue.path_to_root:
-            add(queue.unplaced, amounts, sign)
+            add(queue.guarantee_offset, by, sign)
+
+    def adjust_provisional(self, application: Application, amounts: Resources, sign: int) -> None:
+        for path in application.queue.paths:
+            for key in ((path, owner) for owner in (None, *application.owners)):
+                add(self.provisional.setdefault(key, {}), amounts, sign)
+                if not self.provisional[key]:
+                    del self.provisional[key]
+
+    def _find_flavored(self, leaf: Queue, owners: tuple[Owner, ...]) -> frozenset[str]:
+        names = (name for limit in self._limits(leaf, owners) for name in limit.max)
+        return frozenset(filter(flavor_in, names))
 
     def _shortfall(
         self, limit: Limit, application: Application, wanted: Resources, reserved: Resources
     ) -> Shortfall | None:
         usage = self.usage(limit)
+        if self.provisional:
+            reserved = total([reserved, self.provisional.get(limit.key, {})])
         for resource, maximum in limit.max.items():
             if amount := wanted.get(resource):
                 used = usage.used.get(resource, 0) + reserved.get(resource, 0)

@@ -11,7 +11,7 @@ from scheduler.core.state.drivers import Drivers
 from scheduler.core.state.expected_binds import ExpectedBinds
 from scheduler.core.state.gang_checks import GangChecks
 from scheduler.core.state.journal import Journal
-from scheduler.core.state.nominations import Nominations
+from scheduler.core.state.nominations import ForeignNominations
 from scheduler.core.state.outbox import Outbox
 from scheduler.core.state.pods import Pods
 from scheduler.core.state.pre_binds import PreBinds
@@ -34,7 +34,7 @@ class State:
         self.budgets: Final = DisruptionBudgets()
         self.priority_classes: Final = PriorityClasses()
         self.workloads: Final = Workloads()
-        self.nominations: Final = Nominations()
+        self.foreign_nominations: Final = ForeignNominations()
         self.demand_placeholders: Final = DemandPlaceholders()
 
         # What leaves the core.

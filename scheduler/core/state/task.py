@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from scheduler.core.api.objects.pod import QUOTA_GATE, Admission, GangSpec, Pod, TaskGroup
 from scheduler.core.api.objects.workloads import Workload
-from scheduler.core.api.resources import Resources, add, covers
+from scheduler.core.api.resources import Resources, add, covers, total
 from scheduler.core.api.rows import CauseKind, EvictionRow, GangState, TaskState
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.state.queue import Queue
@@ -51,7 +51,12 @@ class Task:
     # Once it has started.
     charged: bool = False
     node: str = ""  # While it is admitted but not bound, this is the node that we forecast, if any.
-    counted_unplaced: Resources | None = None
+    flavor: str = ""  # The flavor that its cost includes.
+    # While it is admitted but not bound: the flavors that its scheduler may choose from, the quota
+    # that it holds for them, and how what it holds on its forecast node differs from its cost.
+    open_flavors: tuple[str, ...] = ()
+    provisional: Resources | None = None
+    guarantee_offset: Resources | None = None
     first_requests: Resources | None = None
     eviction: EvictionRow | None = None  # Requested, but not yet seen in the cluster.
     removal_requested: bool = False  # We have asked the cluster to evict, delete or fail it.
@@ -87,6 +92,11 @@ class Task:
     def added_cost(self) -> Resources:
         """What placing it would add to its queues. An admitted pod has already been charged."""
         return {} if self.charged else self.cost
+
+    @property
+    def held(self) -> Resources:
+        """What it counts for against guarantees. An admitted pod with no node has got nothing."""
+        return total([self.cost, self.guarantee_offset]) if self.guarantee_offset else self.cost
 
     @property
     def bound_node(self) -> str:
@@ -193,6 +203,7 @@ class Gang:
     succeeded: int = 0
     tasks: dict[Task, None] = field(default_factory=dict, repr=False)
     placeholders: dict[str, Task] = field(default_factory=dict, repr=False)
+    drivers: set[Task] = field(default_factory=set, repr=False)
     # The members that are charged and not leaving.
     started: dict[Task, None] = field(default_factory=dict, repr=False)
 
@@ -238,6 +249,8 @@ class Gang:
         size, vacancies = self.size, Counter(self.spec.minimum_by_group)
         open_to_any = size - vacancies.total()
         members: list[Task] = []
+        if self.drivers:  # A gang that started without its driver could do nothing.
+            candidates = sorted(candidates, key=lambda task: task not in self.drivers)
         for task in candidates:
             if vacancies[task.pod.task_group]:
                 vacancies[task.pod.task_group] -= 1

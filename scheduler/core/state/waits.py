@@ -86,7 +86,10 @@ def short_of_members(gang: Gang, members: Sized) -> Wait:
 def with_members_that_fit(wait: Wait, gang: Gang, fitting: int) -> Wait:
     if wait.state is not TaskState.UNSCHEDULABLE:
         return wait
-    return no_node(wait.reasons, f"{fitting} of {gang.size} members of its gang fit")
+    note = f"{fitting} of {gang.size} members of its gang fit"
+    if label := next(filter(None, (task.pod.topology.required for task in gang.tasks)), ""):
+        note += f" in the best domain of {label}"
+    return no_node(wait.reasons, note)
 
 
 def faulty(label: str, detail: str) -> Wait:

@@ -29,7 +29,7 @@ class SucceededRun:
 
 
 @dataclass(slots=True)
-class ToldCauses:
+class ReportedCauses:
     """The causes that a Job has had an event for."""
 
     last: Hashable = None
@@ -43,7 +43,7 @@ class Workloads:
         self.unwatched: dict[str, UnwatchedKind] = {}
         self._succeeded: dict[str, SucceededMember] = {}
         self._succeeded_runs: dict[_GangKey, dict[str, SucceededRun]] = {}
-        self._told: dict[str, ToldCauses] = {}
+        self._told: dict[str, ReportedCauses] = {}
         # Each pod that has a Job or names a PodGroup, as the cluster has it.
         self._declared: dict[Task, Pod] = {}
         self._dependents: dict[str, dict[Task, None]] = {}
@@ -72,8 +72,8 @@ class Workloads:
         """The tasks that depend on a Job, a PodGroup, or any object of a `GangKind`."""
         return self._dependents.get(key, ())
 
-    def told(self, job_uid: str) -> ToldCauses:
-        return self._told.setdefault(job_uid, ToldCauses())
+    def told(self, job_uid: str) -> ReportedCauses:
+        return self._told.setdefault(job_uid, ReportedCauses())
 
     def forget_told_if_gone(self, job_uid: str) -> None:
         if job_uid not in self.jobs and job_uid not in self._dependents:

@@ -25,6 +25,7 @@ from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Gang, Owner, Task
+from scheduler.core.status.accelerator_use import accelerator_use
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -109,9 +110,16 @@ def _queue(queue: Queue) -> QueueRow:
 
 
 def _node(state: State, name: str) -> NodeRow | None:
-    nodes = state.node_cache.nodes
-    node = nodes.get(name)
-    return NodeRow(node, dict(nodes.used[nodes.slots[name]])) if node else None
+    node_cache, nodes = state.node_cache, state.node_cache.nodes
+    if not (node := nodes.get(name)):
+        return None
+    return NodeRow(
+        node=node,
+        allocated=dict(nodes.used[nodes.slots[name]]),
+        flavor=node_cache.flavors.of(name),
+        domain=tuple(node.labels.get(label, "") for label in node_cache.topology),
+        accelerators=accelerator_use(state, node),
+    )
 
 
 def _tracker(state: State, owner: Owner) -> TrackerRow | None:

@@ -7,7 +7,7 @@ would admit are marked, in scheduling order. The rest report the limit as their 
 from collections import defaultdict
 from functools import partial
 
-from scheduler.core.api.resources import PODS, add, excess, total
+from scheduler.core.api.resources import PODS, add, excess, flavor_in, total
 from scheduler.core.api.rows import TaskState
 from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Nodes
@@ -108,6 +108,8 @@ class UnschedulableMarker:
         ]
 
     def _would_exceed(self, limit: Limit, demand: Usage) -> bool:
+        if any(map(flavor_in, limit.max)):
+            return True  # Demand has no flavor yet, so only a simulated pass can tell.
         usage = self._state.quota_tracker.usage(limit)
         too_many = 0 < limit.max_applications < usage.applications + demand.applications
         reserved = self._state.reservations.held.get(limit.key, {})

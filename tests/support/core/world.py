@@ -116,6 +116,15 @@ def _bound(given):
     return amounts(**given) if isinstance(given, dict) else amounts(cpu=given)
 
 
+def _narrowed(constraints, narrowing):
+    if narrowing and constraints.node_affinity:
+        (added,) = narrowing
+        narrowing = tuple(
+            replace(t, labels=t.labels + added.labels) for t in constraints.node_affinity
+        )
+    return replace(constraints, node_affinity=narrowing) if narrowing else constraints
+
+
 def _path(name):
     return f"root.{name}" if name else "root"
 
@@ -272,8 +281,9 @@ class World:
             case Bind(bound, where, admission):
                 started = {"running": True, "ready": True, "bound_at": self.now, "condition": None}
                 self._change(bound, node=where, admission=admission, **started)
-            case Admit(admitted, admission):
-                self._change(admitted, gates=(), admission=admission)
+            case Admit(admitted, admission, narrowing):
+                constraints = _narrowed(admitted.constraints, narrowing)
+                self._change(admitted, gates=(), admission=admission, constraints=constraints)
             case SetCondition(told, reason, message):
                 self._change(told, condition=Condition(reason, message))
             case Evict(victim):

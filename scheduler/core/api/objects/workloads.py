@@ -42,6 +42,12 @@ class Job(Namespaced, frozen=True):
     size: int = 1  # Its parallelism, or its completions if those are fewer.
     succeeded: int = 0
     controller: Controller | None = None
+    failed_indexes: int = 0  # Those that are past `backoffLimitPerIndex`.
+
+    @property
+    def ended(self) -> int:
+        """How many of its completions will get no further pod."""
+        return self.succeeded + self.failed_indexes
 
     @property
     def key(self) -> str:

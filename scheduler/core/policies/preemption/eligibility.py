@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from scheduler.core.api.resources import Resources, excess, total
+from scheduler.core.framework.flavor_limits import usable_flavors
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.rule import DaemonSetNode, HigherPriority, PreemptionRule
+from scheduler.core.state import pricing
 from scheduler.core.state.guarantees import entitlements
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import Limit
@@ -17,7 +19,7 @@ def may_have_rules(state: State, members: list[Task]) -> bool:
     preemptor, leaf = members[0], members[0].app.queue
     return bool(preemptor.pod.required_node) or (
         state.queues.config.preemption
-        and (leaf.is_under_a_guarantee or leaf.policy.preempt_within_queue)
+        and (leaf.has_guarantee_at_some_level or leaf.policy.preempt_within_queue)
         and all(task.pod.may_preempt for task in members)
     )
 
@@ -30,10 +32,10 @@ def may_preempt_from(members: list[Task]) -> float:
 
 
 def rules_for(
-    state: State, members: list[Task], leaves_in_use: Collection[Queue]
+    state: State, members: list[Task], flavor: str, leaves_in_use: Collection[Queue]
 ) -> Iterator[PreemptionRule]:
-    """The rules to try, in the order in which their plans are preferred."""
-    app, added = members[0].app, total(task.added_cost for task in members)
+    """The rules to try on a flavor's nodes, in the order in which their plans are preferred."""
+    app, added = members[0].app, cost_of(state, [t for t in members if not t.charged], flavor)
     leaf, priority = app.queue, min(task.pod.priority for task in members)
     if members[0].pod.required_node:
         if not state.quota_tracker.shortfall(app, added):
@@ -41,16 +43,30 @@ def rules_for(
         return
     if unliftable_limit(state, app, added):
         return
-    claims = [e for e in entitlements(leaf, total(task.cost for task in members)) if e.within]
+    entitled = [e for e in entitlements(leaf, cost_of(state, members, flavor)) if e.within]
     # A plan may take a queue below its guarantee only if there is no other plan.
     others = (queue for each in leaves_in_use for queue in each.path_not_shared_with(leaf))
-    tiers = (True, False) if claims and any(q.quota.guaranteed for q in others) else (True,)
+    tiers = (True, False) if entitled and any(q.quota.guaranteed for q in others) else (True,)
     for keeps_guarantees in tiers:
-        for entitlement in claims:
+        for entitlement in entitled:
             for scope in _scopes(leaf, added):
                 yield Guarantee(leaf, priority, entitlement, scope, keeps_guarantees)
     if leaf.policy.preempt_within_queue:
         yield HigherPriority(leaf, priority, members[0].gang)
+
+
+def flavors_to_try(state: State, members: list[Task]) -> list[str]:
+    """The flavors to plan for one by one, if limits or guarantees tell them apart."""
+    task = next((each for each in members if pricing.depends_on_flavor(state, each)), None)
+    return usable_flavors(state, task) if task else []
+
+
+def cost_of(state: State, members: list[Task], flavor: str) -> Resources:
+    """What the members cost, if those that limits or guarantees count by flavor are on this one."""
+    return total(
+        pricing.cost_in(state, task, flavor if pricing.depends_on_flavor(state, task) else "")
+        for task in members
+    )
 
 
 def is_guarantee_borrowed(state: State, app: Application, cost: Resources) -> bool:

@@ -2,11 +2,12 @@
 
 from scheduler.core.api.decisions import Evict
 from scheduler.core.api.rows import EvictionRow, EvictionRule, Party, ReservationKind
-from scheduler.core.cache import admission, updates
-from scheduler.core.framework.assignment import allocate
+from scheduler.core.cache import admitted_pods, updates
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.preemption.victims import is_overdue
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import pricing
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
@@ -26,8 +27,8 @@ def simulate_pending_changes(
         simulation.end(task)
     for reservation in (each for each in state.reservations.values() if each.kind in kinds):
         simulation.occupy_existing_nodes((t.pod, n) for t, n in reservation.node_by_task.items())
-        for task in reservation.node_by_task:
-            simulation.start(task, allocate(task, ""))
+        for task, node in reservation.node_by_task.items():
+            simulation.start(task, Allocation("", pricing.cost_on(state, task, node)))
     step_counter.steps += 4 * (len(departing) + len(state.reservations))
     return departing
 
@@ -37,7 +38,7 @@ def evict(state: State, victim: Task, rule: EvictionRule, why: str, preemptor: T
     victim.eviction = EvictionRow(state.now, rule, why, victim.bound_node, victim.since, *parties)
     updates.request_removal(state, victim)
     state.decisions.add(Evict(victim.pod, why))
-    admission.update_queueing(state, victim)
+    admitted_pods.update_queueing(state, victim)
     if gang := victim.gang:
         gang.decided_for.clear()  # If no member survives, even the waiting ones form a new gang.
 
@@ -52,7 +53,7 @@ def eviction_refused(state: State, victim: Task, why: str) -> None:
         victim.eviction, victim.removal_requested = None, False
         victim.no_eviction_before = state.now + _EVICTION_BACKOFF
         updates.note_placement(state, victim)
-        admission.update_queueing(state, victim)
+        admitted_pods.update_queueing(state, victim)
         state.scheduling_queue.notify()
         state.journal.note("warning", f"{victim.pod.full_name} could not be evicted: {why}")
 

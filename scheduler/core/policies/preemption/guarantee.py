@@ -42,7 +42,7 @@ class Guarantee(PreemptionRule, frozen=True):
             return ""
         if self._highest_outranked(0, leaf) < 0:
             return f"priority.offset ranks {leaf.path} above {self.leaf.path}"
-        if leaf.is_under_a_guarantee:
+        if leaf.has_guarantee_at_some_level:
             return ""
         return (
             f"pods in {leaf.path} have a higher priority,"
@@ -70,8 +70,10 @@ class Guarantee(PreemptionRule, frozen=True):
             surplus = {
                 resource: queue.held(resource) - nominated.get(queue, {}).get(resource, 0) - floor
                 for resource, floor in queue.quota.guaranteed.items()
-                if floor and any(resource in unit.held for unit in its_units)
+                if floor and any(resource in unit.lost for unit in its_units)
             }
+            if not _is_charged_above_its_guarantee(queue, its_units, contested):
+                return False
             # Two queues that are guaranteed different resources would take a port from each other
             # for ever, so a conflict alone evicts only from a queue that has borrowed something.
             if surplus and not short and max(surplus.values()) <= 0:
@@ -79,6 +81,10 @@ class Guarantee(PreemptionRule, frozen=True):
             if surplus and not can_lose(its_units, surplus, contested):
                 return False
         return True
+
+    @property
+    def preference(self) -> int:
+        return 0 if self.keeps_guarantees else 1
 
     def describe(self) -> str:
         return f"to restore the guarantee of {self.entitlement.queue.path}"
@@ -101,6 +107,19 @@ def _stays_at_its_guarantee(
     lost = total(unit.lost for unit in units)
     kept = [resource for resource in surplus if resource in contested or surplus[resource] >= 0]
     return bool(kept) and all(lost[resource] <= surplus[resource] for resource in kept)
+
+
+def _is_charged_above_its_guarantee(
+    queue: Queue, units: list[EvictionUnit], contested: Set[str]
+) -> bool:
+    """An admitted pod that has no node holds only quota, so it is judged by its queue's charge."""
+    for resource in contested & queue.quota.guaranteed.keys():
+        if any(resource in unit.cost and resource not in unit.held for unit in units):
+            amounts = [unit.cost.get(resource, 0) for unit in units]
+            surplus = queue.usage.used.get(resource, 0) - queue.quota.guaranteed[resource]
+            if sum(amounts) - max(amounts) >= surplus:
+                return False
+    return True
 
 
 def _is_above_its_guarantee(

@@ -1,39 +1,36 @@
 """Plans evictions for waiting pods, in a simulation of the state that is coming."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from msgspec import Struct
 
 from scheduler.core.api.resources import lacking, total
 from scheduler.core.api.rows import EvictionRule, ReservationKind
-from scheduler.core.framework.assignment import allocate, nodes_of
+from scheduler.core.framework.assignment import allocate
 from scheduler.core.framework.drivers_share import check_drivers_share
-from scheduler.core.framework.fit_checker import FitChecker
-from scheduler.core.framework.packing import hardest_first, pack, place_one_by_one
 from scheduler.core.framework.simulation import Simulation
-from scheduler.core.policies.preemption.eligibility import rules_for
+from scheduler.core.policies.preemption.areas import Area
+from scheduler.core.policies.preemption.eligibility import flavors_to_try, rules_for
 from scheduler.core.policies.preemption.evictions import simulate_pending_changes
+from scheduler.core.policies.preemption.gang_search import GangSearch, Proposal
 from scheduler.core.policies.preemption.rule import PreemptionRule
 from scheduler.core.policies.preemption.search import Short, VictimSearch
-from scheduler.core.policies.preemption.units import EvictionUnit
 from scheduler.core.policies.preemption.victims import Victims, Waived
-from scheduler.core.policies.preemption.waiting_claims import WaitingClaims
+from scheduler.core.policies.preemption.waiting_guarantees import WaitingGuarantees
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
-
-# Checking for unnecessary victims packs the gang again for each victim, so it is bounded.
-_MAX_REPACKED_MEMBERS = 5000
-_MAX_TRIES_FOR_A_GANG = 3
 
 
 class Plan(Struct, frozen=True):
     rule: PreemptionRule
     node_by_task: dict[Task, str]
     victims: list[Task]
+    evicts_a_gang: bool
 
 
 class Planner:
@@ -48,7 +45,7 @@ class Planner:
         self._future = Simulation(state)
         self.departing: defaultdict[str, list[Task]] = defaultdict(list)  # By node.
         self.searches: dict[PreemptionRule, VictimSearch] = {}
-        self._claims = WaitingClaims(state, step_counter)
+        self._waiting_guarantees = WaitingGuarantees(state, step_counter)
         self.yielded_to_a_guarantee = False
 
     def __enter__(self) -> Self:
@@ -71,28 +68,56 @@ class Planner:
         state, victims = self._state, self._victims
         if check_drivers_share(state, members[0]):
             return None
-        for rule in list(rules_for(state, members, victims.leaves)):
+        propose = partial(self._propose, eq_class, members)
+        flavors = flavors_to_try(state, members)
+        found = list(filter(None, map(propose, flavors)))
+        # A gang may have to span flavors, and then only guarantees of plain resources count.
+        if not found and (not flavors or len(members) > 1):
+            found = list(filter(None, [propose(None)]))
+        if not found:
+            return None
+        rule, proposal = min(found, key=lambda each: (each[0].preference, each[1].cost))
+        evicted = victims.take(proposal.units, self._future)
+        for task, node in proposal.node_by_task.items():
+            if task.gate_mode:
+                evicted += self._take_rivals(self.searches[rule], task, node, proposal.short)
+        for task, node in proposal.node_by_task.items():
+            self._future.start(task, allocate(state, task, node))
+        victims.note_nominated(proposal.node_by_task)
+        self._note_departing(evicted)
+        evicts_a_gang = any(len(unit.tasks) > 1 for unit in proposal.units)
+        return Plan(rule, proposal.node_by_task, evicted, evicts_a_gang)
+
+    def _propose(
+        self, eq_class: EquivalenceClass, members: list[Task], flavor: str | None
+    ) -> tuple[PreemptionRule, Proposal] | None:
+        """The first rule under which there is room on a flavor's nodes, or on any."""
+        state, victims, steps = self._state, self._victims, self._step_counter
+        gang_search = GangSearch(state, victims, eq_class, members, steps)
+        for rule in list(rules_for(state, members, flavor or "", victims.leaves)):
             if not (search := self.searches.get(rule)):
-                search = self.searches[rule] = VictimSearch(
-                    state, victims, rule, self._step_counter
-                )
-            if not (found := self._make_room(members, search)):
+                search = self.searches[rule] = VictimSearch(state, victims, rule, steps)
+            proposal = gang_search.cheapest(search, Area(flavor))
+            if proposal and not proposal.units:
+                if self._may_await_departures(eq_class, proposal.node_by_task, rule):
+                    return rule, proposal
+                # The room that it found is free, so it must be reserved for a pod that goes first.
+                reserved = frozenset(state.reservations.on_node)
+                elsewhere = Area(flavor, avoided=reserved)
+                proposal = gang_search.cheapest(search, elsewhere) if reserved else None
+            if not proposal or not proposal.units:
                 continue
-            node_by_task, units = found
-            if not units and not self._may_await_departures(eq_class, node_by_task, rule):
-                continue
-            if len(members) > 1 and len(units) * len(members) <= _MAX_REPACKED_MEMBERS:
-                node_by_task, units = self._drop_unneeded_victims(eq_class, node_by_task, units)
-            if rule.kind is EvictionRule.PRIORITY and self._claims.would_reclaim(members, units):
+            if rule.kind is EvictionRule.PRIORITY and self._waiting_guarantees.would_reclaim(
+                members, proposal.units
+            ):
                 self.yielded_to_a_guarantee = True
                 continue
-            evicted = victims.take(units, self._future)
-            for task, node in node_by_task.items():
-                self._future.start(task, allocate(task, node))
-            victims.note_nominated(node_by_task)
-            self._note_departing(evicted)
-            return Plan(rule, node_by_task, evicted)
+            return rule, proposal
         return None
+
+    def _take_rivals(self, search: VictimSearch, task: Task, node: str, short: Short) -> list[Task]:
+        rivals = search.rivals(task, node, short)
+        return [each for unit in rivals for each in self._victims.take([unit], self._future)]
 
     @cached_property
     def _victims(self) -> Victims:
@@ -102,54 +127,10 @@ class Planner:
             simulate_pending_changes(self._state, self._future, self._step_counter, *nominated)
         )
         victims = Victims(self._state, self._step_counter, self._waived)
-        reservations = (each for each in self._state.reservations.values() if each.nominated)
-        victims.note_nominated(
-            task for reservation in reservations for task in reservation.node_by_task
-        )
+        for reservation in self._state.reservations.values():
+            if reservation.nominated:
+                victims.note_nominated(reservation.node_by_task)
         return victims
-
-    def _make_room(
-        self, members: list[Task], search: VictimSearch
-    ) -> tuple[dict[Task, str], list[EvictionUnit]] | None:
-        """Find a node for each member, and the units to evict.
-
-        The first member's victims may use up all that a guarantee or a budget lets go, where a
-        larger victim would have made room for every member. So a gang tries again without them.
-        """
-        for _ in range(_MAX_TRIES_FOR_A_GANG):
-            refusals = search.refusals
-            node_by_task, units = self._make_room_one_by_one(members, search)
-            if node_by_task:
-                return node_by_task, units
-            if not units or search.refusals == refusals:
-                break
-            search = search.sparing(units[:1])
-        return None
-
-    def _make_room_one_by_one(
-        self, members: list[Task], search: VictimSearch
-    ) -> tuple[dict[Task, str], list[EvictionUnit]]:
-        """If some member finds no room, this gives no nodes, and the units chosen until then."""
-        units: list[EvictionUnit] = []
-        short: Short = frozenset()
-
-        def find_node(task: Task, simulation: Simulation) -> str | None:
-            nonlocal short
-            if not (room := search.make_room(task, short)):
-                return None
-            self._victims.take(room.units, simulation)
-            units.extend(room.units)
-            short = room.short
-            return room.node
-
-        with Simulation(self._state) as simulation:
-            nominated = self._state.nominations.ahead_of(members[0].pod)
-            simulation.occupy_existing_nodes((pod, pod.nominated_node) for pod in nominated)
-            members = hardest_first(self._state, members)
-            assignment, refusals = place_one_by_one(self._state, members, find_node)
-        if len(members) > 1:
-            search.forget_nodes()
-        return {} if refusals else nodes_of(assignment), units
 
     def _may_await_departures(
         self, eq_class: EquivalenceClass, node_by_task: dict[Task, str], rule: PreemptionRule
@@ -167,24 +148,9 @@ class Planner:
             free_now = {
                 r: int(nodes.free(r)[nodes.slots[node]]) - leaving.get(r, 0) for r in wanted
             }
-            short.update(lacking(wanted, free_now))
+            gaps, flavor = lacking(wanted, free_now), self._state.node_cache.flavors.of(node)
+            short.update(gaps, pricing.flavored(self._state, gaps, flavor))
         return rule.entitles(short)
-
-    def _drop_unneeded_victims(
-        self, eq_class: EquivalenceClass, node_by_task: dict[Task, str], units: list[EvictionUnit]
-    ) -> tuple[dict[Task, str], list[EvictionUnit]]:
-        """Drop unnecessary victims: one member's victim may make room for an earlier member."""
-        checker = FitChecker(self._state, eq_class, respects_reservations=False)
-        for unit in sorted(units, key=lambda unit: unit.victim_cost, reverse=True):
-            fewer = [each for each in units if each is not unit]
-            with Simulation(self._state) as simulation:
-                self._victims.take(fewer, simulation)
-                packing = pack(self._state, list(node_by_task), checker)
-            self._step_counter.steps += 10 * len(node_by_task)
-            repacked = nodes_of(packing.assignment)
-            if len(repacked) == len(node_by_task) and all(repacked.values()):
-                node_by_task, units = repacked, fewer
-        return node_by_task, units
 
     def _note_departing(self, tasks: list[Task]) -> None:
         for task in tasks:

@@ -11,6 +11,7 @@ from scheduler.core.policies.preemption.evictions import evict, first_to_try
 from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import is_overdue
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -35,8 +36,12 @@ class Preemptions:
 
     def __exit__(self, *_: object) -> None:
         self._planner.undo()
-        for plan in self._plans:
-            self._carry_out(plan)
+        # A gang that must go frees more than its preemptor needs. The earlier plans that evict
+        # single pods are left for the next run, when that room may be enough for them too.
+        last = max((n for n, plan in enumerate(self._plans) if plan.evicts_a_gang), default=0)
+        for number, plan in enumerate(self._plans):
+            if number >= last or plan.evicts_a_gang:
+                self._carry_out(plan)
 
     def plan_for(self, eq_class: EquivalenceClass) -> None:
         state, step_counter = self._state, self._step_counter
@@ -76,7 +81,7 @@ class Preemptions:
             state.quota_tracker.limit_keys(preemptor.app),
         )
         for holder, node_by_task in holders.items():
-            requests = total(task.added_cost for task in node_by_task)
+            requests = total(pricing.added_cost_on(state, *each) for each in node_by_task.items())
             reservation = Reservation(
                 ReservationKind.PREEMPTION, state.now, node_by_task, requests, limits, awaits
             )

@@ -43,6 +43,11 @@ class PreemptionRule(Struct, frozen=True):
         """Whether it allows all of these units to be evicted for lack of those resources."""
         return True
 
+    @property
+    def preference(self) -> int:
+        """Plans under a rule with a lower number are preferred, whatever they cost."""
+        return 2
+
     def describe(self) -> str:
         raise NotImplementedError
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import filterfalse, islice
 
@@ -10,9 +10,11 @@ import numpy as np
 from msgspec import Struct
 
 from scheduler.core.api.resources import Resources, lacking, total
+from scheduler.core.framework.domains import near_its_gang
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.fit import Fit
 from scheduler.core.nodes.shape import Shape
+from scheduler.core.policies.preemption.areas import Area
 from scheduler.core.policies.preemption.conflicts import ConflictSearch
 from scheduler.core.policies.preemption.cover import SetCover, work_for_gain
 from scheduler.core.policies.preemption.eligibility import short_of_quota
@@ -20,6 +22,7 @@ from scheduler.core.policies.preemption.rule import PreemptionRule
 from scheduler.core.policies.preemption.units import EvictionUnit, VictimCost, victim_cost_of
 from scheduler.core.policies.preemption.victims import Victims, Waived
 from scheduler.core.policies.step_counter import STEPS_PER_FIT, StepCounter
+from scheduler.core.state import pricing
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import Limit, LimitKey
 from scheduler.core.state.state import State
@@ -48,17 +51,17 @@ class VictimSearch:
         victims: Victims,
         rule: PreemptionRule,
         step_counter: StepCounter,
-        spared: Sequence[EvictionUnit] = (),
+        conditions: Sequence[Callable[[EvictionUnit], bool]] = (),
     ) -> None:
-        """It takes no unit of the same queue and size as one in `spared`."""
-        self._spared = spared
+        """It takes only units that meet all `conditions`."""
+        self._conditions = conditions
         self._state = state
         self._victims = victims
         self._rule = rule
         self._step_counter = step_counter
         self._heeds_guarantees = Waived.GUARANTEES not in victims.waived
         self._set_cover = SetCover()
-        self._node_rankings: dict[tuple[Shape, Short], list[tuple[VictimCost, str]]] = {}
+        self._node_rankings: dict[tuple[Shape, Short, Hashable], list[tuple[VictimCost, str]]] = {}
         self._unit_rankings: dict[tuple[LimitKey, str, int], list[EvictionUnit]] = {}
         self._conflict_searches: dict[Shape, ConflictSearch] = {}
         self.not_entitled: Short | None = None  # The first lack that the rule gave no remedy for.
@@ -82,15 +85,15 @@ class VictimSearch:
             unit
             for unit in units
             if is_exposed(unit.app.queue, unit.victim_cost.priority)
-            and not any(map(unit.is_like, self._spared))
+            and all(condition(unit) for condition in self._conditions)
             and victims.allow((unit,))
             and (not self._heeds_guarantees or rule.could_take(unit, victims.nominated_usage))
         ]
 
-    def make_room(self, task: Task, gang_short: Short = frozenset()) -> Room | None:
+    def make_room(self, task: Task, area: Area, gang_short: Short) -> Room | None:
         """`gang_short` is what the members of its gang that already have room were short of."""
         short = gang_short | short_of_quota(self._state, task.app, task.added_cost)
-        if not (room := self._victims_for_node(task, short)):
+        if not (room := self._victims_for_node(task, area, short)):
             return None
         if (more := self._victims_for_quota(task, room)) is None:
             return None
@@ -103,20 +106,38 @@ class VictimSearch:
         starts = self._starts_without(units, task, room.node)
         return Room(room.node, units, room.short) if starts else None
 
-    def sparing(self, units: Sequence[EvictionUnit]) -> "VictimSearch":
-        """A new search that also passes over units like these."""
-        spared = [*self._spared, *units]
-        return VictimSearch(self._state, self._victims, self._rule, self._step_counter, spared)
+    def only(self, condition: Callable[[EvictionUnit], bool]) -> "VictimSearch":
+        """A new search among those of this one's units that meet a condition."""
+        conditions = [*self._conditions, condition]
+        return VictimSearch(self._state, self._victims, self._rule, self._step_counter, conditions)
+
+    def rivals(self, task: Task, node: str, short: Short) -> Iterator[EvictionUnit]:
+        """The admitted pods to which a gated pod's scheduler would give its room first.
+
+        Each would be evicted once it had started. Evicted now it loses no work, and its replacement
+        is held at the gate. Call this while the room is free in the simulation, and take each unit
+        before asking for the next.
+        """
+        state, pod = self._state, task.pod
+        for unit in self._by_node.get("", ()):
+            rival = unit.tasks[0]
+            is_ahead = (-rival.pod.priority, rival.pod.created) <= (-pod.priority, pod.created)
+            is_waiting = not unit.held and state.scheduling_queue.class_of(rival)
+            if is_ahead and is_waiting and self._fits(rival, node) and self._allowed(short, [unit]):
+                yield unit
 
     def forget_nodes(self) -> None:
         """Drop the node rankings after a simulation is undone, as its nodes are available again."""
         self._node_rankings.clear()
 
-    def _victims_for_node(self, task: Task, short: Short) -> Room | None:
-        node_cache, fit = self._state.node_cache, self._fit(task)
+    def _victims_for_node(self, task: Task, area: Area, short: Short) -> Room | None:
+        node_cache = self._state.node_cache
+        nodes_key, nodes = area.nodes_for(self._state, task)
+        fit = self._fit(task).among(nodes)
         if fit.feasible.any():
-            return Room(node_cache.choose(task.shape, fit.feasible), [], short)
-        if (key := (task.shape, short)) not in self._node_rankings:
+            node = node_cache.choose(task.shape, fit.feasible, near_its_gang(self._state, task))
+            return Room(node, [], self._short_on(task, node, short))
+        if (key := (task.shape, short, nodes_key)) not in self._node_rankings:
             self._node_rankings[key] = self._rank_nodes(task, fit)
         if conflicts := self._conflict_searches.get(task.shape):
             conflicts.forget()
@@ -170,7 +191,7 @@ class VictimSearch:
 
     def _room_on(self, node: str, task: Task, short: Short, *, has_conflict: bool) -> Room | None:
         gaps = self._gaps(task, node)
-        if not self._is_entitled(short := short.union(gaps)):
+        if not self._is_entitled(short := self._short_on(task, node, short.union(gaps))):
             return None
         self._step_counter.steps += 2 * len(self._by_node.get(node, ()))
         on_node = list(filterfalse(self._victims.is_taken, self._by_node.get(node, ())))
@@ -186,6 +207,14 @@ class VictimSearch:
         more = self._set_cover.cover(gaps, frees, lambda us: self._allowed(short, [*evicted, *us]))
         return Room(node, [*evicted, *more], short) if more is not None else None
 
+    def _short_on(self, task: Task, node: str, short: Short) -> Short:
+        """What a pod lacks on a node, it lacks of that node's flavor too."""
+        state = self._state
+        if not (flavor := state.node_cache.flavors.of(node)):
+            return short
+        quota = short_of_quota(state, task.app, pricing.added_cost_on(state, task, node))
+        return short.union(quota, pricing.flavored(state, dict.fromkeys(short, 0), flavor))
+
     def _gaps(self, task: Task, node: str) -> Resources:
         nodes = self._state.node_cache.nodes
         slot = nodes.slots[node]
@@ -193,14 +222,15 @@ class VictimSearch:
 
     def _victims_for_quota(self, task: Task, room: Room) -> list[EvictionUnit] | None:
         quota_tracker = self._state.quota_tracker
+        cost = pricing.added_cost_on(self._state, task, room.node)
         more: list[EvictionUnit] = []
-        if not quota_tracker.shortfall(task.app, task.added_cost):
+        if not quota_tracker.shortfall(task.app, cost):
             return more
         if not self._is_entitled(room.short):
             return None
         with Simulation(self._state) as simulation:
             self._victims.take(room.units, simulation)
-            while over := quota_tracker.shortfall(task.app, task.added_cost):
+            while over := quota_tracker.shortfall(task.app, cost):
                 gap = over.used + over.wanted - over.maximum
                 if not (units := self._cover_under(over.limit, over.resource, gap, room.short)):
                     return None
@@ -234,7 +264,8 @@ class VictimSearch:
     def _starts_without(self, units: list[EvictionUnit], task: Task, node: str) -> bool:
         with Simulation(self._state) as simulation:
             self._victims.take(units, simulation)
-            over = self._state.quota_tracker.shortfall(task.app, task.added_cost)
+            cost = pricing.added_cost_on(self._state, task, node)
+            over = self._state.quota_tracker.shortfall(task.app, cost)
             return not over and self._fits(task, node)
 
     def _fits_without(self, units: list[EvictionUnit], task: Task, node: str) -> bool:

@@ -43,8 +43,8 @@ class EvictionUnit(Struct, frozen=True, eq=False):
     def includes(self, other: "EvictionUnit") -> bool:
         return self.app is other.app and len(other.tasks) == 1 and other.tasks[0] in self.tasks
 
-    def is_like(self, other: "EvictionUnit") -> bool:
-        return self.app.queue is other.app.queue and self.cost == other.cost
+    def is_unlike(self, other: "EvictionUnit") -> bool:
+        return self.app.queue is not other.app.queue or self.cost != other.cost
 
 
 def victim_cost_of(units: Collection[EvictionUnit]) -> VictimCost:
@@ -66,7 +66,7 @@ class UnitBuilder:
         self._application_losses: dict[Application, tuple[int, Resources]] = {}
 
     def single(self, task: Task, allowances: list[Hashable]) -> EvictionUnit:
-        pod, held = task.pod, task.cost if task.node else {}
+        pod, held = task.pod, task.held
         work, lost = self._work(task), held
         if self._state.drivers.is_driver(task):
             work, lost = self._loss_with_drivers([task], [task])
@@ -105,7 +105,7 @@ class UnitBuilder:
 
     def _loss(self, tasks: Collection[Task]) -> tuple[int, Resources]:
         running = [task for task in tasks if task.charged and not task.leaving]
-        return sum(map(self._work, running)), total(task.cost for task in running if task.node)
+        return sum(map(self._work, running)), total(task.held for task in running)
 
     def _work(self, task: Task) -> int:
         """It is at least 1, and a pod that has just started counts as having run for a second."""

@@ -1,7 +1,7 @@
 """Which running pods can be evicted at all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from enum import Flag, auto
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.preemption.budgets import EvictionsLeft
 from scheduler.core.policies.preemption.units import EvictionUnit, UnitBuilder, VictimCost
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.state import pricing
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Gang, Task
@@ -74,11 +75,12 @@ class Victims:
         self._step_counter.steps += len(units) // 10
         return sorted(units, key=_by_victim_cost)
 
-    def note_nominated(self, tasks: Iterable[Task]) -> None:
-        for task in tasks:
+    def note_nominated(self, node_by_task: Mapping[Task, str]) -> None:
+        for task, node in node_by_task.items():
             self._nominated.add(task)
+            cost = pricing.cost_on(self._state, task, node)
             for queue in task.app.queue.path_to_root:
-                add(self.nominated_usage.setdefault(queue, {}), task.cost)
+                add(self.nominated_usage.setdefault(queue, {}), cost)
 
     def has_plan_for(self, task: Task) -> bool:
         """Whether room is being made for the task, or it is to be evicted itself."""

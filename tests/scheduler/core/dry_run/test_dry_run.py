@@ -13,6 +13,7 @@ from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.preview import NAMED_PER_QUEUE, Tally
 from scheduler.core.dry_run.run import dry_run
 from scheduler.core.dry_run.snapshot import Snapshot
+from tests.support.core.gpus import H100, MODELS, gpu_node
 from tests.support.core.machine import Machine
 from tests.support.core.world import (
     GATE_MODE,
@@ -279,3 +280,13 @@ def test_a_preview_warns_when_guarantees_add_up_to_more_than_the_cluster_has():
     assert preview(world, promising(1)).warnings == ()
     (warning,) = preview(world, promising(2)).warnings
     assert "add up to 5 cores, but the cluster has 4 cores" in warning
+
+
+def test_a_preview_warns_of_a_flavor_or_a_topology_label_that_no_node_has():
+    proposed = config(queue("a", guaranteed={H100: 9}), flavors=MODELS, topology=("rack", "row"))
+    assert preview(World(None, gpu_node("n1", model="h100", rack="x")), proposed).warnings == (
+        "No node has the flavor l4.",
+        "No node has the topology label row.",
+        f"The guarantees of {H100} add up to 9, but the cluster has 8."
+        " They cannot all be met at once.",
+    )

@@ -132,3 +132,66 @@ def test_a_pod_that_its_scheduler_refuses_holds_no_room_for_long():
     world.follow(seconds=15)
     assert list(world.placed()) == ["ours"]
     assert "default-scheduler did not bind it, although node n1 had room" in world.task("p").message
+
+
+def kube_scheduler(world, cores):
+    """Binds ungated pods to n1, by priority and then age."""
+    free = cores * 1000 - sum(p.requests["cpu"] for p in world.pods() if p.node)
+    waiting = [p for p in world.pods() if not (p.node or p.gates or p.demand_of or p.terminating)]
+    for each in sorted(waiting, key=lambda p: (-p.priority, p.created)):
+        if each.requests["cpu"] <= free:
+            free -= each.requests["cpu"]
+            world.update(each.name, node="n1", running=True, ready=True, bound_at=world.now)
+
+
+def test_gate_mode_backlog_does_not_refill_the_freed_room():
+    world = World(TWO_EACH, node("n1", 6), *pods("b", 26, queue="b", **GATE_MODE))
+    kube_scheduler(world, 6)
+    world.add(pod("a0", 2, **GATE_MODE))
+    killed = 0
+    for _ in range(40):
+        world.wait(2)
+        killed += sum(bool(p.terminating and p.node) for p in world.pods())
+        world.reap()
+        kube_scheduler(world, 6)
+    assert (bool(world.placed("a0")), killed) == (True, 2)
+
+
+def test_gate_mode_restart_keeps_a_victims_replacement_gated():
+    world = World(TWO_EACH, node("n1", 6), *pods("b", 6, queue="b", priority=9, **GATE_MODE))
+    kube_scheduler(world, 6)
+    world.add(pod("a0", **GATE_MODE))
+    world.wait(2)
+    world.add(pod("again", app="b", queue="b", priority=9, **GATE_MODE))
+    assert "again" not in world.names(Admit)
+    world.restart()
+    assert "again" not in world.names(Admit)
+
+
+def test_an_admitted_pod_within_its_guarantee_is_no_victim():
+    org = queue("org", queue("x", guaranteed=2), queue("y", guaranteed=2), queue("z"), max=4)
+    world = World(tree(org), node("n1", 8), borrowed("z", 2, queue="org.z"))
+    world.add(pod("x", 2, queue="org.x", constraints=on(pool="scaling-up"), **GATE_MODE))
+    world.add(pod("y", 2, queue="org.y", **GATE_MODE))
+    world.wait(2)
+    assert world.names(Evict) == ["z"]
+
+
+def test_a_gated_pod_behind_a_reservation_is_seen_by_autoscalers():
+    world = World(None, node("n1", 2), borrowed("b", 2), *pods("g", 2, gang=gang(2), **GATE_MODE))
+    world.follow(seconds=40)
+    world.add(pod("p", queue="b", **GATE_MODE))
+    world.follow(seconds=20)
+    assert "p" in world.names(Admit) or any(p.demand_of == "p" for p in world.pods()), world.task(
+        "p"
+    )
+
+
+def test_a_gated_gang_does_not_start_in_part_behind_admitted_pods():
+    world = World(None, node("n1", 4), *pods("b", 6, queue="b", **GATE_MODE))
+    kube_scheduler(world, 4)
+    world.add(*pods("g", 4, gang=gang(4), **GATE_MODE))
+    world.follow(seconds=40)
+    world.follow(*(Gone(Pod, name) for name in world.placed()))
+    kube_scheduler(world, 4)
+    assert len(world.placed("g")) in (0, 4), world.placed()

@@ -110,3 +110,13 @@ def test_executors_pass_only_a_reservation_that_waits_for_their_driver(
     world.wait(2)
     world.add(executor("e0", "etl"))
     assert bool(world.placed("e0")) is passes
+
+
+def test_executors_pass_a_reservation_that_waits_for_their_fellow_executors():
+    leaf = queue("a", properties={"reservation.delay": "1s"})
+    running = [pod(f"e{i}", **spark("x", "executor")) for i in range(3)]
+    world = World(config(leaf), node("n1", 8), pod("d", **spark("x", "driver")), *running)
+    world.add(pod("large", 6))
+    world.wait(2)
+    world.add(pod("e3", **spark("x", "executor")))
+    assert world.placed("e3"), world.task("e3").message

@@ -12,6 +12,8 @@ from scheduler.core.api.objects.cluster import DisruptionBudget, Node
 from scheduler.core.api.objects.pod import GangSpec
 from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.objects.workloads import (
+    DriverKey,
+    Framework,
     Job,
     SucceededMember,
 )
@@ -216,3 +218,19 @@ def test_an_admitted_gang_that_loses_its_nodes_before_it_is_bound_is_given_up():
     world.add(node("n1", 0.5))
     world.wait(7)
     assert sorted(world.names(Evict)) == ["g0", "g1"]
+
+
+def test_a_retried_index_starts_alone_after_another_has_failed_for_good():
+    fields = {"app": "", "gang": gang(4), **of_job("x")}
+    world = World(None, node("n1"), Job("default", "x", "x", 4))
+    world.add(*(pod(f"i{i}", **fields) for i in range(4)))
+    world.remove("i0", "i1", "i2", "i3")  # 0 is past backoffLimitPerIndex, 3 will be retried.
+    world.add(Job("default", "x", "x", 4, succeeded=2, failed_indexes=1), pod("i3-retry", **fields))
+    assert world.placed(), world.task("i3-retry").message
+
+
+def test_a_gang_does_not_start_without_its_driver():
+    ray = DriverKey(Framework.RAY, "r")
+    workers = [pod(f"w{i}", app="r", gang=gang(3), driven_by=ray) for i in range(3)]
+    world = World(None, node("n1", 3), pod("head", 2, app="r", gang=gang(3), drives=ray), *workers)
+    assert not world.placed() or "head" in world.placed(), world.placed()

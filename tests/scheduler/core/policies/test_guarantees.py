@@ -22,6 +22,7 @@ from tests.support.core.world import (
     pod,
     pods,
     queue,
+    spark,
 )
 
 TWO_EACH = tree(queue("a", guaranteed=2), queue("b", guaranteed=2))
@@ -287,3 +288,78 @@ def test_a_member_with_no_node_does_not_make_a_running_one_surplus():
     world.add(pod("p"))
     world.wait(2)
     assert sorted(world.names(Evict)) == ["g0", "g1", "g2"]
+
+
+def test_a_guarantee_is_restored_although_the_only_free_room_is_reserved():
+    queues = config(
+        queue("a", guaranteed=2),
+        queue("b"),
+        queue("c", guaranteed=4),
+        queue("prod", properties={"preemption.policy": "disabled"}),
+    )
+    running = borrowed("db", 2, queue="prod"), borrowed("b0", 2, node="n2")
+    world = World(queues, node("n1", 4), node("n2", 2), *running, pod("large", 4, queue="c"))
+    world.follow(seconds=40)
+    assert world.rows["reservations"]
+    world.add(pod("p", 2))
+    world.follow(seconds=40)
+    assert world.placed("p") or world.names(Evict), explain(world.core, Why("p")).preemption
+
+
+def test_guaranteed_gpus_are_restored_although_a_borrower_reserves_the_cpu():
+    queues = config(queue("a", guaranteed={"cpu": 4, "gpu": 2}), queue("b"))
+    running = (
+        borrowed("etl", 5, queue="a"),
+        borrowed("b0", 1, node="n2", gpu=1),
+    )
+    nodes = node("n1", 16, gpu=1), node("n2", 4, gpu=1)
+    world = World(queues, *nodes, *running, pod("large", 16, queue="b"))
+    world.follow(seconds=40)
+    assert world.rows["reservations"]
+    world.add(pod("train", gpu=1))
+    world.follow(seconds=40)
+    assert world.placed("train") or world.names(Evict), explain(world.core, Why("train")).preemption
+
+
+def test_a_cpu_only_driver_of_guaranteed_gpus_is_spared_if_a_borrower_will_do():
+    queues = tree(queue("a", guaranteed=2), queue("b", guaranteed={"gpu": 2}), queue("c"))
+    workers = [borrowed(f"w{i}", node="g", gpu=1, **spark("x", "executor")) for i in range(2)]
+    running = (
+        borrowed("head", 2, **spark("x", "driver")),
+        borrowed("old", 2, queue="c", bound_at=1.0),
+    )
+    objects = node("n1", 4), node("g", 2, gpu=2), *workers, *running
+    assert evicted(queues, *objects, pod("p", 2, constraints=on(host="n1"))) == ["old"]
+
+
+def test_no_eviction_is_promised_to_the_pod_beyond_the_guarantee():
+    queues = config(queue("a", guaranteed=2), queue("b"))
+    world = World(queues, node("n1", 6), *(borrowed(f"b{i}") for i in range(6)), *pods("a", 3))
+    answer = explain(world.core, Why("a2")).preemption
+    assert not answer.possible, answer.message
+
+
+def test_the_pod_beyond_the_guarantee_is_told_so_while_victims_leave():
+    world = World(TWO_EACH, node("n1", 6), *(borrowed(f"b{i}") for i in range(6)), *pods("a", 3))
+    world.wait(2)
+    assert "guarantee" in explain(world.core, Why("a2")).preemption.message
+
+
+def test_a_gang_preemptor_takes_one_cheap_gang_rather_than_dearer_single_pods():
+    singles = [borrowed(f"s{i}", node=f"s{i}", bound_at=900.0) for i in range(4)]
+    ring = [
+        borrowed(f"g{i}", node=f"g{i}", app="g", gang=gang(4), bound_at=970.0) for i in range(4)
+    ]
+    nodes = [node(each.node, 1) for each in (*singles, *ring)]
+    got = evicted(tree(), *nodes, *singles, *ring, *pods("p", 4, gang=gang(4)))
+    assert got == ["g0", "g1", "g2", "g3"]
+
+
+def test_no_single_pod_is_evicted_if_the_gang_must_go_anyway():
+    queues = tree(queue("a", guaranteed=4), queue("b", guaranteed=4))
+    running = [borrowed(f"s{i}") for i in range(2)] + [
+        borrowed(f"g{i}", app="g", gang=gang(6)) for i in range(6)
+    ]
+    world = World(queues, node("n1", 8), *running, *pods("p", 4))
+    world.wait(2)
+    assert sorted(world.names(Evict)) == [f"g{i}" for i in range(6)]

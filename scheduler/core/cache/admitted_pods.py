@@ -5,24 +5,27 @@ other pod or gang is let in for the same room. Otherwise it stays in the schedul
 is told why it waits and may preempt.
 """
 
+from collections.abc import Collection
+
 from scheduler.core.api.decisions import Admit, RecordEvent
 from scheduler.core.api.resources import lacking
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import queueing, updates
+from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 # How long a forecast holds room for a pod that its scheduler has found unschedulable. This is
 # longer than kube-scheduler's longest back-off, which is 10 s.
-_PATIENCE = 15.0
-_PATIENCE_IF_UNTRIED = 120.0
+_FORECAST_TIMEOUT = 15.0
+_FORECAST_TIMEOUT_IF_UNTRIED = 120.0
 _FIRST_BACKOFF = 60.0
 _UNMETERED = "No quota counts the devices that this pod gets through resource claims"
 
 
-def admit(state: State, task: Task, node: str) -> None:
-    """Lift the pod's gate, unless that has been done, and hold room for it on `node`, if any."""
-    pod, eq_class = task.pod, state.scheduling_queue.class_of(task)
+def admit(state: State, task: Task, allocation: Allocation) -> None:
+    """Lift the pod's gate, unless that has been done, and hold room on its node, if it has one."""
+    pod, node, eq_class = task.pod, allocation.node, state.scheduling_queue.class_of(task)
     protected = task.is_member or eq_class in state.reservations
     queueing.dequeue(state, task)
     task.wait, task.node = None, node
@@ -31,15 +34,24 @@ def admit(state: State, task: Task, node: str) -> None:
         state.journal.task_changed(task)
     else:
         task.first_requests = pod.requests
+        reopen_flavors(state, task, allocation.closed_flavors)
         updates.charge(state, task)
         state.pods.set_state(task, TaskState.ADMITTED)
-        state.decisions.add(Admit(pod, task.admission()))
+        state.decisions.add(Admit(pod, task.admission(), allocation.narrowing))
         if pod.claims_devices:
             state.decisions.add(RecordEvent(pod, "UnmeteredDevices", _UNMETERED))
     if node:
         updates.occupy(state, pod, node)
         state.expected_binds.add(task, state.now, protected=protected)
-        state.expected_binds.check_at(task, state.now + _PATIENCE)
+        state.expected_binds.check_at(task, state.now + _FORECAST_TIMEOUT)
+
+
+def reopen_flavors(state: State, task: Task, closed: Collection[str] = ()) -> None:
+    """Note the declared flavors that the pod's own scheduler could bind it to."""
+    flavors = state.node_cache.flavors
+    could_be_bound = task.gate_mode and not task.pod.node and flavors.declared
+    selectable = flavors.selectable(task.pod.constraints) if could_be_bound else ()
+    task.open_flavors = tuple(each for each in selectable if each and each not in closed)
 
 
 def update_queueing(state: State, task: Task) -> None:
@@ -68,10 +80,10 @@ def review_forecasts(state: State) -> None:
                 update_queueing(state, task)
     for task in expected.take_due(state.now):
         was_tried = task.pod.condition and task.pod.condition.reason != "SchedulingGated"
-        if was_tried or expected.since(task) + _PATIENCE_IF_UNTRIED <= state.now:
+        if was_tried or expected.since(task) + _FORECAST_TIMEOUT_IF_UNTRIED <= state.now:
             _give_up_forecast(state, task)
         else:
-            expected.check_at(task, state.now + _PATIENCE)
+            expected.check_at(task, state.now + _FORECAST_TIMEOUT)
 
 
 def _give_up_forecast(state: State, task: Task) -> None:

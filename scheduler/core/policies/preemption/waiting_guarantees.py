@@ -1,7 +1,7 @@
 """Keeps preemption within a queue from trading guaranteed room for room that it cannot keep.
 
 A pod of higher priority may replace a pod that runs within the guarantee, and borrow more. If a
-queue that waits for its guarantee then evicts it, the first victim's replacement claims its own
+queue that waits for its guarantee then evicts it, the first victim's replacement takes back its own
 guarantee again, and the three would evict each other for ever.
 """
 
@@ -17,7 +17,7 @@ from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 
-class WaitingClaims:
+class WaitingGuarantees:
     def __init__(self, state: State, step_counter: StepCounter) -> None:
         self._state = state
         self._step_counter = step_counter
@@ -30,16 +30,16 @@ class WaitingClaims:
         growth = lacking(total(task.cost for task in members), freed)
         return any(
             resource in growth
-            and claimant not in leaf.path_to_root
+            and entitled not in leaf.path_to_root
             and all(
                 queue.held(resource) + growth[resource] > queue.quota.guaranteed.get(resource, 0)
-                for queue in leaf.path_not_shared_with(claimant)
+                for queue in leaf.path_not_shared_with(entitled)
             )
-            for claimant, resource in self._claims
+            for entitled, resource in self._entitled
         )
 
     @cached_property
-    def _claims(self) -> set[tuple[Queue, str]]:
+    def _entitled(self) -> set[tuple[Queue, str]]:
         """Each queue and resource whose unused guarantee some blocked pod or gang fits."""
         eq_classes = self._state.scheduling_queue.eq_classes.values()
         self._step_counter.steps += len(eq_classes)

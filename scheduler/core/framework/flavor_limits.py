@@ -1,0 +1,74 @@
+"""Closes a flavor's nodes to a pod once its limit for that flavor is used up."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from scheduler.core.api.resources import Resources, flavor_in, plain
+from scheduler.core.nodes.cluster_events import NODES
+from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.plugins import Refusal
+from scheduler.core.state import pricing
+from scheduler.core.state.equivalence_class import Blocked
+from scheduler.core.state.guarantees import entitlements
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
+
+Closed = dict[str, Blocked]  # By flavor, the limit that closes it.
+
+
+def closed_flavors(
+    state: State, task: Task, cost: Resources, check: Callable[[Resources], Blocked | None]
+) -> Closed:
+    """The flavors on which `check` refuses `cost`."""
+    if task.charged or not (limited := state.quota_tracker.flavored_limits(task.app)):
+        return {}
+    return {
+        flavor: blocked
+        for flavor in sorted({flavor_in(name) for name in limited if plain(name) in cost})
+        if (blocked := check(pricing.flavored(state, cost, flavor)))
+        and blocked.shortfall
+        and blocked.shortfall.resource
+    }
+
+
+def usable_flavors(state: State, task: Task) -> list[str]:
+    """Those that the pod could use if they had room. The empty name is for nodes with none."""
+    possible = state.node_cache.fit(task.shape).feasible_ignoring_pods()
+    return state.node_cache.flavors.usable(task.pod.constraints, possible)
+
+
+def check_all_closed(state: State, task: Task, closed: Closed) -> Blocked | None:
+    if not closed or not closed.keys() >= set(usable := usable_flavors(state, task)):
+        return None
+    cluster_events = frozenset({NODES}).union(*(closed[each].cluster_events for each in usable))
+    return replace(closed[usable[0]], cluster_events=cluster_events)
+
+
+def least_cost(state: State, task: Task) -> Resources:
+    """What the pod adds to its queues wherever it starts."""
+    if task.charged or not state.quota_tracker.flavored_limits(task.app):
+        return task.added_cost
+    usable = usable_flavors(state, task)
+    return pricing.cost_in(state, task, usable[0]) if len(usable) == 1 else task.cost
+
+
+def refusals(state: State, closed: Closed) -> Iterator[Refusal]:
+    for flavor, blocked in closed.items():
+        reason = f"node(s) had the flavor {flavor}, for which a limit is used up"
+        yield Refusal(reason, state.node_cache.flavors.mask(flavor), tuple(blocked.cluster_events))
+
+
+def guaranteed_nodes(state: State, task: Task) -> Iterator[Mask]:
+    """The nodes of the flavors in which the pod fits an unused guarantee, if there are any."""
+    leaf, flavors = task.app.queue, state.node_cache.flavors
+    masks = [
+        flavors.mask(flavor)
+        for flavor in {flavor_in(name) for name in leaf.flavored_guarantees}
+        if any(
+            each.within for each in entitlements(leaf, pricing.flavored(state, task.cost, flavor))
+        )
+    ]
+    if masks:
+        yield np.logical_or.reduce(masks)

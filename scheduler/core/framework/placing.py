@@ -1,0 +1,146 @@
+"""Places a gang's members one by one, in a simulation."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Struct
+
+from scheduler.core.framework.assignment import Assignment, allocate
+from scheduler.core.framework.node_finder import NodeFinder
+from scheduler.core.framework.simulation import Simulation
+from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.plugins import Refusal
+from scheduler.core.nodes.shape import Shape
+from scheduler.core.state.allocation import Allocation
+from scheduler.core.state.equivalence_class import Blocked
+from scheduler.core.state.quota import Shortfall
+from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
+
+Failure = TypeVar("Failure")
+Chooser = Callable[[Task, Mask, Sequence[Mask]], str]
+# The members that fit, within their limits too, and why the first without a node found none.
+Outcome = tuple[Assignment, Blocked | None]
+
+_MAX_AFFINITY_DOMAINS = 64
+
+
+class Guidance(Struct, frozen=True):
+    """The nodes that some members must keep to in one attempt, and those that they should."""
+
+    refusals: Mapping[Task, Sequence[Refusal]] = {}
+    preferred: Mapping[Task, Sequence[Mask]] = {}
+
+
+def place_one_by_one(
+    state: State, members: list[Task], find: Callable[[Task, Simulation], Allocation | Failure]
+) -> tuple[Assignment, list[Failure]]:
+    """Give each member what `find` allocates to it while the earlier members are in place.
+
+    Returns those that got a node, and one failure for each shape of the others. All is then undone.
+    """
+    assignment: Assignment = {}
+    with Simulation(state) as simulation:
+        while True:
+            before, failed = len(assignment), dict[Shape, Failure]()
+            for task in members:
+                if task in assignment or task.shape in failed:
+                    continue
+                if isinstance(found := find(task, simulation), Allocation):
+                    assignment[task] = found
+                    simulation.start(task, found)
+                else:
+                    failed[task.shape] = found
+            # A member's pod affinity may be met by a member that was placed after it, so repeat.
+            if not failed or len(assignment) == before:
+                return assignment, list(failed.values())
+
+
+def hardest_first(state: State, members: list[Task]) -> list[Task]:
+    """Members with the fewest possible nodes go first, and of those the largest."""
+    if len(shapes := {task.shape for task in members}) < 2:
+        return members
+
+    def sort_key(shape: Shape) -> tuple[int, float]:
+        feasible = state.node_cache.fit(shape).feasible
+        return int(np.count_nonzero(feasible)), -relative_size(state, shape)
+
+    sort_keys = {shape: sort_key(shape) for shape in shapes}
+    return sorted(members, key=lambda task: sort_keys[task.shape])
+
+
+def relative_size(state: State, shape: Shape) -> float:
+    """The largest part of the cluster that the shape asks for, of any one resource."""
+    cluster = state.node_cache.nodes.capacity
+    return max(amount / (cluster.get(resource) or 1) for resource, amount in shape.requests)
+
+
+def place_in_order(state: State, members: list[Task], finder: NodeFinder) -> Assignment:
+    """Those members that fit if they are placed in the given order."""
+    return _attempt(state, members, finder, Guidance(), finder.choose)[0]
+
+
+def place(state: State, members: list[Task], finder: NodeFinder, guidance: Guidance) -> Outcome:
+    """The first attempt in which no member lacks a node, or else the one that places most."""
+    best: Outcome | None = None
+    for assignment, blocked in _attempts(state, members, finder, guidance):
+        if not best or len(assignment) > len(best[0]):
+            best = assignment, blocked
+        if not blocked or not assignment:
+            break
+    assert best
+    return best
+
+
+def _attempt(
+    state: State, members: list[Task], finder: NodeFinder, guidance: Guidance, choose: Chooser
+) -> Outcome:
+    def find(task: Task, _: Simulation) -> Allocation | Blocked | Shortfall:
+        if short := finder.shortfall(task.app, task.added_cost):
+            return short
+        if not finder.needs_a_node(task):
+            return finder.without_a_node(task)
+        candidates = finder.available_nodes(task, guidance.refusals.get(task, ()))
+        if isinstance(candidates, Blocked):
+            return candidates
+        return allocate(state, task, choose(task, candidates, guidance.preferred.get(task, ())))
+
+    assignment, failures = place_one_by_one(state, members, find)
+    return assignment, next((each for each in failures if isinstance(each, Blocked)), None)
+
+
+def _attempts(
+    state: State, members: list[Task], finder: NodeFinder, guidance: Guidance
+) -> Iterator[Outcome]:
+    """Yield one packing after another. Packing is greedy, so other first choices may do better."""
+    nodes, attempt = state.node_cache.nodes, partial(_attempt, state, members, finder, guidance)
+    assignment, blocked = attempt(finder.choose)
+    yield assignment, blocked
+    if len({task.shape for task in members}) > 1:
+        yield attempt(partial(_tightest_fit, state))
+
+    # Members with pod affinity follow the first one, whose zone may be too small for all.
+    untried = nodes.present.copy()
+
+    def choose_in_untried_domain(task: Task, candidates: Mask, preferred: Sequence[Mask]) -> str:
+        fresh = candidates & untried
+        return finder.choose(task, fresh if fresh.any() else candidates, preferred)
+
+    for _ in range(_MAX_AFFINITY_DOMAINS):
+        first = next((task for task in assignment if task.pod.constraints.affinity), None)
+        if not first or not (node := assignment[first].node) or not untried[nodes.slots[node]]:
+            return
+        domains = nodes.domains(first.pod.constraints.affinity[0].topology_key).column
+        untried &= domains != domains[nodes.slots[node]]
+        assignment, blocked = attempt(choose_in_untried_domain)
+        yield assignment, blocked
+
+
+def _tightest_fit(state: State, task: Task, candidates: Mask, _: Sequence[Mask]) -> str:
+    nodes = state.node_cache.nodes
+    left = np.zeros(len(nodes))
+    for resource, amount in task.shape.requests:
+        left += (nodes.free(resource) - float(amount)) / nodes.capacity[resource]
+    return nodes.names[nodes.first(candidates & (left == left[candidates].min()))]
