@@ -143,6 +143,10 @@ def test_a_job_counts_the_successes_that_its_controller_has_only_listed():
     assert (found.succeeded, found.controller.name) == (5, "nightly")
 
 
+def test_a_job_counts_the_indexes_that_have_failed_for_good():
+    assert read_job({}, {"succeeded": 2, "failedIndexes": "1,3-5"}).ended == 6
+
+
 def read_succeeded(annotations, ends=(), phase="Succeeded"):
     manifest = manifests.pod("p", annotations=annotations, labels=JOB_SET)
     manifest["metadata"]["uid"] = "uid-1"
