@@ -17,7 +17,12 @@ from scheduler.core.api.events import (
     Write,
 )
 from scheduler.core.api.objects.cluster import DisruptionBudget, Namespace, Node, PriorityClass
-from scheduler.core.api.objects.devices import DeviceObject
+from scheduler.core.api.objects.devices import (
+    DeviceClass,
+    DeviceKind,
+    DeviceObject,
+    DeviceTaintRule,
+)
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.api.objects.workloads import (
@@ -28,10 +33,18 @@ from scheduler.core.api.objects.workloads import (
 )
 from scheduler.core.api.options import Options
 from scheduler.core.api.rows import LogKind, Report, TaskState
-from scheduler.core.cache import applications, binding, pod_events, updates, workload_events
+from scheduler.core.cache import (
+    applications,
+    binding,
+    device_events,
+    pod_events,
+    updates,
+    workload_events,
+)
 from scheduler.core.cache.recount import CHECKS, recount
 from scheduler.core.cycle import Cycle
 from scheduler.core.policies import gangs, overlays, placeholders, recovery
+from scheduler.core.policies.idle_claims import release_idle_claims
 from scheduler.core.policies.preemption.evictions import eviction_refused
 from scheduler.core.state.state import State
 from scheduler.core.status.report import take_report
@@ -46,6 +59,8 @@ class Scheduler:
 
     def __init__(self, options: Options) -> None:
         self.state = State(options)
+        self.state.shapes.device_needs = self.state.node_cache.devices.needs_of
+        self.state.node_cache.devices.is_ours = options.is_ours
         self._cycle = Cycle(self.state)
         self._checks = itertools.cycle(CHECKS)
         applications.reconfigure(self.state, self.state.queues.config)
@@ -105,6 +120,7 @@ class Scheduler:
         for event in events:
             if isinstance(event, Seen) and isinstance(event.object, Pod):
                 # Pod events are the most common, and `match` is slow.
+                state.node_cache.devices.put_pod(event.object.uid, event.object)
                 pod_events.pod_seen(state, event.object)
                 continue
             match event:
@@ -116,6 +132,7 @@ class Scheduler:
                     self._refused(event)
                 case Configured(config, overlay):
                     overlays.apply_overlay(state, overlay)
+                    state.node_cache.devices.configure(config.devices)
                     applications.reconfigure(state, config)
                 case Overlaid(overlay):
                     overlays.apply_overlay(state, overlay)
@@ -124,10 +141,12 @@ class Scheduler:
                     recovery.resume_timers(state, event)
                 case _:
                     assert_never(event)
+        device_events.follow_changes(state)
 
     def cycle(self, now: float) -> list[Decision]:
         self.state.journal.now = now
         self._cycle.run()
+        release_idle_claims(self.state)
         return self.state.decisions.take()
 
     def report_everything(self) -> None:
@@ -155,6 +174,7 @@ class Scheduler:
     def _put(self, kind: type[ClusterObject], key: str, seen: ClusterObject | None) -> None:
         state, node_cache = self.state, self.state.node_cache
         if kind is Pod:
+            node_cache.devices.put_pod(key, None)
             pod_events.pod_gone(state, key)
         elif kind is Node:
             is_new, flavor = not node_cache.nodes.get(key), node_cache.flavors.of(key)
@@ -182,16 +202,22 @@ class Scheduler:
         elif kind is PodGroup:
             workload_events.put_pod_group(state, key, _as(PodGroup, seen))
         elif kind is UnwatchedKind:
-            workload_events.put_unwatched(state, key, _as(UnwatchedKind, seen))
+            workload_events.put_unwatched(state, key, unwatched := _as(UnwatchedKind, seen))
+            if key in tuple(DeviceKind):
+                node_cache.devices.put_unwatched(key, unwatched.reason if unwatched else "")
         elif kind is SucceededMember:
             workload_events.put_succeeded(state, key, _as(SucceededMember, seen))
-        elif not issubclass(kind, DeviceObject):
+        elif issubclass(kind, DeviceObject):
+            node_cache.devices.put(kind, key, seen if isinstance(seen, DeviceObject) else None)
+        else:
             assert seen is None or isinstance(seen, StorageObject)
             state.scheduling_queue.notify(node_cache.put_storage(kind, key, seen))
             state.pre_binds.note_change()
 
     def _refused(self, event: Refused) -> None:
         state = self.state
+        if event.write is Write.CLAIMS:
+            state.node_cache.devices.binder.write_ended(event.uid)
         if not (task := state.pods.tasks.get(event.uid)):
             return
         match event.write:
@@ -211,7 +237,8 @@ class Scheduler:
 def _replay_order(seen: ClusterObject) -> tuple[int, float, str]:
     """Sort pods last. Started pods precede waiting ones, as they fix their applications' queues."""
     if not isinstance(seen, Pod):
-        return 0, 0.0, seen.key
+        # A class bears on every device, so classes are cheapest to load before there are any.
+        return -1 if isinstance(seen, DeviceClass | DeviceTaintRule) else 0, 0.0, seen.key
     started = seen.node or (seen.admission and not seen.gates)
     return 1 if started else 2, seen.created, seen.name
 

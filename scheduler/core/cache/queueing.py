@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.rows import GangState
 from scheduler.core.cache import updates
+from scheduler.core.cache.device_waits import device_wait
 from scheduler.core.state import waits
 from scheduler.core.state.drivers import needs_share
 from scheduler.core.state.equivalence_class import EquivalenceClass
@@ -16,7 +17,7 @@ from scheduler.core.state.wait import Wait
 def enqueue(state: State, task: Task) -> None:
     """Add a task to the scheduling queue. Call this again whenever its class or rank may change."""
     dequeue(state, task)
-    if wait := obstacle(task):
+    if wait := obstacle(task) or device_wait(state, task.pod):
         state.scheduling_queue.set_aside(task, wait)
         updates.count_pending(state, task, not (wait.silent or task.charged))
     else:
@@ -149,6 +150,4 @@ def obstacle(task: Task) -> Wait | None:
         return waits.for_gang("bad gang annotation", problem, needs_user_action=True)
     if task.gang and task.gang.state is GangState.FAILED:
         return waits.LEAVING
-    if pod.claims_devices and not (task.gated or task.gate_mode):
-        return waits.DEVICES
     return None

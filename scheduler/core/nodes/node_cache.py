@@ -10,11 +10,13 @@ from scheduler.core.api.config import Config, NodeSort
 from scheduler.core.api.decisions import Decision
 from scheduler.core.api.objects.cluster import Namespace, Node
 from scheduler.core.api.objects.constraints import Constraints
+from scheduler.core.api.objects.devices import DeviceObject
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.nodes.accelerators import Accelerators
 from scheduler.core.nodes.cluster_events import NAMESPACES, NODES, ROOM, ClusterEvent
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.devices.cache import DeviceCache
 from scheduler.core.nodes.domain_tree import DomainTree
 from scheduler.core.nodes.filters.attach_limits import NodeVolumeLimits
 from scheduler.core.nodes.filters.declared_features import NodeDeclaredFeatures
@@ -38,7 +40,7 @@ from scheduler.core.nodes.reserve import ReservePlugin
 from scheduler.core.nodes.scoring.base import ScorePlugin
 from scheduler.core.nodes.scoring.nodes import NodeAffinityScore, TaintTolerationScore
 from scheduler.core.nodes.scoring.pods import InterPodAffinityScore, PodTopologySpreadScore
-from scheduler.core.nodes.shape import Shape
+from scheduler.core.nodes.shape import Shape, without_device_claims
 from scheduler.core.nodes.table import NodeTable
 from scheduler.core.nodes.topology import Topology
 from scheduler.core.nodes.volumes.attachments import Attachments
@@ -75,7 +77,6 @@ class NodeCache:
         self._storage = storage = Storage()
         matcher = VolumeMatcher(nodes, storage)
         self.volumes = VolumeBinder(nodes, storage, matcher, volume_timeout)
-        self._reserve_plugins: tuple[ReservePlugin, ...] = (self.volumes,)
         self._attachments = attachments = Attachments(nodes, storage)
         self._resources_fit = NodeResourcesFit(nodes)
         # In kube-scheduler's order, which decides the reason that a node is counted under.
@@ -107,6 +108,7 @@ class NodeCache:
         ]
         self._plugins_for = lru_cache(_PLUGIN_CACHE_SIZE)(self._find_plugins)
         self._fits: dict[Shape, Fit] = {}  # Every change empties this.
+        self.devices = DeviceCache(nodes, volume_timeout, self._fits.clear)
         # Increases when existing pods' affinity terms may select other pods.
         self._terms_version = 0
         self._fast_path_candidates = nodes.cached(self._find_fast_path_candidates, reads_sizes=True)
@@ -127,11 +129,12 @@ class NodeCache:
         """Whether nodes are chosen so as to keep accelerators usable."""
         return not self._has_sort_policy and bool(self.accelerators.resources())
 
-    def objects(self) -> Iterator[Node | Namespace | StorageObject]:
+    def objects(self) -> Iterator[Node | Namespace | StorageObject | DeviceObject]:
         """Every stored object except pods. Claims and volumes include assumed changes."""
         yield from filter(None, self.nodes.nodes)
         yield from self.namespaces.values()
         yield from self._storage
+        yield from self.devices.objects()
 
     def fit(self, shape: Shape) -> Fit:
         """Pods of many users and applications may share a shape, so recent answers are kept."""
@@ -143,6 +146,8 @@ class NodeCache:
 
     def _run_filters(self, shape: Shape) -> Fit:
         filters = self._plugins_for(shape.constraints).filters
+        if shape.devices:
+            filters = [*filters, self.devices.filter]
         for plugin in filters:
             if rejection := plugin.rejection(shape):
                 return Fit(self.nodes.present, (), rejection)
@@ -217,13 +222,15 @@ class NodeCache:
 
     def reserve_plugins_for(self, pod: Pod) -> Sequence[ReservePlugin]:
         """The plugins that have work to do between the choice of a pod's node and its binding."""
-        return self._plugins_for(pod.constraints).reserve_plugins
+        plugins = self._plugins_for(without_device_claims(pod.constraints)).reserve_plugins
+        return [self.devices.binder, *plugins] if self.devices.concerns(pod) else plugins
 
     def put_node(self, name: str, node: Node | None) -> Iterable[ClusterEvent]:
         if node == self.nodes.get(name):
             return ()
         self._fits.clear()
         self.nodes.put(name, node)
+        self.devices.store.availability.rebuild(name)
         return NODES, ROOM
 
     def put_namespace(self, name: str, namespace: Namespace | None) -> Iterable[ClusterEvent]:
@@ -251,11 +258,12 @@ class NodeCache:
         self._fits.clear()
         self._terms_version += 1
         yield from self.nodes.recount()
+        yield from self.devices.store.availability.recount()
         for counter in self._counters_of(self._filters):
             yield from counter.recount()
 
     def _counters_changed_by(self, pod: Pod) -> Sequence[PodCounter]:
-        if (plugins := self._plugins_for(pod.constraints)).plain:
+        if (plugins := self._plugins_for(without_device_claims(pod.constraints))).plain:
             return (self._pod_index,)  # The others count terms, ports and volumes.
         self._terms_version += 1
         return plugins.counters
@@ -263,7 +271,7 @@ class NodeCache:
     def _find_fast_path_candidates(self, shape: Shape, _terms_version: int) -> Mask | None:
         """The nodes feasible for a plain pod, resources aside, if their scores are equal."""
         nodes, plugins = self.nodes, self._plugins_for(shape.constraints)
-        if not plugins.plain or not nodes.count:
+        if not plugins.plain or shape.devices or not nodes.count:
             return None
         candidates = nodes.present
         for plugin in plugins.filters:
@@ -285,7 +293,7 @@ class NodeCache:
     def _find_plugins(self, constraints: Constraints) -> _Plugins:
         filters = [plugin for plugin in self._filters if plugin.concerns(constraints)]
         plain = constraints == Constraints(tolerations=constraints.tolerations)
-        plugins = [each for each in self._reserve_plugins if each.concerns(constraints)]
+        plugins: list[ReservePlugin] = [self.volumes] if self.volumes.concerns(constraints) else []
         return _Plugins(filters, self._counters_of(filters), plugins, plain)
 
     def _counters_of(self, filters: Iterable[FilterPlugin]) -> list[PodCounter]:

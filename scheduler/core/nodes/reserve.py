@@ -6,7 +6,6 @@ from typing import Protocol
 from msgspec import Struct
 
 from scheduler.core.api.decisions import Decision
-from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.cluster_events import ClusterEvent
 
@@ -21,9 +20,6 @@ class ReservePlugin(Protocol):
 
     subject: str  # What it binds, for messages such as "waiting for its volumes to be bound".
     timeout: float  # Seconds after which a pod stops waiting for it.
-
-    def concerns(self, constraints: Constraints) -> bool:
-        """If not, no other method is called for the pod."""
 
     def reserve(self, pod: Pod, node: str) -> Iterable[Decision]:
         """Choose for a pod on a feasible node, and keep the choice from other pods.

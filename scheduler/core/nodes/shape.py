@@ -1,12 +1,14 @@
 """A shape is the part of a pod that filter plugins read. Filters run once per shape, not pod."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints, PodTerm, Spread
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.nodes.device_needs import DeviceNeeds
 
 _CACHE_SIZE = 4096
 
@@ -16,12 +18,15 @@ class Shape(Struct, frozen=True, cache_hash=True):
     requests: tuple[tuple[str, int], ...]
     constraints: Constraints
     labels: tuple[tuple[str, str], ...]  # Only those that some pod's selector reads.
+    pod_requests: tuple[tuple[str, int], ...]  # Its `requests` without the devices of its claims.
+    devices: DeviceNeeds | None
 
 
 class ShapeCache:
     """Computes pods' shapes, ignoring labels that no selector uses, such as a Spark executor ID."""
 
-    def __init__(self) -> None:
+    def __init__(self, device_needs: Callable[[Pod], DeviceNeeds | None] = lambda _: None) -> None:
+        self.device_needs = device_needs
         self._selector_keys: set[str] = set()
         self._last_constraints = UNCONSTRAINED
         # Equal shapes become one object, which is hashed once and compared by identity.
@@ -30,7 +35,8 @@ class ShapeCache:
     def shape(self, pod: Pod) -> Shape:
         keys = self._selector_keys
         selected = keys and [each for each in pod.labels.items() if each[0] in keys]
-        return self._intern(pod.namespace, tuple(pod.requests.items()), pod.constraints, *selected)
+        requests, constraints = tuple(pod.requests.items()), without_device_claims(pod.constraints)
+        return self._intern(pod.namespace, requests, constraints, self.device_needs(pod), *selected)
 
     def add_selector_keys(self, pod: Pod) -> set[str]:
         """Record and return the pod's new selector keys. Pods with such a label change shape."""
@@ -47,13 +53,20 @@ class ShapeCache:
         return new
 
 
+def without_device_claims(constraints: Constraints) -> Constraints:
+    """Each pod has claims of its own, whose names would make like pods differ."""
+    return replace(constraints, device_claims=()) if constraints.device_claims else constraints
+
+
 def _shape(
     namespace: str,
     requests: tuple[tuple[str, int], ...],
     constraints: Constraints,
+    devices: DeviceNeeds | None,
     *labels: tuple[str, str],
 ) -> Shape:
-    return Shape(namespace, tuple(sorted(requests)), constraints, tuple(sorted(labels)))
+    requests = tuple(sorted(requests))
+    return Shape(namespace, requests, constraints, tuple(sorted(labels)), requests, devices)
 
 
 def _terms_that_select_pods(constraints: Constraints) -> Iterator[PodTerm | Spread]:

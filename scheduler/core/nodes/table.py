@@ -11,8 +11,9 @@ from scheduler.core.api.config import NodeSort
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement, Selector
-from scheduler.core.api.resources import add, total
+from scheduler.core.api.resources import Resources, add, total
 from scheduler.core.nodes.columns import Column, Domains, Grouping, Mask, Scores, clamp
+from scheduler.core.nodes.device_counts import DeviceCounts
 
 T = TypeVar("T", bound=Hashable)
 P = ParamSpec("P")
@@ -43,6 +44,7 @@ class NodeTable:
         self.occupants: list[dict[str, Pod]] = []
         self.used: list[dict[str, int]] = []
         self.capacity: dict[str, int] = {}
+        self.devices = DeviceCounts()
         self.present: Mask = np.zeros(0, np.bool_)
         self.count = 0
         self.usage: Scores = np.zeros(0)
@@ -65,9 +67,23 @@ class NodeTable:
         return self.nodes[self.slots[name]] if name in self.slots else None
 
     def allocatable(self, resource: str) -> Column:
-        return self._allocatable[resource] if resource in self._free else self._zeros()
+        """What each node lists of a resource, plus the devices that it offers through claims."""
+        if (devices := self.devices.total.get(resource)) is None:
+            return self.listed(resource)
+        return self._allocatable[resource] + devices if resource in self._free else devices
 
     def free(self, resource: str) -> Column:
+        if (devices := self.devices.free.get(resource)) is None:
+            return self._free[resource] if resource in self._free else self._zeros()
+        if resource not in self._free:
+            return devices
+        # On a node that does not list the resource, pods that request it hold devices instead.
+        return np.where(self._allocatable[resource] > 0, self._free[resource], 0) + devices
+
+    def listed(self, resource: str) -> Column:
+        return self._allocatable[resource] if resource in self._free else self._zeros()
+
+    def free_of_listed(self, resource: str) -> Column:
         return self._free[resource] if resource in self._free else self._zeros()
 
     def only(self, *names: str) -> Mask:
@@ -103,6 +119,14 @@ class NodeTable:
         self._fill(slot)
         self.forget_masks(only_sizes=bool(old and replace(old, allocatable=after) == node))
         self._free_if_unused(slot)
+
+    def set_devices(self, slot: int, total: Resources, free: Resources) -> None:
+        before = self.devices.total_by_slot.get(slot, {})
+        self.devices.put(slot, total, free, len(self))
+        if total != before:
+            add(self.capacity, before, -1)
+            add(self.capacity, total)
+            self.forget_masks(only_sizes=True)
 
     def occupy(self, pod: Pod, name: str) -> int:
         slot = self._slot(name)
@@ -154,7 +178,8 @@ class NodeTable:
 
     def recount(self) -> Iterator[str]:
         """Rebuild every total and column from the nodes and occupants, and name what differed."""
-        capacity = total(node.allocatable for node in self.nodes if node)
+        listed = (node.allocatable for node in self.nodes if node)
+        capacity = total([*listed, *self.devices.total_by_slot.values()])
         if capacity != self.capacity:
             yield f"the cluster records a capacity of {self.capacity}, its nodes have {capacity}"
             self.capacity = capacity
@@ -243,6 +268,7 @@ class NodeTable:
         self.used.extend({} for _ in range(more))
         self.present = np.pad(self.present, (0, more))
         self.usage = np.pad(self.usage, (0, more))
+        self.devices.grow(more)
         for columns in (self._allocatable, self._free):
             for resource, column in columns.items():
                 columns[resource] = np.pad(column, (0, more))

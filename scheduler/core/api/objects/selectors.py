@@ -58,6 +58,10 @@ class NodeTerm(Struct, frozen=True):
     labels: tuple[Requirement, ...] = ()
     names: tuple[Requirement, ...] = ()
 
+    def matches(self, name: str, labels: Labels) -> bool:
+        named = all(each.accepts(name) for each in self.names)
+        return bool(self.labels or self.names) and named and Selector(self.labels).matches(labels)
+
 
 EVERYTHING = Selector()
 NOTHING = Selector((Requirement("", "In"),))

@@ -19,10 +19,14 @@ class NodeResourcesFit(FilterPlugin):
 
     def refusals(self, shape: Shape) -> Sequence[Refusal]:
         refusals = []
-        for resource, amount in shape.requests:
+        # The device filter judges these on the nodes that do not list them.
+        served = dict(shape.devices.extended) if shape.devices else ()
+        for resource, amount in shape.pod_requests:
             reason = "Too many pods" if resource == PODS else f"Insufficient {resource}"
-            short = self.nodes.free(resource) < amount
-            if (too_small := self._too_small(resource, amount)) is not None:
+            short = self.nodes.free_of_listed(resource) < amount
+            if is_served := resource in served:
+                short &= self.nodes.listed(resource) > 0
+            if (too_small := self._too_small(resource, amount, is_served)) is not None:
                 refusals.append(Refusal(reason, too_small, lifted_by_node_edit=True))
                 short &= ~too_small
             refusals.append(
@@ -31,9 +35,11 @@ class NodeResourcesFit(FilterPlugin):
         return refusals
 
     def admits(self, shape: Shape, slot: int) -> bool:
-        return all(self.nodes.free(resource)[slot] >= amount for resource, amount in shape.requests)
+        free = self.nodes.free_of_listed
+        return all(free(resource)[slot] >= amount for resource, amount in shape.pod_requests)
 
-    def _find_too_small(self, resource: str, amount: int) -> Mask | None:
+    def _find_too_small(self, resource: str, amount: int, is_served: bool) -> Mask | None:
         """The nodes that would lack room even if they were empty, if there are any."""
-        too_small = self.nodes.present & (self.nodes.allocatable(resource) < amount)
+        listed = self.nodes.listed(resource)
+        too_small = (listed > 0 if is_served else self.nodes.present) & (listed < amount)
         return too_small if too_small.any() else None

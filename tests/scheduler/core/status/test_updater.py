@@ -100,7 +100,6 @@ def test_a_full_cluster_is_not_a_quota():
     ("fields", "words"),
     [
         ({"problem": "spec.affinity: unreadable"}, "spec.affinity"),
-        ({"claims_devices": True}, "gate mode"),
     ],
 )
 def test_what_we_cannot_honour_holds_that_pod_alone_with_a_warning(fields, words):

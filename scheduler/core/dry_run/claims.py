@@ -1,0 +1,40 @@
+"""What the API server and the claim controller would do with device claims, if all went well."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from scheduler.core.api.decisions import Decision, DeleteExtendedClaim, ReleaseClaim, ReserveClaims
+from scheduler.core.api.events import Gone, Seen
+from scheduler.core.api.objects.devices import Allocation, Consumer, ResourceClaim
+from scheduler.core.api.objects.pod import Pod
+from scheduler.core.nodes.devices.claims import FINALIZER
+
+
+def after_write(
+    decision: Decision, current: Callable[[str], ResourceClaim | None]
+) -> Iterator[Seen | Gone]:
+    """The events that follow a decision. Apply each before asking for the next."""
+    match decision:
+        case ReserveClaims(pod, claims):
+            for claim, allocation in claims:
+                yield Seen(reserved(current(claim.key) or claim, allocation, pod))
+        case ReleaseClaim(pod, claim):
+            yield Seen(without_consumer(current(claim.key) or claim, pod.uid))
+        case DeleteExtendedClaim(_, claim):
+            yield Gone(ResourceClaim, claim.key)
+
+
+def reserved(claim: ResourceClaim, allocation: Allocation | None, pod: Pod) -> ResourceClaim:
+    added = () if claim.is_reserved_for(pod.uid) else (Consumer(pod.name, pod.uid),)
+    return replace(
+        claim,
+        allocation=claim.allocation or allocation,
+        reserved_for=(*claim.reserved_for, *added),
+        finalizers=claim.finalizers if claim.allocation else (FINALIZER,),
+    )
+
+
+def without_consumer(claim: ResourceClaim, uid: str) -> ResourceClaim:
+    others = tuple(each for each in claim.reserved_for if each.uid != uid)
+    return replace(claim, reserved_for=others, allocation=claim.allocation if others else None)
