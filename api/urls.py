@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from api.views import (
     access,
+    capacity,
     causes,
     config,
     explain,
@@ -43,6 +44,8 @@ urlpatterns = [
     path("predicate-failures/causes/", state.FailureCauseList.as_view(), name="causes"),
     path("nodes/", state.NodeList.as_view(), name="nodes"),
     path("nodes/<str:name>/", state.NodeDetail.as_view(), name="node"),
+    path("flavors/", capacity.Flavors.as_view(), name="flavors"),
+    path("domains/", capacity.Domains.as_view(), name="domains"),
     path("usage/report/", report.Report.as_view(), name="report"),
     path("usage/users/", state.TrackerList.as_view(kind=USERS), name="users"),
     path("usage/users/<path:name>/", state.TrackerDetail.as_view(kind=USERS), name="user"),

@@ -12,7 +12,7 @@ from django.utils import timezone
 from api.auth.access import Scope
 from dashboard import wording
 from dashboard.wording import count_of
-from scheduler.core.api.resources import PODS, excess
+from scheduler.core.api.resources import PODS, excess, plain
 from scheduler.core.api.rows import CauseKind, GangState, TaskState
 from scheduler.models import Application, Eviction, Queue, Task
 from scheduler.models.workload import TaskQuerySet
@@ -32,11 +32,14 @@ class Finding:
 
 
 def unmet_guarantee(queue: Queue) -> dict[str, int]:
-    """Per resource, the smaller of the unused guarantee and the pending demand, unless paused."""
+    """Per resource, the smaller of the unused guarantee and the pending demand, unless paused.
+
+    A waiting pod has no flavor yet, so its demand counts towards the guarantee of each flavor.
+    """
     return {
-        resource: min(unused, queue.pending[resource])
+        resource: min(unused, demand)
         for resource, guaranteed in queue.guaranteed.items()
-        if queue.pending.get(resource)
+        if (demand := queue.pending.get(plain(resource)))
         and not queue.paused
         and (unused := guaranteed - queue.allocated.get(resource, 0)) > 0
     }
@@ -74,7 +77,7 @@ def findings(scope: Scope, queues: Sequence[Queue]) -> list[Finding]:
 
 def _over_quota(queues: Sequence[Queue]) -> list[Finding]:
     over = {
-        queue: f"It holds {wording.amounts(excess_over_max(queue))} more than its max."
+        queue: f"It holds {wording.every_amount(excess_over_max(queue))} more than its max."
         for queue in queues
         if queue.over_quota
     }
@@ -83,7 +86,7 @@ def _over_quota(queues: Sequence[Queue]) -> list[Finding]:
 
 def _below_guarantee(queues: Sequence[Queue]) -> list[Finding]:
     details = {
-        queue: f"Short by {wording.amounts(missing)}, with work waiting."
+        queue: f"Short by {wording.every_amount(missing)}, with work waiting."
         for queue in queues
         if (missing := unmet_guarantee(queue))
     }

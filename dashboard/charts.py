@@ -1,7 +1,7 @@
 """A queue's use, demand and waiting time, ready for static/berthline/chart.js to draw."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
@@ -11,7 +11,7 @@ from django.utils import timezone
 from dashboard import meters, wording
 from scheduler.accounting.series import Point, highest, joined, merged
 from scheduler.core.api.quantity import counts_bytes, show
-from scheduler.core.api.resources import CPU
+from scheduler.core.api.resources import CPU, flavor_in, in_order, plain
 from scheduler.models import Gap, Queue
 from scheduler.models.gaps import GapKind
 from scheduler.services import related_changes
@@ -57,7 +57,10 @@ class History:
         return _json([[entry.created.timestamp(), entry.number] for entry in self.revisions])
 
 
-def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
+def of_queue(
+    queue: Queue, window: str, rights: Rights, by_model: Set[str] | None = None
+) -> History | None:
+    """With `by_model`, which is the cluster's device resources, each model also gets a chart."""
     now = timezone.now()
     if not (points := recent_usage(queue.path, now - WINDOWS[window])):
         return None
@@ -70,6 +73,14 @@ def of_queue(queue: Queue, window: str, rights: Rights) -> History | None:
     peak = highest([overall.peak.amounts, queue.allocated])
     peak_is_known = overall.peak.recorded and not shaded
     resources = meters.columns([peak, overall.pending], [queue.max, queue.guaranteed])
+    if by_model is not None:
+        # If all use was of one model, its chart would only repeat that of the plain resource.
+        models = [
+            name
+            for name in meters.flavors_of(queue, peak, by_model)
+            if any(each.allocated.get(name) != each.allocated.get(plain(name)) for each in points)
+        ]
+        resources = in_order([*resources, *models])
     charts = [
         _usage_chart(queue, name, points, peak.get(name, 0), peak_is_known) for name in resources
     ]
@@ -88,8 +99,9 @@ def _usage_chart(
         "Peak": [
             point.peak.amounts.get(resource, 0) if point.peak.recorded else None for point in points
         ],
-        "Waiting": [point.pending.get(resource, 0) for point in points],
     }
+    if not flavor_in(resource):  # A pod has no flavor until it has a node.
+        series["Waiting"] = [point.pending.get(resource, 0) for point in points]
     for name, limits in (("Guaranteed", queue.guaranteed), ("Max", queue.effective_max)):
         if resource in limits:
             series[name] = [limits[resource]] * len(points)
@@ -123,7 +135,7 @@ def _json(value: object) -> str:
 
 
 def _unit(resource: str, largest: int) -> tuple[str, int]:
-    if resource == CPU:
+    if plain(resource) == CPU:
         return "cores", 1000
     if not counts_bytes(resource):
         return "", 1

@@ -1,6 +1,7 @@
 """The filters of the list pages. An invalid value is reported on the page and then ignored."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -12,11 +13,14 @@ from django_filters import CharFilter, ChoiceFilter, FilterSet
 
 from api.auth.access import scope_of
 from api.rest.converters import queue_path
+from api.rest.filters import within_domain
 from dashboard import attention, wording
 from scheduler.core.api.rows import CauseKind, EvictionRule, GangState, ReservationKind, TaskState
 from scheduler.models import Task
 from scheduler.models.base import subtree
+from scheduler.models.cluster import NodeQuerySet
 from scheduler.models.workload import RUNNING, WAITING, workload_named
+from scheduler.services import capacity
 
 Rows = QuerySet[Any]
 Narrowing = Q | Callable[[Rows], Rows]
@@ -168,10 +172,27 @@ def _labelled(nodes: Rows, _: str, label: str) -> Rows:
     return nodes.filter(Exact(Cast(KeyTextTransform(key, "labels"), TextField()), value))
 
 
+def _offering(nodes: NodeQuerySet, _: str, resource: str) -> Rows:
+    return nodes.offering(resource)
+
+
 class NodeFilters(FilterSet):
     name = containing("Node")
     label = text("Label", "key, or key=value", method=_labelled)
-    offers = text("Offers", "nvidia.com/gpu", field_name="allocatable", lookup_expr="has_key")
+    offers = text("Offers", "nvidia.com/gpu", method=_offering)
+    flavor = text("Flavor")
+    domain = text("Domain", "zone, or zone/rack", method=within_domain)
+    gpus = choice_filter(
+        "GPUs",
+        "Any",
+        {
+            "free": ("All free", partial(capacity.matching, test=lambda node: node.is_free)),
+            "stranded": (
+                "Some stranded",
+                partial(capacity.matching, test=lambda node: node.has_stranded),
+            ),
+        },
+    )
     show = choice_filter(
         "Show",
         "All nodes",

@@ -1,14 +1,13 @@
 """Bars of use against a guarantee and a limit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
-from typing import Literal
-
-from django.db.models import Count
 
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, add, in_order
-from scheduler.models import Node, Queue, Usage
+from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in, in_order
+from scheduler.models import Queue, Usage
+from scheduler.models.units import counts_as_gpu
+from scheduler.services.capacity import NodeSummary, Totals
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,18 @@ class Meter:
 
 
 def columns(used: Iterable[Resources], limits: Iterable[Resources] = ()) -> list[str]:
-    """The resources that get a bar. `pods` is always in use, so it gets one only if limited."""
-    in_use = {name for amounts in used for name in amounts} - {PODS}
+    """The resources that get a bar. `pods` and `resource@flavor` get one only if limited."""
+    in_use = {name for amounts in used for name in amounts if not flavor_in(name)} - {PODS}
     return in_order([CPU, MEMORY, *in_use, *(name for each in limits for name in each)])
+
+
+def flavors_of(queue: Queue, used: Resources, devices: Set[str]) -> list[str]:
+    """The flavors in use that a queue's page adds: accelerators, and what an ancestor limits."""
+    return [
+        name
+        for name in used
+        if flavor_in(name) and (counts_as_gpu(name, devices) or name in queue.effective_max)
+    ]
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[str]:
@@ -99,7 +107,7 @@ def of_queue(queue: Queue, resources: Iterable[str], capacity: Resources) -> lis
     ]
 
 
-def of_node(node: Node, resources: Iterable[str]) -> list[Meter]:
+def of_node(node: NodeSummary | Totals, resources: Iterable[str]) -> list[Meter]:
     return [
         Meter(name, node.allocated.get(name, 0), node.allocatable.get(name) or None)
         for name in resources
@@ -108,11 +116,3 @@ def of_node(node: Node, resources: Iterable[str]) -> list[Meter]:
 
 def of_usage(usage: Usage, resources: Iterable[str]) -> list[Meter]:
     return [Meter(name, usage.used.get(name, 0), usage.max.get(name)) for name in resources]
-
-
-def of_all_nodes(column: Literal["allocatable", "allocated"]) -> Resources:
-    """Sums a column over all nodes. Most are identical, so the database groups them first."""
-    amounts: dict[str, int] = {}
-    for kind, nodes in Node.objects.values_list(column).annotate(nodes=Count("*")):
-        add(amounts, kind, nodes)
-    return amounts

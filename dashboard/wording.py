@@ -1,16 +1,20 @@
 """Resources, durations, states and causes, as the pages word them."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.utils import timezone
 from django.utils.dateformat import format as date_format
 from django.utils.text import capfirst
 
+from scheduler.core.api.accelerators import is_accelerator
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, in_order
+from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in, in_order, plain
 from scheduler.core.api.rows import DRIVERS_CAUSE, PAUSED, Cause, CauseKind, GangState, TaskState
 from scheduler.models import Application, Task
+from scheduler.services.capacity import AcceleratorCounts
 
+NO_FLAVOR = "No flavor"
 _GPU = "nvidia.com/gpu"
 _LABELS = {CPU: "CPU", MEMORY: "Memory", PODS: "Pods", _GPU: "GPU"}
 _NOUNS = {PODS: "pod", _GPU: "GPU"}
@@ -39,7 +43,12 @@ _MEANINGS: dict[str, str] = {
 
 
 def label(resource: str) -> str:
-    return _LABELS.get(resource, resource)
+    name = plain(resource)
+    return _LABELS.get(name, name) + _flavor_suffix(resource)
+
+
+def _flavor_suffix(resource: str) -> str:
+    return f" ({flavor})" if (flavor := flavor_in(resource)) else ""
 
 
 def count_of(number: int, noun: str) -> str:
@@ -47,7 +56,9 @@ def count_of(number: int, noun: str) -> str:
 
 
 def amount(resource: str, quantity: int) -> str:
-    """An amount that says what it is of: `2 cores`, `32 GiB`, `8 GPUs`."""
+    """An amount that says what it is of: `2 cores`, `32 GiB`, `8 GPUs`, `8 GPUs (h100)`."""
+    if flavor_in(resource):
+        return amount(plain(resource), quantity) + _flavor_suffix(resource)
     if resource in _NOUNS:
         return count_of(quantity, _NOUNS[resource])
     shown = show(resource, quantity)
@@ -55,12 +66,58 @@ def amount(resource: str, quantity: int) -> str:
 
 
 def every_amount(resources: Resources) -> str:
+    """For the amounts of a quota, in which each name stands by itself."""
     return " · ".join(amount(name, resources[name]) for name in in_order(resources))
 
 
 def amounts(resources: Resources) -> str:
-    """The count of pods is left out, unless it is all there is."""
-    return every_amount({name: n for name, n in resources.items() if name != PODS} or resources)
+    """For what pods hold, in which a flavor's amount is a part of its plain resource's.
+
+    Only accelerators are split by flavor. The count of pods is left out, unless it is all there is.
+    """
+    names = [
+        name for name in in_order(resources) if name == plain(name) or plain(name) not in resources
+    ]
+    # A device of a claim can have any name, so if no name is known, every device is split.
+    split = list(filter(is_accelerator, names)) or [name for name in names if "/" in name]
+    return " · ".join(
+        amount(name, resources[name]) + (_flavor_parts(name, resources) if name in split else "")
+        for name in [name for name in names if name != PODS] or names
+    )
+
+
+def _flavor_parts(resource: str, resources: Resources) -> str:
+    """` (h100)` if all of the resource is on one flavor, and otherwise ` (8 h100, 4 l4)`."""
+    parts = [name for name in in_order(resources) if flavor_in(name) and plain(name) == resource]
+    if len(parts) == 1 and resources[parts[0]] == resources[resource]:
+        return _flavor_suffix(parts[0])
+    listed = ", ".join(f"{show(name, resources[name])} {flavor_in(name)}" for name in parts)
+    return f" ({listed})" if parts else ""
+
+
+def accelerator_use(counts: AcceleratorCounts) -> str:
+    """What has become of a node's accelerators: `4 root.ml · 2 stranded · 2 free`."""
+    parts = {
+        **counts.by_queue,
+        "other teams": counts.other_teams,
+        "other schedulers": counts.other_schedulers,
+        "reserved": counts.reserved,
+        "stranded": counts.stranded,
+        "unavailable": counts.unavailable,
+        "free": counts.free,
+    }
+    return " · ".join(
+        f"{count:,}\N{NO-BREAK SPACE}{what}" for what, count in parts.items() if count
+    )
+
+
+def domain(values: Sequence[str]) -> str:
+    return " / ".join(filter(None, values))
+
+
+def domain_path(values: Sequence[str]) -> str:
+    """As the nodes' `domain` filter takes it."""
+    return "/".join(values)
 
 
 def duration(span: timedelta) -> str:

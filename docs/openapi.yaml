@@ -1148,6 +1148,65 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/domains/:
+    get:
+      operationId: domains_retrieve
+      description: The totals of the nodes that have accelerators, in each narrowest
+        domain.
+      tags:
+      - domains
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Domains'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /api/v1/events/:
     get:
       operationId: events_list
@@ -1466,6 +1525,64 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/flavors/:
+    get:
+      operationId: flavors_retrieve
+      description: The totals of the nodes of each flavor.
+      tags:
+      - flavors
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Flavors'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /api/v1/gaps/:
     get:
       operationId: gaps_list
@@ -1629,6 +1746,15 @@ paths:
         required: false
         in: query
         description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: domain
+        schema:
+          type: string
+        description: Its start, as in `east/rack-1`.
+      - in: query
+        name: flavor
         schema:
           type: string
       - name: limit
@@ -5077,6 +5203,86 @@ paths:
                 $ref: '#/components/schemas/Failure'
 components:
   schemas:
+    AcceleratorCounts:
+      type: object
+      description: The accelerators of one resource. A slice or a share counts as
+        one.
+      properties:
+        total:
+          type: integer
+        used:
+          type: integer
+          description: The sum of the next three.
+        by_queue:
+          type: object
+          additionalProperties:
+            type: integer
+          description: By leaf queue.
+        other_teams:
+          type: integer
+          description: Used by queues that you may not see.
+        other_schedulers:
+          type: integer
+          description: Used, but charged to no queue.
+        reserved:
+          type: integer
+          description: Idle, and set aside for a waiting pod.
+        stranded:
+          type: integer
+          description: Idle, but the node has too little CPU or memory, or no pod
+            slot, to use them.
+        unavailable:
+          type: integer
+          description: Idle on a cordoned or unready node.
+        free:
+          type: integer
+      required:
+      - by_queue
+      - free
+      - other_schedulers
+      - other_teams
+      - reserved
+      - stranded
+      - total
+      - unavailable
+      - used
+    AcceleratorUsage:
+      type: object
+      description: Who holds the accelerators on the nodes that the pod could use.
+      properties:
+        limit:
+          type: number
+          format: double
+          description: How many those nodes have.
+        used:
+          type: number
+          format: double
+        wanted:
+          type: number
+          format: double
+        holders:
+          type: array
+          items:
+            $ref: '#/components/schemas/Holder'
+          description: The applications that hold the most.
+        other_teams:
+          type: number
+          format: double
+          description: Held by large holders that you may not see.
+        rest:
+          type: number
+          format: double
+          description: Held by smaller holders, and by other schedulers' pods.
+        resource:
+          type: string
+      required:
+      - holders
+      - limit
+      - other_teams
+      - resource
+      - rest
+      - used
+      - wanted
     AffectedQueue:
       type: object
       properties:
@@ -5200,7 +5406,12 @@ components:
           additionalProperties:
             type: integer
           description: Node counts.
+        accelerators:
+          allOf:
+          - $ref: '#/components/schemas/AcceleratorUsage'
+          nullable: true
       required:
+      - accelerators
       - kind
       - message
       - queue
@@ -5364,6 +5575,61 @@ components:
       - last
       - tasks
       - waiting
+    Domain:
+      type: object
+      properties:
+        nodes:
+          type: integer
+        free_nodes:
+          type: integer
+          description: Nodes whose accelerators are all free.
+        allocatable:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: With the devices that claims can take.
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: By the pods and claims of every scheduler.
+        accelerators:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/AcceleratorCounts'
+        domain:
+          type: array
+          items:
+            type: string
+          description: 'As in `nodes/`: a value for each topology label.'
+      required:
+      - accelerators
+      - allocatable
+      - allocated
+      - domain
+      - free_nodes
+      - nodes
+    Domains:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Domain'
+        next:
+          type: string
+          format: uri
+          nullable: true
+          description: 'Null: this is one page.'
+      required:
+      - next
+      - results
     DryRun:
       type: object
       properties:
@@ -5542,6 +5808,7 @@ components:
         gpu_hours_lost:
           type: number
           format: double
+          readOnly: true
           description: Since the victim began.
       required:
       - asker
@@ -5714,6 +5981,59 @@ components:
             type: array
             items:
               type: string
+    Flavor:
+      type: object
+      properties:
+        nodes:
+          type: integer
+        free_nodes:
+          type: integer
+          description: Nodes whose accelerators are all free.
+        allocatable:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: With the devices that claims can take.
+        allocated:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: By the pods and claims of every scheduler.
+        accelerators:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/AcceleratorCounts'
+        name:
+          type: string
+          description: Empty for the nodes that have no flavor.
+      required:
+      - accelerators
+      - allocatable
+      - allocated
+      - free_nodes
+      - name
+      - nodes
+    Flavors:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Flavor'
+        next:
+          type: string
+          format: uri
+          nullable: true
+          description: 'Null: this is one page.'
+      required:
+      - next
+      - results
     Found:
       type: object
       properties:
@@ -6031,7 +6351,8 @@ components:
           additionalProperties:
             type: number
             format: double
-          description: Core-seconds, byte-seconds or item-seconds.
+          description: Core-seconds, byte-seconds or item-seconds. `resource@flavor`
+            is the part of `resource` that was on that flavor.
         gpu_hours:
           type: number
           format: double
@@ -6278,10 +6599,29 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Taint'
+        flavor:
+          type: string
+          readOnly: true
+          description: Empty if it has none.
+        domain:
+          type: array
+          items:
+            type: string
+          description: Its value of each `topology` label, widest first. A missing
+            label is empty.
+        accelerators:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/AcceleratorCounts'
+          readOnly: true
+          description: By resource, with those of claims.
       required:
+      - accelerators
       - allocatable
       - allocated
       - cordoned
+      - domain
+      - flavor
       - labels
       - name
       - taints
@@ -6479,6 +6819,12 @@ components:
           type: string
           format: uri
           nullable: true
+        unknown:
+          type: object
+          additionalProperties:
+            type: string
+          description: Each filter that names something unknown, with a sentence on
+            it.
     PaginatedPauseList:
       type: object
       required:
@@ -7877,6 +8223,7 @@ components:
         gpu_hours_lost:
           type: number
           format: double
+          readOnly: true
           description: Since the victim began.
         change_before:
           allOf:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from msgspec.structs import asdict, replace
 
 from api.auth.access import Scope
-from scheduler.core.api.explanation import Blocker, Explanation, Holder, Preemption, Why
+from scheduler.core.api.explanation import Blocker, Explanation, Holder, LimitUsage, Preemption, Why
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import TaskState
 from scheduler.models import Application, Task
@@ -73,13 +73,20 @@ def as_seen_by(scope: Scope, explanation: Explanation | None) -> Explanation | N
 
 
 def _redacted(scope: Scope, blocker: Blocker) -> Blocker:
-    if limit_usage := blocker.limit_usage:
-        seen = tuple(each for each in limit_usage.holders if scope.sees(each.queue))
-        hidden = sum(each.amount for each in limit_usage.holders if each not in seen)
-        return replace(
-            blocker, limit_usage=replace(limit_usage, holders=_named(seen), other_teams=hidden)
-        )
-    return replace(blocker, message=scope.redact(blocker.message))
+    return replace(
+        blocker,
+        message=scope.redact(blocker.message),
+        limit_usage=_redacted_usage(scope, blocker.limit_usage),
+        accelerator_usage=_redacted_usage(scope, blocker.accelerator_usage),
+    )
+
+
+def _redacted_usage(scope: Scope, usage: LimitUsage | None) -> LimitUsage | None:
+    if not usage:
+        return None
+    seen = tuple(each for each in usage.holders if scope.sees(each.queue))
+    hidden = sum(each.amount for each in usage.holders if each not in seen)
+    return replace(usage, holders=_named(seen), other_teams=hidden)
 
 
 def _named(holders: tuple[Holder, ...]) -> tuple[NamedHolder, ...]:

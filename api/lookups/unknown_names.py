@@ -15,6 +15,7 @@ from django_filters import FilterSet
 from api.auth.access import Scope
 from api.rest.converters import queue_path
 from scheduler.config import find_queue
+from scheduler.core.api.resources import flavor_in, plain
 from scheduler.core.api.rows import CauseKind
 from scheduler.models import Node, Queue, Task, Usage, UsageInterval, UsageTotal
 from scheduler.models.base import subtree
@@ -31,6 +32,8 @@ _NOUNS = {
     "workload": "workload",
     "node": "node",
     "label": "label",
+    "flavor": "flavor",
+    "domain": "domain",
     "offers": "resource",
     "cause_resource": "resource",
 }
@@ -90,7 +93,8 @@ def _rows_that_name(noun: str, name: str) -> Iterator[QuerySet[Any]]:
             yield Node.objects.filter(name=name)
             yield Task.objects.filter(node=name)
         case "resource":
-            yield Node.objects.filter(allocatable__has_key=name)
+            nodes = Node.objects.offering(plain(name))
+            yield nodes.filter(flavor=flavor_in(name)) if flavor_in(name) else nodes
             yield Task.objects.unfinished().filter(requests__has_key=name)
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from scheduler.core.api.quantity import to_number
+from scheduler.core.api.resources import plain
 from scheduler.core.api.rows import GangState
 from scheduler.models import Application, Queue, Task
 from scheduler.services.health import Health
@@ -39,7 +40,10 @@ def of_queues(queues: list[Queue]) -> Iterator[Metric]:
             amounts = getattr(queue, field)
             if field in ("allocated", "pending"):
                 # A series that vanished at zero would drop out of every ratio with a limit.
-                amounts = dict.fromkeys([*queue.effective_max, *queue.guaranteed], 0) | amounts
+                limited = [*queue.effective_max, *queue.guaranteed]
+                if field == "pending":  # A pod has no flavor until it has a node.
+                    limited = list(map(plain, limited))
+                amounts = dict.fromkeys(limited, 0) | amounts
             for resource, amount in amounts.items():
                 family.add_metric([queue.path, resource], to_number(resource, amount))
         yield family

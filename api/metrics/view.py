@@ -8,7 +8,7 @@ from prometheus_client.registry import Collector
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 
-from api.metrics import ours, yunikorn
+from api.metrics import flavors, ours, yunikorn
 from api.views.base import FixedFormat, View
 from scheduler.models import Leader, Node, Queue
 from scheduler.services import health
@@ -20,11 +20,14 @@ class _DatabaseCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         queues = list(Queue.objects.order_by("path"))
-        nodes = list(Node.objects.only("cordoned", "allocatable", "allocated"))
+        nodes = list(Node.objects.defer("labels"))
+        by_flavor = flavors.totals_by_flavor(nodes)
+        flavors.drop_unwanted_flavors(queues, by_flavor)
         yield from ours.of_health(self._health)
         yield from ours.of_queues(queues)
         yield from ours.of_waiting_pods()
         yield from ours.of_broken_gangs(queues)
+        yield from flavors.of_flavors(by_flavor)
         yield from yunikorn.of_queues(queues, nodes)
         yield from yunikorn.of_applications()
         yield from yunikorn.of_nodes(nodes)

@@ -18,8 +18,10 @@ from scheduler.core.api.rows import (
     ReservationKind,
     TaskState,
 )
+from scheduler.models import Node
 from scheduler.models.base import choices, subtree
 from scheduler.models.workload import workload_named
+from scheduler.services import capacity
 
 
 class Verbatim(forms.CharField):
@@ -93,8 +95,14 @@ class QueueFilter(filters.FilterSet):
     over_quota = Flag()
 
 
+def within_domain(nodes: QuerySet[Node], _: str, domain: str) -> QuerySet[Node]:
+    return capacity.matching(nodes, lambda node: node.is_within(domain))
+
+
 class NodeFilter(filters.FilterSet):
     cordoned = Flag()
+    flavor = Text()
+    domain = filters.CharFilter(method=within_domain, help_text="Its start, as in `east/rack-1`.")
 
 
 class InQueue(filters.FilterSet):

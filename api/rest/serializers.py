@@ -1,14 +1,19 @@
 """What the API shows. A field that is listed here is public."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db.models import Model
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from api.auth.access import scope_of
 from api.rest.fields import Amounts, ApplicationLimit
 from scheduler import models
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import Cause, CauseKind, GangState
+from scheduler.services import capacity
 from scheduler.services.health import Health
 from scheduler.services.revisions import Revision
 from scheduler.services.summaries import FailureCause, SkippedGroup
@@ -120,15 +125,48 @@ class TaintSerializer(serializers.Serializer[Any]):
     effect = serializers.CharField()
 
 
+class AcceleratorCountsSerializer(serializers.Serializer[capacity.AcceleratorCounts]):
+    """The accelerators of one resource. A slice or a share counts as one."""
+
+    total = serializers.IntegerField()
+    used = serializers.IntegerField(help_text="The sum of the next three.")
+    by_queue = serializers.DictField(child=serializers.IntegerField(), help_text="By leaf queue.")
+    other_teams = serializers.IntegerField(help_text="Used by queues that you may not see.")
+    other_schedulers = serializers.IntegerField(help_text="Used, but charged to no queue.")
+    reserved = serializers.IntegerField(help_text="Idle, and set aside for a waiting pod.")
+    stranded = serializers.IntegerField(
+        help_text="Idle, but the node has too little CPU or memory, or no pod slot, to use them."
+    )
+    unavailable = serializers.IntegerField(help_text="Idle on a cordoned or unready node.")
+    free = serializers.IntegerField()
+
+
 class NodeSerializer(ReadOnlySerializer[models.Node]):
     allocatable = Amounts()
     allocated = Amounts(help_text="Requested by the pods of every scheduler.")
     labels = serializers.DictField(child=serializers.CharField())
     taints = TaintSerializer(many=True)
+    domain = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Its value of each `topology` label, widest first. A missing label is empty.",
+    )
+    accelerators = serializers.SerializerMethodField(help_text="By resource, with those of claims.")
 
     class Meta:
         model = models.Node
-        fields = ("name", "allocatable", "allocated", "cordoned", "labels", "taints")
+        fields = (
+            *("name", "allocatable", "allocated", "cordoned", "labels", "taints"),
+            *("flavor", "domain", "accelerators"),
+        )
+
+    @extend_schema_field(serializers.DictField(child=AcceleratorCountsSerializer()))
+    def get_accelerators(self, node: models.Node) -> dict[str, object]:
+        summary = capacity.summary_of(node, scope_of(self.context["request"]).sees)
+        return {name: self._counts(counts) for name, counts in summary.accelerators.items()}
+
+    @cached_property
+    def _counts(self) -> Callable[[capacity.AcceleratorCounts], object]:
+        return AcceleratorCountsSerializer().to_representation
 
 
 class LevelSerializer(ReadOnlySerializer[models.Usage]):
@@ -222,7 +260,7 @@ class EvictionSerializer(ReadOnlySerializer[models.Eviction]):
     asker = PartySerializer(
         allow_null=True, help_text="Null for the rules `quota` and `broken_gang`."
     )
-    gpu_hours_lost = serializers.FloatField(source="lost.gpu", help_text="Since the victim began.")
+    gpu_hours_lost = serializers.SerializerMethodField(help_text="Since the victim began.")
 
     class Meta:
         model = models.Eviction
@@ -230,6 +268,13 @@ class EvictionSerializer(ReadOnlySerializer[models.Eviction]):
             *("id", "at", "rule", "message", "node"),
             *("victim_started", "victim", "asker", "gpu_hours_lost"),
         )
+
+    @cached_property
+    def _devices(self) -> frozenset[str]:
+        return capacity.device_resources()
+
+    def get_gpu_hours_lost(self, eviction: models.Eviction) -> float:
+        return eviction.work_lost(self._devices).gpu
 
 
 class EventSerializer(ReadOnlySerializer[models.Event]):

@@ -57,6 +57,15 @@ class LimitUsageSerializer(serializers.Serializer[explanation.LimitUsage]):
     rest = Quantity(help_text="Held by all the smaller holders.")
 
 
+@extend_schema_serializer(component_name="AcceleratorUsage")
+class AcceleratorUsageSerializer(LimitUsageSerializer):
+    """Who holds the accelerators on the nodes that the pod could use."""
+
+    resource = serializers.CharField()
+    limit = Quantity(help_text="How many those nodes have.")
+    rest = Quantity(help_text="Held by smaller holders, and by other schedulers' pods.")
+
+
 class BlockerSerializer(serializers.Serializer[explanation.Blocker]):
     kind = serializers.ChoiceField(list(CauseKind))
     message = serializers.CharField(help_text="In the words of the pod's condition.")
@@ -65,6 +74,7 @@ class BlockerSerializer(serializers.Serializer[explanation.Blocker]):
     resource = serializers.CharField()
     quota = LimitUsageSerializer(source="limit_usage", allow_null=True)
     reasons = serializers.DictField(child=serializers.IntegerField(), help_text="Node counts.")
+    accelerators = AcceleratorUsageSerializer(source="accelerator_usage", allow_null=True)
 
 
 class RemedyStepSerializer(serializers.Serializer[explanation.Step]):

@@ -17,7 +17,8 @@ from api.rest.converters import queue_path
 from api.rest.fields import TIME_BOUNDS
 from api.views.base import View
 from scheduler.accounting.report import GROUPINGS, Line, UsageReport, usage_report
-from scheduler.core.api.resources import in_order
+from scheduler.core.api.resources import flavor_in, in_order
+from scheduler.services import capacity
 
 
 class ReportQuery(serializers.Serializer[None]):
@@ -54,7 +55,9 @@ class LineSerializer(serializers.Serializer[Line]):
         source="names.workload", required=False, help_text="`namespace/Kind/name`, or empty."
     )
     seconds = serializers.DictField(
-        child=serializers.FloatField(), help_text="Core-seconds, byte-seconds or item-seconds."
+        child=serializers.FloatField(),
+        help_text="Core-seconds, byte-seconds or item-seconds. `resource@flavor` is the part of "
+        "`resource` that was on that flavor.",
     )
     gpu_hours = serializers.FloatField(
         source="hours.gpu", help_text="Summed over all accelerators. A slice or share counts as 1."
@@ -96,7 +99,8 @@ class Report(View):
         query.is_valid(raise_exception=True)
         asked = query.validated_data
         by, under = asked["by"].split(","), queue_path(asked.get("under", ""))
-        report = usage_report(asked["since"], asked["until"], by, self.scope.filter_visible, under)
+        visible, devices = self.scope.filter_visible, capacity.device_resources()
+        report = usage_report(asked["since"], asked["until"], by, visible, under, devices)
         if not report.lines and (unknown := unknown_names.in_report(under, self.scope)):
             raise serializers.ValidationError({"under": [unknown]})
         if not isinstance(request.accepted_renderer, CsvRenderer):
@@ -111,7 +115,8 @@ class Report(View):
 
 
 def _csv_rows(report: UsageReport) -> Iterator[list[str]]:
-    resources = in_order(report.total.seconds)
+    # Flavors come last, so that the columns before them can be added up without counting twice.
+    resources = sorted(in_order(report.total.seconds), key=lambda name: bool(flavor_in(name)))
     seconds = [f"{resource}_seconds" for resource in resources]
     yield [*report.by, "gpu_hours", "core_hours", "gib_hours", *seconds, "caveats"]
     lines = report.lines

@@ -67,7 +67,7 @@ class FailureCauseList(GroupedList):
         return models.PredicateFailure.objects.causes()
 
 
-class NodeList(ListView[models.Node]):
+class NodeList(FilteredList[models.Node]):
     """The cluster's nodes."""
 
     queryset = models.Node.objects.all()

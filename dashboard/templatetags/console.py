@@ -13,16 +13,21 @@ from msgspec.structs import asdict
 from dashboard import attention, wording
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import Resources
+from scheduler.core.api.resources import Resources, flavor_in, plain
 from scheduler.core.api.rows import Cause, CauseKind, DisagreementKind, GangState, TaskState
 from scheduler.models.shadow import Disagreement, DisagreementGroup
 
 register = template.Library()
 
 register.filter("label", wording.label)
+register.filter("plain", plain)
+register.filter("flavor", flavor_in)
 register.filter("amounts", wording.amounts)
 register.filter("every_amount", wording.every_amount)
 register.filter("count_of", wording.count_of)
+register.filter("accelerator_use", wording.accelerator_use)
+register.filter("domain", wording.domain)
+register.filter("domain_path", wording.domain_path)
 register.filter("gang", wording.gang)
 register.filter("recovery", wording.recovery)
 register.filter("limit", wording.limit)
@@ -62,6 +67,11 @@ def badge(state: str) -> str:
 @register.filter
 def of(amount: int, resource: str) -> str:
     return show(resource, amount)
+
+
+@register.filter
+def amount_of(amount: int, resource: str) -> str:
+    return wording.amount(resource, amount)
 
 
 @register.filter
@@ -125,6 +135,12 @@ def skipped_url(cause: Cause | None, query: QueryDict | None = None) -> str:
     kept = {k: v for k, v in (query or {}).items() if k != "pods" and not k.startswith("limit-")}
     chosen = {f"limit-{k}": v for k, v in asdict(cause).items() if v} if cause else {}
     return reverse("skipped", query=kept | chosen)
+
+
+@register.simple_tag
+def map_url(parameter: str, *names: str) -> str:
+    """The URL of the nodes page, with the nodes of one workload, application or pod lit."""
+    return reverse("nodes", query={parameter: "/".join(names)})
 
 
 @register.filter

@@ -1,17 +1,18 @@
 """The filters that the pages of history are written with."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import timedelta
 
 from django import template
 
 from dashboard import wording
 from scheduler.core.api.rows import CauseKind
-from scheduler.models import CauseQueue, WaitCause
-from scheduler.services import causes
+from scheduler.models import CauseQueue, Eviction, WaitCause
+from scheduler.services import capacity, causes
 from scheduler.services.rights import Rights
 
 register = template.Library()
+register.simple_tag(capacity.device_resources)
 
 
 @register.filter
@@ -20,6 +21,11 @@ def hours(amount: float) -> str:
     if 0 < amount < 0.01:
         return "< 0.01"
     return f"{amount:,.0f}" if amount >= 100 or not amount else f"{amount:.2f}"
+
+
+@register.filter
+def gpu_hours_lost(eviction: Eviction, devices: Set[str]) -> float:
+    return eviction.work_lost(devices).gpu
 
 
 @register.filter

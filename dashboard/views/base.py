@@ -1,11 +1,12 @@
 """What every page has in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.mixins import LoginRequiredMixin
 from django.db.models import Model, QuerySet
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.decorators import method_decorator
@@ -66,6 +67,8 @@ class ListPage(Page, Generic[Row]):
     queryset: QuerySet[Row]
     filterset_class: type[FilterSet]
     refresh_topics: str  # The topics that refresh its table, if its template extends list.html.
+    unused_filters: Sequence[str] = ()  # The form leaves these out.
+    kept_fields: Form | None = None  # Hidden fields, which a change of filter keeps in the URL.
 
     @cached_property
     def filters(self) -> FilterSet:

@@ -18,7 +18,8 @@ from scheduler.core.api.rows import Cause, CauseKind, TaskState
 from scheduler.models import Eviction, Gap, PredicateFailure, Reservation, Task
 from scheduler.models.base import choices
 from scheduler.models.gaps import GapKind
-from scheduler.services import related_changes, summaries
+from scheduler.models.units import Hours
+from scheduler.services import capacity, related_changes, summaries
 from scheduler.services.config_history import Entry
 
 
@@ -133,6 +134,10 @@ class EvictionPage(DetailPage[Eviction]):
 
     def title_for(self, subject: Eviction) -> str:
         return "Eviction of {namespace}/{name}".format_map(subject.victim)
+
+    @cached_property
+    def lost(self) -> Hours:
+        return self.subject.work_lost(capacity.device_resources())
 
     @cached_property
     def change_before(self) -> Entry | None:

@@ -1,29 +1,167 @@
+from django.db.models import Count, Q, QuerySet
 from django.utils.functional import cached_property
+from msgspec.structs import replace
 
-from dashboard import meters
+from api.rest.converters import queue_path
+from dashboard import highlights, meters
+from dashboard.cluster_map import picture
+from dashboard.cluster_map.legend import Legend
 from dashboard.filters import NodeFilters
+from dashboard.highlights import Highlight, HighlightForm
 from dashboard.meters import Meter
-from dashboard.tables import MeteredTable, Table
+from dashboard.tables import Table
+from dashboard.templatetags.regions import HEADER
+from dashboard.totals import TotalsRow, flavor_rows
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
 from scheduler.core.api.resources import PODS, in_order
 from scheduler.models import Node, Task
+from scheduler.services import capacity
+from scheduler.services.capacity import AcceleratorCounts, NodeSummary, Totals
+
+DOMAIN_ROWS = 20
 
 
 class NodeList(ListPage[Node]):
     template_name = "dashboard/nodes.html"
-    refresh_topics = "nodes"
     section = "nodes"
     title = "Nodes"
     queryset = Node.objects.order_by("name")
     filterset_class = NodeFilters
 
+    @property
+    def refresh_topics(self) -> str:  # type: ignore[override]  # It depends on the address.
+        return "nodes tasks reservations" if any(self._chosen.values()) else "nodes"
+
     @cached_property
-    def nodes(self) -> MeteredTable[Node]:
-        nodes = self.table.rows
-        resources = meters.node_columns(
-            (node.allocatable for node in nodes), (node.allocated for node in nodes)
+    def unused_filters(self) -> list[str]:  # type: ignore[override]  # It depends on the cluster.
+        if HEADER in self.request.headers:  # A refetch does not use the form.
+            return []
+        having = Node.objects.aggregate(
+            with_flavor=Count("name", filter=~Q(flavor="")),
+            with_domain=Count("name", filter=~Q(domain=[])),
+            with_gpus=Count("name", filter=~Q(accelerators={})),
         )
-        return self.table.with_meters([*resources, PODS], meters.of_node)
+        names = ("flavor", "domain", "gpus")
+        return [name for name in names if not (having[f"with_{name}"] or name in self.request.GET)]
+
+    @cached_property
+    def kept_fields(self) -> HighlightForm:  # type: ignore[override]  # It depends on the address.
+        return HighlightForm(self.request.GET)
+
+    @cached_property
+    def _chosen(self) -> dict[str, str]:
+        form = self.kept_fields
+        form.is_valid()
+        return {name: form.cleaned_data.get(name, "") for name in form.fields}
+
+    @cached_property
+    def highlight(self) -> Highlight | None:
+        chosen = self._chosen
+        return highlights.find(self.scope, chosen["workload"], chosen["application"], chosen["pod"])
+
+    @property
+    def focus(self) -> str:
+        """The queue whose GPUs stand out."""
+        return queue_path(self._chosen["queue"])
+
+    @cached_property
+    def _summaries(self) -> list[NodeSummary]:
+        nodes: QuerySet[Node] = self.matching
+        if not nodes.exclude(flavor="", accelerators={}).exists():
+            return []
+        found = capacity.summarise(nodes, self.scope.sees)
+        offers = self.filters.form.cleaned_data.get("offers", "")
+        return [
+            replace(node, accelerators={offers: node.accelerators[offers]})
+            if offers in node.accelerators
+            else node
+            for node in found
+        ]
+
+    @cached_property
+    def mapped(self) -> list[NodeSummary]:
+        return [node for node in self._summaries if node.accelerators]
+
+    @cached_property
+    def free_nodes(self) -> Meter:
+        return Meter("nodes", sum(node.is_free for node in self.mapped), len(self.mapped))
+
+    @cached_property
+    def accelerators(self) -> list[tuple[str, AcceleratorCounts]]:
+        """The first resource gives the headline figures. Shares and whole GPUs do not add up."""
+        return list(capacity.accelerator_totals(self.mapped).items())
+
+    @cached_property
+    def flavors(self) -> list[TotalsRow]:
+        return flavor_rows(self._summaries)
+
+    @cached_property
+    def levels(self) -> int:
+        return picture.topology_levels(self.mapped)
+
+    @cached_property
+    def _groups(self) -> list[picture.Group]:
+        if self.levels:
+            return picture.domain_groups(self.mapped, self.levels)
+        return picture.flavor_groups(self.mapped)
+
+    @cached_property
+    def legend(self) -> Legend:
+        return Legend((counts for _, counts in self.accelerators), self.scope.sees, self.focus)
+
+    @cached_property
+    def map(self) -> picture.Picture:
+        return picture.draw(self._groups, self.legend, self.highlight)
+
+    @cached_property
+    def domain_table(self) -> Table[picture.Group]:
+        return Table(self.request, self._groups, "domains", DOMAIN_ROWS)
+
+    @property
+    def domains(self) -> list[TotalsRow]:
+        return [
+            TotalsRow(
+                " / ".join(filter(None, (group.section, group.title))),
+                group.url,
+                Totals.of(group.nodes),
+            )
+            for group in self.domain_table.rows
+        ]
+
+    @cached_property
+    def highlighted_domains(self) -> int:
+        if not (self.highlight and self.levels) or self.is_filtered:
+            return 0
+        names = self.highlight.running
+        return sum(any(node.name in names for node in group.nodes) for group in self._groups)
+
+    @cached_property
+    def table(self) -> Table[Node]:
+        nodes = self.matching
+        if self.highlight:
+            nodes = nodes.filter(name__in=self.highlight.nodes)
+        return Table(self.request, nodes)
+
+    @cached_property
+    def _listed(self) -> list[NodeSummary]:
+        return [capacity.summary_of(node, self.scope.sees) for node in self.table.rows]
+
+    @cached_property
+    def resources(self) -> list[str]:
+        nodes = self._listed
+        offered, requested = (n.allocatable for n in nodes), (n.allocated for n in nodes)
+        return [*meters.node_columns(offered, requested), PODS]
+
+    @property
+    def rows(self) -> list[tuple[Node, NodeSummary, list[Meter]]]:
+        return [
+            (node, summary, meters.of_node(summary, self.resources))
+            for node, summary in zip(self.table.rows, self._listed, strict=True)
+        ]
+
+    @cached_property
+    def lists_accelerators(self) -> bool:
+        return any(node.accelerators for node in self.table.rows)
 
 
 class NodePage(DetailPage[Node]):
@@ -34,8 +172,12 @@ class NodePage(DetailPage[Node]):
     not_found_message = "No such node is in the cluster now."
 
     @cached_property
+    def summary(self) -> NodeSummary:
+        return capacity.summary_of(self.subject, self.scope.sees)
+
+    @cached_property
     def bars(self) -> list[Meter]:
-        node = self.subject
+        node = self.summary
         offered = [name for name, amount in node.allocatable.items() if amount]
         return meters.of_node(node, in_order([*offered, *node.allocated]))
 

@@ -3,11 +3,12 @@ from django.utils.functional import cached_property
 from dashboard import attention, charts, meters
 from dashboard.meters import Meter
 from dashboard.tables import FEW_ROWS, MeteredTable, Table
+from dashboard.totals import TotalsRow, flavor_rows
 from dashboard.views.base import OLDEST_FIRST
 from dashboard.views.queues import QueueBars
 from scheduler.models import Node, PredicateFailure, Queue, Task
 from scheduler.models.workload import RUNNING, WAITING
-from scheduler.services import summaries
+from scheduler.services import capacity, summaries
 
 TOP_CAUSES = 4
 
@@ -40,9 +41,15 @@ class Overview(QueueBars):
 
     @cached_property
     def capacity(self) -> list[Meter]:
-        cluster = Node(allocatable=self.allocatable, allocated=meters.of_all_nodes("allocated"))
-        resources = meters.node_columns([cluster.allocatable], [cluster.allocated])
-        return meters.of_node(cluster, resources)
+        offered, requested = self.allocatable, capacity.of_cluster("allocated")
+        resources = meters.node_columns([offered], [requested])
+        return [
+            Meter(name, requested.get(name, 0), offered.get(name) or None) for name in resources
+        ]
+
+    @cached_property
+    def models(self) -> list[TotalsRow]:
+        return flavor_rows(capacity.summarise(Node.objects.with_accelerators(), self.scope.sees))
 
     @cached_property
     def limits(self) -> list[summaries.SkippedGroup]:

@@ -7,11 +7,12 @@ from dashboard.tables import FEW_ROWS, MeteredTable, Table
 from dashboard.views.base import OLDEST_FIRST, ListPage, Page
 from dashboard.views.overlays import GrantsAndPauses
 from dashboard.views.usage import usage_table
-from scheduler.core.api.resources import PODS, Resources
+from scheduler.core.api.resources import PODS, Resources, in_order
 from scheduler.core.api.rows import TaskState
 from scheduler.models import Queue, Task, Usage
 from scheduler.models.base import paths_from_root
 from scheduler.models.workload import TaskQuerySet
+from scheduler.services import capacity
 
 TREE_ROWS = 100
 
@@ -23,7 +24,7 @@ class QueueBars(Page):
 
     @cached_property
     def allocatable(self) -> Resources:
-        return meters.of_all_nodes("allocatable")
+        return capacity.of_cluster("allocatable")
 
     @property
     def window(self) -> str:
@@ -31,10 +32,9 @@ class QueueBars(Page):
         return asked if asked in charts.WINDOWS else charts.DEFAULT_WINDOW
 
     def metered(self, table: Table[Queue]) -> MeteredTable[Queue]:
-        capacity = self.allocatable
         return table.with_meters(
             meters.queue_columns(table.rows),
-            lambda queue, resources: meters.of_queue(queue, resources, capacity),
+            lambda queue, resources: meters.of_queue(queue, resources, self.allocatable),
         )
 
 
@@ -69,11 +69,16 @@ class QueuePage(QueueBars, GrantsAndPauses):
     def bars(self) -> list[Meter]:
         queue = self.subject
         resources = meters.columns([queue.allocated, queue.pending], [queue.max, queue.guaranteed])
-        return meters.of_queue(queue, resources, self.allocatable)
+        flavors = meters.flavors_of(queue, queue.allocated, self.devices)
+        return meters.of_queue(queue, in_order([*resources, *flavors]), self.allocatable)
+
+    @cached_property
+    def devices(self) -> frozenset[str]:
+        return capacity.accelerator_resources()
 
     @cached_property
     def charts(self) -> charts.History | None:
-        return charts.of_queue(self.subject, self.window, self.scope)
+        return charts.of_queue(self.subject, self.window, self.scope, by_model=self.devices)
 
     @cached_property
     def children(self) -> MeteredTable[Queue]:

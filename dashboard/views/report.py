@@ -12,8 +12,11 @@ from dashboard.filters import MAX_FILTER_LENGTH
 from dashboard.tables import Table
 from dashboard.views.base import Page
 from scheduler.accounting.report import GROUPINGS, Line, UsageReport, has_use_before, usage_report
+from scheduler.core.api.resources import flavor_in, in_order
+from scheduler.services import capacity
 
 _DAY = timedelta(days=1)
+MODEL_COLUMNS = 4
 
 
 class Day(forms.DateField):
@@ -74,7 +77,8 @@ class ReportPage(Page):
             datetime.combine(day, time(), UTC) for day in (given["first"], given["last"])
         )
         by, under = given["by"].split(","), queue_path(given["queue"])
-        return usage_report(since, until + _DAY, by, self.scope.filter_visible, under)
+        devices = capacity.device_resources()
+        return usage_report(since, until + _DAY, by, self.scope.filter_visible, under, devices)
 
     @cached_property
     def unknown_queue(self) -> str | None:
@@ -95,6 +99,25 @@ class ReportPage(Page):
     def lines(self) -> Table[Line]:
         lines = self.report.lines if self.report else []
         return Table(self.request, sorted(lines, key=lambda line: line.hours, reverse=True))
+
+    @cached_property
+    def gpu_hours(self) -> dict[str, float]:
+        """The total of each accelerator resource, followed by the parts of its flavors."""
+        hours = self.report.total.gpu_hours_by_resource if self.report else {}
+        return {resource: hours[resource] for resource in in_order(hours)}
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The `resource@flavor` names that get a column, which are those that were used most."""
+        most_used = sorted(filter(flavor_in, self.gpu_hours), key=lambda n: -self.gpu_hours[n])
+        return in_order(most_used[:MODEL_COLUMNS])
+
+    @property
+    def rows(self) -> list[tuple[Line, list[float]]]:
+        return [
+            (line, [line.gpu_hours_by_resource.get(model, 0) for model in self.models])
+            for line in self.lines.rows
+        ]
 
     @property
     def download_url(self) -> str:

@@ -6,7 +6,7 @@ name a workload, so a report by workload reads them for as far back as they are 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ GROUPINGS = ("queue", "user", "queue,user", WORKLOAD, "queue,workload")
 class Line(Struct, frozen=True):
     names: dict[str, str]  # The queue, user or workload that this line is for, by grouping.
     seconds: Seconds
+    devices: Set[str] = frozenset()  # As for `units.counts_as_gpu`.
 
     @property
     def key(self) -> str:
@@ -40,11 +41,11 @@ class Line(Struct, frozen=True):
 
     @property
     def hours(self) -> Hours:
-        return units.in_hours(self.seconds)
+        return units.in_hours(self.seconds, self.devices)
 
     @property
     def gpu_hours_by_resource(self) -> dict[str, float]:
-        return units.gpu_hours_by_resource(self.seconds)
+        return units.gpu_hours_by_resource(self.seconds, self.devices)
 
 
 class UsageReport(Struct, frozen=True):
@@ -73,6 +74,7 @@ def usage_report(
     by: Sequence[str],
     narrow: Narrow = QuerySet.all,
     under: str = "",
+    devices: Set[str] = frozenset(),
 ) -> UsageReport:
     """`narrow` keeps the rows that the user may see, and `under` those of one subtree."""
     start, end = to_milliseconds(since), to_milliseconds(until)
@@ -99,11 +101,11 @@ def usage_report(
         )
     caveats += Gap.objects.filter(kind=GapKind.USAGE).within(since, until).caveats()
     lines = [
-        Line(dict(zip(by, names, strict=True)), units.in_seconds(amounts))
+        Line(dict(zip(by, names, strict=True)), units.in_seconds(amounts), devices)
         for names, amounts in sorted(used.items())
         if amounts
     ]
-    overall = Line({}, units.in_seconds(total(used.values())))
+    overall = Line({}, units.in_seconds(total(used.values())), devices)
     return UsageReport(since, until, by, lines, overall, list(filter(None, caveats)))
 
 

@@ -1,5 +1,7 @@
 """Queues, nodes, and the usage of users and groups, as the scheduler last reported them."""
 
+from typing import Self
+
 from django.db import models
 
 from scheduler.core.api.overlay import max_with_grants
@@ -54,6 +56,16 @@ class Queue(LeaderWritten):
         return max_with_grants(self.max, self.granted)
 
 
+class NodeQuerySet(models.QuerySet["Node"]):
+    def with_accelerators(self) -> Self:
+        return self.exclude(accelerators={})
+
+    def offering(self, resource: str) -> Self:
+        """The devices of claims are not among a node's allocatable resources."""
+        allocatable = models.Q(allocatable__has_key=resource)
+        return self.filter(allocatable | models.Q(accelerators__has_key=resource))
+
+
 class Node(LeaderWritten):
     name = models.TextField(primary_key=True)
     labels = models.JSONField(default=dict)
@@ -64,6 +76,8 @@ class Node(LeaderWritten):
     flavor = models.TextField(blank=True, db_default="", help_text="Empty if it has none.")
     domain = models.JSONField(default=list, db_default=[])  # Its value of each topology label.
     accelerators = models.JSONField(default=dict, db_default={})  # `AcceleratorUse` by resource.
+
+    objects = NodeQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name

@@ -1,5 +1,6 @@
 """What has happened. These tables only grow, until retention trims them."""
 
+from collections.abc import Set
 from typing import Self
 
 from django.db import models
@@ -67,11 +68,11 @@ class Eviction(models.Model):
     def __str__(self) -> str:
         return self.message
 
-    @property
-    def lost(self) -> Hours:
-        """What the victim had used since it started."""
+    def work_lost(self, devices: Set[str]) -> Hours:
+        """What the victim had used since it started. `devices` is as for `counts_as_gpu`."""
         ran = max(to_milliseconds(self.at) - to_milliseconds(self.victim_started), 0)
-        return in_hours(in_seconds({name: n * ran for name, n in self.victim["requests"].items()}))
+        held = {name: amount * ran for name, amount in self.victim["requests"].items()}
+        return in_hours(in_seconds(held), devices)
 
 
 class Resolution(models.IntegerChoices):

@@ -1,14 +1,14 @@
 """The ledger's times, and the hours in which people think of its amounts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
 from scheduler.core.api.accelerators import is_accelerator
 from scheduler.core.api.quantity import to_number
-from scheduler.core.api.resources import CPU, MEMORY
+from scheduler.core.api.resources import CPU, MEMORY, flavor_in, plain
 
 DAY = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -28,13 +28,20 @@ def in_seconds(amount_milliseconds: Mapping[str, int]) -> dict[str, float]:
     return {resource: to_number(resource, amount) / 1000 for resource, amount in amounts}
 
 
-def gpu_hours_by_resource(seconds: Seconds) -> dict[str, float]:
-    """A slice or a share counts as one GPU, as it does in a quota."""
-    return {name: amount / 3600 for name, amount in seconds.items() if is_accelerator(name)}
+def counts_as_gpu(resource: str, devices: Set[str]) -> bool:
+    """`devices` are the resources that are accelerators although their names do not show it."""
+    return plain(resource) in devices or is_accelerator(plain(resource))
 
 
-def in_hours(seconds: Seconds) -> Hours:
-    gpu_hours = math.fsum(gpu_hours_by_resource(seconds).values())
+def gpu_hours_by_resource(seconds: Seconds, devices: Set[str]) -> dict[str, float]:
+    """A slice or a share counts as one GPU, as in a quota. `resource@flavor` is included."""
+    return {name: each / 3600 for name, each in seconds.items() if counts_as_gpu(name, devices)}
+
+
+def in_hours(seconds: Seconds, devices: Set[str]) -> Hours:
+    by_resource = gpu_hours_by_resource(seconds, devices)
+    # The hours of a flavor are a part of those of its plain resource.
+    gpu_hours = math.fsum(hours for name, hours in by_resource.items() if not flavor_in(name))
     return Hours(gpu_hours, seconds.get(CPU, 0) / 3600, seconds.get(MEMORY, 0) / 2**30 / 3600)
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from scheduler.core.api import rows
 from scheduler.core.api.objects.workloads import Workload
+from scheduler.core.api.resources import plain
 from scheduler.db.bulk import Record
 from scheduler.db.values import integer, milliseconds, name, path, sql_time
 from scheduler.models.base import workload_key
@@ -38,7 +39,8 @@ def task(row: rows.TaskRow, epoch: int) -> Record:
         "cause_queue": path(cause.queue) if cause else "",
         "cause_subject": name(cause.subject) if cause else "",
         "cause_resource": cause.resource if cause else "",
-        "cause_amount": integer(row.requests.get(cause.resource, 0)) if cause else 0,
+        # A waiting pod's requests have no flavor, although the limit that holds it may have one.
+        "cause_amount": integer(row.requests.get(plain(cause.resource), 0)) if cause else 0,
         "reasons": row.reasons,
         "placeholder": row.placeholder,
         "gate_mode": row.gate_mode,

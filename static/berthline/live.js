@@ -34,9 +34,14 @@ async function fetchStale() {
     if (fetchFailed) names.forEach((name) => stale.add(name));
     else fetchedAt = Date.now();
     showStatus();
-    await new Promise((resume) => setTimeout(resume, fetchFailed ? RETRY_MS : PAUSE_MS));
+    await new Promise((resume) => setTimeout(resume, fetchFailed ? RETRY_MS : pause()));
   }
   fetching = false;
+}
+
+// A part that is costly to render, such as the map of a large cluster, can ask for a longer pause.
+function pause() {
+  return Math.max(PAUSE_MS, document.querySelector("[data-pause-ms]")?.dataset.pauseMs ?? 0);
 }
 
 async function fetchRegions(names) {

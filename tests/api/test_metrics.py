@@ -1,18 +1,6 @@
-from prometheus_client.parser import text_string_to_metric_families
-
 from tests.support.web import rows
 from tests.support.web.api_client import Client
-
-
-def scrape(client, path="/metrics"):
-    response = client.get(path, headers={"Accept": "application/openmetrics-text"})
-    assert response.status_code == 200
-    families = text_string_to_metric_families(response.content.decode())
-    return {
-        (sample.name, *sample.labels.values()): sample.value
-        for family in families
-        for sample in family.samples
-    }
+from tests.support.web.metrics import scrape
 
 
 def test_amounts_are_in_our_units_and_in_yunikorns(api):

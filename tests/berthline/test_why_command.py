@@ -6,11 +6,13 @@ import pytest
 from click.testing import CliRunner
 
 from berthline.cli import main
-from scheduler.core.api.explanation import Explanation, Preemption
+from scheduler.core.api.explanation import Blocker, Explanation, Holder, LimitUsage, Preemption
+from scheduler.core.api.rows import CauseKind
 from scheduler.services import questions
 from tests.support.dry_runs import SAMPLE_JOB, TEAMS, two_teams
 from tests.support.people import bearer, person
 from tests.support.web import rows, workloads
+from tests.support.web.pages import Seen
 
 
 @pytest.fixture
@@ -60,6 +62,35 @@ def test_an_ambiguous_name_lists_the_choices(why):
     rows.pod("other-1", **rows.of("Deployment/train"))
     assert "give -n one of rival, team" in why("job/train", status=2)
     assert "give one of Deployment/train, Job/train" in why("train -n team", status=2)
+
+
+def test_the_holders_of_the_gpus_are_named_to_those_who_may_see_them(run, client, monkeypatch):
+    holders = (
+        Holder("rival", "secret", "root.b", "bo", rows.GPU, 8),
+        Holder("team", "ours", "root.a", "ana", rows.GPU, 4),
+    )
+    usage = LimitUsage(rows.GPU, 16, 13, 8, holders)
+    blocker = Blocker(CauseKind.NODES, "No node has room", accelerator_usage=usage)
+    answer = Explanation("uid-big", "team", "big", "root.a", blockers=(blocker,))
+    monkeypatch.setattr(questions, "ask", lambda why: answer)
+    rows.unschedulable("big", {})
+
+    assert run("why", "big").splitlines()[2:] == [
+        "    The nodes that it could use have 16 nvidia.com/gpu, with 13 in use. It needs 8.",
+        "    8 held by rival/secret",
+        "    4 held by team/ours",
+        "    1 held by all others",
+    ]
+    member = bearer(person("mem", views="root.a"))
+    response = client.get("/api/v1/tasks/uid-big/explain/", headers=member)
+    told = response.json()["blockers"][0]["accelerators"]
+    assert (told["other_teams"], told["rest"], "secret" in response.text) == (8, 1, False)
+    page = Seen(client.get("/pods/uid-big/", headers=member | {"X-Regions": "why"}))
+    assert page.texts(".holders tbody tr") == [
+        "ours root.a ana 4 GPUs",
+        "Other teams 8 GPUs",
+        "All others 1 GPU",
+    ]
 
 
 def test_a_dry_run_says_how_many_pods_of_a_sample_job_would_start(run, tmp_path):

@@ -8,40 +8,17 @@ from playwright.sync_api import expect
 
 from scheduler import models
 from scheduler.tasks import roll_up_samples
-from tests.support.people import bearer, person
 from tests.support.store.ledger import HOUR, Term, pod
 from tests.support.web import rows
 from tests.support.web.accessibility import faults
 from tests.support.web.rows import GPU
+from tests.support.web.stored_pages import database_calls_beside_playwright, show
+
+__all__ = ["database_calls_beside_playwright", "show"]
 
 pytestmark = pytest.mark.slow
 
 NOVEMBER = "/report/?first=2023-11-01&last=2023-11-30"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def database_calls_beside_playwright():
-    """Playwright's event loop is idle while a test stores its rows, so nothing is blocked."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        yield
-
-
-@pytest.fixture
-def show(live_server, transactional_db, blank_page):
-    """Opens a page as a new viewer of the given queues."""
-
-    def show(path, queues=("root",)):
-        reader = person(f"reader-{len(readers)}")
-        readers.append(reader)
-        for queue in queues:
-            reader.roles.create(kind="viewer", queue=queue)
-        blank_page.set_extra_http_headers(bearer(reader))
-        blank_page.goto(live_server.url + path)
-        return blank_page
-
-    readers = []
-    return show
 
 
 def hours_ago(hours):

@@ -37,6 +37,7 @@ def test_a_page_is_drawn_without_the_scheduler_and_comes_back_for_the_answer(sce
     assert page.texts(".findings p") == [
         "Queue root.org has a gpu limit of 10, with 7 in use; this pod needs 8",
         "Node(s) didn't match Pod's node affinity/selector (1x)",
+        "Nothing is evicted for it: root.org.x has no guarantee.",
     ]
     holders = ["theirs root.org.y rival 5 gpu", "ours root.org.x ana 2 gpu"]
     assert page.texts(".holders tbody tr") == holders
@@ -51,11 +52,13 @@ def test_open_pages_share_an_answer_until_the_pod_is_told_something_else(scene, 
         scene.store()  # A new batch, so that only the answer is shared and not the whole region.
         shared = visit(POD, regions="why")
     assert len(scene.asked) == 1
-    assert len(shared.texts("[data-unsettled] .findings p")) == 2
+    assert len(shared.texts("[data-unsettled] .findings p")) == 3
 
     scene.world.grant("org", {"gpu": 5})
     scene.store()
-    assert visit(POD, regions="why").texts(".findings strong") == ["It fits on no node"]
+    assert visit(POD, regions="why").texts(".findings li:not(#preemption) strong") == [
+        "It fits on no node"
+    ]
 
 
 def test_a_shared_answer_is_still_narrowed_for_each_reader(scene, visit, client):
@@ -70,7 +73,7 @@ def test_a_remedy_that_was_not_tried_says_so(scene, visit):
     scene.store()
     page = visit("/pods/bad/", regions="why")
     assert page.text(".remedy h3") == "What would start it Not checked"
-    assert page.texts(".findings p") == ["<img src=x> is no quantity"]
+    assert page.texts(".findings li:not(#preemption) p") == ["<img src=x> is no quantity"]
 
 
 def test_what_runs_has_no_explanation(scene, visit):

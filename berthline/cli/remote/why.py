@@ -5,6 +5,7 @@ import click
 from berthline.cli.remote import options, targets
 from berthline.cli.remote.client import Client, Json
 from berthline.cli.remote.terminal import amount, print_json, say
+from scheduler.core.api.resources import plain
 
 
 @click.command()
@@ -41,9 +42,14 @@ def _print_explanation(name: str, answer: Json) -> None:
         say(f"{what} is reserved for this pod.")
     for blocker in answer["blockers"]:
         say(f"  {blocker['kind']}: {blocker['message']}", "yellow")
-        for holder in (blocker["quota"] or {}).get("holders", ()):
-            held = amount(blocker["resource"], holder["amount"])
-            say(f"    {held} held by {holder['namespace']}/{_title(holder)}")
+        if quota := blocker["quota"]:
+            _print_holders(blocker["resource"], quota)
+        if (usage := blocker.get("accelerators")) and usage["used"]:
+            say(
+                f"    The nodes that it could use have {usage['limit']:,} {usage['resource']},"
+                f" with {usage['used']:,} in use. It needs {usage['wanted']:,}."
+            )
+            _print_holders(usage["resource"], usage)
     if preemption := answer.get("preemption"):
         say(f"Preemption: {preemption['message']}")
     if not (remedy := answer["remedy"]):
@@ -54,6 +60,14 @@ def _print_explanation(name: str, answer: Json) -> None:
         say(f"  {step['message']}", "green")
     if remedy["note"]:
         say(remedy["note"])
+
+
+def _print_holders(resource: str, usage: Json) -> None:
+    held = [(each["amount"], f"{each['namespace']}/{_title(each)}") for each in usage["holders"]]
+    held += [(usage["other_teams"], "other teams"), (usage["rest"], "all others")]
+    for number, holder in held:
+        if number:
+            say(f"    {amount(plain(resource), number)} held by {holder}")
 
 
 def _title(holder: Json) -> str:

@@ -24,6 +24,7 @@ def populate(name, count):
     for each in (f"{name}-{number}" for number in range(count)):
         rows.queue(f"{path}.{each}", **quota, over_quota=True)
         rows.node(each, allocatable=some, allocated=some)
+        rows.gpu_node(f"g{each}", {f"{path}.{each}": 1}, 2, each, (name, each), name)
         rows.pod(each, **owned, node=name, requests=some)
         rows.skipped(f"s{each}", "user", path, each, name, **owned)
         rows.unschedulable(f"u{each}", {each: 1, name: 1}, **owned)

@@ -4,9 +4,10 @@ import json
 from datetime import timedelta
 
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from scheduler import models
-from scheduler.core.api.rows import DisagreementKind
+from scheduler.core.api.rows import AcceleratorUse, DisagreementKind
 from scheduler.models.units import to_milliseconds
 from scheduler.services import causes
 
@@ -26,6 +27,18 @@ def queue(path, **fields):
 def node(name, **fields):
     fields.setdefault("allocatable", {"cpu": 8000, "memory": 32 * GI, "pods": 110})
     return models.Node.objects.create(name=name, **fields)
+
+
+def gpu_node(name, by_queue=None, total=8, flavor="h100", domain=(), resource=GPU, **use):
+    """`use` holds the other fields of an `AcceleratorUse`, and any of the node's own."""
+    own = {key: use.pop(key) for key in ("cordoned", "taints") if key in use}
+    return node(
+        name,
+        flavor=flavor,
+        domain=list(domain),
+        accelerators={resource: asdict(AcceleratorUse(total, by_queue or {}, **use))},
+        **own,
+    )
 
 
 def pod(name, state="bound", **fields):

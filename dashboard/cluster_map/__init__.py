@@ -1,0 +1,1 @@
+"""The map of the cluster's accelerators, which static/berthline/map.js draws."""
