@@ -6,6 +6,8 @@ from functools import partial
 from typing import TypeVar
 
 from scheduler.cluster.port import Cluster, Term, Update
+from scheduler.cluster.simulator.claim_controller import ClaimController
+from scheduler.cluster.simulator.device_manifests import TEMPLATE_KIND
 from scheduler.cluster.simulator.foreign import ForeignScheduler
 from scheduler.cluster.simulator.job_controller import JobController
 from scheduler.cluster.simulator.kubelet import Kubelet
@@ -18,6 +20,7 @@ from scheduler.cluster.simulator.volumes import Volumes
 from scheduler.cluster.simulator.writes import Writes
 from scheduler.core.api.decisions import Decision, RecordEvent, RecordJobEvent
 from scheduler.core.api.events import ClusterObject, Gone, Seen, Write
+from scheduler.core.api.objects.devices import ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 
 T = TypeVar("T", bound=ClusterObject)
@@ -41,6 +44,7 @@ class SimulatedCluster(Cluster):
         self.spark = SparkDrivers(server, self.kubelet)
         ForeignScheduler(server, self.kubelet)
         Volumes(server)
+        self._claims = ClaimController(server)
         self._updates: list[Update] = []
         self._leading = False
         self._term = 0
@@ -85,7 +89,10 @@ class SimulatedCluster(Cluster):
 
     def create(self, *manifests: Manifest) -> None:
         for manifest in manifests:
-            self.server.create(manifest)
+            if manifest["kind"] == TEMPLATE_KIND:
+                self._claims.add_template(manifest)
+            else:
+                self.server.create(manifest)
 
     def keep_alive(self, template: Manifest, count: int) -> None:
         """Keep this many copies of a pod, named `<name>-0`, `<name>-1` and so on."""
@@ -99,6 +106,8 @@ class SimulatedCluster(Cluster):
         stored = self._find(kind, name)
         if isinstance(stored.object, Pod):
             self.kubelet.delete(stored.object, grace)
+        elif kind is ResourceClaim:
+            self._claims.delete(self._find(ResourceClaim, name))
         else:
             self.server.remove(stored)
 

@@ -1,14 +1,18 @@
 """A stand-in for the default scheduler.
 
-It knows resources, node selectors, a DaemonSet's node and taint keys, and it preempts by priority.
+It knows resources, node selectors, required node affinity, taint keys and simple device claims.
+It preempts by priority, but never for a device.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 
+from scheduler.cluster.simulator.claim_writes import ClaimWrites
+from scheduler.cluster.simulator.foreign_devices import choose_devices, selects
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.server import ApiServer, Stored
 from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.devices import ResourceClaim, ResourceSlice
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import CPU, add, covers, total
 
@@ -20,13 +24,15 @@ class ForeignScheduler:
     def __init__(self, server: ApiServer, kubelet: Kubelet) -> None:
         self._server = server
         self._kubelet = kubelet
+        self._claims = ClaimWrites(server)
         self._used: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self._placed: defaultdict[str, dict[str, Pod]] = defaultdict(dict)  # By node, then UID.
         self._waiting: dict[str, Pod] = {}
         self._nominated: dict[str, Pod] = {}
         self._pass_planned = False
         server.watch(Pod, self._changed)
-        server.watch(Node, lambda *_: self._plan_pass())
+        for kind in (Node, ResourceClaim, ResourceSlice):
+            server.watch(kind, lambda *_: self._plan_pass())
 
     def _changed(self, before: Pod | None, after: Pod | None) -> None:
         if before:
@@ -56,8 +62,12 @@ class ForeignScheduler:
             if not (stored := self._server.current(pod)):
                 continue
             nodes = [node for node in all_nodes if _accepts(node, pod)]
+            if pod.constraints.device_claims:
+                nodes = [node for node in nodes if choose_devices(self._server, pod, node)]
             nodes.sort(key=lambda node: self._used[node.name].get(CPU, 0))
             if node := next((node for node in nodes if self._has_room(node, pod)), None):
+                if devices := choose_devices(self._server, pod, node):
+                    self._claims.reserve(devices)
                 self._kubelet.bind(stored, node.name, {})
             else:
                 self._mark_unschedulable(stored, self._preempt(pod, nodes), len(all_nodes))
@@ -110,7 +120,7 @@ def _accepts(node: Node, pod: Pod) -> bool:
     tolerated = {toleration.key for toleration in pod.constraints.tolerations}
     return (
         not node.cordoned
-        and pod.required_node in ("", node.name)
+        and selects(pod.constraints.node_affinity, node)
         and all(t.key in tolerated for t in node.taints if t.effect != "PreferNoSchedule")
         and pod.constraints.node_selector.matches(node.labels)
     )

@@ -4,9 +4,11 @@ from collections import deque
 from collections.abc import Callable
 from typing import assert_never
 
-from scheduler.cluster import names, placeholders
+from scheduler.cluster import encode, names, placeholders
 from scheduler.cluster.decode import admission_annotation
+from scheduler.cluster.decode.podspec import REQUIRED
 from scheduler.cluster.simulator.budgets import Budgets
+from scheduler.cluster.simulator.claim_writes import ClaimWrites
 from scheduler.cluster.simulator.job_controller import JobController
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.manifests import Manifest
@@ -16,6 +18,7 @@ from scheduler.core.api import decisions
 from scheduler.core.api.decisions import Decision, RecordEvent, RecordJobEvent
 from scheduler.core.api.events import Refused, Write
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.api.objects.selectors import NodeTerm
 from scheduler.core.api.objects.storage import Claim, Volume
 
 EVENTS_KEPT = 10_000
@@ -23,9 +26,11 @@ REFUSALS: dict[type, Write] = {
     decisions.Bind: Write.START,
     decisions.Admit: Write.START,
     decisions.BindVolumes: Write.VOLUMES,
+    decisions.ReserveClaims: Write.CLAIMS,
     decisions.Evict: Write.EVICTION,
     decisions.CreatePlaceholder: Write.PLACEHOLDER,
 }
+ClaimDecision = decisions.ReserveClaims | decisions.ReleaseClaim | decisions.DeleteExtendedClaim
 
 
 def subject_of(decision: Decision) -> Pod:
@@ -47,6 +52,7 @@ class Writes:
         self._kubelet = kubelet
         self._jobs = jobs
         self._budgets = Budgets(server)
+        self._claims = ClaimWrites(server)
         self._notify = notify
         self.events: deque[RecordEvent] = deque(maxlen=EVENTS_KEPT)
         self.job_events: deque[RecordJobEvent] = deque(maxlen=EVENTS_KEPT)
@@ -55,16 +61,29 @@ class Writes:
     def carry_out(self, decision: Decision) -> None:
         pod = subject_of(decision)
         stored = self._server.current(pod)
-        if not stored or stored.finished:
+        if (not stored or stored.finished) and not isinstance(decision, ClaimDecision):
             return  # The watch has already reported that the pod is gone.
         write = REFUSALS.get(type(decision))
         try:
             if write and self.planned_refusals[write]:
                 raise RefusalError(self.planned_refusals[write].popleft())
-            self._apply(decision, stored)
+            if stored:
+                self._apply(decision, stored)
+            elif isinstance(decision, ClaimDecision):
+                self._write_claims(decision)
         except RefusalError as refusal:
             assert write
             self._notify(Refused(write, pod.uid, str(refusal)))
+
+    def _write_claims(self, decision: ClaimDecision) -> None:
+        """A claim outlasts its pod, so these writes are answered even if the pod has gone."""
+        match decision:
+            case decisions.ReserveClaims():
+                self._claims.reserve(decision)
+            case decisions.ReleaseClaim():
+                self._claims.release(decision)
+            case decisions.DeleteExtendedClaim():
+                self._claims.delete(decision)
 
     def _apply(self, decision: Decision, stored: Stored[Pod]) -> None:
         pod = stored.object
@@ -75,12 +94,11 @@ class Writes:
                     self._kubelet.bind(stored, node, recorded)
                     note = f"Successfully assigned {pod.full_name} to {node}"
                     self.events.append(RecordEvent(pod, "Scheduled", note))
-            case decisions.Admit(_, admission):
-                gates = [{"name": gate} for gate in pod.gates if gate != QUOTA_GATE]
-                metadata = {"annotations": {names.ADMISSION: admission_annotation(admission)}}
-                self._server.patch(
-                    stored, {"metadata": metadata, "spec": {"schedulingGates": gates}}
-                )
+            case decisions.Admit(_, admission, narrowing):
+                if QUOTA_GATE in pod.gates:  # Otherwise its affinity can no longer be changed.
+                    metadata = {"annotations": {names.ADMISSION: admission_annotation(admission)}}
+                    spec = _admitted_spec(stored, narrowing)
+                    self._server.patch(stored, {"metadata": metadata, "spec": spec})
             case decisions.BindVolumes(_, node, claims):
                 for claim, volume in claims:
                     self._bind_claim(claim, volume, node)
@@ -118,7 +136,7 @@ class Writes:
                 | decisions.ReleaseClaim()
                 | decisions.DeleteExtendedClaim()
             ):
-                pass
+                self._write_claims(decision)
             case _:
                 assert_never(decision)
 
@@ -135,3 +153,12 @@ class Writes:
         if not stored or stored.object.version != seen.version:
             raise RefusalError(f"{seen.key} has been modified or deleted")
         self._server.patch(stored, patch)
+
+
+def _admitted_spec(stored: Stored[Pod], narrowing: tuple[NodeTerm, ...]) -> Manifest:
+    gates = [{"name": gate} for gate in stored.object.gates if gate != QUOTA_GATE]
+    if not narrowing:
+        return {"schedulingGates": gates}
+    affinity = stored.manifest["spec"].get("affinity", {}).get("nodeAffinity", {})
+    terms = affinity.get(REQUIRED, {}).get("nodeSelectorTerms", ())
+    return {"schedulingGates": gates, "affinity": encode.narrowed_affinity(terms, narrowing)}
