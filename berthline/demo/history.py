@@ -17,10 +17,10 @@ from berthline.demo.usage import DAY, PROFILES, Load, Profile, loads
 from scheduler import models
 from scheduler.accounting import roll_up
 from scheduler.cluster.simulator.demo import QUEUES, workload
-from scheduler.cluster.simulator.demo.machines import GPU
+from scheduler.cluster.simulator.demo.machines import GPU, H100
 from scheduler.config import dump, find_queue, put_queue, read
 from scheduler.core.api.config import Config
-from scheduler.core.api.resources import CPU, add
+from scheduler.core.api.resources import CPU, add, with_flavor
 from scheduler.core.api.rows import EvictionRow, EvictionRule, Party
 from scheduler.db import bulk
 from scheduler.models.history import Resolution
@@ -36,7 +36,7 @@ EVICTIONS = 12
 _EDITS = (
     (0.6, "backfills have fallen behind", workload.FEATURES, {CPU: 112_000}),
     (12, "vision has a paper due", workload.VISION, {GPU: 96}),
-    (33, "the H100 pool has grown", workload.LLM, {GPU: 40}),
+    (33, "the H100 pool has grown", workload.LLM, {with_flavor(GPU, H100): 40}),
     (61, "more room for the nightly jobs", workload.ETL, {CPU: 900_000}),
 )
 
@@ -115,7 +115,7 @@ def _samples(at: int, step: Iterable[Load]) -> Iterator[Sample]:
         pending: dict[str, int] = {}
         starts, total_wait, longest_wait = 0, 0.0, 0.0
         for load in own:
-            add(allocated, load.profile.requests, load.running)
+            add(allocated, load.profile.cost, load.running)
             if load.waiting:
                 add(pending, load.profile.requests, load.waiting)
             if load.starts:
@@ -128,7 +128,7 @@ def _write_ledger(runs: Iterable[Run], today: int) -> None:
     """Writes today's usage as intervals and earlier days as totals, as retention leaves them."""
     totals: Counter[roll_up.TotalKey] = Counter()
     intervals = []
-    requests = {profile: json.dumps(profile.requests) for profile in PROFILES}
+    requests = {profile: json.dumps(profile.cost) for profile in PROFILES}
     for serial, (at, seconds, user, (profile, running, *_)) in enumerate(runs):
         queue = profile.team.queue
         if at < today:
@@ -137,7 +137,10 @@ def _write_ledger(runs: Iterable[Run], today: int) -> None:
             )
         elif running:
             uid, held = f"simulated-{serial}", profile.held_by(running)
-            intervals.append(Interval(serial, uid, queue, user, held, at, at + seconds))
+            interval = Interval(serial, uid, queue, user, held, at, at + seconds)
+            intervals.append(
+                replace(interval, namespace=profile.team.namespace, workload=profile.workload)
+            )
     roll_up.add_totals(totals)
     ledger.write(intervals, epoch=0)
     models.LedgerHorizon.objects.create(intervals=today * 1000)
@@ -163,5 +166,6 @@ def _evictions(now: int, configs: list[Config], random: Random) -> Iterator[Evic
 def _party(name: str, profile: Profile, pods: int, config: Config) -> Party:
     team, spec = profile.team, find_queue(config, profile.team.queue)
     assert spec
-    pod = name, team.namespace, name, name, team.users[0], 0, profile.requests
-    return Party(*pod, team.queue, profile.held_by(pods), spec.quota.guaranteed, spec.quota.max)
+    pod = name, team.namespace, name, name, team.users[0], 0, profile.cost
+    queue = team.queue, profile.held_by(pods), spec.quota.guaranteed, spec.quota.max
+    return Party(*pod, *queue, workload=profile.workload)

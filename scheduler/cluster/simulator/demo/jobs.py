@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from scheduler.cluster import names
-from scheduler.cluster.simulator import foreign, manifests
+from scheduler.cluster.simulator import device_manifests, foreign, manifests
 from scheduler.cluster.simulator.cluster import SimulatedCluster
-from scheduler.cluster.simulator.demo.machines import GPU, POOL
+from scheduler.cluster.simulator.demo.machines import GPU, GPU_DRIVER, POOL, RACK
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.server import address_of
 from scheduler.cluster.simulator.spark import SparkApplication
@@ -130,11 +130,23 @@ def on_gpus(pool: str, gpus: int) -> dict[str, Any]:
     }
 
 
+def on_claimed_gpus(claim: Manifest) -> dict[str, Any]:
+    """The fields of a pod that gets its GPUs through this claim or template."""
+    return device_manifests.using(claim) | {"tolerations": [{"key": GPU, "operator": "Exists"}]}
+
+
+def scoring(run: Run) -> None:
+    """Submit a Job whose pods each get a claim of their own, from a template."""
+    template = device_manifests.claim_template("two-gpus", GPU_DRIVER, 2, run.team.namespace)
+    run.cluster.create(template)
+    run.create(Job, manifests.job(run.template("", 8, **on_claimed_gpus(template)), run.size))
+
+
 def training(pool: str, gpus: int, **fields: Any) -> Callable[[Run], None]:
-    """Return a function that submits an Indexed Job whose pods are a gang of GPU workers."""
+    """Return a function that submits an Indexed Job whose pods are a gang within one rack."""
 
     def submit(run: Run) -> None:
-        gang = {names.GANG_SIZE: "all"}
+        gang = {names.GANG_SIZE: "all", names.TOPOLOGY_REQUIRED: RACK}
         template = run.template("", gpus * 4, annotations=gang, **on_gpus(pool, gpus), **fields)
         run.create(Job, manifests.job(template, run.size, completionMode="Indexed"))
 
@@ -143,8 +155,8 @@ def training(pool: str, gpus: int, **fields: Any) -> Callable[[Run], None]:
 
 def training_on_a_failing_node(run: Run) -> None:
     """Submit a gang with no application id, and soon take one of its nodes out of service."""
-    training("l40", 4, app="")(run)
-    cluster, node = run.cluster, "l40-002"
+    training("tuning", 4, app="")(run)
+    cluster, node = run.cluster, "tuning-002"
 
     def cordon(unschedulable: bool) -> None:
         cluster.patch(node, {"spec": {"unschedulable": unschedulable}}, Node)

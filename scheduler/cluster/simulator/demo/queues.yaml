@@ -1,6 +1,12 @@
 # The queues of the demo's simulated company.
 partitions:
   - name: default
+    flavors:
+      - name: a100
+        nodelabels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}
+      - name: h100
+        nodelabels: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}
+    topology: [topology.kubernetes.io/zone, example.com/rack]
     placementrules:
       - name: provided
       - name: user
@@ -52,6 +58,9 @@ partitions:
                 resources:
                   guaranteed: {vcore: 100, memory: 400Gi}
                   max: {vcore: 160, memory: 640Gi}
+              - name: serving
+                resources:
+                  max: {nvidia.com/gpu@h100: 12}
           - name: research
             properties:
               preemption.delay: 5s
@@ -61,19 +70,19 @@ partitions:
             queues:
               - name: vision
                 resources:
-                  guaranteed: {nvidia.com/gpu: 96}
-                  max: {nvidia.com/gpu: 128}
+                  guaranteed: {nvidia.com/gpu@a100: 96}
+                  max: {nvidia.com/gpu: 128, nvidia.com/gpu@h100: 16}
               - name: sweeps
                 properties:
                   reservation.delay: 5m
                 resources:
-                  guaranteed: {nvidia.com/gpu: 32}
-                  max: {nvidia.com/gpu: 192}
+                  guaranteed: {nvidia.com/gpu@a100: 32}
+                  max: {nvidia.com/gpu: 192, nvidia.com/gpu@h100: 0}
               - name: llm
                 properties:
                   reservation.delay: 10s
                 resources:
-                  max: {nvidia.com/gpu: 96}
+                  max: {nvidia.com/gpu@h100: 96}
           - name: platform
             resources:
               guaranteed: {vcore: 200, memory: 800Gi}

@@ -1,6 +1,7 @@
 """Who submits what in the demo, and how often."""
 
 import itertools
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
@@ -8,11 +9,11 @@ from typing import NamedTuple
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.podspec import REQUIRED
-from scheduler.cluster.simulator import foreign, manifests
+from scheduler.cluster.simulator import device_manifests, foreign, manifests
 from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.cluster.simulator.demo import jobs
 from scheduler.cluster.simulator.demo.jobs import Run, Team
-from scheduler.cluster.simulator.demo.machines import POOL
+from scheduler.cluster.simulator.demo.machines import GPU_DRIVER, POOL
 
 ETL = Team("analytics", "root.analytics.etl", "data-eng", ("airflow", "dagster"))
 ADHOC = Team("analytics", "root.analytics.adhoc", "analysts", ("ana", "raj", "mei"))
@@ -20,6 +21,7 @@ INTERNS = Team("analytics", "root.analytics.adhoc", "interns", ("tom", "ines"))
 REPORTS = Team("analytics", "root.analytics.reports", "finance", ("reporter",))
 RAY = Team("ml", "root.ml.ray", "ml-eng", ("sofia", "kwame", "yuki"))
 FEATURES = Team("ml", "root.ml.features", "ml-eng", ("feature-store",))
+SERVING = Team("ml", "root.ml.serving", "ml-eng", ("model-server",))
 VISION = Team("research", "root.research.vision", "vision", ("lena", "omar"))
 SWEEPS = Team("research", "root.research.sweeps", "automl", ("noor",))
 LLM = Team("research", "root.research.llm", "language", ("ivan", "priya"))
@@ -52,14 +54,15 @@ STREAMS = (
     Stream("backfill", FEATURES, jobs.batch, (24, 32), (30, 45), every=24, kept=90, at_once=2),
     Stream("build", CI, jobs.build, (3, 5), (12, 20), every=10, kept=60, at_once=2),
     Stream("notebook", NOTEBOOKS, jobs.notebook, (1, 1), (60, 120), every=25, kept=130, at_once=4),
-    # The sweep fills the A100 nodes, so each of these jobs must preempt to get its queue's
-    # guarantee.
+    Stream("score", SERVING, jobs.scoring, (2, 4), (20, 30), every=35, kept=70),
+    # The sweep fills the pool a100, so each of these jobs must preempt within one rack to get its
+    # queue's guarantee.
     Stream("detector", VISION, jobs.training("a100", 4), (8, 12), (25, 30), 60, kept=55, first=6),
-    # Three of the eight H100 nodes are busy when the eight-pod `pretrain` gang arrives, so it waits
-    # and reserves nodes.
+    # Three of the pool's eight nodes are busy when the eight-pod `pretrain` gang arrives, so it
+    # waits and reserves nodes.
     Stream("evaluate", LLM, jobs.training("h100", 8), (3, 3), (85, 85), every=120, kept=100),
     Stream("pretrain", LLM, jobs.job_set("h100", 8), (8, 8), (30, 30), 120, kept=116, first=2),
-    # This gang needs all four L40 nodes and loses one, so it is broken until its queue's
+    # This gang needs all four nodes of its pool and loses one, so it is broken until its queue's
     # `gang.recovery.timeout` has passed. It starts again when the node is back.
     Stream("finetune", VISION, jobs.training_on_a_failing_node, (4, 4), (62, 62), 120, kept=116),
 )
@@ -90,11 +93,22 @@ def _keep_standing_work(cluster: SimulatedCluster) -> None:
 
     def keep(team: Team, name: str, count: int, cores: int, **fields: object) -> None:
         run = Run(cluster, name, team, team.users[0], count, 0)
-        cluster.keep_alive(run.template("pod", cores, lifetime=None, **fields), count)
+        # A Deployment's ReplicaSet is named after it and the hash of its template.
+        digest = f"{zlib.crc32(name.encode()):08x}"
+        labels = {names.TEMPLATE_HASH: digest}
+        template = run.template(digest, cores, lifetime=None, labels=labels, **fields)
+        cluster.keep_alive(template, count)
 
     apart = {"topologyKey": names.ZONE, "labelSelector": {"matchLabels": {names.APP_ID: "broker"}}}
     missing_claim = {"name": "data", "persistentVolumeClaim": {"claimName": "embeddings"}}
     keep(SWEEPS, "sweep", 48, 16, **jobs.on_gpus("a100", 4))
+    # This pod takes all of its node's CPU, and so strands the node's other three GPUs.
+    keep(VISION, "renderer", 1, 32, **jobs.on_gpus("render", 1))
+    own = device_manifests.claim_template("one-gpu", GPU_DRIVER, 1, SERVING.namespace)
+    shared = device_manifests.resource_claim("embedder", GPU_DRIVER, 1, SERVING.namespace)
+    cluster.create(own, shared)
+    keep(SERVING, "chat", 5, 4, **jobs.on_claimed_gpus(own))
+    keep(SERVING, "embedder", 3, 1, **jobs.on_claimed_gpus(shared))
     keep(SERVICES, "gateway", 24, 2)
     keep(SERVICES, "ingress", 6, 2, schedulerName=foreign.NAME)
     keep(SERVICES, "broker", 4, 4, affinity={"podAntiAffinity": {REQUIRED: [apart]}})

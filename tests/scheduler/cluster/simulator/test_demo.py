@@ -45,6 +45,7 @@ def assert_lively(demo):
     assert any("5 of 8" in task.message for task in tasks)
     assert {GangState.STARTED, GangState.BROKEN} <= {gang.state for gang in gangs}
     assert {task.workload.kind for task in tasks if task.workload} >= {
+        "Deployment",
         "Job",
         "JobSet",
         "RayCluster",
@@ -73,6 +74,21 @@ def test_every_page_has_something_within_twenty_seconds():
     assert any(task.state is TaskState.GATED for task in tasks)
     assert any(queue.dynamic for queue in queues.values())
     assert queues["root.ml.ray"].allocated["cpu"] > queues["root.ml.ray"].guaranteed["cpu"]
+
+
+def test_gpus_are_used_by_model_and_a_gang_keeps_to_its_rack():
+    demo = Demo()
+
+    demo.run(20)
+
+    root = {row.path: row for row in demo.rows("queues")}["root"]
+    assert {"nvidia.com/gpu@a100", "nvidia.com/gpu@h100"} <= root.allocated.keys()
+    domains = {row.node.name: row.domain for row in demo.rows("nodes")}
+    placed = demo.cluster.placed()
+    assert len({domains[placed[name]] for name in placed if name.startswith("detector")}) == 1
+    assert ("Deployment", "broker") in {
+        (task.workload.kind, task.workload.name) for task in demo.rows("tasks") if task.workload
+    }
 
 
 def test_two_runs_are_alike():
