@@ -23,6 +23,14 @@ NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
 EVENTS = "/api/v1/namespaces/default/events"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/default/leases"
+CLAIMS = "/apis/resource.k8s.io/v1/namespaces/default/resourceclaims"
+COLLECTIONS = {
+    "Node": NODES,
+    "Pod": PODS,
+    "DeviceClass": "/apis/resource.k8s.io/v1/deviceclasses",
+    "ResourceSlice": "/apis/resource.k8s.io/v1/resourceslices",
+    "ResourceClaim": CLAIMS,
+}
 IN_FLIGHT = 64
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 _WRITES = {"POST", "PUT", "PATCH", "APPLY", "DELETE"}
@@ -81,8 +89,7 @@ class Client:
             await asyncio.sleep(0.1)
 
     async def create(self, manifest: Manifest) -> None:
-        path = NODES if manifest["kind"] == "Node" else PODS
-        await self.send("POST", path, manifest, _METADATA.format(""))
+        await self.send("POST", COLLECTIONS[manifest["kind"]], manifest, _METADATA.format(""))
 
     async def read(self, method: str, path: str) -> Manifest:
         return msgspec.json.decode(await self.send(method, path), type=Manifest)

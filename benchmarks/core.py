@@ -16,12 +16,14 @@ from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.config import read
 from scheduler.core.api.decisions import Bind
 from scheduler.core.api.events import ClusterObject, Configured, Seen
+from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.options import Options
 from scheduler.core.scheduler import Scheduler
 from scheduler.engine.engine import REPORT_EVERY, Engine
 from tests.support.stepping import FakeClock, MemoryStore
 
 JOB = 10  # Small, so that each of ten times the queues has work.
+GANGS = 4
 CHURN_NODES = 100
 CHURN_PER_SECOND = 10
 CHURN_LIFETIME = 120
@@ -41,8 +43,7 @@ def decide(nodes: int, pods: int, queues: int) -> Figures:
     while core.busy:
         now = time.time()
         binds = [each for each in core.cycle(now) if isinstance(each, Bind)]
-        landed = (replace(each.pod, node=each.node, admission=each.admission) for each in binds)
-        core.handle(map(Seen, landed), now)
+        core.handle(map(_landed, binds), now)
         bound += len(binds)
         if not core.busy or time.process_time() - reported > REPORT_EVERY:
             core.report()
@@ -51,6 +52,31 @@ def decide(nodes: int, pods: int, queues: int) -> Figures:
     if bound != pods:
         raise RuntimeError(f"The core placed {bound:,} of {pods:,} pods")
     return {"pods_per_s": pods / seconds, "decision_us": 1e6 * seconds / pods, "memory_mib": grown}
+
+
+def place_gangs(nodes: int, members: int, required: bool) -> Figures:
+    """Gangs arrive one after the other at a core that already knows the nodes."""
+    raise_gc_thresholds()
+    scene = scenes.large_gangs(nodes, GANGS, members, required=required)
+    configured, objects = Configured(read(scene.queue_file().encode()).config), _decoded(scene)
+    core = Scheduler(Options())
+    core.restore(configured, objects[:nodes], time.time())
+    core.cycle(time.time())
+    blocks = {each.name: each.labels[scenes.BLOCK] for each in objects if isinstance(each, Node)}
+    gc.freeze()
+    seconds = 0.0
+    for first in range(nodes, len(objects), members):
+        began = time.process_time()
+        core.handle(map(Seen, objects[first : first + members]), time.time())
+        binds: list[Bind] = []
+        while core.busy:
+            binds += (each for each in core.cycle(time.time()) if isinstance(each, Bind))
+        seconds += time.process_time() - began
+        spanned = len({blocks[each.node] for each in binds})
+        if len(binds) != members or (required and spanned != 1):
+            raise RuntimeError(f"The core placed {len(binds)} of {members} in {spanned} blocks")
+        core.handle(map(_landed, binds), time.time())
+    return {"gang_ms": 1000 * seconds / GANGS}
 
 
 def churn(minutes: int) -> Figures:
@@ -76,6 +102,10 @@ def churn(minutes: int) -> Figures:
     if len(cluster.pods()) - len(cluster.placed()) > CHURN_PER_SECOND:
         raise RuntimeError("The core fell behind the churn")
     return {"blocks_halfway": held[0], "blocks_at_end": held[1], "memory_mib": _memory_mib()}
+
+
+def _landed(bind: Bind) -> Seen:
+    return Seen(replace(bind.pod, node=bind.node, admission=bind.admission))
 
 
 def _decoded(scene: scenes.Scene) -> list[ClusterObject]:

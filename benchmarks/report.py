@@ -13,7 +13,10 @@ from benchmarks.targets import TARGETS
 
 COLOURS = {BERTHLINE: "#0b6bcb", PEER: "#e08a1e", BASELINE: "#9aa3ad"}
 PANELS = {
-    "pods_per_s": ("Pods bound a second (more is better)", ("plain", "constrained", "distinct")),
+    "pods_per_s": (
+        "Pods bound a second (more is better)",
+        ("plain", "constrained", "distinct", "claims"),
+    ),
     "p99_ms": ("Creation to binding, p99 in ms (less is better)", ("steady", "blocked")),
 }
 

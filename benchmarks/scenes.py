@@ -9,6 +9,7 @@ from benchmarks.validity import Amounts
 from scheduler.cluster import names
 from scheduler.cluster.simulator import manifests
 from scheduler.cluster.simulator.manifests import Manifest
+from tests.support.kubernetes.devices import claim, device_class, node_slice, uses
 
 CORES = 32  # Of a node.
 SLOTS = 4  # How many large pods fill a node.
@@ -16,6 +17,10 @@ ZONES = 10
 TEAMS = 10
 JOB = 50  # Pods in an application.
 GANG = 8
+GPUS = 8  # Of a node that has any.
+BLOCK, RACK = "example.com/block", "example.com/rack"
+BLOCKS = 8
+RACK_SIZE = 25
 FULLNESS = 0.95
 HOLDER = "holder"  # The pod that keeps a queue full.
 AMPLE = {"cpu": "1000000"}  # A quota that is checked but never reached.
@@ -27,6 +32,8 @@ class Scene(Struct, frozen=True):
     quotas: Mapping[str, Amounts]  # By the path of each leaf.
     startable: int = 0  # How many of the waiting pods a scheduler must bind.
     guarantees: Mapping[str, Amounts] = field(default_factory=dict)
+    devices: list[Manifest] = []  # Device classes, resource slices and resource claims.
+    topology: tuple[str, ...] = ()
 
     @property
     def running(self) -> dict[str, Manifest]:
@@ -46,7 +53,9 @@ class Scene(Struct, frozen=True):
         ]
         root = {"name": "root", "submitacl": "*", "queues": leaves}
         waits = {"properties": {"preemption.delay": "1s"}} if self.guarantees else {}
-        return yaml.safe_dump({"partitions": [{"name": "default", "queues": [root | waits]}]})
+        levels = {"topology": list(self.topology)} if self.topology else {}
+        partition = {"name": "default", "queues": [root | waits], **levels}
+        return yaml.safe_dump({"partitions": [partition]})
 
 
 def plain(nodes: int, pods: int, teams: int = TEAMS, job: int = JOB) -> Scene:
@@ -84,6 +93,45 @@ def distinct(nodes: int, pods: int) -> Scene:
         for index in range(pods)
     ]
     return Scene(_nodes(nodes), pending, _teams(), pods)
+
+
+def claims(nodes: int, pods: int) -> Scene:
+    """Each pod has a claim of its own for one GPU."""
+    scene = plain(nodes, pods)
+    devices = [device_class(), *(node_slice(f"node-{index}", GPUS) for index in range(nodes))]
+    for pod in scene.pods:
+        pod["spec"] |= uses(pod["metadata"]["name"])
+        devices.append(claim(pod["metadata"]["name"]))
+    return structs.replace(scene, devices=devices)
+
+
+def large_gangs(nodes: int, gangs: int, members: int, *, required: bool) -> Scene:
+    """Each member takes a whole node's GPUs. A gang that requires it must stay within one block."""
+    gpus = {"nvidia.com/gpu": str(GPUS)}
+    topology = {names.TOPOLOGY_REQUIRED: BLOCK} if required else {}
+    machines = [
+        manifests.node(
+            f"node-{index}",
+            str(CORES),
+            "128Gi",
+            extra=gpus,
+            labels={BLOCK: f"block-{index % BLOCKS}", RACK: f"rack-{index // BLOCKS // RACK_SIZE}"},
+        )
+        for index in range(nodes)
+    ]
+    pods = [
+        manifests.pod(
+            f"pod-{gang}-{rank}",
+            queue=_team(gang),
+            app=f"gang-{gang}",
+            extra=gpus,
+            labels={names.JOB_COMPLETION_INDEX: str(rank)},
+            annotations={names.GANG_SIZE: str(members), **topology},
+        )
+        for gang in range(gangs)
+        for rank in range(members)
+    ]
+    return Scene(machines, pods, _teams(), len(pods), topology=(BLOCK, RACK) if required else ())
 
 
 def nearly_full(nodes: int) -> Scene:

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from benchmarks.client import NODES, PODS, Client, WatchLog, connect, for_each
+from benchmarks.client import CLAIMS, COLLECTIONS, NODES, PODS, Client, WatchLog, connect, for_each
 from benchmarks.progress import console, wait_for_count
 from benchmarks.scenes import Scene
-from benchmarks.validity import Placement, violations
+from benchmarks.validity import Placement, device_violations, violations
 from scheduler.cluster.simulator.manifests import Manifest
 from tests.support.control_plane import ControlPlane, control_plane
 
@@ -52,6 +52,8 @@ class Stage(Struct, frozen=True):
             for name, pod in pods.items()
         ]
         found = violations(self.scene.nodes, placements, self.scene.quotas)
+        if self.scene.devices:
+            found += device_violations(listed, (await self.client.read("GET", CLAIMS))["items"])
         # Where pods are evicted they are all of one size, so each start needs one victim.
         if (evicted := len(deleted_at) - len(deleted)) > self.scene.startable:
             found.append(f"eviction: {evicted} pods made way for {self.scene.startable}")
@@ -69,7 +71,7 @@ class Snapshot(Struct, frozen=True):
             shutil.copytree(self.etcd, folder / "etcd")
             with control_plane(folder) as plane:
                 async with connect(plane.kube) as client:
-                    await asyncio.gather(client.warm(NODES), client.warm(PODS))
+                    await asyncio.gather(*map(client.warm, COLLECTIONS.values()))
                     held = await client.count(NODES), await client.count(PODS)
                     if held != (len(self.scene.nodes), len(self.scene.pods)):
                         raise RuntimeError(f"The copy of etcd holds {held}, not {self.scene.size}")
@@ -81,7 +83,7 @@ class Snapshot(Struct, frozen=True):
 @asynccontextmanager
 async def snapshot_of(scene: Scene) -> AsyncIterator[Snapshot]:
     console.log(f"Creating {scene.size}")
-    manifests, created = scene.nodes + scene.pods, 0
+    manifests, created = scene.nodes + scene.devices + scene.pods, 0
 
     async def create(manifest: Manifest) -> None:
         nonlocal created

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from benchmarks.contenders import BASELINE, BERTHLINE, PEER
 from benchmarks.results import Results, series
-from benchmarks.workloads import MORE_NODES, MORE_PODS, MORE_QUEUES, USUAL
+from benchmarks.workloads import ANYWHERE, IN_ONE_BLOCK, MORE_NODES, MORE_PODS, MORE_QUEUES, USUAL
 from scheduler.cluster.kubernetes.election.leader_elector import LeaseTimings
 
 Source = tuple[str, str, str]  # A workload, a contender or case, and a figure.
@@ -62,6 +62,7 @@ TARGETS = (
     Target("Plain backlog", "at least", 3, *_beside_peer("plain", _RATE)),
     Target("With affinity and spread", "at least", 8, *_beside_peer("constrained", _RATE)),
     Target("Pods that all differ", "at least", 2, *_beside_peer("distinct", _RATE)),
+    Target("Pods with one claim each", "at least", 2, *_beside_peer("claims", _RATE)),
     Target("Creation to binding, p99", "at most", 1, *_beside_peer("steady", "p99_ms")),
     Target(
         "The same behind blocked pods",
@@ -79,6 +80,11 @@ TARGETS = (
     Target("Ten times the queues: a decision", "at most", 2, *_beside_usual(MORE_QUEUES, _COST)),
     Target("Ten times the queues: memory", "at most", 10, *_beside_usual(MORE_QUEUES, _MEMORY)),
     Target("Ten times the nodes: a decision", "at most", 3, *_beside_usual(MORE_NODES, _COST)),
+    Target(
+        "A gang with a required topology",
+        *("at most", 3, "x without one"),
+        *(("topology", IN_ONE_BLOCK, "gang_ms"), ("topology", ANYWHERE, "gang_ms")),
+    ),
     Target("Idle: CPU", "under", 5, "% of a core", _ours("blocked", "idle_cpu_percent")),
     Target("Idle: writes but the Lease's", "at most", 0, "", _ours("blocked", "idle_writes")),
     Target(

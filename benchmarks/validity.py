@@ -41,6 +41,23 @@ def violations(
     ]
 
 
+def device_violations(pods: Sequence[Manifest], claims: Sequence[Manifest]) -> Iterator[str]:
+    """Each pool is named after its node, and each claim after the one pod that uses it."""
+    statuses = {_name(claim): claim["status"] for claim in claims}
+    holders: dict[tuple[str, str], str] = {}
+    for pod in pods:
+        status = statuses[_name(pod)]
+        if [each["name"] for each in status.get("reservedFor", ())] != [_name(pod)]:
+            yield f"claim: {_name(pod)} is bound, but its claim is not reserved for it"
+        for result in status.get("allocation", {}).get("devices", {}).get("results", ()):
+            if result["pool"] != _node(pod):
+                yield f"claim: {_name(pod)} is on {_node(pod)}, but its device is not"
+            if (
+                other := holders.setdefault((result["pool"], result["device"]), _name(pod))
+            ) != _name(pod):
+                yield f"device: {_name(pod)} and {other} have the same one"
+
+
 def _excesses(
     rule: str,
     placements: Sequence[Placement],

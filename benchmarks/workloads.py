@@ -15,10 +15,11 @@ from benchmarks.stage import snapshot_of
 from benchmarks.steady import flow
 
 WORKLOADS = (
-    *("plain", "constrained", "distinct", "steady", "blocked"),
-    *("gangs", "preemption", "core", "churn"),
+    *("plain", "constrained", "distinct", "claims", "steady", "blocked"),
+    *("gangs", "preemption", "core", "topology", "churn"),
 )
 USUAL, MORE_PODS, MORE_QUEUES, MORE_NODES = "usual", "10x pods", "10x queues", "10x nodes"
+ANYWHERE, IN_ONE_BLOCK = "no topology", "required topology"
 
 Measured = AsyncIterator[tuple[str, str, Figures]]  # A size, a contender or case, and one repeat.
 
@@ -50,6 +51,8 @@ def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
             )
         case "distinct":
             return _bursts(scenes.distinct(node_count, plan.pods or plan.scaled(5000)), plan, *both)
+        case "claims":
+            return _bursts(scenes.claims(plan.nodes(500), plan.scaled(3500)), plan, *both)
         case "steady":
             return _steady(scenes.nearly_full(plan.nodes(500)), plan, _rate(plan, earlier))
         case "blocked":
@@ -61,6 +64,8 @@ def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
             return _bursts(scenes.preemption(plan.nodes(200)), plan, BERTHLINE)
         case "core":
             return _core(plan)
+        case "topology":
+            return _topology(plan)
         case "churn":
             return _churn(plan.scaled(60))
     raise ValueError(f"There is no workload named {workload}")
@@ -103,6 +108,13 @@ async def _core(plan: Plan) -> Measured:
     size = f"{nodes:,} nodes, {pods:,} pods, {queues:,} queues"
     for case in [*cases] * plan.repeats:
         yield size, case, _in_a_new_process(core.decide, *cases[case])
+
+
+async def _topology(plan: Plan) -> Measured:
+    nodes, members = plan.nodes(5000), plan.scaled(512, least=2)
+    size = f"{nodes:,} nodes, gangs of {members:,}"
+    for case in [ANYWHERE, IN_ONE_BLOCK] * plan.repeats:
+        yield size, case, _in_a_new_process(core.place_gangs, nodes, members, case == IN_ONE_BLOCK)
 
 
 async def _churn(minutes: int) -> Measured:

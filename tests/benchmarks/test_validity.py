@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks import scenes
-from benchmarks.validity import Placement, violations
+from benchmarks.validity import Placement, device_violations, violations
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +51,26 @@ def test_a_queue_over_its_quota_is_caught():
     scene, quotas = scenes.plain(nodes=3, pods=3), {"root.team-0": {"cpu": "200m"}}
     assert judge(scene, {0: 0, 1: 1}, quotas) == set()
     assert judge(scene, {0: 0, 1: 1, 2: 2}, quotas) == {"quota"}
+
+
+@pytest.mark.parametrize(
+    ("pool", "device", "consumer", "found"),
+    [
+        ("node-0", "d1", "pod-1", set()),
+        ("node-0", "d0", "pod-1", {"device"}),
+        ("node-1", "d1", "pod-1", {"claim"}),
+        ("node-0", "d1", "pod-0", {"claim"}),
+    ],
+)
+def test_a_wrong_device_is_caught(pool, device, consumer, found):
+    def claim(name, pool, device, consumer):
+        allocation = {"devices": {"results": [{"pool": pool, "device": device}]}}
+        status = {"allocation": allocation, "reservedFor": [{"name": consumer}]}
+        return {"metadata": {"name": name}, "status": status}
+
+    pods = [on(pod, 0) for pod in scenes.claims(nodes=2, pods=2).pods]
+    claims = [claim("pod-0", "node-0", "d0", "pod-0"), claim("pod-1", pool, device, consumer)]
+    assert kinds(device_violations(pods, claims)) == found
 
 
 def test_part_of_a_gang_is_caught():
