@@ -34,7 +34,7 @@ test-all: install ## Run every test, and then SQLite's again on PostgreSQL
 	$(PYTEST) --postgresql
 
 differential: install ## Compare placements with kube-scheduler's, on SEEDS random clusters
-	DIFFERENTIAL_SEEDS=$(SEEDS) $(BIN)/pytest --timeout=0 tests/differential
+	DIFFERENTIAL_SEEDS=$(SEEDS) DIFFERENTIAL_CLAIM_SEEDS=$(SEEDS) $(BIN)/pytest --timeout=0 tests/differential
 
 simulate: install ## Run the engine under faults on SEEDS schedules from FIRST on; REPLAY=7 prints seed 7
 	$(BIN)/python -m tests.simulation $(if $(REPLAY),--replay $(REPLAY),--seeds $(SEEDS) --first $(or $(FIRST),0))

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from scheduler.cluster.decode import KINDS
 from scheduler.core.api.objects.cluster import Namespace, Node
+from scheduler.core.api.objects.devices import DeviceObject, DeviceTaintRule
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.nodes.node_cache import NodeCache
 from scheduler.core.nodes.shape import ShapeCache
+from tests.support.decoding import DEVICE_KINDS
 
+_KINDS = [*KINDS, *(kind for kind in DEVICE_KINDS if kind.type is not DeviceTaintRule)]
 _FEASIBLE = "feasible"
 _OUR_WORDING = {
     "node(s) had untolerated taint(s)": "node(s) had taints that the pod didn't tolerate"
@@ -39,8 +42,9 @@ def build(kube, case):
 
 
 def berthline_answers(kube):
-    node_cache, shapes, waiting = NodeCache(volume_timeout=600), ShapeCache(), []
-    for kind in KINDS:
+    node_cache, waiting = NodeCache(volume_timeout=600), []
+    shapes = ShapeCache(node_cache.devices.needs_of)
+    for kind in _KINDS:
         for item in kube.request("GET", kind.path)["items"]:
             match found := kind.decode(json.dumps(item).encode()):
                 case Node():
@@ -50,12 +54,15 @@ def berthline_answers(kube):
                 case Pod():
                     assert not found.problem
                     shapes.add_selector_keys(found)
+                    node_cache.devices.put_pod(found.uid, found)
                     if found.node:
                         node_cache.occupy(found, found.node)
                     else:
                         waiting.append(found)
                 case _ if isinstance(found, StorageObject):
                     node_cache.put_storage(kind.type, found.key, found)
+                case _ if isinstance(found, DeviceObject):
+                    node_cache.devices.put(kind.type, found.key, found)
     answers = {}
     for pod in waiting:
         fit = node_cache.fit(shapes.shape(pod))
@@ -72,13 +79,18 @@ def kube_scheduler_answers(control_plane, folder):
     question meets the same cluster, and the pod's condition gives the other nodes' reasons.
     """
     kube = control_plane.kube
-    for kind in KINDS:
+    for kind in _KINDS:
         # kube-scheduler lists from the server's cache. A consistent list brings that up to date.
         kube.request("GET", f"{kind.path}?limit=1")
     node_count = len(kube.list("Node"))
 
+    unbound = "/api/v1/pods?fieldSelector=spec.nodeName%3D"
+    last = kube.request("GET", unbound)["items"][-1]["metadata"]
+
     def messages():
-        waiting = kube.request("GET", "/api/v1/pods?fieldSelector=spec.nodeName%3D")["items"]
+        if not kube.condition(last["name"], last["namespace"]):
+            return None  # Listing every pod this often would slow kube-scheduler down.
+        waiting = kube.request("GET", unbound)["items"]
         found = {pod["metadata"]["name"]: pod["status"].get("conditions") for pod in waiting}
         return all(found.values()) and {name: found[name][0]["message"] for name in found}
 
