@@ -8,10 +8,16 @@ import requests
 import trustme
 
 from scheduler.cluster import names
+from scheduler.cluster.kubernetes.dispatcher.pod_calls import GateRemoval
 from scheduler.cluster.simulator.manifests import node
+from scheduler.core.api.decisions import Admit
 from scheduler.core.api.objects.pod import QUOTA_GATE
+from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from scheduler.webhook.server import MAX_BYTES
+from tests.support.decoding import read
 from tests.support.e2e.scenes import TWO_CORES
+from tests.support.kube import Kube
+from tests.support.kubernetes.driver import ADMISSION
 from tests.support.product import Product
 from tests.support.waiting import until
 from tests.support.webhook.server import (
@@ -146,6 +152,18 @@ def test_a_deployments_pods_are_charged_to_its_author(scene, control_plane, tmp_
         up.until(lambda: users("bound") == [ANA] * 2 and users("admitted") == [ANA])
         up.until(lambda: "schedulingGates" not in kube.pod("late", "gated")["spec"])
     assert [each["metadata"]["name"][:4] for each in kube.list("ReplicaSet")].count("api-") == 1
+
+
+def test_the_scheduler_may_narrow_a_pods_affinity_as_it_lifts_the_gate(scene, control_plane):
+    kube, stored = control_plane.kube, scene[1].create(plain("narrowed", "gated"))
+    token = kube.token_for("berthline", "berthline")
+    scheduler = Kube(kube.url, kube.ca_file, token, scene[0].product.folder)
+    narrowing = (NodeTerm((Requirement("rack", "In", ("r1",)),)),)
+    request = GateRemoval(Admit(pod := read(stored), ADMISSION, narrowing)).request(pod)
+
+    spec = scheduler.request("PATCH", request.path, request.body, request.content_type)["spec"]
+    assert "schedulingGates" not in spec
+    assert "r1" in str(spec["affinity"]["nodeAffinity"])
 
 
 def test_a_pod_that_has_our_gate_keeps_its_scheduler(scene):
