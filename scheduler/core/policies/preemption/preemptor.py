@@ -39,8 +39,11 @@ class Preemptions:
         # A gang that must go frees more than its preemptor needs. The earlier plans that evict
         # single pods are left for the next run, when that room may be enough for them too.
         last = max((n for n, plan in enumerate(self._plans) if plan.evicts_a_gang), default=0)
+        # A plan that takes a surplus member of such a gang is kept, or that member would run alone.
+        whole = (plan.victims for plan in self._plans if plan.evicts_a_gang)
+        gangs = {victim.gang for victims in whole for victim in victims if victim.gang}
         for number, plan in enumerate(self._plans):
-            if number >= last or plan.evicts_a_gang:
+            if number >= last or any(victim.gang in gangs for victim in plan.victims):
                 self._carry_out(plan)
 
     def plan_for(self, eq_class: EquivalenceClass) -> None:

@@ -363,3 +363,9 @@ def test_no_single_pod_is_evicted_if_the_gang_must_go_anyway():
     world = World(queues, node("n1", 8), *running, *pods("p", 4))
     world.wait(2)
     assert sorted(world.names(Evict)) == [f"g{i}" for i in range(6)]
+
+
+def test_a_surplus_member_goes_with_its_gang_when_two_pods_preempt_at_once():
+    ring = [borrowed(f"g{i}", node=f"n{i}", app="g", gang=gang(2)) for i in range(3)]
+    nodes = [node(each.node, 1) for each in ring]
+    assert evicted(tree(), *nodes, *ring, *pods("p", 2)) == ["g0", "g1", "g2"]
