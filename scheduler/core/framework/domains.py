@@ -63,11 +63,23 @@ def near_its_gang(state: State, task: Task) -> Iterator[Mask]:
 
 
 def started_peers(state: State, task: Task) -> Iterator[int]:
-    """The nodes of the started members of its gang that ask for the same topology."""
-    nodes = state.node_cache.nodes
+    """The nodes of the started members of its gang that ask for the same topology.
+
+    An admitted member for which no node is forecast counts as being on one that it is narrowed to.
+    """
+    nodes, admitted = state.node_cache.nodes, []
     for peer in task.gang.started if task.gang else ():
-        if peer.pod.topology == task.pod.topology and nodes.get(peer.node):
+        if peer.pod.topology != task.pod.topology:
+            continue
+        if nodes.get(peer.node):
             yield nodes.slots[peer.node]
+        elif peer.gate_mode and not peer.node:
+            admitted.append(peer.pod.constraints)
+    if label := task.pod.topology.required:
+        for constraints in dict.fromkeys(admitted):
+            selected = nodes.selected(constraints.node_selector, constraints.node_affinity)
+            if np.unique(nodes.domains(label).column[selected]).size == 1:
+                yield nodes.first(selected)
 
 
 def _has_own_preferences(task: Task) -> bool:

@@ -193,3 +193,14 @@ def test_the_remedy_for_a_required_rack_stays_in_one_rack():
     world = World(None, *racks(x=2, y=2), blocker("x0"), blocker("y0", 2), *ring(2, topology=RACK))
     remedy = explain(world.core, Why("g0")).remedy
     assert (len(remedy.steps), remedy.checked) == (1, True)
+
+
+def test_a_gated_replacement_keeps_to_the_rack_of_a_member_that_is_admitted_but_not_bound():
+    world = World(TREE, *racks(x=2, y=3), *ring(2, topology=RACK, **GATE_MODE))
+    world.add(blocker("x0"), blocker("x1"))
+    world.remove("g1")
+    world.add(gpu_pod("g2", 8, app="g", gang=gang(2), topology=RACK, **GATE_MODE))
+    assert world.names(Admit) == ["g0", "g1"]
+
+    world.remove("b-x0", "b-x1")
+    assert world.pod("g2").constraints == world.pod("g0").constraints
