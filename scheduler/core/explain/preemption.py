@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from scheduler.core.api.explanation import Preemption
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
-from scheduler.core.api.resources import Resources, flavor_in, in_order, total
+from scheduler.core.api.resources import Resources, flavor_in, in_order
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
@@ -96,8 +96,9 @@ def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
         return f"{leaf.pause.queue} is paused"
     if explained.absent:
         return "its gang is short of members"
-    added = total(each.added_cost for each in members)
-    if limit := eligibility.unliftable_limit(state, explained.app, added):
+    added = _costs(state, [each for each in members if not each.charged])
+    limits = [eligibility.unliftable_limit(state, explained.app, cost) for cost in added]
+    if all(limits) and (limit := limits[0]):
         return f"a limit of {waits.level_of(limit.key)} holds it that eviction never lifts"
     if not explained.gang and check_drivers_share(state, explained.task):
         return f"the drivers' share ({DRIVERS_SHARE.key}) holds it, which eviction never lifts"
@@ -147,7 +148,8 @@ def _beyond_its_guarantee(state: State, explained: ExplainedPod, short: Set[str]
                 f" {queue.path} already holds {show(resource, queue.held(resource))} of its"
                 f" guarantee of {show(resource, queue.quota.guaranteed[resource])}"
             )
-    if lacking := [resource for resource in in_order(short) if not flavor_in(resource)]:
+    # A pod lacks a flavor's resource alone only if a limit on that flavor holds it.
+    if lacking := [each for each in in_order(short) if not flavor_in(each)] or in_order(short):
         return f"it is short of {', '.join(lacking)}, of which {leaf.path} has no guarantee"
     return f"{leaf.path} has no guarantee of any resource that it asks for"
 

@@ -188,3 +188,17 @@ def test_a_gated_pod_takes_back_only_as_much_of_a_flavor_as_is_guaranteed():
         world.wait(2)
         world.reap()
     assert used(world, "root.b") == [7, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("held_by", "reason"),
+    [
+        ({"limits": (LimitSpec(users=("*",), max={H100: 0}),)}, "eviction never lifts"),
+        ({"max": {H100: 0}}, f"it is short of {H100}"),
+    ],
+    ids=["user", "queue"],
+)
+def test_a_flavors_limit_is_named_as_the_reason_that_nothing_is_evicted(held_by, reason):
+    queues = models(queue("a", guaranteed={GPU: 4}, **held_by), queue("b"))
+    world = World(queues, *BOTH, gpu_pod("p", **PICKY))
+    assert reason in explain(world.core, Why("p")).preemption.message
