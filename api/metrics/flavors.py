@@ -16,11 +16,11 @@ _OTHERS = "(other)"
 _STATES = ("used", "reserved", "stranded", "unavailable", "free")
 
 
-def totals_by_flavor(nodes: list[Node]) -> dict[str, Totals]:
+def totals_by_flavor() -> dict[str, Totals]:
     """The flavors that have the fewest nodes share one entry, if there are too many."""
-    if not any(node.flavor or node.accelerators for node in nodes):
+    if not Node.objects.have_flavors_or_accelerators():
         return {}
-    groups = capacity.by_flavor(capacity.summary_of(node, lambda _: True) for node in nodes)
+    groups = capacity.by_flavor(capacity.summarise(Node.objects.all()))
     largest_first = sorted(groups, key=lambda name: -len(groups[name]))
     if rest := [node for name in largest_first[MAX_FLAVORS:] for node in groups.pop(name)]:
         groups[_OTHERS] = rest

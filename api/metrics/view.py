@@ -20,8 +20,8 @@ class _DatabaseCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         queues = list(Queue.objects.order_by("path"))
-        nodes = list(Node.objects.defer("labels"))
-        by_flavor = flavors.totals_by_flavor(nodes)
+        nodes = list(Node.objects.only("cordoned", "allocatable", "allocated"))
+        by_flavor = flavors.totals_by_flavor()
         flavors.drop_unwanted_flavors(queues, by_flavor)
         yield from ours.of_health(self._health)
         yield from ours.of_queues(queues)

@@ -1,4 +1,4 @@
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.utils.functional import cached_property
 from msgspec.structs import replace
 
@@ -66,8 +66,8 @@ class NodeList(ListPage[Node]):
 
     @cached_property
     def _summaries(self) -> list[NodeSummary]:
-        nodes: QuerySet[Node] = self.matching
-        if not nodes.exclude(flavor="", accelerators={}).exists():
+        nodes = Node.objects.all() & self.matching
+        if not nodes.have_flavors_or_accelerators():
             return []
         found = capacity.summarise(nodes, self.scope.sees)
         offers = self.filters.form.cleaned_data.get("offers", "")

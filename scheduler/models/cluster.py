@@ -60,6 +60,9 @@ class NodeQuerySet(models.QuerySet["Node"]):
     def with_accelerators(self) -> Self:
         return self.exclude(accelerators={})
 
+    def have_flavors_or_accelerators(self) -> bool:
+        return self.exclude(flavor="", accelerators={}).exists()
+
     def offering(self, resource: str) -> Self:
         """The devices of claims are not among a node's allocatable resources."""
         allocatable = models.Q(allocatable__has_key=resource)
