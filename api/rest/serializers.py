@@ -1,6 +1,6 @@
 """What the API shows. A field that is listed here is public."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,7 +8,6 @@ from django.db.models import Model
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from api.auth.access import scope_of
 from api.rest.fields import Amounts, ApplicationLimit
 from scheduler import models
 from scheduler.core.api.objects.workloads import Workload
@@ -161,7 +160,7 @@ class NodeSerializer(ReadOnlySerializer[models.Node]):
 
     @extend_schema_field(serializers.DictField(child=AcceleratorCountsSerializer()))
     def get_accelerators(self, node: models.Node) -> dict[str, object]:
-        summary = capacity.summary_of(node, scope_of(self.context["request"]).sees)
+        summary = capacity.summary_of(node, self.context["view"].scope.sees)
         return {name: self._counts(counts) for name, counts in summary.accelerators.items()}
 
     @cached_property
@@ -270,7 +269,7 @@ class EvictionSerializer(ReadOnlySerializer[models.Eviction]):
         )
 
     @cached_property
-    def _devices(self) -> frozenset[str]:
+    def _devices(self) -> Set[str]:
         return capacity.device_resources()
 
     def get_gpu_hours_lost(self, eviction: models.Eviction) -> float:

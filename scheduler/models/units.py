@@ -30,7 +30,8 @@ def in_seconds(amount_milliseconds: Mapping[str, int]) -> dict[str, float]:
 
 def counts_as_gpu(resource: str, devices: Set[str]) -> bool:
     """`devices` are the resources that are accelerators although their names do not show it."""
-    return plain(resource) in devices or is_accelerator(plain(resource))
+    name = plain(resource)
+    return is_accelerator(name) or ("/" in name and name in devices)
 
 
 def gpu_hours_by_resource(seconds: Seconds, devices: Set[str]) -> dict[str, float]:

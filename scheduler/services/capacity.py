@@ -1,14 +1,15 @@
 """What the nodes offer and what has become of it: by node, by flavor and by domain."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cache
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import msgspec
 from django.db.models import Count, QuerySet, TextField
 from django.db.models.functions import Cast
+from django.utils.functional import SimpleLazyObject
 from msgspec import Struct
 
 from scheduler.config import ConfigError
@@ -195,8 +196,15 @@ def accelerator_resources() -> frozenset[str]:
     return frozenset(resource for uses in stored.distinct() for resource in _decode_uses(uses))
 
 
-def device_resources() -> frozenset[str]:
-    """For past use, which must count even while an autoscaler has removed a device's last node."""
+def device_resources() -> Set[str]:
+    """The same with the queue file's devices, read only if a name is looked up in it.
+
+    This is for past use, which must count even while an autoscaler has removed a device's nodes.
+    """
+    return cast(Set[str], SimpleLazyObject(_read_device_resources))
+
+
+def _read_device_resources() -> frozenset[str]:
     revision, configured = revisions.current(), []
     if "devices" in revision.text:  # Parsing a large file takes seconds.
         with suppress(ConfigError):

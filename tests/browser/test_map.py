@@ -69,7 +69,7 @@ def test_a_gang_stays_lit_while_the_nodes_are_filtered(show):
     page = show("/workloads/team/Job/train/")
     page.get_by_role("link", name="Show its nodes").first.click()
 
-    opacity = {"one": "1", "two": "1", "three": "0.25"}
+    opacity = {"one": "1", "two": "1", "three": "0.3"}
     page.mouse.move(0, 0)
     for name, value in opacity.items():
         expect(node(page, name).locator(".bars")).to_have_css("opacity", value)
