@@ -11,13 +11,14 @@ A cycle sends nothing itself. It adds decisions to `state.decisions` for the eng
 
 import heapq
 
-from scheduler.core.cache import admitted_pods, applications, binding
+from scheduler.core.cache import admitted_pods, applications, binding, device_events
 from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.live_queue import LiveQueue
 from scheduler.core.framework.loop import run_pass
 from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota
 from scheduler.core.policies.demand import DemandSignaller
+from scheduler.core.policies.idle_claims import release_idle_claims
 from scheduler.core.policies.post_filter import PostFilter, urgency
 from scheduler.core.state.drivers import DRIVERS_SHARE_FREED
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -61,6 +62,7 @@ class Cycle:
         if any(queue.draining for queue in state.queues.sweep()):
             applications.retry_unaccepted(state)
 
+        device_events.follow_changes(state)
         if self.follows_a_restart:
             self.follows_a_restart = False
             self._restore_reservations()
@@ -70,6 +72,8 @@ class Cycle:
             state.scheduling_queue.finish_scans()
             # 3. Preempt or reserve for the pods that have waited too long.
             self._run_post_filter()
+
+        release_idle_claims(state)
 
         # 4. Report why the remaining pods wait.
         self._marker.run()

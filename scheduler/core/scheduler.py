@@ -44,7 +44,6 @@ from scheduler.core.cache import (
 from scheduler.core.cache.recount import CHECKS, recount
 from scheduler.core.cycle import Cycle
 from scheduler.core.policies import gangs, overlays, placeholders, recovery
-from scheduler.core.policies.idle_claims import release_idle_claims
 from scheduler.core.policies.preemption.evictions import eviction_refused
 from scheduler.core.state.state import State
 from scheduler.core.status.report import take_report
@@ -59,8 +58,6 @@ class Scheduler:
 
     def __init__(self, options: Options) -> None:
         self.state = State(options)
-        self.state.shapes.device_needs = self.state.node_cache.devices.needs_of
-        self.state.node_cache.devices.is_ours = options.is_ours
         self._cycle = Cycle(self.state)
         self._checks = itertools.cycle(CHECKS)
         applications.reconfigure(self.state, self.state.queues.config)
@@ -120,7 +117,6 @@ class Scheduler:
         for event in events:
             if isinstance(event, Seen) and isinstance(event.object, Pod):
                 # Pod events are the most common, and `match` is slow.
-                state.node_cache.devices.put_pod(event.object.uid, event.object)
                 pod_events.pod_seen(state, event.object)
                 continue
             match event:
@@ -132,7 +128,6 @@ class Scheduler:
                     self._refused(event)
                 case Configured(config, overlay):
                     overlays.apply_overlay(state, overlay)
-                    state.node_cache.devices.configure(config.devices)
                     applications.reconfigure(state, config)
                 case Overlaid(overlay):
                     overlays.apply_overlay(state, overlay)
@@ -146,7 +141,6 @@ class Scheduler:
     def cycle(self, now: float) -> list[Decision]:
         self.state.journal.now = now
         self._cycle.run()
-        release_idle_claims(self.state)
         return self.state.decisions.take()
 
     def report_everything(self) -> None:
@@ -174,7 +168,6 @@ class Scheduler:
     def _put(self, kind: type[ClusterObject], key: str, seen: ClusterObject | None) -> None:
         state, node_cache = self.state, self.state.node_cache
         if kind is Pod:
-            node_cache.devices.put_pod(key, None)
             pod_events.pod_gone(state, key)
         elif kind is Node:
             is_new, flavor = not node_cache.nodes.get(key), node_cache.flavors.of(key)

@@ -67,7 +67,6 @@ def pod(raw: Json) -> Pod:
         nominated_node=status.nominated_node_name,
         gates=tuple([gate.name for gate in spec.scheduling_gates]),
         constraints=pod_constraints,
-        claims_devices=bool(spec.resource_claims),
         extended_requests=extended_requests(spec, requests),
         extended_claim=status.extended_resource_claim_status.resource_claim_name,
         submission=submitted,

@@ -11,6 +11,7 @@ from scheduler.core.api.decisions import Admit, RecordEvent
 from scheduler.core.api.resources import lacking
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import queueing, updates
+from scheduler.core.cache.device_waits import is_unmetered
 from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -20,7 +21,7 @@ from scheduler.core.state.task import Task
 _FORECAST_TIMEOUT = 15.0
 _FORECAST_TIMEOUT_IF_UNTRIED = 120.0
 _FIRST_BACKOFF = 60.0
-_UNMETERED = "No quota counts the devices that this pod gets through resource claims"
+_UNMETERED = "No quota counts this pod's devices, because Berthline cannot read resource claims"
 
 
 def admit(state: State, task: Task, allocation: Allocation) -> None:
@@ -38,10 +39,12 @@ def admit(state: State, task: Task, allocation: Allocation) -> None:
         updates.charge(state, task)
         state.pods.set_state(task, TaskState.ADMITTED)
         state.decisions.add(Admit(pod, task.admission(), allocation.narrowing))
-        if pod.claims_devices:
+        if is_unmetered(state, pod):
             state.decisions.add(RecordEvent(pod, "UnmeteredDevices", _UNMETERED))
     if node:
         updates.occupy(state, pod, node)
+        if state.node_cache.devices.concerns(pod):
+            state.node_cache.devices.binder.forecast(pod, node)
         state.expected_binds.add(task, state.now, protected=protected)
         state.expected_binds.check_at(task, state.now + _FORECAST_TIMEOUT)
 
@@ -72,10 +75,11 @@ def review_forecasts(state: State) -> None:
     """Forecast again for the pods whose room has been taken, or that were not bound in time."""
     expected, nodes = state.expected_binds, state.node_cache.nodes
     for name in expected.take_changed_nodes():
-        node = nodes.get(name)
-        over = lacking(nodes.used[nodes.slots[name]], node.allocatable) if node else {}
+        node, slot = nodes.get(name), nodes.slots.get(name, -1)
+        over = lacking(nodes.used_on(slot), nodes.size_of(slot)) if node else {}
         for task in list(expected.on_node(name)):
-            if not node or not over.keys().isdisjoint(task.pod.requests):
+            lost_a_device = state.node_cache.devices.binder.is_forecast_stale(task.pod.uid)
+            if not node or lost_a_device or not over.keys().isdisjoint(task.pod.requests):
                 _drop_forecast(state, task)
                 update_queueing(state, task)
     for task in expected.take_due(state.now):
@@ -101,5 +105,6 @@ def _give_up_forecast(state: State, task: Task) -> None:
 def _drop_forecast(state: State, task: Task) -> None:
     state.expected_binds.discard(task)
     updates.vacate(state, task.pod, task.node)
+    state.node_cache.devices.binder.unreserve(task.pod)
     task.node = ""
     updates.note_placement(state, task)

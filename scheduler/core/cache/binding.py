@@ -28,7 +28,8 @@ def assume(state: State, task: Task, allocation: Allocation) -> None:
     if plugins := state.node_cache.reserve_plugins_for(pod):
         state.decisions.add(*state.node_cache.reserve(pod, node))
         if not all(each.pre_bind(pod, node).done for each in plugins):
-            state.pre_binds.add(task, state.now + max(each.timeout for each in plugins))
+            deadline = state.now + max(each.timeout for each in plugins)
+            state.pre_binds.add(task, deadline, is_slow=any(each.is_slow for each in plugins))
             return
     _bind(state, task)
 

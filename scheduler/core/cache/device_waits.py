@@ -6,9 +6,9 @@ from scheduler.core.state import waits
 from scheduler.core.state.state import State
 from scheduler.core.state.wait import Wait
 
-_LABEL = "device claims"
+DEVICE_CLAIMS = "device claims"
 _UNDOING = waits.deferred(
-    _LABEL, "an earlier allocation of its devices is being undone", silent=True
+    DEVICE_CLAIMS, "an earlier allocation of its devices is being undone", silent=True
 )
 
 
@@ -19,7 +19,7 @@ def device_wait(state: State, pod: Pod) -> Wait | None:
     unwatched = devices.store.unwatched
     if is_ours and unwatched and pod.constraints.device_claims:
         reason = next(iter(unwatched.values()))
-        return waits.faulty(_LABEL, f"its devices cannot be allocated, because {reason}")
+        return waits.faulty(DEVICE_CLAIMS, f"its devices cannot be allocated, because {reason}")
     if is_unmetered(state, pod):
         return None
     for use in pod.constraints.device_claims:
@@ -31,9 +31,10 @@ def device_wait(state: State, pod: Pod) -> Wait | None:
 
 def is_unmetered(state: State, pod: Pod) -> bool:
     """Whether another scheduler gives the pod devices through claims that we cannot read."""
-    if not pod.constraints.device_claims or state.options.is_ours(pod):
+    devices, uses = state.node_cache.devices, pod.constraints.device_claims
+    if not uses or DeviceKind.CLAIMS not in devices.store.unwatched or state.options.is_ours(pod):
         return False
-    return DeviceKind.CLAIMS in state.node_cache.devices.store.unwatched
+    return not all(devices.claims.get(f"{pod.namespace}/{use.name}").seen for use in uses)
 
 
 def _claim_wait(state: State, pod: Pod, use: DeviceClaimUse) -> Wait | None:
@@ -42,14 +43,14 @@ def _claim_wait(state: State, pod: Pod, use: DeviceClaimUse) -> Wait | None:
     if not claim and use.template:
         # Every such pod waits like this for a moment, so that is not written to the pod.
         detail = f"it waits for the ResourceClaim that is made from the template {use.template}"
-        return waits.deferred(_LABEL, detail, silent=True)
+        return waits.deferred(DEVICE_CLAIMS, detail, silent=True)
     if not claim:
-        return waits.deferred(
-            _LABEL, f'it waits for resourceclaim "{use.name}", which does not exist'
-        )
+        # In shadow mode the claim may only be late, and the pod's binding is then no disagreement.
+        detail = f'it waits for resourceclaim "{use.name}", which does not exist'
+        return waits.deferred(DEVICE_CLAIMS, detail, silent=state.options.shadow)
     if claim.terminating:
-        return waits.faulty(_LABEL, f'resourceclaim "{use.name}" is being deleted')
+        return waits.faulty(DEVICE_CLAIMS, f'resourceclaim "{use.name}" is being deleted')
     if use.owner and use.owner != claim.controller:
         detail = f"ResourceClaim {key} was not created for pod {pod.full_name} (pod is not owner)"
-        return waits.faulty(_LABEL, detail)
+        return waits.faulty(DEVICE_CLAIMS, detail)
     return _UNDOING if devices.releases.is_under_way(key) else None

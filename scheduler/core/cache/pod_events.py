@@ -35,6 +35,7 @@ _forecast_inputs = attrgetter(
 
 
 def pod_seen(state: State, pod: Pod) -> None:
+    state.node_cache.devices.put_pod(pod.uid, pod)
     if keys := state.shapes.add_selector_keys(pod):
         for waiting in state.pods.tasks.values():
             if state.scheduling_queue.class_of(waiting) and not keys.isdisjoint(waiting.pod.labels):
@@ -60,6 +61,7 @@ def pod_seen(state: State, pod: Pod) -> None:
 
 
 def pod_gone(state: State, uid: str) -> None:
+    state.node_cache.devices.put_pod(uid, None)
     _put_nomination(state, uid, None)
     state.demand_placeholders.put(uid, None)
     if task := state.pods.tasks.get(uid):

@@ -32,6 +32,7 @@ def charge(state: State, task: Task) -> None:
     state.quota_tracker.charge(task.app, task.cost)
     _usage_rose(state, task, task.cost)
     state.pods.add_started(task)
+    _note_claims(state, task)
     note_placement(state, task)
 
 
@@ -40,7 +41,13 @@ def discharge(state: State, task: Task) -> None:
     state.quota_tracker.discharge(task.app, task.cost)
     _usage_fell(state, task, task.cost)
     state.pods.remove_started(task)
+    _note_claims(state, task)
     note_placement(state, task)
+
+
+def _note_claims(state: State, task: Task) -> None:
+    if task.pod.constraints.device_claims or task.pod.extended_claim:
+        state.node_cache.devices.note_charge(task.pod)
 
 
 def note_placement(state: State, task: Task) -> None:
@@ -83,7 +90,7 @@ def unbound_amounts(state: State, task: Task) -> tuple[Resources, Resources]:
 
 
 def reprice(state: State, task: Task) -> None:
-    """Charge a started pod for its present request, and for the present flavor of its node."""
+    """Charge a started pod for its present request and devices, and its node's present flavor."""
     node = task.pod.node if task.gate_mode else task.node
     cost = pricing.plain_cost(state, task.pod)
     # A pod can outlast its node for a while, and then keeps the flavor that the node had.

@@ -9,6 +9,7 @@ from scheduler.core.api.events import Gone, Seen
 from scheduler.core.api.objects.devices import Allocation, Consumer, ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.devices.claims import FINALIZER
+from scheduler.core.state.state import State
 
 
 def after_write(
@@ -38,3 +39,20 @@ def reserved(claim: ResourceClaim, allocation: Allocation | None, pod: Pod) -> R
 def without_consumer(claim: ResourceClaim, uid: str) -> ResourceClaim:
     others = tuple(each for each in claim.reserved_for if each.uid != uid)
     return replace(claim, reserved_for=others, allocation=claim.allocation if others else None)
+
+
+def as_decided(state: State) -> dict[str, ResourceClaim]:
+    """By key, the claims of pods that have a node from us, as they will be once those are bound."""
+    devices, claims = state.node_cache.devices, dict[str, ResourceClaim]()
+    for pod, chosen in devices.binder.choices():
+        key = chosen.claim.key
+        current = claims.get(key) or devices.claims.get(key).seen or chosen.claim
+        claims[key] = reserved(current, chosen.allocation, pod)
+    return claims
+
+
+def as_cleared(state: State) -> Iterator[ResourceClaim]:
+    """The claims whose pods have all ended, as the claim controller will leave them."""
+    devices = state.node_cache.devices
+    for claim in filter(None, (devices.claims.get(key).seen for key in devices.clearing)):
+        yield replace(claim, allocation=None, reserved_for=())

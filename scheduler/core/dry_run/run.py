@@ -6,12 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from scheduler.core.api.config import Config
-from scheduler.core.api.decisions import CreatePlaceholder, Decision, Evict
+from scheduler.core.api.decisions import (
+    CreatePlaceholder,
+    Decision,
+    DeleteExtendedClaim,
+    Evict,
+    ReleaseClaim,
+)
 from scheduler.core.api.events import Configured, Event, Gone, Overlaid, Seen
+from scheduler.core.api.objects.devices import ResourceClaim
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.preview import Preview
 from scheduler.core.api.rows import TaskState
+from scheduler.core.dry_run import claims
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
 from scheduler.core.dry_run.snapshot import Snapshot, as_started
 from scheduler.core.dry_run.warnings import warnings
@@ -153,12 +161,15 @@ class _DryRun:
 
     def _apply_decisions(self, decisions: list[Decision]) -> list[Event]:
         state = self.state
-        events: list[Event] = []
+        changed_claims = *claims.as_decided(state).values(), *claims.as_cleared(state)
+        events: list[Event] = list(map(Seen, changed_claims))
         for decision in decisions:
             if isinstance(decision, CreatePlaceholder):
                 events.append(Seen(self._make_placeholder(decision)))
             elif isinstance(decision, Evict):
                 self._evict(state.pods.tasks[decision.pod.uid], decision.message)
+            elif isinstance(decision, ReleaseClaim | DeleteExtendedClaim):
+                self._handle(claims.after_write(decision, self._claim))
         for task in state.journal.tasks.values():
             is_admitted = task.state is TaskState.ADMITTED and (task.gated or task.node)
             if task.state is TaskState.ASSUMED or is_admitted:
@@ -166,6 +177,9 @@ class _DryRun:
                 if task.pod.uid in self._real and (task.node or task.gate_mode):
                     self._outcomes.started[task.pod.uid] = self._now - self._began, task
         return events + [Gone(Pod, task.pod.uid) for task in state.pods.leaving]
+
+    def _claim(self, key: str) -> ResourceClaim | None:
+        return self.state.node_cache.devices.claims.get(key).seen
 
     def _evict(self, victim: Task, why: str) -> None:
         if victim.pod.uid in self._real:

@@ -13,6 +13,7 @@ from scheduler.core.api.options import Options
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import GangState, ReservationKind, TaskState
 from scheduler.core.cache import queueing, updates
+from scheduler.core.dry_run import claims
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state.queue import Lifecycle
 from scheduler.core.state.quota import LimitKey
@@ -69,6 +70,7 @@ class Snapshot:
         self._options: Options = replace(state.options, shadow=False)
         self._objects: list[ClusterObject] = [
             *state.node_cache.objects(),
+            *claims.as_decided(state).values(),  # Loaded later, each replaces the one seen.
             *state.budgets,
             *state.priority_classes,
             *state.workloads,

@@ -16,6 +16,9 @@ def warnings(state: State) -> Iterator[str]:
     for label in node_cache.topology:
         if not node_cache.nodes.domains(label).labelled.any():
             yield f"No node has the topology label {label}."
+    for entry in state.queues.config.devices:
+        if entry.device_class not in node_cache.devices.store.inventory.classes:
+            yield f"There is no DeviceClass named {entry.device_class}."
     yield from _overcommitted_guarantees(state)
 
 

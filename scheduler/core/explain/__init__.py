@@ -59,6 +59,8 @@ def explain(core: Scheduler, why: Why) -> Explanation | None:
     if explained.eq_class.blocked and _is_in_transition(explained.eq_class):
         return replace(explanation, blockers=(blocker(explained.eq_class.blocked.wait, pod),))
     with Simulation(state) as simulation:
+        if reservation and reservation.nominated:
+            simulation.clear_unused_claims()
         for leaving in reservation.awaited if reservation else ():
             simulation.end(leaving)
         blockers = tuple(BlockerFinder(state, explained).blockers())

@@ -25,14 +25,14 @@ def accelerator_usage(state: State, explained: ExplainedPod) -> LimitUsage | Non
         return None
     held: Counter[Application] = Counter()
     for slot in np.flatnonzero(possible).tolist():
-        for uid, pod in nodes.occupants[slot].items():
-            if resource in pod.requests and (holder := state.pods.tasks.get(uid)):
-                held[holder.app] += pod.requests[resource]
+        for holder in filter(None, map(state.pods.tasks.get, nodes.occupants[slot])):
+            if amount := holder.room.get(resource):
+                held[holder.app] += amount
     holders = tuple(
         Holder(app.namespace, app.name, app.queue.path, app.user, resource, amount)
         for app, amount in held.most_common(NAMED_HOLDERS)
     )
     there_are = int(nodes.allocatable(resource)[possible].sum())
     used = there_are - int(nodes.free(resource)[possible].sum())
-    wanted = sum(each.pod.requests.get(resource, 0) for each in explained.members)
+    wanted = sum(each.room.get(resource, 0) for each in explained.members)
     return LimitUsage(resource, there_are, used, wanted, holders)

@@ -13,12 +13,13 @@ from scheduler.core.api.rows import CauseKind, TaskState
 from scheduler.core.explain import changes
 from scheduler.core.explain.accelerator_holders import NAMED_HOLDERS, accelerator_usage
 from scheduler.core.explain.explained_pod import ExplainedPod
-from scheduler.core.framework import gate_mode
+from scheduler.core.framework import device_limits, gate_mode
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.flavor_limits import check_all_closed, usable_flavors
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies import gangs, recovery
 from scheduler.core.state import waits
+from scheduler.core.state.awaited_claims import awaits_claims
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.state import State
@@ -85,6 +86,12 @@ class BlockerFinder:
                 assert each.shortfall
                 yield blocker(each.wait, pod, self._usage(each.shortfall))
             changes.make(state, simulation, changes.raise_for(all_closed.shortfall))
+        by_devices = explained.checker.closed_by_devices(explained.task)
+        if (
+            over := device_limits.check_all_closed(state, explained.task, by_devices)
+        ) and over.shortfall:
+            yield blocker(over.wait, pod, self._usage(over.shortfall))
+            changes.make(state, simulation, changes.raise_for(over.shortfall))
         while reserved := explained.checker.check_limits(app, cost, who):
             yield blocker(reserved.wait, pod)
             short = explained.checker.shortfall(app, cost)
@@ -128,7 +135,8 @@ class BlockerFinder:
         eq_class, reported = self._explained.eq_class, self._reported
         reservation = self._state.reservations.of(eq_class)
         if eq_class.blocked and (
-            (reservation and reservation.awaited) or eq_class.blocked.wait.is_pause
+            (reservation and (reservation.awaited or awaits_claims(self._state, reservation)))
+            or eq_class.blocked.wait.is_pause
         ):
             return eq_class.blocked.wait
         if eq_class.lacks_nodes and reported and reported.state is not TaskState.UNSCHEDULABLE:

@@ -103,6 +103,12 @@ class NodeEdit(Struct, frozen=True):
 class AddResources(NodeEdit, frozen=True):
     resource: str
 
+    def make(self, state: State, simulation: Simulation, amount: int) -> None:
+        if state.node_cache.nodes.has_only_devices(self.node, self.resource):
+            simulation.take_devices_from_claims(self.node, self.resource, amount)
+        else:
+            super().make(state, simulation, amount)
+
     def edited(self, node: Node, amount: int) -> Node:
         return replace(node, allocatable=total([node.allocatable, {self.resource: amount}]))
 
@@ -192,7 +198,9 @@ def _room_step(state: State, node: str, room: Resources) -> Step:
     nodes = state.node_cache.nodes
     pods = nodes.occupants[nodes.slots[node]].values()
     message = f"Make room on node {node} for another {in_words(room)}"
-    if not covers(total(pod.requests for pod in pods if not pod.daemon), room):
+    held = nodes.used_on(nodes.slots[node]).items()
+    devices = {r: amount for r, amount in held if nodes.has_only_devices(node, r)}
+    if not covers(total(pod.requests for pod in pods if not pod.daemon) | devices, room):
         message = (
             f"Add capacity: node {node} would need another {in_words(room)}, "
             "which is more than its pods could free"

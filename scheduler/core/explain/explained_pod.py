@@ -8,6 +8,7 @@ from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.resources import add, total
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import queueing
+from scheduler.core.cache.device_waits import device_wait
 from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.flavor_limits import least_cost
@@ -26,7 +27,7 @@ class ExplainedPod:
     def __init__(self, state: State, task: Task) -> None:
         self._state = state
         eq_class = state.scheduling_queue.class_of(task)
-        self.obstacles = [] if eq_class else _obstacles(task)
+        self.obstacles = [] if eq_class else _obstacles(state, task)
         self.eq_class = eq_class or _class_for_copy(state, task)
         self.task = task if eq_class else self.eq_class.head
         self.app, self.gang = task.app, self.eq_class.gang
@@ -77,11 +78,12 @@ def first_waiting(state: State, tasks: list[Task]) -> Task | None:
     )
 
 
-def _obstacles(task: Task) -> list[Wait]:
+def _obstacles(state: State, task: Task) -> list[Wait]:
     """Every reason that the task is set aside. `obstacle` gives only the first, so clear each."""
     ungated = replace(task.pod, gates=_our_gates(task))
     pods = task.pod, ungated, replace(ungated, problem="")
     found = [queueing.obstacle(dataclasses.replace(task, pod=pod)) for pod in pods]
+    found.append(device_wait(state, task.pod))
     return [wait for index, wait in enumerate(found) if wait and wait not in found[:index]]
 
 

@@ -51,16 +51,22 @@ def nearest(
 
     change = _node_edits(node, terms_to_match[mismatches[:, slot].argmin()], constraints)
     for resource, amount in task.shape.requests:
-        taken = nodes.used[slot].get(resource, 0) + reserved.get(node.name, {}).get(resource, 0)
+        taken = nodes.used_on(slot).get(resource, 0) + reserved.get(node.name, {}).get(resource, 0)
         change[AddResources(node.name, resource)] = (
-            amount + taken - node.allocatable.get(resource, 0)
+            amount + taken - nodes.size_of(slot).get(resource, 0)
         )
     return +change
 
 
 def larger_node(state: State, task: Task) -> Step | None:
     """The step to take if every node would be too small for the pod even when empty."""
-    nodes, requests = state.node_cache.nodes, task.pod.requests
+    nodes, requests = state.node_cache.nodes, task.room
+    if task.shape.devices and not state.node_cache.devices.could_ever_fit(task.shape):
+        message = (
+            "No node has the devices that its claims ask for, even with all of them free. "
+            "Add a node that has, or change the claims"
+        )
+        return Step(Action.NODE, message, resources=requests)
     usable = state.node_cache.fit(task.shape).feasible_after_node_edits()
     sizes = {resource: nodes.allocatable(resource)[usable] for resource in requests}
     holds = {resource: sizes[resource] >= amount for resource, amount in task.shape.requests}

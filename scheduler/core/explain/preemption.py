@@ -22,6 +22,7 @@ from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import Waived, evictable_at
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import waits
+from scheduler.core.state.awaited_claims import awaits_claims
 from scheduler.core.state.guarantees import entitlements
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -42,6 +43,8 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
     reservation = state.reservations.of(eq_class)
     if reservation and (awaited := reservation.awaited):
         return Preemption(True, f"Room is being made for it: {len(awaited)} pod(s) are leaving.")
+    if reservation and awaits_claims(state, reservation):
+        return Preemption(True, "Room is being made for it: its victims' claims are being cleared.")
     if reason := _why_it_may_not_preempt(state, explained):
         return _forbidden(reason)
     if not task.pod.required_node and not task.app.queue.policy.preempt_within_queue:

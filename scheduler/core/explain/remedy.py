@@ -7,6 +7,7 @@ from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.resources import add
 from scheduler.core.api.rows import TaskState
+from scheduler.core.cache.device_waits import DEVICE_CLAIMS
 from scheduler.core.explain import changes, steps
 from scheduler.core.explain.changes import Adjustment, Change, NodeEdit, Raise
 from scheduler.core.explain.explained_pod import ExplainedPod
@@ -15,6 +16,7 @@ from scheduler.core.explain.position import Position
 from scheduler.core.explain.remedy_pass import RemedyPass, StepLimit, StepLimitError
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.simulation import Simulation
+from scheduler.core.state.awaited_claims import awaits_claims
 from scheduler.core.state.quota import LimitKey
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -186,6 +188,8 @@ def _first_steps(state: State, explained: ExplainedPod, task: Task) -> Iterator[
             yield Step(Action.GATES, f"Have its scheduling gates removed: {gates}")
         elif wait == task.gang_wait and task.pod.gang_source:
             yield Step(Action.OTHER, f"Provide the size of its gang: {wait.detail}")
+        elif wait.cause.subject == DEVICE_CLAIMS:
+            yield Step(Action.OTHER, f"Its device claims are not ready: {wait.detail}")
         else:
             yield Step(Action.OTHER, f"Correct the manifest ({wait.cause.subject})")
     if any(member.not_before > state.now for member in explained.existing):
@@ -201,6 +205,8 @@ def _first_steps(state: State, explained: ExplainedPod, task: Task) -> Iterator[
         yield Step(Action.MEMBERS, message, count=explained.absent)
     if (reservation := state.reservations.of(explained.eq_class)) and reservation.awaited:
         yield Step(Action.WAIT, f"Wait for {len(reservation.awaited)} pod(s) to leave")
+    elif reservation and awaits_claims(state, reservation):
+        yield Step(Action.WAIT, "Wait for the claims of pods that have left to be cleared")
 
 
 def _can_be_tried(explained: ExplainedPod, first: list[Step]) -> bool:

@@ -199,7 +199,7 @@ class RemedyPass:
                 outcome = _ADMITTED_WITHOUT_A_NODE
             if self._is_enough(outcome) or not self._extends:
                 return outcome
-            if not (self._open_a_flavor() or self._add_node_edits()):
+            if not (self._open_closed_nodes() or self._add_node_edits()):
                 return outcome
 
     def _is_enough(self, outcome: Assignment | Blocked) -> bool:
@@ -219,10 +219,11 @@ class RemedyPass:
         ):
             self._add(changes.raise_for(short))
 
-    def _open_a_flavor(self) -> bool:
-        """Raise the limit of a flavor that has room for a member, or is the only one left to it."""
+    def _open_closed_nodes(self) -> bool:
+        """Raise a limit on a flavor or on devices that closes nodes with room, or all nodes."""
         explained = self._explained
-        if not self._state.quota_tracker.flavored_limits(explained.app):
+        has_devices = any(each.shape.devices for each in explained.members)
+        if not has_devices and not self._state.quota_tracker.flavored_limits(explained.app):
             return False
         self._step_limit.spend(len(explained.members))
         blocked = pack(self._state, explained.members, explained.checker).blocked
@@ -236,7 +237,7 @@ class RemedyPass:
         checker = FitChecker(state, self._explained.eq_class, self._best_domain())
         committed = defaultdict[str, dict[str, int]](dict, changes.added_resources(self.change))
         for task, allocation in self.started.items():
-            add(committed[allocation.node], task.pod.requests)
+            add(committed[allocation.node], task.room)
 
         def find_node(task: Task, _: Simulation) -> Allocation | Blocked:
             self._step_limit.spend(1)
@@ -247,7 +248,7 @@ class RemedyPass:
                     add(committed[name], room)
                 found = checker.allocate(task)
             if not isinstance(found, Blocked):
-                add(committed[found.node], task.pod.requests)
+                add(committed[found.node], task.room)
             return found
 
         members = hardest_first(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
-from scheduler.core.framework import domains, flavor_limits
+from scheduler.core.framework import device_limits, domains, flavor_limits
 from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
 from scheduler.core.framework.layout import Capacity
 from scheduler.core.framework.node_finder import count_fitting
@@ -20,6 +20,7 @@ from scheduler.core.nodes.conflicts import has_inter_pod_constraints, may_confli
 from scheduler.core.nodes.plugins import Refusal
 from scheduler.core.state import pricing, waits
 from scheduler.core.state.allocation import Allocation
+from scheduler.core.state.awaited_claims import awaits_claims
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation, Reservations
@@ -98,6 +99,11 @@ class FitChecker:
         check = partial(self.check_limits, task.app, who="this pod")
         return flavor_limits.closed_flavors(self._state, task, cost or task.cost, check)
 
+    def closed_by_devices(self, task: Task) -> device_limits.Closed:
+        """The nodes whose devices would take the task past a limit."""
+        check = partial(self.check_limits, task.app, who="this pod")
+        return device_limits.closed_nodes(self._state, task, check)
+
     def without_a_node(self, task: Task) -> Allocation | Blocked:
         """Allocate quota alone. A node that is yet to come would have the first open flavor."""
         state, closed = self._state, self.closed_flavors(task)
@@ -133,14 +139,22 @@ class FitChecker:
         closed = self.closed_flavors(task)
         if blocked := flavor_limits.check_all_closed(self._state, task, closed):
             return blocked
+        by_devices = self.closed_by_devices(task) if task.shape.devices else []
+        if blocked := device_limits.check_all_closed(self._state, task, by_devices):
+            return blocked
         unrestricted = fit.feasible
-        if refusals := [*refusals, *self.refusals(task, closed)]:
+        if refusals := [
+            *refusals,
+            *self.refusals(task, closed),
+            *device_limits.refusals(by_devices),
+        ]:
             fit = fit.refusing(refusals)
         if not fit.feasible.any():
             reasons, cluster_events = fit.reasons()
             with_room = self._state.node_cache.flavors.among(unrestricted) if closed else ()
             shortfall = next((closed[each].shortfall for each in with_room if each in closed), None)
-            wait = waits.no_node(reasons)
+            over = (each.shortfall for mask, each in by_devices if (mask & unrestricted).any())
+            shortfall, wait = shortfall or next(over, None), waits.no_node(reasons)
             return Blocked(
                 wait, frozenset(cluster_events), needs_resources=True, shortfall=shortfall
             )
@@ -182,10 +196,16 @@ class FitChecker:
 
     def with_awaited_victims(self, blocked: Blocked) -> Blocked:
         """If the class waits for evicted pods to terminate, give that as the reason instead."""
-        if not (self.reservation and (awaited := self.reservation.awaited)):
+        if not (reservation := self.reservation):
             return blocked
-        detail = f"room is being made for it: waiting for {len(awaited)} pod(s) to leave"
-        wait = waits.deferred("making room", detail)
+        if awaited := reservation.awaited:
+            detail = f"waiting for {len(awaited)} pod(s) to leave"
+        elif awaits_claims(self._state, reservation):
+            detail = "waiting for the claims of pods that have left to free their devices"
+            blocked = replace(blocked, cluster_events=frozenset({ANY_CHANGE}))
+        else:
+            return blocked
+        wait = waits.deferred("making room", f"room is being made for it: {detail}")
         return Blocked(wait, blocked.cluster_events | set(awaited), fitting=blocked.fitting)
 
     def is_behind(self, other: Reservation) -> bool:
@@ -193,7 +213,7 @@ class FitChecker:
 
     def respects(self, other: Reservation) -> bool:
         """Whether this class must leave any of another reservation alone."""
-        return bool(self._to_leave(other, other.first.pod.requests))
+        return bool(self._to_leave(other, other.first.room))
 
     def reserved_on(self, node: str) -> Resources:
         """The resources on a node that this class must leave for other pods."""
@@ -248,7 +268,7 @@ class FitChecker:
         return None
 
     def _conflicting_nominees(self, task: Task) -> list[tuple[Pod, str]]:
-        """The nominated pods whose ports, volumes or affinity may exclude the task, with nodes."""
+        """The nominated pods whose ports, claims or affinity may exclude the task, with nodes."""
         constrained = has_inter_pod_constraints(task.pod)
         ours = (
             (member.pod, node)
@@ -267,7 +287,9 @@ class FitChecker:
         """The nodes that pass every filter but the resource check once those pods have started."""
         with Simulation(self._state) as simulation:
             simulation.occupy_existing_nodes(nominees)
-            return self._state.node_cache.fit(task.shape).feasible_ignoring_resources()
+            node_cache, needs = self._state.node_cache, task.shape.devices
+            feasible = node_cache.fit(task.shape).feasible_ignoring_resources()
+            return feasible & node_cache.devices.fitting(needs) if needs else feasible
 
 
 def reserved_for(holder: Pod, what: str) -> Blocked:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from scheduler.core.api.rows import ReservationKind, TaskState
 from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
-from scheduler.core.state import waits
+from scheduler.core.state import pricing, waits
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
@@ -42,6 +42,11 @@ def check_without_a_node(
     kept = replace(no_node, cluster_events=frozenset({ANY_CHANGE}))
     if task.completes_a_gang or (checker.reservation and checker.reservation.nominated):
         return kept
+    if task.shape.devices:
+        # It is charged for the devices that it will likely get, which may be more than its cost.
+        likely = pricing.plain_cost(state, task.pod, as_admitted=True)
+        if blocked := checker.check_limits(task.app, likely, "this pod"):
+            return replace(blocked, cluster_events=frozenset({ANY_CHANGE}))
     if not (usable := state.node_cache.fit(task.shape).feasible_ignoring_pods()).any():
         return None
     if queue := _guarantee_at_risk(state, task, usable):

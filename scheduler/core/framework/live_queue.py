@@ -1,6 +1,6 @@
 """The real scheduling queue, as the scheduling pass uses it."""
 
-from scheduler.core.cache import binding, queueing
+from scheduler.core.cache import binding, device_events, queueing
 from scheduler.core.framework import wait_lists
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.order import goes_first
@@ -46,6 +46,7 @@ class LiveQueue:
             activated.append(eq_class)  # It has left its wait list, and is now a candidate itself.
         for task, allocation in assignment.items():
             binding.assume(state, task, allocation)
+        device_events.follow_changes(state)
         eq_class.waiting_since, eq_class.lacks_nodes = state.now, False
         if eq_class.gang and not eq_class.gang.undecided:
             queueing.enqueue_gang(state, eq_class.gang)

@@ -109,8 +109,8 @@ class Precedence:
         for uid, pod in nodes.occupants[nodes.slots[name]].items():
             task, drivers = state.pods.tasks.get(uid), state.drivers
             if pod.daemon or (task and (drivers.is_driver(task) or drivers.driver_of(task))):
-                lasting.append(pod.requests)
-        return not covers(node.allocatable, total(lasting))
+                lasting.append(task.room if task else pod.requests)
+        return not covers(nodes.size_of(nodes.slots[node.name]), total(lasting))
 
 
 def _against(all_levels: list[Entitlement], other: Task) -> list[Entitlement]:

@@ -1,13 +1,15 @@
 """Applies hypothetical changes to the live quota usage and node cache, then undoes them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Self
 
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.resources import Resources, add
+from scheduler.core.api.resources import Resources, add, total
+from scheduler.core.nodes.devices import simulated
+from scheduler.core.state import pricing
 from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
@@ -19,6 +21,7 @@ class Simulation:
     """Undone when its `with` block ends. It never requeues, journals or emits a decision."""
 
     def __init__(self, state: State) -> None:
+        self._state, self._devices = state, state.node_cache.devices
         self._node_cache, self._quota_tracker = state.node_cache, state.quota_tracker
         self._reservations, self._drivers = state.reservations, state.drivers
         self._undo: list[Callable[[], object]] = []
@@ -52,14 +55,17 @@ class Simulation:
             self.on_undo(undo)
         if node := allocation.node:
             self.occupy(task.pod, node)
-            if self._node_cache.reserve_plugins_for(task.pod):
-                self._node_cache.reserve(task.pod, node)
-                self.on_undo(partial(self._node_cache.unreserve, task.pod))
+            if task.pod.constraints.claims:
+                self.on_undo(self._node_cache.simulate_reserve(task.pod, node))
+            if self._devices.concerns(task.pod):
+                simulated.set_charged(self._devices.store, self._undo, task.pod, True)
 
     def end(self, task: Task) -> None:
         """Release a started task's quota and remove it from its node."""
         self._quota_tracker.discharge(task.app, task.cost)
         self.on_undo(partial(self._quota_tracker.charge, task.app, task.cost))
+        if self._devices.concerns(task.pod):
+            self._pass_on_claims(task)
         if task.node:
             self.vacate(task.pod, task.node)
         if task.guarantee_offset:
@@ -86,10 +92,26 @@ class Simulation:
     def occupy(self, pod: Pod, node: str) -> None:
         self._node_cache.occupy(pod, node)
         self.on_undo(partial(self._node_cache.vacate, pod, node))
+        if (devices := self._devices).concerns(pod):
+            is_forecast = not devices.is_ours(pod)
+            simulated.hold(devices.store, self._undo, pod, node, is_forecast=is_forecast)
 
     def vacate(self, pod: Pod, node: str) -> None:
         self._node_cache.vacate(pod, node)
         self.on_undo(partial(self._node_cache.occupy, pod, node))
+        self.free_devices(pod)
+
+    def free_devices(self, pod: Pod) -> None:
+        """Free the devices that no pod uses but this one."""
+        if self._devices.concerns(pod):
+            simulated.end(self._devices.store, self._undo, pod)
+
+    def clear_unused_claims(self) -> None:
+        """Free the devices of pods that have ended, as the claim controller is about to."""
+        simulated.clear(self._devices.store, self._undo, self._devices.clearing)
+
+    def take_devices_from_claims(self, node: str, resource: str, count: int) -> None:
+        simulated.free_some(self._devices.store, self._undo, node, resource, count)
 
     def replace_node(self, node: Node) -> None:
         """Replace an existing node in the cache."""
@@ -104,6 +126,19 @@ class Simulation:
 
     def on_undo(self, undo: Callable[[], object]) -> None:
         self._undo.append(undo)
+
+    def _pass_on_claims(self, task: Task) -> None:
+        """A claim that other pods still use is charged to the next of them."""
+        state, claims = self._state, self._devices.claims
+        paid = [key for key in claims.keys_of(task.pod) if claims.payer(key) == task.pod.uid]
+        simulated.set_charged(self._devices.store, self._undo, task.pod, False)
+        for key in paid:
+            if (heir := state.pods.tasks.get(claims.payer(key))) and heir.charged:
+                devices = Counter(claims.get(key).resources.values())
+                more = {**devices, **pricing.flavored(state, devices, heir.flavor)}
+                self.set_attribute(heir, "cost", total([heir.cost, more]))
+                self._quota_tracker.charge(heir.app, more)
+                self.on_undo(partial(self._quota_tracker.discharge, heir.app, more))
 
     def _offset_guarantees(self, task: Task, amounts: Resources, sign: int) -> None:
         adjust = partial(self._quota_tracker.adjust_guarantee_offset, task.app, amounts)

@@ -10,6 +10,7 @@ def may_conflict(one: Pod, other: Pod) -> bool:
     ours, theirs = one.constraints, other.constraints
     return bool(
         (ours.host_ports and theirs.host_ports)
+        or (ours.device_claims and theirs.device_claims)
         or (_has_volumes(ours) and _has_volumes(theirs))
         or _selects_against(ours, other)
         or _selects_against(theirs, one)
@@ -47,6 +48,7 @@ def has_inter_pod_constraints(pod: Pod) -> bool:
         constraints.host_ports
         or constraints.anti_affinity
         or constraints.spread
+        or constraints.device_claims
         or _has_volumes(constraints)
     )
 

@@ -1,6 +1,6 @@
 """The interface to the nodes, the filter plugins and the score plugins."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -115,6 +115,7 @@ class NodeCache:
 
     def configure(self, config: Config) -> bool:
         """Returns whether the nodes' flavors, domains or accelerators may have changed."""
+        self.devices.configure(config.devices)
         self.nodes.sort_by(config.node_sort or NodeSort())
         before = self.flavors.declared, self.topology, self._has_sort_policy
         self.flavors.declared, self.topology = config.flavors, config.topology
@@ -215,6 +216,17 @@ class NodeCache:
         self._fits.clear()
         plugins = self.reserve_plugins_for(pod)
         return [write for plugin in plugins for write in plugin.reserve(pod, node)]
+
+    def simulate_reserve(self, pod: Pod, node: str) -> Callable[[], None]:
+        """Choose the pod's volumes, and return a function that forgets the choice."""
+        self._fits.clear()
+        self.volumes.reserve(pod, node)
+
+        def undo() -> None:
+            self._fits.clear()
+            self.volumes.unreserve(pod)
+
+        return undo
 
     def unreserve(self, pod: Pod) -> list[ClusterEvent]:
         self._fits.clear()

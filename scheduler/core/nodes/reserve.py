@@ -20,6 +20,7 @@ class ReservePlugin(Protocol):
 
     subject: str  # What it binds, for messages such as "waiting for its volumes to be bound".
     timeout: float  # Seconds after which a pod stops waiting for it.
+    is_slow: bool  # Whether the wait may be so long that autoscalers must be told of the node.
 
     def reserve(self, pod: Pod, node: str) -> Iterable[Decision]:
         """Choose for a pod on a feasible node, and keep the choice from other pods.

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints, PodTerm, Spread
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.resources import total
 from scheduler.core.nodes.device_needs import DeviceNeeds
 
 _CACHE_SIZE = 4096
@@ -26,7 +27,7 @@ class ShapeCache:
     """Computes pods' shapes, ignoring labels that no selector uses, such as a Spark executor ID."""
 
     def __init__(self, device_needs: Callable[[Pod], DeviceNeeds | None] = lambda _: None) -> None:
-        self.device_needs = device_needs
+        self._device_needs = device_needs
         self._selector_keys: set[str] = set()
         self._last_constraints = UNCONSTRAINED
         # Equal shapes become one object, which is hashed once and compared by identity.
@@ -36,7 +37,9 @@ class ShapeCache:
         keys = self._selector_keys
         selected = keys and [each for each in pod.labels.items() if each[0] in keys]
         requests, constraints = tuple(pod.requests.items()), without_device_claims(pod.constraints)
-        return self._intern(pod.namespace, requests, constraints, self.device_needs(pod), *selected)
+        return self._intern(
+            pod.namespace, requests, constraints, self._device_needs(pod), *selected
+        )
 
     def add_selector_keys(self, pod: Pod) -> set[str]:
         """Record and return the pod's new selector keys. Pods with such a label change shape."""
@@ -66,7 +69,10 @@ def _shape(
     *labels: tuple[str, str],
 ) -> Shape:
     requests = tuple(sorted(requests))
-    return Shape(namespace, requests, constraints, tuple(sorted(labels)), requests, devices)
+    room = (
+        tuple(sorted(total([dict(requests), dict(devices.room)]).items())) if devices else requests
+    )
+    return Shape(namespace, room, constraints, tuple(sorted(labels)), requests, devices)
 
 
 def _terms_that_select_pods(constraints: Constraints) -> Iterator[PodTerm | Spread]:

@@ -86,6 +86,23 @@ class NodeTable:
     def free_of_listed(self, resource: str) -> Column:
         return self._free[resource] if resource in self._free else self._zeros()
 
+    def size_of(self, slot: int) -> Resources:
+        """One node's `allocatable`, for every resource."""
+        listed = node.allocatable if (node := self.nodes[slot]) else {}
+        return total([listed, self.devices.total_by_slot.get(slot, {})])
+
+    def used_on(self, slot: int) -> Resources:
+        """The part of `size_of` that pods request, or that claims hold."""
+        used = dict(self.used[slot])
+        for resource in self.devices.total_by_slot.get(slot, ()):
+            used[resource] = int(self.allocatable(resource)[slot] - self.free(resource)[slot])
+        return used
+
+    def has_only_devices(self, name: str, resource: str) -> bool:
+        """Whether a node has a resource through claims alone."""
+        node, devices = self.get(name), self.devices.total_by_slot.get(self.slots.get(name, -1), ())
+        return node is not None and resource in devices and not node.allocatable.get(resource)
+
     def only(self, *names: str) -> Mask:
         mask = np.zeros(len(self), np.bool_)
         mask[[self.slots[name] for name in names if name in self.slots]] = True

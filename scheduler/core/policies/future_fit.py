@@ -112,7 +112,7 @@ class _FutureNodeFinder:
         }
         self._allowed = ~nodes.only(*avoid)
         self._reserved = reserved
-        resources = {resource for task in members for resource in task.pod.requests}
+        resources = {resource for task in members for resource in task.room}
         self._free_at_first = {resource: nodes.free(resource).copy() for resource in resources}
         self._room_at_first = {
             r: nodes.allocatable(r) - reserved.get(r, 0.0) - daemons.get(r, 0.0) for r in resources

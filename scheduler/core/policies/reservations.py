@@ -97,7 +97,7 @@ class Reserver:
             return None
         if (node_by_task := future_fit.find(members, checker, avoid)) is None:
             return None
-        if any(pricing.depends_on_flavor(state, task) for task in members):
+        if any(pricing.depends_on_flavor(state, task) or task.shape.devices for task in members):
             on_nodes = (pricing.cost_on(state, task, node) for task, node in node_by_task.items())
             cost = total([eq_class.missing, *on_nodes])
             if any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):

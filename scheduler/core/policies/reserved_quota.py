@@ -44,13 +44,13 @@ def freed_anyway(state: State, reservation: Reservation) -> dict[LimitKey, Resou
     nodes, limits = state.node_cache.nodes, state.quota_tracker.limits(reservation.first.app)
     freed: dict[LimitKey, dict[str, int]] = {limit.key: {} for limit in limits}
     for name, room in reservation.requests_by_node.items() if limits else ():
-        if node := nodes.get(name):
+        if nodes.get(name):
             slot = nodes.slots[name]
-            gaps = lacking(total([room, nodes.used[slot]]), node.allocatable)
+            gaps = lacking(total([room, nodes.used_on(slot)]), nodes.size_of(slot))
             gaps = {resource: gap for resource, gap in gaps.items() if resource in room}
             pods = [pod for pod in nodes.occupants[slot].values() if not pod.daemon]
             for limit in limits if gaps else ():
-                amounts = _freed_under(state, limit, gaps, pods)
+                amounts = _freed_under(state, limit, gaps, pods, slot)
                 add(freed[limit.key], amounts)
                 add(
                     freed[limit.key],
@@ -59,11 +59,15 @@ def freed_anyway(state: State, reservation: Reservation) -> dict[LimitKey, Resou
     return {key: amounts for key, amounts in freed.items() if amounts}
 
 
-def _freed_under(state: State, limit: Limit, gaps: Resources, pods: list[Pod]) -> Resources:
+def _freed_under(
+    state: State, limit: Limit, gaps: Resources, pods: list[Pod], slot: int
+) -> Resources:
     """The least that is freed under a limit, whichever of a node's pods leave to close its gaps."""
-    supply = total(pod.requests for pod in pods)
+    nodes, supply = state.node_cache.nodes, total(pod.requests for pod in pods)
+    devices = nodes.devices.total_by_slot.get(slot, ())
+    supply |= {r: amount for r, amount in nodes.used_on(slot).items() if r in devices}
     inside = [
-        pod.requests
+        task.room
         for pod in pods
         if (task := state.pods.tasks.get(pod.uid)) and limit.covers(task.app)
     ]

@@ -114,9 +114,10 @@ class Findings:
             task.gang.had_bound_placeholder = True
 
     def _still_refused(self, refusal: _UnconfirmedRefusal) -> bool:
-        """If the node or the pod's volumes may have changed since, the refusal must still hold."""
+        """If the node or the pod's claims may have changed since, the refusal must still hold."""
         state, task, row = self._state, refusal.task, refusal.row
-        if state.node_cache.nodes.get(row.node) == refusal.node and not task.pod.constraints.claims:
+        has_claims = task.pod.constraints.claims or task.shape.devices
+        if state.node_cache.nodes.get(row.node) == refusal.node and not has_claims:
             return True
         with Simulation(state) as simulation:
             if task.charged:

@@ -8,7 +8,7 @@ from itertools import count
 from scheduler.core.api.objects.workloads import DriverKey, Framework
 from scheduler.core.api.resources import Resources, add
 from scheduler.core.nodes.cluster_events import ClusterEvent
-from scheduler.core.state.indexes import remove_from
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.journal import Journal
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Application, Task

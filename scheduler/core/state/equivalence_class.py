@@ -108,7 +108,7 @@ class WaitList:
         self.least: Resources = {}  # A lower bound on what any class in the list needs.
 
     def needs(self, task: Task) -> Resources:
-        return task.pod.requests if self.lacks is ROOM else task.cost
+        return task.room if self.lacks is ROOM else task.cost
 
     def add(self, eq_class: EquivalenceClass) -> None:
         needs = self.needs(eq_class.head)

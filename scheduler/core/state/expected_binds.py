@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Collection
 from itertools import count
 
-from scheduler.core.state.indexes import remove_from
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.task import Task
 
 

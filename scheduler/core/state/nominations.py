@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.state.indexes import remove_from
+from scheduler.core.nodes.indexes import remove_from
 
 
 class ForeignNominations:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.rows import TaskState
-from scheduler.core.state.indexes import remove_from
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.journal import Journal
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Application, Task
@@ -34,6 +34,9 @@ class Pods:
         self.started: Mapping[tuple[Queue, int], Collection[Task]] = self._started
         # The pods that occupy a node but are charged to no queue, by UID.
         self.foreign_pods: Mapping[str, Pod] = self._foreign_pods
+
+    def is_charged(self, uid: str) -> bool:
+        return uid in self._tasks and self._tasks[uid].charged
 
     def add_task(self, task: Task) -> None:
         self._tasks[task.pod.uid] = task

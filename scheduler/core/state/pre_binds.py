@@ -1,7 +1,5 @@
 """The assumed pods whose Binding waits for a reserve plugin."""
 
-from collections.abc import Iterator
-
 from scheduler.core.state.task import Task
 
 
@@ -9,22 +7,23 @@ class PreBinds:
     def __init__(self) -> None:
         self._deadlines: dict[Task, float] = {}
         self._objects_changed = False
+        self.slow: dict[Task, None] = {}  # Those that wait for a plugin that `is_slow`.
 
     def __contains__(self, task: Task) -> bool:
         return task in self._deadlines
 
-    def __iter__(self) -> Iterator[Task]:
-        return iter(self._deadlines)
-
     def deadline(self, task: Task) -> float:
         return self._deadlines[task]
 
-    def add(self, task: Task, deadline: float) -> None:
+    def add(self, task: Task, deadline: float, *, is_slow: bool) -> None:
+        if is_slow:
+            self.slow[task] = None
         self._deadlines[task] = deadline
         self._objects_changed = True
 
     def discard(self, task: Task) -> None:
         self._deadlines.pop(task, None)
+        self.slow.pop(task, None)
 
     def note_change(self) -> None:
         """An object that a plugin may be waiting for has changed."""

@@ -7,8 +7,8 @@ from functools import partial
 from scheduler.core.api.resources import Resources, add, lacking
 from scheduler.core.api.rows import ReservationKind
 from scheduler.core.nodes.conflicts import has_inter_pod_constraints
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
-from scheduler.core.state.indexes import remove_from
 from scheduler.core.state.quota import LimitKey
 from scheduler.core.state.task import Task
 
@@ -46,7 +46,7 @@ class Reservation:
         self.requests_by_node = {}
         for task, node in self.node_by_task.items():
             if node:
-                add(self.requests_by_node.setdefault(node, {}), task.pod.requests)
+                add(self.requests_by_node.setdefault(node, {}), task.room)
 
     @property
     def first(self) -> Task:

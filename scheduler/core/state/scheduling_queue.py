@@ -18,8 +18,8 @@ from itertools import count
 
 from scheduler.core.api.rows import TaskState
 from scheduler.core.nodes.cluster_events import NODES, ROOM, ClusterEvent
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.equivalence_class import Blocked, ClassStatus, EquivalenceClass, WaitList
-from scheduler.core.state.indexes import remove_from
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Gang, Task
 from scheduler.core.state.wait import Wait

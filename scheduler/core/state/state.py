@@ -48,12 +48,15 @@ class State:
         self.drivers: Final = Drivers(self.journal)
 
         # What waits, and for what.
-        self.shapes: Final = ShapeCache()
+        self.shapes: Final = ShapeCache(self.node_cache.devices.needs_of)
         self.scheduling_queue: Final = SchedulingQueue()
         self.reservations: Final = Reservations()
         self.pre_binds: Final = PreBinds()
         self.expected_binds: Final = ExpectedBinds()
         self.gang_checks: Final = GangChecks(self.journal)
+
+        self.node_cache.devices.is_ours = options.is_ours
+        self.node_cache.devices.claims.has_started = self.pods.is_charged
 
     @property
     def now(self) -> float:

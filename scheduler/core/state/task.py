@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from scheduler.core.api.objects.pod import QUOTA_GATE, Admission, GangSpec, Pod, TaskGroup
 from scheduler.core.api.objects.workloads import Workload
-from scheduler.core.api.resources import Resources, add, covers, total
+from scheduler.core.api.resources import MEMORY, Resources, add, covers, flavor_in, total
 from scheduler.core.api.rows import CauseKind, EvictionRow, GangState, TaskState
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.state.queue import Queue
@@ -92,6 +92,18 @@ class Task:
     def added_cost(self) -> Resources:
         """What placing it would add to its queues. An admitted pod has already been charged."""
         return {} if self.charged else self.cost
+
+    @property
+    def room(self) -> Resources:
+        """What it takes of a node, or needs of one: its requests, and the devices of its claims."""
+        pod, shape = self.pod, self.known_shape
+        if not self.node:
+            return dict(shape.requests) if shape and shape.devices else pod.requests
+        if not pod.constraints.device_claims and not pod.extended_claim:
+            return pod.requests
+        # Its cost also has its flavor, and a nominal amount of memory if it asks for none.
+        cost = self.cost.items()
+        return {r: n for r, n in cost if r in pod.requests or not (flavor_in(r) or r == MEMORY)}
 
     @property
     def held(self) -> Resources:

@@ -121,8 +121,3 @@ def reserved(what: str, holder: Pod) -> Wait:
 
 LEAVING = deferred("leaving", "the pod is being deleted or failed", silent=True)
 REPLACING = deferred("replacing", "it waits to take the place of a placeholder")
-DEVICES = faulty(
-    "device claims",
-    "Berthline does not allocate the devices in spec.resourceClaims. Use gate mode: leave the pod"
-    f" to kube-scheduler and give it the scheduling gate {QUOTA_GATE}",
-)

@@ -14,7 +14,7 @@ from scheduler.core.api.objects.workloads import (
     WorkloadObject,
     pod_group_key,
 )
-from scheduler.core.state.indexes import remove_from
+from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.state.task import Gang, Task
 
 _GangKey = tuple[str, str, str]  # A namespace, an application and a gang's name.

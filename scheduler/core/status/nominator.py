@@ -1,4 +1,4 @@
-"""Keeps `status.nominatedNodeName` on our pods that wait for victims to leave or for a pre-bind.
+"""Keeps `status.nominatedNodeName` on our pods that wait for victims to leave or for volumes.
 
 Autoscalers then keep that node. They buy no node for a nominated pod, so a plain reservation is
 never shown this way.
@@ -27,7 +27,7 @@ class Nominator:
         if self._seen == state.scheduling_queue.version:
             return
         self._seen = state.scheduling_queue.version
-        wanted = {task: task.node for task in state.pre_binds}
+        wanted = {task: task.node for task in state.pre_binds.slow}
         for reservation in state.reservations.values():
             if reservation.kind is ReservationKind.PREEMPTION:
                 ours = reservation.node_by_task.items()

@@ -19,6 +19,7 @@ from scheduler.core.api.rows import (
     TrackerRow,
 )
 from scheduler.core.cache.binding import pre_bind_subjects
+from scheduler.core.cache.device_waits import is_unmetered
 from scheduler.core.nodes.reasons import refusing_nodes
 from scheduler.core.state import waits
 from scheduler.core.state.queue import Lifecycle, Queue
@@ -83,7 +84,7 @@ def _task(state: State, task: Task) -> TaskRow:
         reasons=wait.reasons if wait and task.state is TaskState.UNSCHEDULABLE else {},
         placeholder=pod.placeholder,
         gate_mode=gate_mode,
-        unmetered_devices=pod.claims_devices and gate_mode,
+        unmetered_devices=is_unmetered(state, pod),
         workload=task.workload,
         job=pod.controller.name if pod.controller and pod.controller.is_job else "",
     )

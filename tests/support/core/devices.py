@@ -6,8 +6,11 @@ from scheduler.core.api.config import DeviceResource
 from scheduler.core.api.events import Gone
 from scheduler.core.api.objects.constraints import UNCONSTRAINED
 from scheduler.core.api.objects.devices import (
+    AllocatedDevice,
+    Allocation,
     Attribute,
     ClaimSpec,
+    Consumer,
     Device,
     DeviceClaimUse,
     DeviceClass,
@@ -18,6 +21,7 @@ from scheduler.core.api.objects.devices import (
     ResourceClaim,
     ResourceSlice,
 )
+from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from scheduler.core.dry_run.claims import after_write, without_consumer
 from tests.support.core.world import World, node, pod
 
@@ -61,6 +65,12 @@ def claim(name, *requests, same=(), config=(), **fields):
     constraints = tuple(MatchAttribute(f"{DRIVER}/{attribute}") for attribute in same)
     spec = ClaimSpec(requests or (exactly(),), constraints, config)
     return ResourceClaim("default", name, f"uid of {name}", spec=spec, **fields)
+
+
+def allocated(name, host, *consumers):
+    pinned = (NodeTerm(names=(Requirement("metadata.name", "In", (host,)),)),)
+    allocation = Allocation((AllocatedDevice("gpu", DRIVER, host, "d0"),), (), pinned)
+    return claim(name, allocation=allocation, reserved_for=tuple(Consumer(c, c) for c in consumers))
 
 
 def using(name, *claims, constraints=UNCONSTRAINED, **fields):

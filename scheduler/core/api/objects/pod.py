@@ -108,7 +108,6 @@ class Pod(Struct, frozen=True, gc=False):
     nominated_node: str = ""
     gates: tuple[str, ...] = ()
     constraints: Constraints = UNCONSTRAINED
-    claims_devices: bool = False
     extended_requests: tuple[ExtendedRequest, ...] = ()  # Only set while the pod has no node.
     extended_claim: str = ""  # The claim that its `extendedResourceClaimStatus` names.
 

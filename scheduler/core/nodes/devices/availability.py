@@ -38,6 +38,10 @@ class Demand(Struct, frozen=True, cache_hash=True):
     extended: tuple[tuple[str, DeviceRequest], ...]
     is_forecast: bool
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.specs and not self.extended
+
     def extended_on(self, node: Node) -> list[tuple[str, DeviceRequest]]:
         return [each for each in self.extended if not node.allocatable.get(each[0])]
 

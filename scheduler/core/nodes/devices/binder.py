@@ -4,13 +4,13 @@ The API server accepts one device in two claims, so nothing but this cache preve
 devices therefore stay taken until our write is seen or refused, even if the pod has gone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from scheduler.core.api.decisions import ReserveClaims
-from scheduler.core.api.objects.devices import Allocation, DeviceKind
+from scheduler.core.api.objects.devices import Allocation, DeviceId, DeviceKind
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.cluster_events import ClusterEvent
 from scheduler.core.nodes.devices.choice import Chosen, choose
@@ -24,15 +24,17 @@ _WAITING, _DONE = PreBindStatus(), PreBindStatus(done=True)
 class _Hold:
     """The claims of a pod that has a node from us, but is not bound."""
 
+    pod: Pod
     chosen: list[Chosen]
     unwritten: set[str] = field(default_factory=set)  # Those not yet seen reserved for the pod.
-    is_real: bool = False
+    failure: str = ""
 
 
 class ClaimBinder:
     """The `ReservePlugin` for device claims."""
 
     subject = "device claims"
+    is_slow = False
 
     def __init__(self, store: DeviceStore, timeout: float) -> None:
         self.timeout = timeout
@@ -44,21 +46,43 @@ class ClaimBinder:
     def holds(self, uid: str) -> bool:
         return uid in self._holds
 
+    def choices(self) -> Iterator[tuple[Pod, Chosen]]:
+        """The claims of the pods that have a node from us, but are not bound."""
+        holds = (hold for uid, hold in self._holds.items() if uid not in self.unsettled)
+        return ((hold.pod, each) for hold in holds for each in hold.chosen)
+
+    def forecast(self, pod: Pod, node: str) -> None:
+        """Keep devices for a pod that another scheduler will allocate for. Nothing is written."""
+        store = self._store
+        hold = self._holds[pod.uid] = _Hold(pod, choose(store, pod, node, is_forecast=True) or [])
+        for each in hold.chosen:
+            store.update(each.claim.key, each.held_by(pod, store.claims.get(each.claim.key)))
+
+    def is_forecast_stale(self, uid: str) -> bool:
+        """Whether the other scheduler has given a device that was kept for this pod to another."""
+        claims, hold = self._store.claims, self._holds.get(uid)
+        if not hold or any(claims.get(key).seen for key in claims.extended_keys(uid)):
+            return False
+        keys = (each.claim.key for each in hold.chosen)
+        return any(claims.get(key).assumed and self._contested_device(key) for key in keys)
+
     def reserve(self, pod: Pod, node: str) -> list[ReserveClaims]:
         store, writes = self._store, []
-        chosen = choose(store, pod, node, is_forecast=False) or []
-        hold = self._holds[pod.uid] = _Hold(chosen)
-        for each in chosen:
+        chosen = choose(store, pod, node, is_forecast=False)
+        hold = self._holds[pod.uid] = _Hold(pod, chosen or [])
+        if chosen is None:
+            hold.failure = f"its claims cannot be allocated on node {node}"
+        for each in hold.chosen:
             claim, state = each.claim, store.claims.get(each.claim.key)
             if not claim.is_reserved_for(pod.uid):
                 hold.unwritten.add(claim.key)
                 allocated = replace(claim, allocation=each.allocation), None
                 writes.append(allocated if state.allocation else (claim, each.allocation))
-            store.simulate(claim.key, each.held_by(pod, state))
+            store.update(claim.key, each.held_by(pod, state))
         return [ReserveClaims(pod, tuple(writes))] if writes else []
 
     def unreserve(self, pod: Pod) -> Iterable[ClusterEvent]:
-        if (hold := self._holds.get(pod.uid)) and hold.unwritten and hold.is_real:
+        if (hold := self._holds.get(pod.uid)) and hold.unwritten:
             self.unsettled.setdefault(pod.uid, None)
         else:
             self._let_go(pod.uid)
@@ -66,13 +90,10 @@ class ClaimBinder:
 
     def pre_bind(self, pod: Pod, node: str) -> PreBindStatus:
         hold = self._holds[pod.uid]
-        if not hold.is_real:
-            hold.is_real = True
-            for each in hold.chosen:
-                self._store.update(each.claim.key, self._store.claims.get(each.claim.key))
         if hold.unwritten or (hold.chosen and DeviceKind.CLAIMS in self._store.unwatched):
             return _WAITING
-        failure = next(filter(None, (self._failure(pod, each) for each in hold.chosen)), "")
+        failures = (self._failure(pod, each) for each in hold.chosen)
+        failure = hold.failure or next(filter(None, failures), "")
         return PreBindStatus(failure=failure) if failure else _DONE
 
     def claim_seen(self, key: str) -> None:
@@ -100,7 +121,7 @@ class ClaimBinder:
             state = store.claims.get(key)
             holders = tuple(each for each in state.holders if each != uid)
             state = replace(state, holders=holders, assumed=state.assumed if holders else None)
-            (store.update if hold.is_real else store.simulate)(key, state)
+            store.update(key, state)
 
     def _failure(self, pod: Pod, chosen: Chosen) -> str:
         key = chosen.claim.key
@@ -114,7 +135,9 @@ class ClaimBinder:
         return self._contested_device(key)
 
     def _contested_device(self, key: str) -> str:
-        """One watch delivers all claims in order. So once our own write is seen, so is every
+        """Names a device that the cluster shows in another claim too, if there is one.
+
+        One watch delivers all claims in order. So once our own write is seen, so is every
         allocation that another scheduler wrote before it.
         """
         claims, inventory = self._store.claims, self._store.inventory
@@ -133,5 +156,5 @@ class ClaimBinder:
         return ""
 
 
-def _devices(allocation: Allocation) -> set[tuple[str, str, str]]:
+def _devices(allocation: Allocation) -> set[DeviceId]:
     return {each.id for each in allocation.devices}

@@ -70,7 +70,7 @@ def _comparisons() -> Iterator[_Function]:
 
 
 def _collections() -> Iterator[_Function]:
-    yield "find", True, [_STRING, _STRING], _STRING, lambda *given: (_find(*given, 1) or [""])[0]
+    yield "find", True, [_STRING, _STRING], _STRING, lambda *given: (_find(*given) or [""])[0]
     yield "findAll", True, [_STRING, _STRING], _LIST, _find
     yield "findAll", True, [_STRING, _STRING, _INT], _LIST, _find
     yield "isSorted", True, [_LIST], _BOOL, lambda items: all(a <= b for a, b in pairwise(items))

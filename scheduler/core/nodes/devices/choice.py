@@ -25,22 +25,31 @@ class Chosen(Struct, frozen=True):
             assumed=None if state.seen_allocation else self.allocation,
             holders=(*state.holders, pod.uid),
             extended_for=pod.uid if self.claim.for_extended_resources else "",
+            extended_spec=self.claim.spec if self.claim.for_extended_resources else None,
         )
 
 
-def choose(store: DeviceStore, pod: Pod, name: str, *, is_forecast: bool) -> list[Chosen] | None:
-    """An allocation for each of the pod's claims, or None if the node lacks the devices."""
+def choose(
+    store: DeviceStore, pod: Pod, name: str, *, is_forecast: bool, taken: int | None = None
+) -> list[Chosen] | None:
+    """An allocation for each of the pod's claims, or None if the node lacks the devices.
+
+    `taken` replaces the set of the node's devices that are really taken.
+    """
     availability, node = store.availability, store.nodes.get(name)
+    states = list(map(store.claims.get, named_keys(pod)))
+    if not is_forecast and not all(state.seen for state in states):
+        return None
     if not (needs := needs_of(store, pod, is_forecast=is_forecast)):
         return []
     demand = demand_of(store, needs)
     if not node or availability.allocator.rejection(demand.specs, is_forecast=is_forecast):
         return None
     devices, posed = availability.pose(demand, node)
-    result = solve(posed.problem, availability.taken.get(name, 0) & posed.contested)
+    taken = availability.taken.get(name, 0) if taken is None else taken
+    result = solve(posed.problem, taken & posed.contested)
     if result.choices is None:
         return None
-    states = map(store.claims.get, named_keys(pod))
     claims = [(state.seen, state.allocation) for state in states if state.seen]
     if demand.extended_on(node):
         spec = demand.specs_on(node)[-1]

@@ -3,11 +3,12 @@
 A claim holds a device, not a pod. So a device is free only once its claim's allocation is cleared.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 
 from msgspec import Struct
 
-from scheduler.core.api.objects.devices import Allocation, DeviceId, ResourceClaim
+from scheduler.core.api.objects.devices import Allocation, ClaimSpec, DeviceId, ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.indexes import remove_from
 
@@ -21,9 +22,9 @@ class ClaimState(Struct, frozen=True):
     seen: ResourceClaim | None = None  # As the cluster last showed it.
     assumed: Allocation | None = None  # Our choice, until the cluster shows an allocation.
     holders: tuple[str, ...] = ()  # The UIDs of pods that have a node from us, but are not bound.
-    charged: tuple[str, ...] = ()  # The UIDs of its users that are charged to a queue.
     resources: dict[DeviceId, str] = {}  # The devices that it takes, and what each is charged as.
     extended_for: str = ""  # The UID of the pod whose extended resources it stands for.
+    extended_spec: ClaimSpec | None = None  # The spec of such a claim, until it has been created.
     # In a simulation, the pods that have ended, and whether that has cleared the seen allocation.
     ended: frozenset[str] = frozenset()
     is_cleared: bool = False
@@ -43,14 +44,6 @@ class ClaimState(Struct, frozen=True):
         uids = dict.fromkeys([*(each.uid for each in reserved), *self.holders])
         return [uid for uid in uids if uid not in self.ended]
 
-    @property
-    def payer(self) -> str:
-        """The one pod that is charged for its devices. `reservedFor` outlives a restart."""
-        if len(self.charged) < 2:
-            return self.charged[0] if self.charged else ""
-        charged = set(self.charged)
-        return next((uid for uid in self.consumers if uid in charged), self.charged[0])
-
 
 NO_CLAIM = ClaimState()
 
@@ -62,6 +55,8 @@ class Claims:
         self.pods: dict[str, Pod] = {}  # Every pod that names a claim, whoever schedules it.
         self._users: dict[str, dict[str, None]] = {}
         self._extended: dict[str, dict[str, None]] = {}  # Keys, by the UID of their pod.
+        self.has_started: Callable[[str], bool] = lambda _: False
+        self.simulated_charges: dict[str, bool] = {}
 
     def __iter__(self) -> Iterator[tuple[str, ClaimState]]:
         return iter(self._states.items())
@@ -74,7 +69,7 @@ class Claims:
         old = self._states.pop(key, NO_CLAIM)
         if old.extended_for:
             remove_from(self._extended, old.extended_for, key)
-        if new.seen or new.holders or new.charged:
+        if new.seen or new.holders:
             self._states[key] = new
             if new.extended_for:
                 self._extended.setdefault(new.extended_for, {})[key] = None
@@ -106,8 +101,17 @@ class Claims:
             return (uid,)
         return self._users.get(key, ())
 
-    def involves(self, pod: Pod) -> bool:
-        return bool(pod.constraints.device_claims) or pod.uid in self._extended
+    def is_charged(self, uid: str) -> bool:
+        return self.simulated_charges.get(uid, self.has_started(uid))
+
+    def payer(self, key: str) -> str:
+        """The one pod that is charged for a claim, if any is.
+
+        The order of `reservedFor` decides, because a new leader finds the same order.
+        """
+        users = self.users(key)
+        candidates = chain(self.get(key).consumers, users) if len(users) > 1 else users
+        return next((uid for uid in candidates if uid in users and self.is_charged(uid)), "")
 
     def keys_of(self, pod: Pod) -> list[str]:
         return [*named_keys(pod), *self.extended_keys(pod.uid)]

@@ -49,7 +49,7 @@ class DynamicResources(FilterPlugin):
 
     def _unallocated(self, needs: DeviceNeeds) -> Iterator[Refusal]:
         demand = demand_of(self._store, needs)
-        if not demand.specs and not demand.extended:
+        if demand.is_empty:
             return
         answer = self._store.availability.answer(demand)
         lifted_by = (PUBLISHED, *_claim_events(needs))
@@ -59,7 +59,11 @@ class DynamicResources(FilterPlugin):
                 refused &= answer.reason_numbers == number
             yield Refusal(reason, refused & ~answer.fits_when_empty, lifted_by)
             yield Refusal(
-                reason, refused & answer.fits_when_empty, (ROOM,), lifted_by_eviction=True
+                reason,
+                refused & answer.fits_when_empty,
+                (ROOM,),
+                lifted_by_eviction=True,
+                lifted_by_node_edit=True,
             )
 
     def _allocated(self, needs: DeviceNeeds) -> Iterator[Refusal]:

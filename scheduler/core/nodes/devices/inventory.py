@@ -16,7 +16,7 @@ from scheduler.core.api.objects.devices import (
     ExactRequest,
     ResourceSlice,
 )
-from scheduler.core.nodes.devices.charging import ResourceNames
+from scheduler.core.nodes.devices.resource_names import ResourceNames
 from scheduler.core.nodes.devices.selectors import select
 from scheduler.core.nodes.indexes import remove_from
 from scheduler.core.nodes.table import NodeTable

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.devices import (
     ClaimSpec,
-    DeviceKind,
     DeviceRequest,
     ExactRequest,
 )
@@ -25,9 +24,7 @@ def needs_of(store: DeviceStore, pod: Pod, *, is_forecast: bool) -> DeviceNeeds 
     for key in named_keys(pod):
         state = store.claims.get(key)
         if not state.seen:
-            if not (is_forecast and DeviceKind.CLAIMS in store.unwatched):
-                claims.append(NamedClaim(key))
-            continue
+            continue  # The pod is set aside until its claim exists.
         if state.allocation or len(store.claims.users(key)) > 1:
             claims.append(NamedClaim(key, state.seen.is_reserved_for(pod.uid)))
         else:

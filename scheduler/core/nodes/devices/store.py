@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from scheduler.core.api.objects.devices import DeviceId, ResourceClaim, ResourceSlice
+from scheduler.core.api.objects.devices import (
+    CLASS_RESOURCE_PREFIX,
+    DeviceId,
+    ResourceClaim,
+    ResourceSlice,
+)
 from scheduler.core.nodes.devices.availability import Availability
-from scheduler.core.nodes.devices.charging import by_driver
 from scheduler.core.nodes.devices.claims import Claims, ClaimState
 from scheduler.core.nodes.devices.inventory import Inventory
+from scheduler.core.nodes.devices.resource_names import by_driver
 from scheduler.core.nodes.table import NodeTable
 
 
@@ -98,6 +103,21 @@ class DeviceStore:
         self._on_change()
         devices = self.claims.put(key, replace(state, resources=dict(self._resources(state))))
         return self.availability.update(devices) if devices else []
+
+    def note_payer_change(self, key: str) -> None:
+        """One of a claim's pods has been charged or discharged."""
+        self.changes.claims[key] = None
+        for device in self.claims.get(key).resources:
+            self.changes.nodes |= dict.fromkeys(self.inventory.nodes_with(device))
+
+    def served_by(self, state: ClaimState) -> set[str]:
+        """The extended resources that a claim which a scheduler has made for them may stand for."""
+        spec = state.seen.spec if state.seen else state.extended_spec
+        names = {each.alternatives[0].device_class for each in spec.requests} if spec else ()
+        classes = filter(None, map(self.inventory.classes.get, names))
+        implicit = (CLASS_RESOURCE_PREFIX + name for name in names)
+        # If the class has been deleted since, the request was most likely for the same resource.
+        return {*implicit, *(each.extended_resource for each in classes), *state.resources.values()}
 
     def _resources(self, state: ClaimState) -> Iterator[tuple[DeviceId, str]]:
         for each in state.allocation.devices if state.allocation else ():

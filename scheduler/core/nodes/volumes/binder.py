@@ -33,6 +33,7 @@ class VolumeBinder:
     """The `ReservePlugin` for volumes."""
 
     subject = "volumes"
+    is_slow = True
 
     def __init__(
         self, nodes: NodeTable, storage: Storage, matcher: VolumeMatcher, timeout: float

@@ -23,12 +23,13 @@ def simulate_pending_changes(
     pods.
     """
     departing = [task for task in state.pods.leaving if not is_overdue(task, step_counter)]
+    simulation.clear_unused_claims()
     for task in departing:
         simulation.end(task)
     for reservation in (each for each in state.reservations.values() if each.kind in kinds):
-        simulation.occupy_existing_nodes((t.pod, n) for t, n in reservation.node_by_task.items())
         for task, node in reservation.node_by_task.items():
             simulation.start(task, Allocation("", pricing.cost_on(state, task, node)))
+            simulation.occupy_existing_nodes([(task.pod, node)])
     step_counter.steps += 4 * (len(departing) + len(state.reservations))
     return departing
 

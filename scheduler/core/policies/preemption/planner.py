@@ -21,6 +21,7 @@ from scheduler.core.policies.preemption.victims import Victims, Waived
 from scheduler.core.policies.preemption.waiting_guarantees import WaitingGuarantees
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
+from scheduler.core.state.awaited_claims import awaited_until
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -136,6 +137,8 @@ class Planner:
         self, eq_class: EquivalenceClass, node_by_task: dict[Task, str], rule: PreemptionRule
     ) -> bool:
         """Whether pods that need no victim may reserve the room of pods that are terminating."""
+        if self._awaits_claims(node_by_task):
+            return rule.entitles(self._devices_of(node_by_task))
         if not self.departing:
             return False
         if rule.kind is EvictionRule.PRIORITY:
@@ -143,14 +146,28 @@ class Planner:
         nodes, blocked = self._state.node_cache.nodes, eq_class.blocked
         short = {blocked.shortfall.resource} if blocked and blocked.shortfall else set()
         for node in self.departing.keys() & node_by_task.values():
-            wanted = total(task.pod.requests for task, n in node_by_task.items() if n == node)
-            leaving = total(task.pod.requests for task in self.departing[node])
+            wanted = total(task.room for task, n in node_by_task.items() if n == node)
+            leaving = total(task.room for task in self.departing[node])
             free_now = {
                 r: int(nodes.free(r)[nodes.slots[node]]) - leaving.get(r, 0) for r in wanted
             }
             gaps, flavor = lacking(wanted, free_now), self._state.node_cache.flavors.of(node)
             short.update(gaps, pricing.flavored(self._state, gaps, flavor))
         return rule.entitles(short)
+
+    def _awaits_claims(self, node_by_task: dict[Task, str]) -> bool:
+        has_departures = self.departing.keys() & node_by_task.values()
+        return not has_departures and bool(awaited_until(self._state, node_by_task))
+
+    def _devices_of(self, node_by_task: dict[Task, str]) -> set[str]:
+        state, short = self._state, set[str]()
+        for task, node in node_by_task.items():
+            has = partial(state.node_cache.nodes.has_only_devices, node)
+            devices = {resource: amount for resource, amount in task.room.items() if has(resource)}
+            short.update(
+                devices, pricing.flavored(state, devices, state.node_cache.flavors.of(node))
+            )
+        return short
 
     def _note_departing(self, tasks: list[Task]) -> None:
         for task in tasks:

@@ -12,6 +12,7 @@ from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import is_overdue
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
+from scheduler.core.state.awaited_claims import awaited_until
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -119,7 +120,8 @@ def _has_lapsed(
     state: State, eq_class: EquivalenceClass, reservation: Reservation, step_counter: StepCounter
 ) -> bool:
     awaited = reservation.awaited
-    still_blocked = not awaited and eq_class.blocked is not None
+    awaits_claims = not step_counter.has_reached(awaited_until(state, reservation.node_by_task))
+    still_blocked = not awaited and not awaits_claims and eq_class.blocked is not None
     stuck = any(not task.leaving or is_overdue(task, step_counter) for task in awaited)
     return (
         still_blocked

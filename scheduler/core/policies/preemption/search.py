@@ -17,6 +17,7 @@ from scheduler.core.nodes.shape import Shape
 from scheduler.core.policies.preemption.areas import Area
 from scheduler.core.policies.preemption.conflicts import ConflictSearch
 from scheduler.core.policies.preemption.cover import SetCover, work_for_gain
+from scheduler.core.policies.preemption.device_holders import DeviceHolders
 from scheduler.core.policies.preemption.eligibility import short_of_quota
 from scheduler.core.policies.preemption.rule import PreemptionRule
 from scheduler.core.policies.preemption.units import EvictionUnit, VictimCost, victim_cost_of
@@ -190,7 +191,10 @@ class VictimSearch:
         return self._conflict_searches[task.shape]
 
     def _room_on(self, node: str, task: Task, short: Short, *, has_conflict: bool) -> Room | None:
-        gaps = self._gaps(task, node)
+        gaps, holders = self._gaps(task, node), self._device_holders(task, node)
+        is_device = partial(self._state.node_cache.nodes.has_only_devices, node)
+        if holders:
+            short = short.union(filter(is_device, pricing.cost_on(self._state, task, node)))
         if not self._is_entitled(short := self._short_on(task, node, short.union(gaps))):
             return None
         self._step_counter.steps += 2 * len(self._by_node.get(node, ()))
@@ -202,6 +206,31 @@ class VictimSearch:
             )
             if not found or not self._allowed(short, evicted := found):
                 return None
+        room = self._cover(node, gaps, on_node, evicted, short)
+        if not holders or (room and holders.fits_without(room.units)):
+            return room
+        others = [unit for unit in on_node if unit not in evicted]
+        if not (more := holders.to_evict(others, lambda us: self._allowed(short, [*evicted, *us]))):
+            return None
+        gaps = {resource: gap for resource, gap in gaps.items() if not is_device(resource)}
+        return self._cover(node, gaps, on_node, [*evicted, *more], short)
+
+    def _device_holders(self, task: Task, node: str) -> DeviceHolders | None:
+        """None unless the task lacks devices on the node."""
+        if not task.shape.devices:
+            return None
+        holders = DeviceHolders(self._state, task, node, self._step_counter)
+        return None if holders.fits_without(()) else holders
+
+    def _cover(
+        self,
+        node: str,
+        gaps: Resources,
+        on_node: list[EvictionUnit],
+        evicted: list[EvictionUnit],
+        short: Short,
+    ) -> Room | None:
+        """Add to `evicted` the cheapest units that close the node's gaps."""
         gaps = lacking(gaps, total(unit.requests_by_node.get(node, {}) for unit in evicted))
         frees = {unit: unit.requests_by_node[node] for unit in on_node if unit not in evicted}
         more = self._set_cover.cover(gaps, frees, lambda us: self._allowed(short, [*evicted, *us]))
@@ -210,7 +239,8 @@ class VictimSearch:
     def _short_on(self, task: Task, node: str, short: Short) -> Short:
         """What a pod lacks on a node, it lacks of that node's flavor too."""
         state = self._state
-        if not (flavor := state.node_cache.flavors.of(node)):
+        flavor = state.node_cache.flavors.of(node)
+        if not flavor and not task.shape.devices:
             return short
         quota = short_of_quota(state, task.app, pricing.added_cost_on(state, task, node))
         return short.union(quota, pricing.flavored(state, dict.fromkeys(short, 0), flavor))
@@ -218,7 +248,7 @@ class VictimSearch:
     def _gaps(self, task: Task, node: str) -> Resources:
         nodes = self._state.node_cache.nodes
         slot = nodes.slots[node]
-        return lacking(task.pod.requests, {r: int(nodes.free(r)[slot]) for r in task.pod.requests})
+        return lacking(task.room, {r: int(nodes.free(r)[slot]) for r, _ in task.shape.requests})
 
     def _victims_for_quota(self, task: Task, room: Room) -> list[EvictionUnit] | None:
         quota_tracker = self._state.quota_tracker

@@ -72,14 +72,14 @@ class UnitBuilder:
             work, lost = self._loss_with_drivers([task], [task])
         opted_out = not self._state.priority_classes.allows_preemption(pod)
         victim_cost = VictimCost(opted_out, pod.priority, work, 1, -task.since)
-        on_node, used = {task.node: pod.requests}, dict.fromkeys(allowances, 1)
+        on_node, used = {task.node: task.room}, dict.fromkeys(allowances, 1)
         return EvictionUnit(task.app, (task,), victim_cost, task.cost, held, lost, on_node, used)
 
     def whole_gang(self, members: list[EvictionUnit]) -> EvictionUnit:
         tasks = [member.tasks[0] for member in members]
         requests_by_node: dict[str, dict[str, int]] = {}
         for task in tasks:
-            add(requests_by_node.setdefault(task.node, {}), task.pod.requests)
+            add(requests_by_node.setdefault(task.node, {}), task.room)
         drivers = list(filter(self._state.drivers.is_driver, tasks))
         work, lost = self._loss_with_drivers(tasks, drivers)
         return EvictionUnit(
@@ -111,5 +111,5 @@ class UnitBuilder:
         """It is at least 1, and a pod that has just started counts as having run for a second."""
         if not task.node or task.pod.placeholder:
             return 1
-        size = max(amount * self._weights.get(r, 0) for r, amount in task.pod.requests.items())
+        size = max(amount * self._weights.get(r, 0) for r, amount in task.room.items())
         return max(size, 1) * max(int(self._state.now - task.since), 1)

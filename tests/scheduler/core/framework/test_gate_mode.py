@@ -53,12 +53,6 @@ def test_a_pod_whose_gate_someone_else_lifts_is_no_longer_ours():
     assert (world.cores("root.a"), world.rows["nodes"]["n1"].allocated["cpu"]) == (0, 3000)
 
 
-def test_device_claims_run_and_are_flagged():
-    world = World(TWO_CORES, pod("p", claims_devices=True, **GATE_MODE))
-    assert (world.states(), world.task("p").unmetered_devices) == (["admitted"], True)
-    assert [event.reason for event in world.events("p")] == ["UnmeteredDevices"]
-
-
 def test_our_own_pods_may_carry_the_gate_and_a_gang_of_them_still_starts_whole():
     world = World(TWO_CORES, node("n1", 1), *pods("g", 2, gang=gang(2), gates=(QUOTA_GATE,)))
     assert (world.states(), len(world.decided(Admit))) == (["unschedulable"] * 2, 2)

@@ -8,18 +8,15 @@ from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.devices import (
     CLASS_RESOURCE_PREFIX,
-    AllocatedDevice,
-    Allocation,
-    Consumer,
     DeviceClaimUse,
 )
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from tests.support.core.devices import (
     DRIVER,
     GPU,
     GPU_CLASS,
     DeviceWorld,
+    allocated,
     claim,
     claiming,
     machine,
@@ -36,12 +33,6 @@ def cluster(*objects, withheld=()):
     world.withheld = withheld
     world.add(*objects)
     return world
-
-
-def allocated(name, host, *consumers):
-    pinned = (NodeTerm(names=(Requirement("metadata.name", "In", (host,)),)),)
-    allocation = Allocation((AllocatedDevice("gpu", DRIVER, host, "d0"),), (), pinned)
-    return claim(name, allocation=allocation, reserved_for=tuple(Consumer(c, c) for c in consumers))
 
 
 def let_through(world):

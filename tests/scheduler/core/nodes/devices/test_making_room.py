@@ -1,0 +1,122 @@
+"""Reservations and preemption for pods that need devices."""
+
+import pytest
+from msgspec.structs import replace
+
+from scheduler.core.api.decisions import Evict
+from scheduler.core.api.objects.pod import Topology
+from tests.support.core.devices import (
+    ATTRIBUTES,
+    COUNTED,
+    GPU,
+    GPU_CLASS,
+    DeviceWorld,
+    claim,
+    claiming,
+    device,
+    exactly,
+    machine,
+    requesting,
+    using,
+)
+from tests.support.core.preemption import tree
+from tests.support.core.world import config, gang, queue
+
+
+def guaranteed(gpus, *objects):
+    queues = tree(queue("a", guaranteed={GPU: gpus}), queue("b"), **COUNTED)
+    return DeviceWorld(queues, GPU_CLASS, *objects)
+
+
+def preempt(world, *objects):
+    world.add(*objects)
+    world.wait(2)
+    victims = sorted(world.names(Evict))
+    world.reap()
+    world.clear_claims()
+    return victims
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_preemptor_keeps_its_room_until_the_victims_claim_is_cleared(restarts):
+    world = guaranteed(1, *machine("n1", 2), *claiming("b", 3, queue="b"))
+    world.add(*claiming("a", 1))
+    world.wait(2)
+    (victim,) = world.names(Evict)
+    freed = world.held(victim)
+    world.reap()
+    if restarts:
+        world.restart()
+    world.wait(30)
+    assert (world.names(Evict), list(world.rows["reservations"])) == ([victim], ["a0"])
+    assert "room is being made for it" in world.task("a0").message
+    world.clear_claims()
+    assert (world.held("a0"), world.task("b2").state) == (freed, "unschedulable")
+
+
+def test_a_claim_that_is_never_cleared_ends_the_wait_and_costs_no_further_pod():
+    world = guaranteed(1, *machine("n1", 2), *claiming("b", 2, queue="b"))
+    world.add(*claiming("a", 1))
+    world.wait(2)
+    world.reap()
+    world.wait(125)
+    assert (len(world.names(Evict)), world.rows["reservations"]) == (1, {})
+    assert world.states("a") == ["unschedulable"]
+
+
+def test_a_pod_beyond_its_guarantee_of_devices_evicts_nobody():
+    world = guaranteed(1, *machine("n1", 2), *claiming("b", 2, queue="b"))
+    assert preempt(world, *claiming("a", 1, exactly(count=2))) == []
+
+
+@pytest.mark.parametrize(("model", "victim"), [("t4", "b0"), ("a100", "b1")])
+def test_the_victim_is_the_pod_whose_device_the_selector_accepts(model, victim):
+    devices = [device(model=each) for each in ("t4", "a100", "l4")]
+    world = guaranteed(1, *machine("n1", devices), *claiming("b", 2, queue="b"))
+    wish = exactly(f"{ATTRIBUTES}.model == '{model}'")
+    assert (preempt(world, *claiming("a", 1, wish)), world.placed("a")) == ([victim], {"a0": "n1"})
+
+
+def test_a_shared_device_is_freed_only_by_evicting_all_its_pods():
+    sharers = [using(f"b{i}", "theirs", queue="b") for i in range(2)]
+    world = guaranteed(1, *machine("n1", 1), claim("theirs"), *sharers)
+    assert (preempt(world, *claiming("a", 1)), world.placed()) == (["b0", "b1"], {"a0": "n1"})
+
+
+def test_nobody_is_evicted_for_a_device_that_a_protected_pod_shares():
+    sharers = using("b", "theirs", queue="b"), using("own", "theirs")
+    world = guaranteed(2, *machine("n1", 1), claim("theirs"), sharers[0])
+    assert preempt(world, sharers[1], *claiming("a", 1)) == []
+
+
+def test_an_extended_resource_preempts_on_a_node_that_serves_it_with_devices():
+    world = guaranteed(1, replace(GPU_CLASS, extended_resource=GPU), *machine("n1", 1))
+    world.add(requesting("b", queue="b"))
+    assert (preempt(world, requesting("a")), world.placed()) == (["b"], {"a": "n1"})
+
+
+def test_a_gang_preempts_for_devices_within_its_required_domain():
+    racks = {"x1": "x", "y1": "y", "y2": "y"}
+    machines = (each for n, r in racks.items() for each in machine(n, 1, labels={"rack": r}))
+    world = guaranteed(2, *machines, *claiming("b", 3, queue="b"))
+    victims = preempt(world, *claiming("a", 2, gang=gang(2), topology=Topology("rack")))
+    assert (len(victims), sorted(world.placed("a").values())) == (2, ["y1", "y2"])
+
+
+@pytest.mark.parametrize(
+    "large",
+    [claiming("large", 2, exactly(count=2), gang=gang(2)), claiming("large", 1, exactly(count=2))],
+    ids=["gang", "pod"],
+)
+def test_small_pods_do_not_starve_one_that_needs_whole_nodes(large):
+    world = DeviceWorld(config(queue("a"), **COUNTED), GPU_CLASS, *machine("n1", 2))
+    world.add(*machine("n2", 2), *claiming("small", 4))
+    world.add(*large)
+    world.wait(31)
+    (reservation,) = world.rows["reservations"].values()
+    assert len(reservation.nodes) == len(large) / 2
+    world.add(*claiming("late", 4))
+    for name in ("small0", "small2", "small1", "small3"):
+        world.remove(name)
+        world.clear_claims()
+    assert set(world.states("large")) == {"bound"}
