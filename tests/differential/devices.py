@@ -124,8 +124,8 @@ def _claim(draw, name):
 
 def _request(draw, name):
     if draw.chance(0.25):
-        # After one device of a later alternative that asks for all, kube-scheduler 1.34 goes on with
-        # the first alternative instead. Berthline does not copy that.
+        # After one device of a later alternative that asks for all, kube-scheduler 1.34 goes on
+        # with the first alternative instead. Berthline does not copy that.
         wishes = [_wish(draw), *draw.several(lambda: _wish(draw, all_share=0), 0, 2)]
         alternatives = [{"name": f"s{number}", **wish} for number, wish in enumerate(wishes)]
         return {"name": name, "firstAvailable": alternatives}

@@ -15,13 +15,18 @@ class ClaimView:
         self._store = store
         self._answers: dict[Name, ResourceClaim] = {}  # Those that may be ahead of the watch.
 
+    @property
+    def is_broken(self) -> bool:
+        """While this holds, the core has been told to allocate nothing."""
+        return not self._store.version
+
     def watched(self, name: Name) -> ResourceClaim | None:
         claim = self._store.get(name)
         return claim if isinstance(claim, ResourceClaim) else None
 
     def latest(self, name: Name) -> ResourceClaim | None:
         """Return None if the claim must be read, which includes while the watch is broken."""
-        if not self._store.version:
+        if self.is_broken:
             return None
         return self.watched(name) if self.is_shown(name) else self._answers[name]
 
@@ -29,12 +34,9 @@ class ClaimView:
         self._answers[answer.namespace, answer.name] = answer
 
     def is_shown(self, name: Name) -> bool:
-        """Whether the core has been told of every version of the claim that we wrote or read.
-
-        There is no need to wait for a broken watch, as the core allocates nothing until it is back.
-        """
-        answer, version = self._answers.get(name), self._store.version
-        if answer and version and int(answer.version) > int(version):
+        """Whether the core has been told of every version of the claim that we wrote or read."""
+        answer = self._answers.get(name)
+        if self.is_broken or (answer and int(answer.version) > int(self._store.version)):
             return False
         self._answers.pop(name, None)
         return True

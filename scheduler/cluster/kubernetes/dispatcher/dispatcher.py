@@ -286,10 +286,12 @@ class Dispatcher:
     def _check_claims(self) -> None:
         """Report a refusal only once the core has seen what was written before it.
 
-        The core then frees the devices that it does not see allocated.
+        The core then frees the devices that it does not see allocated. That is also safe while the
+        watch is broken, but a call that succeeded can be judged only once the watch is back.
         """
+        view = self._claim_view
         for call, cause in list(self._awaiting_watch.items()):
-            if all(map(self._claim_view.is_shown, call.claims)):
+            if (cause and view.is_broken) or all(map(view.is_shown, call.claims)):
                 del self._awaiting_watch[call]
                 if call.refusal and (cause := cause or call.reason_undone()):
                     self._publish([Refused(call.refusal, call.pod.uid, cause)])

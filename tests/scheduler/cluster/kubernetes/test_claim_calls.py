@@ -163,6 +163,21 @@ def test_a_refusal_waits_until_the_watch_has_shown_what_was_written(kube, proxy,
     assert Seen(seen_reserved(leader, "one", user)) in before
 
 
+def test_a_reservation_that_is_written_while_the_watch_is_broken_stands(kube, proxy, start):
+    leader = start(**QUICK).synced()
+    user, wanted = leader.create(pod("a")), create_claim(leader, "gpu")
+    failing = proxy.intercept(WATCH_CLAIMS, answer(429))
+    proxy.cut_watches()
+    until(lambda: DeviceKind.CLAIMS in leader.known(UnwatchedKind))
+    leader.carry_out(ReserveClaims(user, ((wanted, allocation()),)))
+    until(lambda: held(kube, "gpu") == (["n1/d0"], ["a"]))
+    failing.lift()
+
+    until(lambda: DeviceKind.CLAIMS not in leader.known(UnwatchedKind))
+    seen_reserved(leader, "gpu", user)
+    assert not leader.refusals
+
+
 def test_a_pod_that_has_gone_is_still_refused_so_that_its_devices_are_freed(kube, leader):
     user, wanted = leader.create(pod("a")), create_claim(leader, "gpu")
     kube.delete("Pod", "a")
