@@ -4,7 +4,9 @@ import pytest
 from django.utils import timezone
 
 from scheduler.models import Grant, Pause
+from scheduler.services import revisions
 from tests.support.people import person
+from tests.support.queue_files import file
 from tests.support.web import rows
 from tests.support.web.pages import Seen
 from tests.support.web.rows import GPU
@@ -71,6 +73,18 @@ def test_a_bad_grant_comes_back_as_typed_with_its_error(admin_client, field, val
     assert page.html.select_one("[name=grant-until]")["value"] == typed["grant-until"]
     assert page.text("[name=grant-zone] [selected]") == typed["grant-zone"]
     assert not Grant.objects.exists()
+
+
+def test_a_grant_may_name_only_a_declared_flavor(admin_client, visit, queue):
+    revisions.submit(file(partition="flavors: [{name: spot, nodelabels: {a: b}}]").encode(), "git")
+    queue.max = {GPU: 8, "cpu@spot": 0}
+    queue.save()
+    assert visit(URL).html.select("[name='grant-more-cpu@spot']")
+
+    refused = Seen(admin_client.post(URL, GRANT | {"grant-more-cpu@l4": "1"}))
+    assert "The flavors are spot" in refused.text("#grant-form[open] .errorlist")
+    admin_client.post(URL, GRANT | {"grant-more-cpu@spot": "1.5"})
+    assert Grant.objects.get().resources == {GPU: 16, "cpu@spot": 1500}
 
 
 def test_the_max_says_what_is_granted_and_what_an_ancestor_holds_back(visit, queue):

@@ -10,6 +10,7 @@ import yaml
 from scheduler.cluster import names
 from scheduler.cluster.simulator.manifests import node
 from tests.support.decoding import owner, read, read_pod
+from tests.support.kubernetes import devices
 
 PROJECT = Path(__file__).parents[2]
 WORKLOADS = PROJECT / "examples" / "workloads"
@@ -167,3 +168,46 @@ def test_they_run_together(product, kube, account, control_plane):
         product.scheduling("up", "--kubeconfig", account, "--queues", queues) as up,
     ):
         up.until(lambda: states() == expected)
+
+
+@pytest.mark.slow
+def test_the_gpu_examples_get_the_nodes_that_the_guide_says(product, kube, account, control_plane):
+    def gpu_node(name, model, rack, gpus):
+        labels = {"nvidia.com/gpu.product": model, "example.com/rack": rack}
+        labels["topology.kubernetes.io/zone"] = "a"
+        return node(name, "32", "64Gi", extra={"nvidia.com/gpu": str(gpus)}, labels=labels)
+
+    h100 = "NVIDIA-H100-80GB-HBM3"
+    kube.create_all(
+        gpu_node("h100-alone", h100, "r1", 8),
+        gpu_node("h100-a", h100, "r2", 8),
+        gpu_node("h100-b", h100, "r2", 8),
+        gpu_node("l4", "NVIDIA-L4", "r3", 4),
+        gpu_node("l4-claims", "NVIDIA-L4", "r3", 0),
+        devices.device_class("gpu.nvidia.com"),
+        devices.node_slice("l4-claims", 1),
+        *(manifest for name in WITH_GPUS for manifest in documents(name)),
+    )
+    queues = PROJECT / "examples" / "queues" / "gpus.yaml"
+    expected = {
+        ("embed", "l4"): 2,
+        ("evaluate", "l4"): 1,
+        ("finetune", "h100-a"): 1,
+        ("finetune", "h100-b"): 1,
+        ("probe", "l4-claims"): 1,
+    }
+
+    def nodes():
+        tasks = product.get("tasks/")["results"]
+        return Counter((task["name"].partition("-")[0], task["node"]) for task in tasks)
+
+    def gpus_of_research():
+        used = product.get("queues/root.research/")["allocated"]
+        return [used.get(f"nvidia.com/gpu{flavor}") for flavor in ("", "@h100", "@l4")]
+
+    with (
+        control_plane.controller_manager("job-controller", "resourceclaim-controller"),
+        product.scheduling("up", "--kubeconfig", account, "--queues", queues) as up,
+    ):
+        up.until(lambda: nodes() == expected)
+        up.until(lambda: gpus_of_research() == [18, 16, 2])
