@@ -108,6 +108,9 @@ def reprice_node(state: State, name: str) -> None:
         if task := state.pods.tasks.get(uid):
             reprice(state, task)
             note_placement(state, task)
+    # If the node has gone, the pods that were forecast for it no longer count under its flavor.
+    for task in state.expected_binds.on_node(name):
+        note_placement(state, task)
 
 
 def resize(state: State, task: Task, cost: Resources) -> None:

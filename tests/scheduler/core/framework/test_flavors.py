@@ -202,3 +202,9 @@ def test_a_flavors_limit_is_named_as_the_reason_that_nothing_is_evicted(held_by,
     queues = models(queue("a", guaranteed={GPU: 4}, **held_by), queue("b"))
     world = World(queues, *BOTH, gpu_pod("p", **PICKY))
     assert reason in explain(world.core, Why("p")).preemption.message
+
+
+def test_the_totals_add_up_as_soon_as_an_admitted_pods_forecast_node_has_gone():
+    world = World(models(queue("a")), *BOTH, gpu_pod("p", **PICKY, **GATE_MODE))
+    world.core.handle([Gone(Node, "h")], world.now)
+    assert world.core.recount() == []
