@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 
 from scheduler.core.api.rows import CauseKind, LogKind, TaskState
-from tests.simulation.knowledge import is_metered, requested
+from tests.simulation.costs import shared_claim_of
+from tests.simulation.features import DEVICE
+from tests.simulation.knowledge import Holder, is_metered, requested
 
 WAITING = "waiting"
 STARTED = TaskState.BOUND, TaskState.ASSUMED, TaskState.ADMITTED
@@ -11,17 +13,19 @@ STARTED = TaskState.BOUND, TaskState.ASSUMED, TaskState.ADMITTED
 
 def check_rows(database, known):
     """For a database that has taken every report so far."""
-    rows, holders = database.rows, known.holders()
-    _check_tasks(rows["tasks"], known, {pod.uid: node for pod, node in holders})
+    rows = database.rows
+    holders = _holders(rows["tasks"], known)
+    costs = {pod.uid: pod for pod in known.priced(holders)}
+    _check_tasks(rows["tasks"], known, {pod.uid: node for pod, node in holders}, costs)
 
     on_nodes, in_queues, by_users = defaultdict(list), defaultdict(list), defaultdict(list)
     for pod, node in holders:
         on_nodes[node].append(pod)
         if is_metered(pod):
-            by_users[pod.submission.user].append(pod)
+            by_users[pod.submission.user].append(costs[pod.uid])
             path = pod.submission.queue
             while path:
-                in_queues[path].append(pod)
+                in_queues[path].append(costs[pod.uid])
                 path = path.rpartition(".")[0]
     _check_nodes(rows["nodes"], known, on_nodes)
     _agree(
@@ -42,12 +46,34 @@ def check_rows(database, known):
     )
     _agree(
         "open intervals",
-        {each.uid: each.requests for each in database.open_intervals()},
-        {pod.uid: pod.requests for pod in in_queues["root"] if pod.node},
+        {each.uid: _own(each.requests, known, each.uid) for each in database.open_intervals()},
+        {pod.uid: _own(pod.requests, known, pod.uid) for pod in in_queues["root"] if pod.node},
     )
     for uid, reservation in rows["reservations"].items():
         waits = uid in rows["tasks"] and not rows["tasks"][uid].node
         assert waits, f"a reservation is stored for {reservation.name}, which does not wait"
+
+
+def _holders(tasks, known):
+    """Once a pod's claims are answered, only the leader knows whether it still has its node."""
+    holders = known.holders()
+    held = {pod.uid for pod, _ in holders}
+    return holders + [
+        Holder(known.pods[uid], node)
+        for uid, node in known.prepared.items()
+        if uid not in held and uid in known.pods and uid in tasks and tasks[uid].node == node
+    ]
+
+
+def _own(cost, known, uid):
+    """Leave out a shared claim, which any one of its pods may pay for. The totals have it."""
+    if uid in known.pods and shared_claim_of(known.pods[uid]):
+        return _without_devices(cost)
+    return cost
+
+
+def _without_devices(amounts):
+    return {name: amount for name, amount in amounts.items() if not name.startswith(DEVICE)}
 
 
 def _check_nodes(rows, known, on_nodes):
@@ -55,13 +81,17 @@ def _check_nodes(rows, known, on_nodes):
     _agree("nodes", {name: row.node for name, row in rows.items()}, known.nodes)
     unbound, forecast = requested(on_nodes[""]), Counter()
     for name, row in rows.items():
-        stored, placed = Counter(row.allocated), requested(on_nodes[name])
+        stored, placed = Counter(_without_devices(row.allocated)), requested(on_nodes[name])
         forecast += stored - placed
         is_right = placed <= stored and forecast <= unbound
         assert is_right, f"the stored nodes say {row.allocated}, not {placed}: {name}"
 
 
-def _check_tasks(rows, known, held):
+def _check_tasks(rows, known, held, costs):
+    def cost(uid, amounts):
+        """What a waiting pod's claim will cost is known only once that claim has been seen."""
+        return _own(amounts, known, uid) if uid in held else _without_devices(amounts)
+
     def state_of(pod):
         if pod.uid not in held:
             return WAITING
@@ -69,17 +99,18 @@ def _check_tasks(rows, known, held):
             return TaskState.BOUND
         return TaskState.ASSUMED if held[pod.uid] else TaskState.ADMITTED
 
+    def stored(row):
+        state = row.state if row.state in STARTED else WAITING
+        return row.name, state, row.node, cost(row.uid, row.requests)
+
+    def real(pod):
+        requests = costs.get(pod.uid, pod).requests
+        return pod.name, state_of(pod), held.get(pod.uid, ""), cost(pod.uid, requests)
+
     _agree(
         "tasks",
-        {
-            uid: (row.name, row.state if row.state in STARTED else WAITING, row.node, row.requests)
-            for uid, row in rows.items()
-        },
-        {
-            uid: (pod.name, state_of(pod), held.get(uid, ""), pod.requests)
-            for uid, pod in known.pods.items()
-            if is_metered(pod)
-        },
+        {uid: stored(row) for uid, row in rows.items()},
+        {uid: real(pod) for uid, pod in known.pods.items() if is_metered(pod)},
     )
 
 

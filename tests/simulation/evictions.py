@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from tests.simulation.costs import flavor_of, priced
 from tests.simulation.knowledge import app_of, gang_of, is_under, path_of, requested
 
 SYSTEM_CRITICAL = 2_000_000_000
@@ -41,12 +42,19 @@ class Reclaim:
     """Checks what must be true of evictions for a guarantee, whatever the pod was short of."""
 
     def __init__(self, known, limits, now, preemptor):
-        self._limits, self._preemptor = limits, preemptor
-        self._staying = known.staying()
-        self._stuck = [pod for pod, _ in known.holders() if 0 < pod.gone_by <= now - STUCK_AFTER]
+        # No decision says on which flavor a gated preemptor will start.
+        self._preemptor = priced(preemptor, *map(flavor_of, known.nodes.values()))
+        self._limits = limits
+        self._costs = {pod.uid: pod for pod in known.priced(known.holders())}
+        self._staying = self._priced(known.staying())
+        self._stuck = [pod for pod in self._costs.values() if 0 < pod.gone_by <= now - STUCK_AFTER]
+
+    def _priced(self, pods):
+        return [self._costs[pod.uid] for pod in pods]
 
     def judge(self, victims, later_victims):
         name = self._preemptor.name
+        victims, later_victims = self._priced(victims), self._priced(later_victims)
         assert self._preemptor.may_preempt, f"{name} preempts, and its policy is Never"
         left = [*self._staying, *self._stuck, *later_victims]
         # A queue that was removed from the configuration keeps settings that are not known here.

@@ -1,10 +1,12 @@
 """What goes wrong around the scheduler: in the watches, on the nodes and at the database."""
 
+from scheduler.cluster.simulator.device_manifests import resource_slice
 from scheduler.cluster.simulator.manifests import node
 from scheduler.core.api.objects.cluster import DisruptionBudget, Node
+from scheduler.core.api.objects.devices import ResourceClaim, ResourceSlice
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.workloads import Job, PodGroup, SucceededMember
-from tests.simulation.knowledge import GPU
+from tests.simulation.features import DRIVER, FLAVORS, GPU, flavor_labels
 from tests.simulation.link import WriteFault
 
 WATCHED = [*[Pod] * 4, Node, Node, DisruptionBudget, Job, PodGroup, SucceededMember]
@@ -19,6 +21,12 @@ class Faults:
             *(self.resize_node, self.lose_node, self.cordon_node, self.hold_pods),
             *(self.lose_database, self.slow_database, self.roll_back_database),
         ]
+        self._watched = list(WATCHED)
+        if stage.features.flavors:
+            self.moves.append(self.change_flavor)
+        if stage.features.claims:
+            self.moves.append(self.republish_devices)
+            self._watched += [*[ResourceClaim] * 6, ResourceSlice]
         link.write_faults, link.odds = stage.some_of(WriteFault, 0.5), stage.pick([0.1, 0.3, 0.6])
 
     def stop(self):
@@ -29,16 +37,16 @@ class Faults:
 
     def delay_watch(self):
         if watches := self._link.watches:
-            kind, seconds = self._pick(WATCHED), self._pick([1, 3, 8])
+            kind, seconds = self._pick(self._watched), self._pick([1, 3, 8])
             self._stage.note("watch delayed", kind.__name__, seconds)
             watches.lags[kind] = seconds
 
     def silence_watch(self):
-        self._silence(self._pick(WATCHED), self._pick([3, 8, 20]))
+        self._silence(self._pick(self._watched), self._pick([3, 8, 20]))
 
     def expire_watch(self):
         """What happens during the silence is never replayed: a new list shows only the outcome."""
-        kind, seconds = self._pick(WATCHED), self._pick([2, 8])
+        kind, seconds = self._pick(self._watched), self._pick([2, 8])
         self._silence(kind, seconds)
         self._link.relist_after(seconds, kind)
 
@@ -63,6 +71,22 @@ class Faults:
             chosen = self._pick(nodes)
             self._stage.note("node cordoned or opened", chosen.name)
             self._truth.patch(chosen.name, {"spec": {"unschedulable": not chosen.cordoned}}, Node)
+
+    def change_flavor(self):
+        if nodes := self._truth.nodes():
+            name, labels = self._pick(nodes).name, flavor_labels(self._stage)
+            self._stage.note("node changes flavor", name, labels)
+            removed = {key: None for each in FLAVORS.values() for key in each}
+            self._truth.patch(name, {"metadata": {"labels": removed | labels}}, Node)
+
+    def republish_devices(self):
+        """As when a driver restarts: its slice goes, and comes back with more or fewer devices."""
+        if slices := self._truth.server.listed(ResourceSlice):
+            old, count = self._pick(slices), self._pick([2, 3])
+            self._stage.note("devices republished", old.node, count)
+            self._truth.delete(old.name, ResourceSlice)
+            new = resource_slice(DRIVER, old.node, count)
+            self._truth.timeline.after(self._pick([0, 4]), lambda: self._truth.create(new))
 
     def hold_pods(self):
         """Once deleted or evicted, these never finish terminating."""
@@ -94,7 +118,8 @@ class Faults:
 
     def _return_node(self, lost):
         self._stage.note("node returns", lost.name, cores := self._pick(["2", "4"]))
-        self._truth.create(node(lost.name, cores, extra={GPU: str(lost.allocatable.get(GPU, 0))}))
+        gpus = {GPU: str(lost.allocatable.get(GPU, 0))}
+        self._truth.create(node(lost.name, cores, extra=gpus, labels=lost.labels))
 
     def _collect_pods(self, lost):
         for pod in self._truth.pods():

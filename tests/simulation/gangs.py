@@ -6,7 +6,7 @@ from operator import and_
 
 from msgspec.structs import replace
 
-from scheduler.core.api.decisions import Admit, Bind, RecordEvent
+from scheduler.core.api.decisions import Admit, Bind, RecordEvent, ReserveClaims
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.pod import Pod
 from tests.simulation.knowledge import (
@@ -38,7 +38,7 @@ class GangChecker:
                     self._begun.add(gang_of(pod))
             case Gone(_, uid) if uid in self._unseen:
                 self._begun.add(self._unseen.pop(uid))  # A relist may have skipped its whole run.
-            case Refused(Write.START, uid):
+            case Refused(Write.START | Write.CLAIMS, uid):
                 self._unseen.pop(uid, None)
             case Refused(Write.EVICTION, uid) if pod := self._known.pods.get(uid):
                 self._reprieved.add(uid)
@@ -52,8 +52,8 @@ class GangChecker:
                     self._stage.note("gang times out", gang_of(pod))
                     self._timed_out.add(gang_of(pod))
                 # A pod of our own only passes the gate, and is then decided again.
-                case Bind(pod) | Admit(pod) if gang := gang_of(pod):
-                    if isinstance(decision, Bind) or not is_ours(pod):
+                case Bind(pod) | Admit(pod) | ReserveClaims(pod) if gang := gang_of(pod):
+                    if not isinstance(decision, Admit) or not is_ours(pod):
                         starters[gang].append(pod)
                         self._unseen[pod.uid] = gang
         for gang, pods in starters.items():
@@ -108,6 +108,4 @@ class GangChecker:
         """A pod of our own that has only passed the gate has not started."""
         known = self._known
         members = [pod for pod in known.staying() if gang_of(pod) == gang]
-        return sum(
-            bool(pod.node or known.starting.get(pod.uid) or not is_ours(pod)) for pod in members
-        )
+        return sum(bool(known.node_of(pod) or not is_ours(pod)) for pod in members)

@@ -4,15 +4,15 @@ The search for victims here tries every possibility, which only a tiny cluster a
 """
 
 import re
-from collections import Counter, defaultdict
-from itertools import combinations_with_replacement
+from collections import defaultdict
 from typing import NamedTuple
 
 from scheduler.core.api.explanation import Why
 from scheduler.core.explain import explain
+from tests.simulation.costs import devices_of, flavor_of, shared_claim_of
 from tests.simulation.evictions import levels_apart, shields
 from tests.simulation.knowledge import (
-    accepts,
+    Holder,
     free_on,
     gang_of,
     gang_size,
@@ -20,8 +20,8 @@ from tests.simulation.knowledge import (
     has_task_groups,
     is_metered,
     is_under,
+    lacking,
     path_of,
-    places,
     requested,
 )
 
@@ -46,11 +46,13 @@ EXCEPTIONS = {
 
 
 def check(stage, cluster, core):
-    admitted = [[pod] for pod in cluster.staying if not pod.node and not gang_of(pod)]
+    admitted = [[pod] for pod in cluster.admitted() if not gang_of(pod)]
     for starters in [*cluster.waiting(), *admitted]:
         pod = starters[0]
         # A DaemonSet's pod has a rule of its own, and task groups are placed singly in the end.
         if pod.daemon or has_task_groups(pod):
+            continue
+        if _has_an_uncertain_cost(stage, cluster, pod):
             continue
         claim = Claim(cluster, starters)
         if not (attempts := claim.attempts()):
@@ -67,11 +69,24 @@ def check(stage, cluster, core):
             stage.note(f"guarantee excepted: {name}", pod.name)
 
 
+def _has_an_uncertain_cost(stage, cluster, pod):
+    """The search takes each pod's cost to be fixed, and to be freed when that pod is evicted."""
+    if stage.features.flavors and any(each.uid != pod.uid for each in cluster.admitted()):
+        return True
+    return devices_of(pod) and any(map(shared_claim_of, [pod, *cluster.started]))
+
+
+def _with_flavor(short, flavor):
+    """What a pod lacks on a node, it lacks of that node's flavor too."""
+    return short | {f"{name}@{flavor}" for name in short if flavor and "@" not in name}
+
+
 class Attempt(NamedTuple):
     """One way to start: a node for each pod, and the queue whose guarantee they claim."""
 
     guarantor: str | None  # None if the queue that was tried does not entitle them.
     nodes: tuple
+    pods: list  # Each is priced for its node.
     short: set  # The resources that those nodes or a queue's max lack for the pods.
 
 
@@ -81,7 +96,6 @@ class Claim:
     def __init__(self, cluster, starters):
         self._cluster, self._limits = cluster, cluster.limits
         self._starters, self._pod = starters, starters[0]
-        self._wanted = requested(starters)
         self._holders = cluster.holders(self._pod)
         self._charged = [pod for pod in cluster.started if pod.uid != self._pod.uid]
         self._running = [
@@ -93,27 +107,41 @@ class Claim:
         return [attempt for attempt in self._all_attempts() if attempt.guarantor]
 
     def _all_attempts(self):
-        nodes = [node for node in self._cluster.nodes if accepts(node, self._pod)]
-        short_of_quota = set() if has_started(self._pod) else self._short_of_quota()
         for level in path_of(self._pod):
             if not (guaranteed := self._limits.guaranteed(level)):
                 continue
             used = requested(p for p in self._charged if p.node and is_under(p, level))
-            for chosen in combinations_with_replacement(nodes, len(self._starters)):
-                by_pod = [short | short_of_quota for short in self._short_on(chosen, ())]
+            for chosen, pods in self._cluster.placements(self._starters):
+                wanted = requested(pods)
+                short_of_quota = set() if has_started(self._pod) else self._short_of_quota(wanted)
+                by_pod = [
+                    _with_flavor(short | short_of_quota, flavor_of(node))
+                    for node, short in zip(chosen, self._short_on(chosen, pods, ()), strict=True)
+                ]
                 short = set().union(*by_pod)
-                tested = (short or self._wanted.keys()) & guaranteed.keys()
+                tested = (short or wanted.keys()) & guaranteed.keys()
+                # A flavor's guarantee counts for a gang only if all of it would have that flavor.
+                if len(set(map(flavor_of, chosen))) > 1:
+                    tested = {name for name in tested if "@" not in name}
                 is_entitled = (
                     tested
                     and all(each & tested for each in by_pod if each)
-                    and all(used[name] + self._wanted[name] <= guaranteed[name] for name in tested)
+                    and all(used[name] + wanted[name] <= guaranteed[name] for name in tested)
                 )
-                yield Attempt(level if is_entitled else None, chosen, short)
+                yield Attempt(level if is_entitled else None, chosen, pods, short)
 
     def can_be_met(self, attempts):
-        is_held = self._passes_a_fixed_limit() or self._passes_the_drivers_share()
-        if is_held or not self._pod.may_preempt or self._waits_behind_a_reservation():
+        if self._passes_the_drivers_share() or not self._pod.may_preempt:
             return False
+        attempts = [each for each in attempts if not self._passes_a_fixed_limit(each)]
+        if self._waits_behind_a_reservation():
+            reserved = {node for row in self._reservations_of_others() for node in row.nodes}
+            attempts = [
+                each
+                for each in attempts
+                if reserved and reserved.isdisjoint(node.name for node in each.nodes)
+                if not self._fits(each, ())
+            ]
         return any(self._search(attempt, frozenset(), set()) for attempt in attempts)
 
     def exceptions(self):
@@ -137,7 +165,7 @@ class Claim:
             found.add("budget")
         if not self._pod.may_preempt:
             found.add("never")
-        if self._passes_a_fixed_limit():
+        if any(map(self._passes_a_fixed_limit, self._all_attempts())):
             found.add("limit")
         if self._passes_the_drivers_share():
             found.add("drivers' share")
@@ -149,51 +177,50 @@ class Claim:
 
     def _waits_behind_a_reservation(self):
         """Whether there is room, which is reserved for a pod with as good a claim to it."""
-        if self._passed_limit(()):
-            return False
-        rows = self._cluster.rows["reservations"].values()
-        holders = [self._cluster.truth.pod(row.name) for row in rows if row.uid != self._pod.uid]
-        has_room = places(self._pod, self._cluster.nodes, self._holders) >= len(self._starters)
+        holders = [self._cluster.truth.pod(row.name) for row in self._reservations_of_others()]
+        has_room = any(self._fits(attempt, ()) for attempt in self._all_attempts())
         return has_room and any(
             any(map(self._limits.guaranteed, path_of(holder)))
             or not self._limits.has_queue_of(holder)
             for holder in holders
         )
 
+    def _reservations_of_others(self):
+        rows = self._cluster.rows["reservations"].values()
+        return [row for row in rows if row.uid != self._pod.uid]
+
     def _outside(self, attempt):
         return {pod.uid for pod in self._running if not is_under(pod, attempt.guarantor)}
 
-    def _passes_a_fixed_limit(self):
+    def _passes_a_fixed_limit(self, attempt):
         """Nothing is evicted for a user's limit or the number of applications."""
-        passed = self._limits.passed_by(self._starters, self._charged, maxima=False)
+        passed = self._limits.passed_by(attempt.pods, self._charged, maxima=False)
         return passed and not has_started(self._pod)
 
     def _passes_the_drivers_share(self):
         return self._cluster.is_over_drivers_share(self._pod) and not has_started(self._pod)
 
-    def _short_of_quota(self):
+    def _short_of_quota(self, wanted):
         short = set()
         for level in path_of(self._pod):
             used = requested(pod for pod in self._charged if is_under(pod, level))
             most = self._limits.max(level) if level in self._limits.queues else {}
-            short |= {name for name in most if used[name] + self._wanted[name] > most[name]}
-        return short & self._wanted.keys()
+            short |= {name for name in most if used[name] + wanted[name] > most[name]}
+        return short & wanted.keys()
 
-    def _short_on(self, nodes, evicted):
+    def _short_on(self, nodes, pods, evicted):
         """Yield the resources that each pod lacks on its node, beside the pods before it."""
         holders = [each for each in self._holders if each.pod.uid not in evicted]
-        counts = Counter()
-        for node in nodes:
-            counts[node.name] += 1
-            free, count = free_on(node, holders), counts[node.name]
-            yield {name for name, each in self._pod.requests.items() if each * count > free[name]}
-
-    def _passed_limit(self, evicted):
-        left = [pod for pod in self._charged if pod.uid not in evicted]
-        return not has_started(self._pod) and self._limits.passed_by(self._starters, left)
+        for node, pod in zip(nodes, pods, strict=True):
+            free = free_on(node, holders)
+            yield lacking(pod.requests, free)
+            holders.append(Holder(pod, node.name))
 
     def _fits(self, attempt, evicted):
-        return not any(self._short_on(attempt.nodes, evicted)) and not self._passed_limit(evicted)
+        if any(self._short_on(attempt.nodes, attempt.pods, evicted)):
+            return False
+        left = [pod for pod in self._charged if pod.uid not in evicted]
+        return has_started(self._pod) or not self._limits.passed_by(attempt.pods, left)
 
     def _search(self, attempt, evicted, tried):
         if self._fits(attempt, evicted):

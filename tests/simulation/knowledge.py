@@ -3,13 +3,17 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from scheduler.cluster.port import View
+from msgspec.structs import replace
+
+from scheduler.cluster.port import Term, View
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.cluster import DisruptionBudget, Node
+from scheduler.core.api.objects.devices import ResourceClaim, ResourceSlice
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.quantity import MAX_AMOUNT
+from tests.simulation.costs import all_priced, flavor_of
+from tests.simulation.features import FLAVORS, GPU
 
-GPU = "nvidia.com/gpu"
 # The workload labels each member with the gang that it means, whichever way the pod declares it.
 GANG, GANG_SIZE = "simulation/gang", "simulation/gang-size"
 
@@ -27,6 +31,13 @@ class Knowledge:
         self.pods = self._objects[Pod]
         self.nodes = self._objects[Node]
         self.budgets = self._objects[DisruptionBudget]
+        self.claims = self._objects[ResourceClaim]
+        self.slices = self._objects[ResourceSlice]
+        # The node of each pod whose claims are being reserved, by UID. Its Bind may follow.
+        self.prepared = {}
+        self.awaiting_claims = set()  # Those of them that the leader cannot have given up.
+        self.narrowings = {}  # Of the pods that are being admitted, by UID.
+        self._last_flavors = {}  # By UID and node, for the pods whose node has gone.
         self.starting = {}  # The node of each start that is neither refused nor seen, by UID.
         self.removing = set()  # The UIDs of pods that were asked to go.
         self.is_stale = False
@@ -38,7 +49,13 @@ class Knowledge:
                 is_starting = isinstance(seen, Pod) and seen.key in self.starting
                 if is_starting and _shows(seen, self.starting[seen.key]):
                     del self.starting[seen.key]
+                if isinstance(seen, ResourceClaim):
+                    self.awaiting_claims -= {each.uid for each in seen.reserved_for}
+                elif isinstance(seen, Pod) and seen.terminating:
+                    self.awaiting_claims.discard(seen.uid)
             case Gone(kind, key):
+                if kind is Node:
+                    self._lose_node(self.nodes[key])
                 del self._objects[kind][key]
                 if kind is Pod:
                     self.starting.pop(key, None)
@@ -46,15 +63,63 @@ class Knowledge:
                 self.starting.pop(uid, None)
             case Refused(Write.EVICTION, uid):
                 self.removing.discard(uid)
+            case Refused(Write.CLAIMS, uid):
+                self.awaiting_claims.discard(uid)
+            case Term.SYNCED:
+                self._last_flavors.clear()
             case View():
                 self.is_stale = news is View.STALE
 
     def holders(self):
         return [
-            Holder(pod, pod.node or self.starting.get(uid, ""))
+            Holder(pod, self.node_of(pod))
             for uid, pod in self.pods.items()
-            if has_started(pod) or uid in self.starting
+            if has_started(pod) or uid in self.starting or uid in self.awaiting_claims
         ]
+
+    def node_of(self, pod):
+        prepared = self.prepared[pod.uid] if pod.uid in self.awaiting_claims else ""
+        return pod.node or self.starting.get(pod.uid, prepared)
+
+    def priced(self, holders):
+        """The pods, with their costs for requests. One that has no node has no flavor yet."""
+        holders = sorted(holders, key=lambda each: not each.node)  # These pay for shared claims.
+        return all_priced(
+            ((pod, [self._flavor_on(pod, node)]) for pod, node in holders), self.claims
+        )
+
+    def priced_at_worst(self, holders):
+        """The same, but an admitted pod costs every flavor that its scheduler may give it."""
+        flavors = (
+            (pod, [self._flavor_on(pod, node)] if node or is_ours(pod) else self._open_to(pod))
+            for pod, node in holders
+        )
+        return all_priced(flavors, self.claims)
+
+    def narrowed(self, pod):
+        """The pod as it will be once its admission has been written."""
+        narrowing = self.narrowings.get(pod.uid)
+        if not narrowing or QUOTA_GATE not in pod.gates:
+            return pod
+        if own := pod.constraints.node_affinity:
+            (added,) = narrowing
+            narrowing = tuple(replace(term, labels=term.labels + added.labels) for term in own)
+        return replace(pod, constraints=replace(pod.constraints, node_affinity=narrowing))
+
+    def _open_to(self, pod):
+        nodes = (node for node in self.nodes.values() if selects(self.narrowed(pod), node))
+        return FLAVORS.keys() & map(flavor_of, nodes)
+
+    def _flavor_on(self, pod, node):
+        if node in self.nodes:
+            return flavor_of(self.nodes[node])
+        return self._last_flavors.get((pod.uid, node), "")
+
+    def _lose_node(self, lost):
+        for pod, node in self.holders():
+            if node == lost.name:
+                self._last_flavors[pod.uid, node] = flavor_of(lost)
+                self.awaiting_claims.discard(pod.uid)
 
     def staying(self):
         pods = (pod for pod, _ in self.holders())
@@ -143,6 +208,11 @@ def free_on(node, holders):
     return free
 
 
+def lacking(cost, free):
+    """The resources that a node has too little of. It counts none of them by flavor."""
+    return {name for name, amount in cost.items() if "@" not in name and amount > free[name]}
+
+
 def places(pod, nodes, holders):
     """How many pods like this one the nodes have room for."""
     return sum(
@@ -152,4 +222,13 @@ def places(pod, nodes, holders):
 
 
 def accepts(node, pod):
-    return not node.cordoned and pod.required_node in ("", node.name)
+    has_domain = not pod.topology.required or pod.topology.required in node.labels
+    return not node.cordoned and has_domain and selects(pod, node)
+
+
+def selects(pod, node):
+    """Whether the pod's node selector and required node affinity allow the node."""
+    terms = pod.constraints.node_affinity
+    return pod.constraints.node_selector.matches(node.labels) and (
+        terms is None or any(term.matches(node.name, node.labels) for term in terms)
+    )

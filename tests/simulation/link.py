@@ -5,7 +5,7 @@ from functools import partial
 
 from scheduler.cluster.port import Cluster, Term
 from scheduler.cluster.simulator.timeline import Timeline
-from scheduler.cluster.simulator.writes import REFUSALS, subject_of
+from scheduler.cluster.simulator.writes import REFUSALS, ClaimDecision, subject_of
 from scheduler.core.api.decisions import (
     Admit,
     Bind,
@@ -13,9 +13,12 @@ from scheduler.core.api.decisions import (
     Nominate,
     RecordEvent,
     RecordJobEvent,
+    ReleaseClaim,
+    ReserveClaims,
     SetCondition,
 )
 from scheduler.core.api.events import Refused, Write
+from tests.simulation.claim_link import ClaimLink
 from tests.simulation.watches import Watches
 
 BACKED_UP_AT = 6
@@ -43,6 +46,7 @@ class Link(Cluster):
         self._unsettled = 0
         self._after_gate = {}  # By the UID of a pod being admitted, the binds that wait for that.
         self._newest = {}  # Each pod's last condition and nomination, which supersede the others.
+        self._claims = ClaimLink(self._send)
 
     def start(self):
         self._timeline.after(self._stage.pick([0, 0, 1, 4]), partial(self._elect, self._term))
@@ -50,6 +54,7 @@ class Link(Cluster):
     def receive(self, timeout):
         self.advance()
         news, self._news = [*self._news, *(self.watches.take() if self.watches else ())], []
+        news += self._claims.take_refusals(self.watches)
         self._referee.hear(news)
         return news
 
@@ -75,6 +80,7 @@ class Link(Cluster):
         self._term += 1
         self.watches, self._news, self._unsettled = None, [], 0
         self._after_gate, self._newest = {}, {}
+        self._claims = ClaimLink(self._send)
 
     def depose(self):
         self.stop()
@@ -114,6 +120,11 @@ class Link(Cluster):
         return refusal
 
     def _accept(self, decision):
+        if isinstance(decision, ClaimDecision):
+            if isinstance(decision, ReserveClaims):
+                self.watches.seen_reserved.discard(decision.pod.uid)
+            self._claims.accept(decision)
+            return
         match decision:
             case RecordEvent() | RecordJobEvent():
                 return
@@ -130,9 +141,8 @@ class Link(Cluster):
         stage, fault, seconds = self._stage, None, 0
         if self.write_faults and stage.chance(self.odds):
             fault, seconds = stage.pick(self.write_faults), stage.pick([0.5, 1, 2, 5, 12])
-            if fault in (WriteFault.POD_DELETED, WriteFault.POD_RECREATED) and not _is_start(
-                decision
-            ):
+            loses_the_pod = fault in (WriteFault.POD_DELETED, WriteFault.POD_RECREATED)
+            if loses_the_pod and not isinstance(decision, Bind | Admit | ReserveClaims):
                 fault = WriteFault.SLOW
             stage.note(f"{fault} {type(decision).__name__}", subject_of(decision).name, seconds)
             self._unsettled += 1
@@ -151,6 +161,10 @@ class Link(Cluster):
             self._truth.delete(pod.name)
         elif fault is WriteFault.POD_RECREATED and self._truth.has(pod) and not pod.placeholder:
             self._truth.recreate(pod)
+        if fault is WriteFault.REFUSED and isinstance(decision, ReleaseClaim):
+            self._unsettled -= 1
+            self._send(decision)  # It is repeated, and later writes to its claim wait for that.
+            return
         refusal = self._deny(decision) if fault is WriteFault.REFUSED else self._land(decision)
         if again_after and not refusal:
             self._timeline.after(again_after, partial(self._repeat, decision, term))
@@ -159,7 +173,10 @@ class Link(Cluster):
 
     def _repeat(self, decision, term):
         if term == self._term:
-            self._land(decision)  # If this is refused, a look at the pod shows that it had landed.
+            # If this is refused, a look at the object shows that it had landed. A write to a claim
+            # names the version that it changes, so it is never applied twice.
+            if not isinstance(decision, ClaimDecision):
+                self._land(decision)
             self._settle(decision, WriteFault.LOST_ANSWER, None)
 
     def _deny(self, decision):
@@ -183,12 +200,15 @@ class Link(Cluster):
         unforeseen = self._last_to_list > term
         when = "after" if unforeseen else "before"
         self._stage.note(f"write lands {when} the next term's list", subject_of(decision).name)
-        if unforeseen and _is_start(decision):
+        if unforeseen and isinstance(decision, Bind | Admit | ReleaseClaim):
             self._referee.excuse(decision.pod)
         self._land(decision)
 
     def _settle(self, decision, fault, refusal):
         self._unsettled -= fault is not None
+        if isinstance(decision, ClaimDecision):
+            self._claims.finish(decision, refusal)
+            return
         held = self._after_gate.pop(decision.pod.uid, ()) if isinstance(decision, Admit) else ()
         if refusal:
             self._news.append(refusal)  # It answers for a bind that was held, too.

@@ -1,22 +1,30 @@
 """Looks at the cluster's own pods for a node or a queue that we have overfilled.
 
 What others do cannot be held against us. So a node or a limit counts at the largest that it has
-been, a pod at its smallest, and a pod that another scheduler placed takes no room.
+been, a pod at its smallest, and a pod that another scheduler placed takes no room. A node
+that has vanished or changed its flavor has none.
 """
 
 import math
 from collections import Counter, defaultdict
 
+from msgspec.structs import replace
+
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.pod import Pod
+from tests.simulation.costs import flavor_of, priced
+from tests.simulation.features import FLAVORS, GPU
 from tests.simulation.knowledge import has_started, is_metered, is_ours
+
+LIMITED = ["cpu", *(f"{name}@{flavor}" for name in ("cpu", GPU) for flavor in FLAVORS)]
 
 
 class Overbooking:
     def __init__(self, truth):
         self._truth = truth
         self._largest_nodes = defaultdict(Counter)
-        self._largest_cpu_limits = Counter()
+        self._largest_limits = Counter()
+        self._flavors = {}
         self._smallest_pods = {}
         self._excused = set()
         truth.server.watch(Node, self._node_changed)
@@ -24,11 +32,10 @@ class Overbooking:
 
     def allow(self, limits):
         for path in limits.queues:
-            most = limits.max(path).get("cpu", math.inf)
-            self._largest_cpu_limits[path] = max(most, self._largest_cpu_limits[path])
+            most = limits.max(path)
+            self._largest_limits |= Counter({(path, r): most.get(r, math.inf) for r in LIMITED})
 
     def excuse(self, pod):
-        """A Lease does not fence writes, so a start may be applied after the next leader's list."""
         self._excused.add(pod.uid)
 
     def check(self):
@@ -39,15 +46,20 @@ class Overbooking:
             requests, path = self._smallest_pods[pod.uid], pod.submission.queue
             for resource, amount in requests.items() if is_ours(pod) else ():
                 on_nodes[pod.node, resource] += amount
+            cost = priced(replace(pod, requests=requests), self._flavors.get(pod.node)).requests
             while path:
-                in_queues[path] += requests["cpu"]
+                for resource in cost.keys() & LIMITED:
+                    in_queues[path, resource] += cost[resource]
                 path = path.rpartition(".")[0]
         for (node, resource), used in on_nodes.items():
             assert used <= self._largest_nodes[node][resource], f"{node} is overbooked in truth"
-        for path, used in in_queues.items():
-            assert used <= self._largest_cpu_limits[path], f"{path} is overbooked in truth"
+        for key, used in sorted(in_queues.items()):
+            assert used <= self._largest_limits[key], f"{' '.join(key)} is overbooked in truth"
 
-    def _node_changed(self, _, node):
+    def _node_changed(self, before, node):
+        name, flavor = (node or before).name, flavor_of(node) if node else ""
+        if self._flavors.setdefault(name, flavor) != flavor:
+            self._flavors[name] = ""
         if node:
             self._largest_nodes[node.name] |= Counter(node.allocatable)
 

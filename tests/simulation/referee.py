@@ -14,13 +14,15 @@ from scheduler.core.api.decisions import (
     Nominate,
     RecordEvent,
     RecordJobEvent,
+    ReserveClaims,
     SetCondition,
 )
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.pod import Pod
-from tests.simulation import drivers, evictions
+from tests.simulation import devices, drivers, evictions, topology
 from tests.simulation.gangs import GangChecker
 from tests.simulation.knowledge import (
+    Holder,
     Knowledge,
     app_of,
     gang_of,
@@ -40,14 +42,28 @@ class Referee:
     def __init__(self, stage, truth):
         self._stage, self._truth = stage, truth
         self.overbooking = Overbooking(truth)
-        self.excuse = self.overbooking.excuse
+        self.split_gangs = topology.SplitGangs(truth)
+        self.devices_in_use = devices.DevicesInUse(truth)
         self.limits = None
         self.actions = 0
         self.asked_to_evict = Counter()
         self._begin_term()
 
+    def excuse(self, pod):
+        """A Lease does not fence writes, so one may be applied after the next leader's list."""
+        for check in (self.overbooking, self.split_gangs, self.devices_in_use):
+            check.excuse(pod)
+
+    def check_the_cluster(self):
+        self.overbooking.check()
+        if self._stage.features.racks:
+            self.split_gangs.check()
+        if self._stage.features.claims:
+            self.devices_in_use.check()
+
     def _begin_term(self):
         self.known = Knowledge()
+        self._devices = devices.DeviceChecker(self._stage, self.known)
         self._gangs = GangChecker(self._stage, self.known, self._truth)
         self._evicting = set()
         self._preemptors = set()
@@ -64,6 +80,7 @@ class Referee:
                 self._begin_term()
             self.known.hear(each)
             self._gangs.hear(each)
+            self._devices.hear(each)
             match each:
                 case Seen(Pod(uid=uid, terminating=True)) if uid in self._evicting:
                     self._see_evicted(uid)
@@ -78,7 +95,8 @@ class Referee:
 
     def judge(self, decisions):
         assert not (decisions and self.known.is_stale), "a decision is made on stale news"
-        self._gangs.judge_starts(decisions)
+        prepared = self._take_prepared_binds(decisions)
+        self._gangs.judge_starts([each for each in decisions if each not in prepared])
         for decision in decisions:
             # The core's copy of a pod has its reading of the PodGroup filled in.
             pod = self.known.pods.get(subject_of(decision).uid, subject_of(decision))
@@ -87,9 +105,23 @@ class Referee:
             self.actions += not isinstance(decision, REPORTS)
             match decision:
                 case Bind(_, node, admission):
-                    self._judge_start(pod, node, admission)
-                case Admit(_, admission):
-                    self._judge_start(pod, "", admission)
+                    self._judge_admission(pod, admission)
+                    self._devices.judge_bind(pod, node)
+                    if decision not in prepared:
+                        self._judge_start(pod, node)
+                        self.known.starting[pod.uid] = node
+                case Admit(_, admission, narrowing):
+                    self._judge_admission(pod, admission)
+                    self.known.narrowings[pod.uid] = narrowing
+                    if narrowing:
+                        self._stage.note("affinity is narrowed", pod.name)
+                    self._judge_start(pod, "")
+                    self.known.starting[pod.uid] = ""
+                case ReserveClaims(_, ((claim, chosen),)):
+                    self._devices.judge_reservation(decision)
+                    self._judge_start(pod, node := devices.node_of(chosen or claim.allocation))
+                    self.known.prepared[pod.uid] = node
+                    self.known.awaiting_claims.add(pod.uid)
                 case Evict(_, message):
                     self._judge_eviction(pod, message)
                 case Nominate(_, node):
@@ -108,15 +140,26 @@ class Referee:
         victims = [each.pod for each in decisions if isinstance(each, Evict)]
         self._judge_budgets(victims)
         self._gangs.judge_evictions(victims)
+        self.split_gangs.expect_to_go(victims)
         self._judge_reclaims([each for each in decisions if isinstance(each, Evict)])
 
-    def _judge_start(self, pod, node, admission):
-        known, who = self.known, pod.submission
+    def _take_prepared_binds(self, decisions):
+        """The Binds of pods whose start was judged when their claims were reserved."""
+        known = self.known
+        binds = [each for each in decisions if isinstance(each, Bind)]
+        binds = [each for each in binds if known.prepared.pop(each.pod.uid, None) == each.node]
+        known.starting |= {each.pod.uid: each.node for each in binds}
+        return binds
+
+    def _judge_admission(self, pod, admission):
+        who, charged = pod.submission, (admission.queue, admission.application, admission.user)
+        assert charged == (who.queue, app_of(pod), who.user), f"{pod.name} is charged amiss"
+
+    def _judge_start(self, pod, node):
+        known = self.known
         holders = known.holders()
         assert not pod.demand_of, f"the demand placeholder {pod.name} is started"
         assert all(pod.uid != each.pod.uid for each in holders), f"{pod.name} is started twice"
-        charged = admission.queue, admission.application, admission.user
-        assert charged == (who.queue, app_of(pod), who.user), f"{pod.name} is charged amiss"
         assert gang_of(pod) or not self.limits.is_paused(pod), (
             f"{pod.name} starts in a paused queue"
         )
@@ -125,11 +168,12 @@ class Referee:
             used = requested(each.pod for each in holders if each.node == node)
             room = room_of(known.nodes[node])
             assert fits(pod.requests, used, room), f"{pod.name} overbooks {node}"
+        topology.judge_start(known, pod, node)
         if not self._inherits(pod):
             self._judge_nominations(pod, node, holders)
             self._judge_drivers_share(pod, holders)
-            self._judge_quota(pod, [each.pod for each in holders])
-        known.starting[pod.uid] = node
+            *others, starter = known.priced_at_worst([*holders, Holder(pod, node)])
+            self._judge_quota(starter, others)
 
     def _judge_nominations(self, pod, node, holders):
         ahead = nominated_ahead_of(pod, self.known.pods.values())

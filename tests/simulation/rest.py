@@ -1,39 +1,88 @@
 """What must hold once the faults have stopped and the cluster has come to rest."""
 
 from collections import Counter, defaultdict
+from itertools import combinations_with_replacement
 
 from msgspec.structs import replace
 
 from scheduler.core.api.objects.cluster import DisruptionBudget
+from scheduler.core.api.objects.devices import ResourceClaim, ResourceSlice
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.rows import ReservationKind, TaskState
-from tests.simulation import drivers
+from tests.simulation import devices, drivers
+from tests.simulation.costs import all_priced, claim_keys, flavor_of, priced, shared_claim_of
+from tests.simulation.features import DEVICE, FLAVORS
 from tests.simulation.knowledge import (
     Holder,
+    accepts,
     app_of,
+    free_on,
     gang_of,
     gang_size,
     has_started,
     has_task_groups,
     is_metered,
     is_ours,
+    lacking,
     nominated_ahead_of,
     path_of,
-    places,
+    requested,
+    selects,
 )
 
 
 class ClusterAtRest:
-    """The cluster's own pods and nodes. Only reservations and messages come from the scheduler."""
+    """The cluster's own pods and nodes. Only reservations and messages come from the scheduler.
 
-    def __init__(self, truth, limits, rows):
+    A started pod's requests are its cost here, and a node's devices are one of its resources.
+    """
+
+    def __init__(self, truth, limits, rows, known):
         self.truth, self.limits, self.rows = truth, limits, rows
-        self.pods, self.nodes = truth.pods(), truth.nodes()
-        self.started = [pod for pod in self.pods if has_started(pod)]
+        self.pods = truth.pods()
+        self.claims = {claim.key: claim for claim in truth.server.listed(ResourceClaim)}
+        self.nodes = list(map(self._with_devices, truth.nodes()))
+        # Only the leader's past says which flavor a pod keeps after its node has gone.
+        self.started = known.priced(Holder(p, p.node) for p in self.pods if has_started(p))
         self.staying = [pod for pod in self.started if not pod.terminating]
         self.budgets = truth.server.listed(DisruptionBudget)
         self.jobs = {job.uid: job for job in truth.server.listed(Job)}
+
+    def _with_devices(self, node):
+        """A device that is in use still counts after its driver has withdrawn it."""
+        slices = (
+            each for each in self.truth.server.listed(ResourceSlice) if each.node == node.name
+        )
+        found = {(each.driver, each.pool, d.name) for each in slices for d in each.devices}
+        for claim in self.claims.values():
+            found |= {each for each in devices.held_by(claim.allocation) if each[1] == node.name}
+        return replace(node, allocatable={**node.allocatable, DEVICE: len(found)})
+
+    def placements(self, starters):
+        """Yield each choice of nodes that the pods' own rules allow, with the pods priced on it."""
+        first = starters[0]
+        nodes = [node for node in self.nodes if accepts(node, first)]
+        shared = self.claims.get(f"default/{shared_claim_of(first)}")
+        if shared and shared.allocation:
+            nodes = [node for node in nodes if node.name == devices.node_of(shared.allocation)]
+        unpaid = () if shared and shared.allocation else self.claims
+        label, domains = first.topology.required, self._domains_of_its_gang(first)
+        for chosen in combinations_with_replacement(nodes, len(starters)):
+            used = {node.labels.get(label) for node in chosen} | domains
+            if len(used) == 1 and not (shared and len({node.name for node in chosen}) > 1):
+                yield chosen, all_priced(((first, [flavor_of(node)]) for node in chosen), unpaid)
+
+    def _domains_of_its_gang(self, pod):
+        if not (label := pod.topology.required):
+            return set()
+        peers = [p for p in self.staying if gang_of(p) == gang_of(pod) and p.uid != pod.uid]
+        return {
+            node.labels.get(label)
+            for node in self.nodes
+            for peer in peers
+            if (peer.node == node.name if peer.node else selects(peer, node))
+        }
 
     def message(self, pod):
         return self.rows["tasks"][pod.uid].message
@@ -46,6 +95,10 @@ class ClusterAtRest:
         """What takes room on the nodes, as far as this pod is concerned."""
         placed = [Holder(each, each.node) for each in self.started if each.node]
         return placed + nominated_ahead_of(pod, self.pods)
+
+    def admitted(self):
+        """The pods that have lost their gate, and that their own scheduler has yet to bind."""
+        return [pod for pod in self.pods if has_started(pod) and not (pod.node or pod.terminating)]
 
     def waiting(self):
         """Yield each set of pods that may start together and need no other to start with them."""
@@ -68,15 +121,20 @@ class ClusterAtRest:
         first = starters[0]
         others = [row for row in self.rows["reservations"].values() if self._holds_back(row, first)]
         reserved = [replace(self.truth.pod(row.name), requests=row.requests) for row in others]
-        if self.limits.passed_by(starters, [*self.started, *reserved]):
-            return False
+        charged = [*map(_on_any_flavor_if_unbound, self.started), *reserved]
         if self.is_over_drivers_share(first):
             return False
         closed = {node for row in others for node in row.nodes}
-        nodes = [node for node in self.nodes if node.name not in closed]
-        if places(first, nodes, self.holders(first)) >= len(starters):
+        needs_no_room = not (is_ours(first) or closed or self._keeps_its_gate_until_it_fits(first))
+        if needs_no_room and not self.limits.passed_by([priced(first, *FLAVORS)], charged):
             return True
-        return not is_ours(first) and not closed and not self._keeps_its_gate_until_it_fits(first)
+        # A flavor is of use to a pod only if one of its nodes could hold that pod.
+        holders = [] if needs_no_room else self.holders(first)
+        return any(
+            not self.limits.passed_by(pods, charged) and _have_room(nodes, pods, holders)
+            for nodes, pods in self.placements(starters)
+            if closed.isdisjoint(node.name for node in nodes)
+        )
 
     def is_over_drivers_share(self, pod):
         others = drivers.without_executors([each for each in self.started if each.node])
@@ -91,6 +149,9 @@ class ClusterAtRest:
 
     def _is_eligible(self, pod):
         if has_started(pod) or not is_metered(pod) or pod.terminating or pod.problem:
+            return False
+        claims = map(self.claims.get, claim_keys(pod))
+        if not all(claim and not claim.terminating for claim in claims):
             return False
         accepted = self.limits.has_queue_of(pod)
         return accepted and not self.limits.is_paused(pod) and set(pod.gates) <= {QUOTA_GATE}
@@ -113,6 +174,20 @@ class ClusterAtRest:
                 for other in self.started
             )
         )
+
+
+def _have_room(nodes, pods, holders):
+    for node in nodes:
+        wanted = requested(pod for pod, its in zip(pods, nodes, strict=True) if its is node)
+        if lacking(wanted, free_on(node, holders)):
+            return False
+    return True
+
+
+def _on_any_flavor_if_unbound(pod):
+    """An admitted pod may hold quota for every flavor until it is bound."""
+    by_flavor = {f"{name}@{flavor}": n for name, n in pod.requests.items() for flavor in FLAVORS}
+    return pod if pod.node else replace(pod, requests={**pod.requests, **by_flavor})
 
 
 def check_nothing_is_held_needlessly(truth, rows):

@@ -16,6 +16,7 @@ from tests.simulation.truth import Truth
 from tests.simulation.workload import Workload
 
 FAULT_STEPS = 10, 24  # The fewest and the most.
+FAULT_STEPS_WITH_FEATURES = 8, 18  # Each step costs more with flavors, racks or claims.
 MAX_CALM_STEPS = 80
 MAX_ROUNDS = 30
 # Longer together than any back-off, timeout or delay in a schedule.
@@ -85,7 +86,8 @@ class Schedule:
             self.freeze,
         ]
         others = stage.some_of([*workload.changes, *faults_to_draw], 0.3)
-        for step in range(stage.random.randint(*FAULT_STEPS)):
+        steps = FAULT_STEPS_WITH_FEATURES if any(stage.features) else FAULT_STEPS
+        for step in range(stage.random.randint(*steps)):
             if stage.chance(0.9 if step < 3 else 0.25):
                 stage.pick(arrivals)()
             if others and stage.chance(0.6):
@@ -106,15 +108,16 @@ class Schedule:
         raise AssertionError("the cluster never comes to rest, or the store never catches up")
 
     def _signs_of_life(self):
-        pods = [(pod.uid, pod.node, pod.terminating) for pod in self.truth.pods()]
-        return self.referee.actions, pods
+        """Late news can start a timer, so what the leader has heard counts too."""
+        pods = [*self.truth.pods(), *self.referee.known.pods.values()]
+        return self.referee.actions, [(pod.uid, pod.node, pod.terminating) for pod in pods]
 
     def _step(self, seconds):
         self.stage.clock.now += seconds
         self.link.advance()
         if self.stage.clock() >= self._frozen_until:
             self._run_engine()
-        self.referee.overbooking.check()
+        self.referee.check_the_cluster()
 
     def _run_engine(self):
         """Time stands still meanwhile, so only the first round reports to the store."""
@@ -155,8 +158,9 @@ class Schedule:
         assert known.nodes == {each.name: each for each in truth.nodes()}, "node news is missing"
         assert not known.starting, "a start is neither seen nor refused"
         audit.check_history(self.database, self.referee, truth, self._term_ended_at)
+        self.referee.devices_in_use.check_at_rest()
         rest.check_nothing_is_held_needlessly(truth, rows)
-        cluster = rest.ClusterAtRest(truth, self.referee.limits, rows)
+        cluster = rest.ClusterAtRest(truth, self.referee.limits, rows, known)
         rest.check_jobs_that_fit_have_finished(cluster)
         rest.check_all_that_can_start_has(cluster)
         rest.check_broken_gangs_have_ended(cluster)

@@ -2,12 +2,14 @@
 
 from random import Random
 
+from tests.simulation.features import Features
 from tests.support.stepping import FakeClock
 
 
 class Stage:
     def __init__(self, seed):
         self.random = Random(seed)
+        self.features = Features.of_seed(seed)
         self.pick = self.random.choice
         self.clock = FakeClock()
         self._trace = []

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from scheduler.cluster.port import Term, View
 from scheduler.cluster.simulator.server import TYPES
 from scheduler.core.api.events import Gone, Seen
+from scheduler.core.api.objects.devices import ResourceClaim
 
 END_OF_LIST = None
 
@@ -27,8 +28,12 @@ class Watches:
         self.silent_until = defaultdict(float)
         self.stale_until = 0.0  # For a silence that the adapter notices.
         self._view = View.CURRENT
+        self.seen_reserved = set()  # The UIDs that claims were shown to be reserved for.
         for kind in TYPES:
             self.relist(kind, seconds=stage.pick([0] * 25 + [1, 3]))
+
+    def has_caught_up(self, kind):
+        return kind not in self._coming
 
     def changed(self, news):
         kind = kind_of(news)
@@ -71,6 +76,8 @@ class Watches:
         match news:
             case Seen(seen):
                 self._shown[kind][seen.key] = seen
+                if kind is ResourceClaim:
+                    self.seen_reserved.update(each.uid for each in seen.reserved_for)
             case Gone(_, key):
                 del self._shown[kind][key]
             case _:

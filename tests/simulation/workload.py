@@ -4,18 +4,43 @@ import itertools
 import json
 
 from scheduler.cluster import names
+from scheduler.cluster.decode.podspec import REQUIRED
+from scheduler.cluster.simulator import device_manifests
 from scheduler.cluster.simulator.manifests import budget, job, node, pod, priority_class
 from scheduler.cluster.simulator.spark import SparkApplication
+from scheduler.core.api.objects.devices import ResourceClaim
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.overlay import Grant, Pause
 from tests.simulation import declarations
 from tests.simulation.configuration import LEAVES, a_configuration
-from tests.simulation.knowledge import GANG, GANG_SIZE, GPU
+from tests.simulation.costs import DEVICES, SHARED_CLAIM
+from tests.simulation.features import (
+    DRIVER,
+    FLAVORS,
+    GPU,
+    RACK,
+    ZONE,
+    flavor_labels,
+    topology_labels,
+)
+from tests.simulation.knowledge import GANG, GANG_SIZE
 
 GATED = {"schedulingGates": [{"name": QUOTA_GATE}]}
 FOREIGN = {"schedulerName": "default-scheduler"}
 HUGE = ["3Ei", "4Ei", "9223372036854775807", "8Ei", "1e30"]
+NOT_SPOT = {"matchExpressions": [{"key": "example.com/capacity", "operator": "DoesNotExist"}]}
+NODE_CHOICES = [
+    *[{}] * 6,
+    *({"nodeSelector": labels} for labels in FLAVORS.values()),
+    {"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [NOT_SPOT]}}}},
+]
+TOPOLOGIES = [
+    *[{names.TOPOLOGY_REQUIRED: RACK}] * 3,
+    {names.TOPOLOGY_REQUIRED: ZONE, names.TOPOLOGY_PREFERRED: RACK},
+    {names.TOPOLOGY_PREFERRED: RACK},
+    {},
+]
 PRIORITY_CLASSES = [
     priority_class("high", 10),
     priority_class("polite", 5) | {"preemptionPolicy": "Never"},
@@ -45,21 +70,31 @@ class Workload:
             *(self.fail, self.collect_finished_pods, self.configure, self.grant, self.pause),
         ]
         truth.create(*PRIORITY_CLASSES, budget("keep", {"keep": "yes"}, 2))
-        for number in range(self._pick([2, 2, 3])):
+        for number in range(self._pick(stage.features.nodes)):
             memory = self._pick(["16Gi", *HUGE[1:]]) if huge else "16Gi"
             extra = {GPU: self._pick(["2", "2", "0"])} if gpus else {}
-            stage.note("node", f"n{number}", cores := self._pick(["2", "4", "4"]), memory, extra)
-            truth.create(node(f"n{number}", cores, memory, extra=extra))
+            name, cores = f"n{number}", self._pick(["2", "4", "4"])
+            labels = flavor_labels(stage) | topology_labels(stage)
+            stage.note("node", name, cores, memory, extra, labels)
+            truth.create(node(name, cores, memory, extra=extra, labels=labels))
+            if stage.features.claims:
+                truth.create(device_manifests.resource_slice(DRIVER, name, self._pick([2, 2, 3])))
+        if stage.features.claims:
+            truth.create(device_manifests.device_class(DRIVER))
+            self.changes.append(self.delete_claim)
+        if stage.features.racks:
+            self.arrivals.append(self.gang_job)
 
     def service(self):
-        self._keep(self._template("service"), self._pick([1, 2, 3]))
+        self._keep(self._with_claim(self._template("service")), self._pick([1, 2, 3]))
 
     def job(self):
-        self._run_job(self._template("job", lifetime=self._pick([3, 12])), self._pick([1, 2]))
+        template = self._template("job", lifetime=self._pick([3, 12]))
+        self._run_job(self._with_claim(template), self._pick([1, 2]))
 
     def gang(self):
         """Keep a gang alive, or now and then two under one application id."""
-        template, size = self._template("gang"), self._pick([2, 2, 3])
+        template, size = self._with_claim(self._template("gang")), self._pick([2, 2, 3])
         if self._stage.chance(0.2):
             self._stage.note("two gangs under one id")
             for part in "ab":
@@ -69,7 +104,7 @@ class Workload:
             self._keep(members, size + self._pick([0, 0, 1]))
 
     def gang_job(self):
-        template = self._template("train", lifetime=self._pick([3, 8]))
+        template = self._with_claim(self._template("train", lifetime=self._pick([3, 8])))
         size = self._pick([2, 2, 3])
         self._run_job(self._as_gang(template, size, declarations.FOR_JOBS), size)
 
@@ -96,6 +131,7 @@ class Workload:
             names.TASK_GROUP_NAME: "w",
             names.GANG_PARAMETERS: f"placeholderTimeoutInSeconds=15 gangSchedulingStyle={style}",
         }
+        annotations |= self._topology()
         cpu = self._pick(["1", "1", "1500m"])
         template = self._template("grouped", cpu, annotations=annotations, lifetime=20)
         self._create(template, [0])
@@ -121,6 +157,11 @@ class Workload:
         if pods := self._truth.pods():
             self._stage.note("deleted", name := self._pick(pods).name)
             self._truth.delete(name, grace=None)
+
+    def delete_claim(self):
+        if claims := self._truth.server.listed(ResourceClaim):
+            self._stage.note("claim deleted", name := self._pick(claims).name)
+            self._truth.delete(name, ResourceClaim)
 
     def fail(self):
         if placed := list(self._truth.placed()):
@@ -173,6 +214,8 @@ class Workload:
         name, pick = f"{kind}{next(self._serials)}", self._pick
         cpu, queue = cpu or pick(["500m", "1", "1", "2", "3"]), pick(self._leaves)
         traits = {"priorityClassName": pick(self._classes)} | pick(self._modes)
+        if self._stage.features.flavors and kind != "daemon":
+            traits |= pick(NODE_CHOICES)
         user, labels = pick(["ana", "raj"]), pick([{}, {}, {"keep": "yes"}])
         size = pick(self._sizes)
         what = "huge pod" if "memory" in size else "pod"
@@ -188,6 +231,30 @@ class Workload:
             **traits | size | fields,
         )
 
+    def _with_claim(self, template):
+        """Now and then give each pod a claim from a template, or all of them one named claim."""
+        if not self._stage.features.claims or self._stage.chance(0.25):
+            return template
+        metadata, count = template["metadata"], self._pick([1, 1, 2])
+        name, labels = metadata["name"], {DEVICES: str(count)}
+        if self._stage.chance(0.3):
+            claim = device_manifests.resource_claim(name, DRIVER, count)
+            labels[SHARED_CLAIM] = name
+        else:
+            claim = device_manifests.claim_template(name, DRIVER, count)
+        self._stage.note(claim["kind"], name, count)
+        self._truth.timeline.after(self._pick([0, 0, 2]), lambda: self._truth.create(claim))
+        return template | {
+            "metadata": metadata | {"labels": metadata["labels"] | labels},
+            "spec": template["spec"] | device_manifests.using(claim),
+        }
+
+    def _topology(self):
+        chosen = self._pick(TOPOLOGIES) if self._stage.features.racks else {}
+        for key, label in chosen.items():
+            self._stage.note(key, label)
+        return chosen
+
     def _as_gang(self, template, size, forms, part=""):
         """Declare a gang in one of the forms. Its PodGroup can come after its pods."""
         metadata, form = template["metadata"], self._pick(forms)
@@ -195,7 +262,7 @@ class Workload:
         fields, group = form(name, size)
         self._stage.note(f"gang by {form.__name__}", name, size)
         labels = metadata["labels"] | fields.pop("labels", {}) | {GANG: name, GANG_SIZE: str(size)}
-        annotations = metadata["annotations"] | fields.pop("annotations", {})
+        annotations = metadata["annotations"] | fields.pop("annotations", {}) | self._topology()
         if not part and self._stage.chance(0.4):
             del labels[names.APP_ID]
         if group:

@@ -41,12 +41,7 @@ def choose_devices(server: ApiServer, pod: Pod, node: Node) -> ReserveClaims | N
 
 def selects(terms: tuple[NodeTerm, ...] | None, node: Node) -> bool:
     """Whether a node selector, which may be absent, accepts the node."""
-    return terms is None or any(
-        (term.labels or term.names)
-        and all(each.accepts(node.labels.get(each.key)) for each in term.labels)
-        and all(each.accepts(node.name) for each in term.names)
-        for term in terms
-    )
+    return terms is None or any(term.matches(node.name, node.labels) for term in terms)
 
 
 def _allocate(claim: ResourceClaim, node: Node, free: Iterator[DeviceId]) -> Allocation | None:

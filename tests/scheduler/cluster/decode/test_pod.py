@@ -121,7 +121,9 @@ def test_a_running_pod():
     pod = read_pod(status, metadata, nodeName="n1", resourceClaims=[{"name": "gpu"}])
 
     assert (pod.created, pod.bound_at, pod.condition) == (60, 120, None)
-    assert (pod.running, pod.ready, pod.terminating, bool(pod.constraints.device_claims)) == (True,) * 4
+    assert (pod.running, pod.ready, pod.terminating, bool(pod.constraints.device_claims)) == (
+        True,
+    ) * 4
 
 
 def test_a_waiting_pod():
