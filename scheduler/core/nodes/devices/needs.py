@@ -45,7 +45,9 @@ def demand_of(store: DeviceStore, needs: DeviceNeeds) -> Demand:
             specs.append(each)
         elif (state := store.claims.get(each.key)).seen and not state.allocation:
             specs.append(_without_config(state.seen.spec))
-    return Demand(tuple(specs), needs.extended, needs.is_forecast)
+    classes = store.inventory.classes
+    extended = (each for each in needs.extended if each[1].alternatives[0].device_class in classes)
+    return Demand(tuple(specs), tuple(extended), needs.is_forecast)
 
 
 def is_first_of_its_gang(store: DeviceStore, pod: Pod, key: str) -> bool:

@@ -170,6 +170,14 @@ def test_a_node_that_lists_the_extended_resource_needs_no_claim():
     assert world.task("q").reasons == {f"Insufficient {GPU}": 1}
 
 
+def test_a_waiting_pod_follows_the_class_that_serves_its_extended_resource():
+    world = cluster(SERVING, *machine("n1", 1), requesting("p"), requesting("q"))
+    world.follow(Gone(type(SERVING), SERVING.key))
+    assert world.task("q").reasons == {f"Insufficient {GPU}": 1}
+    world.follow(*map(Seen, machine("n2", 1)), Seen(SERVING))
+    assert world.placed() == {"p": "n1", "q": "n2"}
+
+
 def test_devices_do_not_serve_a_request_unless_their_class_says_so():
     assert cluster(*machine("n1", 1), requesting("p", 1, f"{DRIVER}/device")).placed() == {}
 
