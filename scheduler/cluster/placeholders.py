@@ -12,8 +12,8 @@ import msgspec
 from scheduler.cluster import encode, names
 from scheduler.cluster.decode.pod import pod as decode_pod
 from scheduler.cluster.decode.submission import APPLICATION_SOURCES, QUEUE_SOURCES
-from scheduler.cluster.decode.syntax import LABEL_VALUE
 from scheduler.core.api.decisions import CreateDemandPlaceholder, CreatePlaceholder
+from scheduler.core.api.label_syntax import LABEL_VALUE
 from scheduler.core.api.objects.constraints import HostPort
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.quantity import to_text

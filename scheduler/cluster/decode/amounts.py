@@ -4,8 +4,8 @@ from fractions import Fraction
 from functools import lru_cache
 
 from scheduler.cluster.decode.problems import UnreadableError, quoted
-from scheduler.cluster.decode.syntax import LABEL_KEY, LABEL_VALUE
 from scheduler.cluster.decode.wire import Quantities, Quantity
+from scheduler.core.api.label_syntax import LABEL_KEY, LABEL_VALUE
 from scheduler.core.api.quantity import MAX_AMOUNT, QuantityError, parse, to_amount
 from scheduler.core.api.resources import canonical
 

@@ -18,8 +18,9 @@ from scheduler.cluster.decode.problems import (
     within,
 )
 from scheduler.cluster.decode.selectors import node_term
-from scheduler.cluster.decode.syntax import CONTAINER_RESOURCE, check_label
+from scheduler.cluster.decode.syntax import check_label
 from scheduler.cluster.decode.wire import Metadata, Quantities
+from scheduler.core.api.label_syntax import CONTAINER_RESOURCE
 from scheduler.core.api.objects.pod import GangSpec, TaskGroup
 from scheduler.core.api.objects.selectors import Labels
 from scheduler.core.api.quantity import MAX_AMOUNT

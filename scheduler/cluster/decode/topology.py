@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.problems import Problems, UnreadableError, quoted
-from scheduler.cluster.decode.syntax import LABEL_KEY
+from scheduler.core.api.label_syntax import LABEL_KEY
 from scheduler.core.api.objects.pod import NO_TOPOLOGY, Topology
 from scheduler.core.api.objects.selectors import Labels
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from scheduler.core.api.config import ROOT, Config, Quota
+from scheduler.core.api.config import ROOT, Config
 from scheduler.core.api.decisions import RecordEvent
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.objects.pod import Admission, Pod
@@ -87,6 +87,7 @@ def reconfigure(state: State, config: Config) -> None:
     state.quota_tracker.limits_changed()
     if state.node_cache.configure(config):
         _follow_flavors(state)
+    dynamic_queues.follow_flavors(state)
     state.journal.changed_owners.update(state.quota_tracker.trackers)
     for app in state.pods.applications.values():
         group = app.group if app.running else app.queue.group_for(app.user, app.groups)
@@ -110,10 +111,12 @@ def _follow_flavors(state: State) -> None:
 
 
 def namespace_seen(state: State, old: Namespace | None, new: Namespace) -> None:
-    if (new.parent_queue, new.problem) != ((old.parent_queue, old.problem) if old else ("", "")):
+    old = old or Namespace(new.name)
+    was, now = (dynamic_queues.annotation_problem(state, each) for each in (old, new))
+    if (new.parent_queue, now) != (old.parent_queue, was):
         retry_unaccepted(state, new.name)
     # Pods arrive on a separate watch, so they may have been seen before their namespace.
-    if (new.quota, new.problem) != ((old.quota, old.problem) if old else (Quota(), "")):
+    if (new.quota, new.problem) != (old.quota, old.problem):
         dynamic_queues.namespace_changed(state, new)
 
 
@@ -160,14 +163,14 @@ def queue_for(state: State, pod: Pod) -> str | Unplaced:
     path = place(state.queues.config.rules, pod.submission, tags, state.queues.find)
     if (
         namespace
-        and namespace.problem
+        and (problem := dynamic_queues.annotation_problem(state, namespace))
         and not (pod.node or pod.admission)
         and isinstance(path, str)
     ):
         # The annotation that cannot be read may be the only limit that a dynamic queue has.
         queue = state.queues.find(path)
         if not queue or queue.lifecycle is Lifecycle.DYNAMIC:
-            return Unplaced(f"Its namespace has an unreadable annotation: {namespace.problem}")
+            return Unplaced(f"Its namespace has an unreadable annotation: {problem}")
     return path
 
 
@@ -229,8 +232,8 @@ def _create(
     namespace = state.node_cache.namespaces.get(pod.namespace)
     if namespace and dynamic_queues.takes_namespace_quota(queue):
         dynamic_queues.apply_namespace_quota(state, namespace, queue)
-        if namespace.problem and not pod.node:
-            event = RecordEvent(pod, "InvalidAnnotation", namespace.problem, warning=True)
+        if (problem := dynamic_queues.annotation_problem(state, namespace)) and not pod.node:
+            event = RecordEvent(pod, "InvalidAnnotation", problem, warning=True)
             state.decisions.add(event)
     return application
 

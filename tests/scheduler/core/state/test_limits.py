@@ -1,6 +1,6 @@
 import pytest
 
-from scheduler.core.api.config import Acl, Config, Quota, Rule, Template
+from scheduler.core.api.config import Acl, Config, Flavor, Quota, Rule, Template
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.rows import Cause, CauseKind, LogKind
 from scheduler.core.state.usage import Tracker
@@ -165,6 +165,16 @@ def test_an_unreadable_namespace_quota_holds_new_pods_until_it_is_corrected():
 
     world.add(Namespace("ml", quota=Quota(max=amounts(cpu=2))))
     assert world.states("ml") == ["bound", "skipped"]
+
+
+def test_a_namespace_quota_with_an_undeclared_flavor_holds_new_pods_until_it_is_corrected():
+    world = World(config(rules=BY_NAMESPACE, flavors=(Flavor("spot", {"spot": "yes"}),)), ROOMY)
+    world.add(Namespace("ml", quota=Quota(max={"cpu@sport": 0})), pod("p", namespace="ml"))
+    assert world.states() == ["skipped"]
+    assert world.task("p").message.endswith("does not declare; the flavors are spot")
+
+    world.add(Namespace("ml", quota=Quota(max={"cpu@spot": 0})))
+    assert world.states() == ["bound"]
 
 
 def test_a_namespace_seen_after_its_pods_still_limits_their_queue():
