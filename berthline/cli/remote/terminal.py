@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import click
 
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import CPU, PODS
+from scheduler.core.api.resources import CPU, PODS, plain
 
 _BAR_CELLS = 10
 _UNWRAPPED = 10_000
@@ -46,11 +46,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def amount(resource: str, number: float) -> str:
     """Formats a number from the API, which gives CPU in cores."""
-    return show(resource, round(number * 1000 if resource == CPU else number))
+    return show(resource, round(number * 1000 if plain(resource) == CPU else number))
 
 
 def amounts(numbers: Mapping[str, float]) -> str:
-    named = ((name, number) for name, number in numbers.items() if name != PODS)
+    named = ((name, number) for name, number in numbers.items() if plain(name) != PODS)
     return ", ".join(f"{name} {amount(name, number)}" for name, number in named)
 
 

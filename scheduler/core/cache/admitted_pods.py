@@ -35,7 +35,7 @@ def admit(state: State, task: Task, allocation: Allocation) -> None:
         state.journal.task_changed(task)
     else:
         task.first_requests = pod.requests
-        reopen_flavors(state, task, allocation.closed_flavors)
+        note_open_flavors(state, task, allocation.closed_flavors)
         updates.charge(state, task)
         state.pods.set_state(task, TaskState.ADMITTED)
         state.decisions.add(Admit(pod, task.admission(), allocation.narrowing))
@@ -49,7 +49,7 @@ def admit(state: State, task: Task, allocation: Allocation) -> None:
         state.expected_binds.check_at(task, state.now + _FORECAST_TIMEOUT)
 
 
-def reopen_flavors(state: State, task: Task, closed: Collection[str] = ()) -> None:
+def note_open_flavors(state: State, task: Task, closed: Collection[str] = ()) -> None:
     """Note the declared flavors that the pod's own scheduler could bind it to."""
     flavors = state.node_cache.flavors
     could_be_bound = task.gate_mode and not task.pod.node and flavors.declared

@@ -104,7 +104,7 @@ def reconfigure(state: State, config: Config) -> None:
 def _follow_flavors(state: State) -> None:
     for task in state.pods.tasks.values():
         if task.charged:
-            admitted_pods.reopen_flavors(state, task)
+            admitted_pods.note_open_flavors(state, task)
             updates.reprice(state, task)
             updates.note_placement(state, task)
     state.journal.nodes.update(state.node_cache.nodes.slots)

@@ -112,7 +112,7 @@ def _adopt(state: State, task: Task) -> None:
     task.first_requests = admitted or task.pod.requests
     task.cost = pricing.cost_on(state, task, task.node)
     task.flavor = state.node_cache.flavors.of(task.node)
-    admitted_pods.reopen_flavors(state, task)
+    admitted_pods.note_open_flavors(state, task)
     applications.adopt(state, task)
     updates.charge(state, task)
     if task.node:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 
 from msgspec.structs import astuple, replace
@@ -13,9 +13,9 @@ from scheduler.core.api.rows import CauseKind, TaskState
 from scheduler.core.explain import changes
 from scheduler.core.explain.accelerator_holders import NAMED_HOLDERS, accelerator_usage
 from scheduler.core.explain.explained_pod import ExplainedPod
-from scheduler.core.framework import device_limits, gate_mode
+from scheduler.core.framework import gate_mode
 from scheduler.core.framework.drivers_share import check_drivers_share
-from scheduler.core.framework.flavor_limits import check_all_closed, usable_flavors
+from scheduler.core.framework.flavor_limits import check_all_closed, check_gang, usable_flavors
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies import gangs, recovery
 from scheduler.core.state import waits
@@ -81,16 +81,15 @@ class BlockerFinder:
             changes.make(state, simulation, changes.raise_for(short))
         # With a choice of flavors, a limit blocks the pod only if all of them are closed.
         closed = explained.checker.closed_flavors(explained.task)
-        if (all_closed := check_all_closed(state, explained.task, closed)) and all_closed.shortfall:
+        if explained.gang:
+            check = partial(explained.checker.check_limits, app, who=who)
+            while (over := check_gang(state, explained.existing, check)) and over.shortfall:
+                yield blocker(over.wait, pod, self._usage(over.shortfall))
+                changes.make(state, simulation, changes.raise_for(over.shortfall))
+        elif (over := check_all_closed(state, explained.task, closed)) and over.shortfall:
             for each in (closed[flavor] for flavor in usable_flavors(state, explained.task)):
                 assert each.shortfall
                 yield blocker(each.wait, pod, self._usage(each.shortfall))
-            changes.make(state, simulation, changes.raise_for(all_closed.shortfall))
-        by_devices = explained.checker.closed_by_devices(explained.task)
-        if (
-            over := device_limits.check_all_closed(state, explained.task, by_devices)
-        ) and over.shortfall:
-            yield blocker(over.wait, pod, self._usage(over.shortfall))
             changes.make(state, simulation, changes.raise_for(over.shortfall))
         while reserved := explained.checker.check_limits(app, cost, who):
             yield blocker(reserved.wait, pod)

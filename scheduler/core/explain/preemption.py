@@ -123,8 +123,8 @@ def _costs(state: State, members: list[Task]) -> list[Resources]:
 
 
 def _fits_a_guarantee(state: State, members: list[Task]) -> bool:
-    leaf = members[0].app.queue
-    return any(each.within for cost in _costs(state, members) for each in entitlements(leaf, cost))
+    costs = [*_costs(state, members), eligibility.claimed_cost(state, members, None)]
+    return any(each.within for cost in costs for each in entitlements(members[0].app.queue, cost))
 
 
 def _is_used_up_by_pods_ahead(state: State, explained: ExplainedPod) -> bool:

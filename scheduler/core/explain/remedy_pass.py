@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sized
 from contextlib import suppress
+from functools import partial
 
 from scheduler.core.api.resources import add, total
 from scheduler.core.api.rows import TaskState
@@ -14,6 +15,7 @@ from scheduler.core.framework.assign import find_assignment, fit
 from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet
 from scheduler.core.framework.domains import levels_of
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.framework.flavor_limits import check_gang
 from scheduler.core.framework.layout import roomiest_domain
 from scheduler.core.framework.loop import run_pass
 from scheduler.core.framework.node_finder import count_fitting
@@ -226,7 +228,9 @@ class RemedyPass:
         if not has_devices and not self._state.quota_tracker.flavored_limits(explained.app):
             return False
         self._step_limit.spend(len(explained.members))
-        blocked = pack(self._state, explained.members, explained.checker).blocked
+        check = partial(explained.checker.check_limits, explained.app, who="its gang")
+        blocked = check_gang(self._state, explained.members, check)
+        blocked = blocked or pack(self._state, explained.members, explained.checker).blocked
         if blocked and blocked.shortfall:
             self._add(changes.raise_for(blocked.shortfall))
         return bool(blocked and blocked.shortfall)
@@ -261,7 +265,8 @@ class RemedyPass:
         """The domain that holds most of a gang that requires one."""
         state, explained = self._state, self._explained
         task = next((each for each in explained.members if each.pod.topology.required), None)
-        if not task or not explained.gang or not (levels := levels_of(state, task)):
+        levels = levels_of(state, task) if task and explained.gang else None
+        if not task or not levels or not state.node_cache.nodes.count:
             return Nodes.ALL
         possible = state.node_cache.fit(task.shape).feasible_after_node_edits()
         counts = count_fitting(task, possible, state.node_cache.nodes.free) + possible / len(

@@ -1,5 +1,7 @@
 """Decides whether a pod or gang can start now, and where. Nothing here changes the state."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from scheduler.core.api.resources import total
@@ -8,7 +10,7 @@ from scheduler.core.framework import gate_mode
 from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet, allocate
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
-from scheduler.core.framework.flavor_limits import least_cost
+from scheduler.core.framework.flavor_limits import check_gang, least_cost
 from scheduler.core.framework.member_choice import member_choices
 from scheduler.core.framework.narrowing import narrowed
 from scheduler.core.framework.packing import pack
@@ -129,6 +131,9 @@ def _fit_gang(
     cost = total([gang.absent_requests(members), *(least_cost(state, task) for task in members)])
     blocked = checker.check_limits(head.app, cost, "its gang")
     if blocked := blocked or gate_mode.check_victims_replacement(state, checker, head):
+        return blocked
+    check = partial(checker.check_limits, head.app, who="its gang")
+    if blocked := check_gang(state, members, check):
         return blocked
     packing = pack(state, members, checker)
     fitting = len(packing.assignment)

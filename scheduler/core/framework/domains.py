@@ -1,5 +1,6 @@
 """The levels of topology that apply to a pod, and the domain that its running gang is in."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,39 +48,88 @@ def required_refusal(state: State, task: Task) -> Refusal | None:
     assert levels
     level = levels.tree.labels.index(label)
     labelled = levels.tree.labelled(level)
-    if (slot := next((s for s in started_peers(state, task) if labelled[s]), None)) is None:
+    if not (pinned := pinned_domain(state, task, levels)):
         return Refusal(f"node(s) didn't have the label {label}", ~labelled)
-    outside = ~levels.tree.domain_of(slot, level)
-    return Refusal(f"node(s) were outside its gang's domain of {label}", outside, (ANY_CHANGE,))
+    reason = f"node(s) were outside its gang's domain of {levels.tree.labels[pinned[1]]}"
+    return Refusal(reason, ~(labelled & levels.tree.domain_of(*pinned)), (ANY_CHANGE,))
+
+
+def pinned_domain(state: State, task: Task, levels: Levels) -> tuple[int, int] | None:
+    """A node and a level that give the domain to which started members hold the task, if any do.
+
+    Two members that require different levels share a domain of the wider one.
+    """
+    assert levels.required is not None
+    found = None
+    for peer, slot in _started_peers(state, task):
+        if not (theirs := levels_of(state, peer)) or theirs.required is None:
+            continue
+        shared = _shared_level(levels, theirs)
+        if shared is not None and levels.tree.labelled(shared)[slot]:
+            if shared == levels.required:
+                return slot, shared
+            found = slot, shared
+    return found
+
+
+def _shared_level(ours: Levels, theirs: Levels) -> int | None:
+    """The narrowest of our levels that both require, or lie within by what they require."""
+    assert ours.required is not None
+    assert theirs.required is not None
+    their_labels = theirs.tree.labels[: theirs.required + 1]
+    levels = range(ours.required, -1, -1)
+    named = (ours.tree.labels[ours.required], their_labels[-1])
+    return next(
+        (n for n in levels if (key := ours.tree.labels[n]) in their_labels and key in named), None
+    )
 
 
 def near_its_gang(state: State, task: Task) -> Iterator[Mask]:
     """The domains that its running gang uses, at each level from the widest."""
     if not task.gang or not task.gang.started or not (levels := levels_of(state, task)):
         return
-    slots = list(started_peers(state, task))
+    peers = _started_peers(state, task)
+    slots = [slot for peer, slot in peers if peer.pod.topology == task.pod.topology]
     for grouping in levels.tree.groupings:
         yield np.isin(grouping.column, grouping.column[slots])
 
 
-def started_peers(state: State, task: Task) -> Iterator[int]:
-    """The nodes of the started members of its gang that ask for the same topology.
+def _started_peers(state: State, task: Task) -> Iterator[tuple[Task, int]]:
+    """The started members of its gang, with their nodes.
 
     An admitted member for which no node is forecast counts as being on one that it is narrowed to.
     """
-    nodes, admitted = state.node_cache.nodes, []
+    nodes, admitted = state.node_cache.nodes, {}
     for peer in task.gang.started if task.gang else ():
-        if peer.pod.topology != task.pod.topology:
-            continue
         if nodes.get(peer.node):
-            yield nodes.slots[peer.node]
-        elif peer.gate_mode and not peer.node:
-            admitted.append(peer.pod.constraints)
-    if label := task.pod.topology.required:
-        for constraints in dict.fromkeys(admitted):
-            selected = nodes.selected(constraints.node_selector, constraints.node_affinity)
-            if np.unique(nodes.domains(label).column[selected]).size == 1:
-                yield nodes.first(selected)
+            yield peer, nodes.slots[peer.node]
+        elif peer.gate_mode and not peer.node and peer.pod.topology.required:
+            admitted[peer.pod.constraints] = peer
+    for constraints, peer in admitted.items():
+        selected = nodes.selected(constraints.node_selector, constraints.node_affinity)
+        if np.unique(nodes.domains(peer.pod.topology.required).column[selected]).size == 1:
+            yield peer, nodes.first(selected)
+
+
+def narrowest_required(state: State, members: list[Task]) -> list[Task]:
+    """The members that require the narrowest level. The others' domains lie around theirs."""
+    by_label: defaultdict[str, list[Task]] = defaultdict(list)
+    for task in members:
+        by_label[task.pod.topology.required].append(task)
+    by_label.pop("", None)
+
+    def number_of_domains(tasks: list[Task]) -> tuple[int, int]:
+        levels = levels_of(state, tasks[0])
+        assert levels
+        return len(levels.tree.groupings[levels.required or 0].numbers), levels.required or 0
+
+    return max(by_label.values(), key=number_of_domains, default=[])
+
+
+def required_around(state: State, task: Task, slot: int) -> Mask | None:
+    """The domain that the task requires around a node, if it requires one."""
+    levels = levels_of(state, task) if task.pod.topology.required else None
+    return levels.tree.domain_of(slot, levels.required or 0) if levels else None
 
 
 def _has_own_preferences(task: Task) -> bool:

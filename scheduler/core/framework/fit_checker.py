@@ -11,7 +11,7 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
 from scheduler.core.framework import device_limits, domains, flavor_limits
 from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
-from scheduler.core.framework.layout import Capacity
+from scheduler.core.framework.layout import MemberCounts
 from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.precedence import Precedence
 from scheduler.core.framework.simulation import Simulation
@@ -97,7 +97,10 @@ class FitChecker:
         if not self._state.quota_tracker.flavored_limits(task.app):
             return {}
         check = partial(self.check_limits, task.app, who="this pod")
-        return flavor_limits.closed_flavors(self._state, task, cost or task.cost, check)
+        closed = flavor_limits.closed_flavors(self._state, task, cost or task.cost, check)
+        if self.reservation and self.reservation.within_quota:  # It has its placeholder's quota.
+            closed.pop(self._state.node_cache.flavors.of(self.reservation.node_by_task[task]), None)
+        return closed
 
     def closed_by_devices(self, task: Task) -> device_limits.Closed:
         """The nodes whose devices would take the task past a limit."""
@@ -177,9 +180,9 @@ class FitChecker:
         first = min(in_the_way, key=lambda pod: (pod.created, pod.uid))
         return reserved_for(first, "the room that would fit it")
 
-    def capacity(self, task: Task, available: Mask) -> Capacity:
+    def member_counts(self, task: Task, available: Mask) -> MemberCounts:
         counts = count_fitting(task, available, self._state.node_cache.nodes.free)
-        return Capacity(counts, counts)
+        return MemberCounts(counts, counts)
 
     def choose(self, task: Task, candidates: Mask, preferred: Sequence[Mask] = ()) -> str:
         """The task's reserved node if that is a candidate, or else the best candidate."""

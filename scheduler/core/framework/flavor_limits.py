@@ -1,5 +1,7 @@
 """Closes a flavor's nodes to a pod once its limit for that flavor is used up."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -9,6 +11,7 @@ from scheduler.core.api.resources import Resources, flavor_in, plain
 from scheduler.core.nodes.cluster_events import NODES
 from scheduler.core.nodes.columns import Mask
 from scheduler.core.nodes.plugins import Refusal
+from scheduler.core.nodes.shape import Shape
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.guarantees import entitlements
@@ -44,6 +47,39 @@ def check_all_closed(state: State, task: Task, closed: Closed) -> Blocked | None
         return None
     cluster_events = frozenset({NODES}).union(*(closed[each].cluster_events for each in usable))
     return replace(closed[usable[0]], cluster_events=cluster_events)
+
+
+def check_gang(
+    state: State, members: list[Task], check: Callable[[Resources], Blocked | None]
+) -> Blocked | None:
+    """Why a gang cannot start, if its flavors' limits together admit too few of its members."""
+    if not members or not state.quota_tracker.flavored_limits(members[0].app):
+        return None
+    alike: defaultdict[Shape, list[Task]] = defaultdict(list)
+    for task in members:
+        alike[task.shape].append(task)
+    return next(filter(None, (_check_alike(state, each, check) for each in alike.values())), None)
+
+
+def _check_alike(
+    state: State, members: list[Task], check: Callable[[Resources], Blocked | None]
+) -> Blocked | None:
+    task = members[0]
+
+    def check_on(flavor: str, count: int) -> Blocked | None:
+        cost = {resource: amount * count for resource, amount in task.cost.items()}
+        return check(pricing.flavored(state, cost, flavor))
+
+    def admitted_on(flavor: str) -> int:
+        counts = range(1, len(members) + 1)
+        return bisect_left(counts, True, key=lambda count: bool(check_on(flavor, count)))
+
+    first, *others = usable_flavors(state, task)
+    blocked = check_on(first, max(len(members) - sum(map(admitted_on, others)), 0))
+    if not blocked:
+        return None
+    cluster_events = frozenset({NODES, *state.quota_tracker.limit_keys(task.app)})
+    return replace(blocked, cluster_events=cluster_events | blocked.cluster_events)
 
 
 def least_cost(state: State, task: Task) -> Resources:

@@ -15,18 +15,18 @@ from scheduler.core.nodes.domain_tree import DomainTree
 _MAX_COMPARED = 64
 
 
-class Capacity(Struct, frozen=True):
+class MemberCounts(Struct, frozen=True):
     """How many members each node holds."""
 
     possible: Column
     now: Column  # This is less if the gang would have to wait for pods to end.
 
-    def within(self, nodes: Mask) -> "Capacity":
-        return Capacity(self.possible * nodes, self.now * nodes)
+    def within(self, nodes: Mask) -> "MemberCounts":
+        return MemberCounts(self.possible * nodes, self.now * nodes)
 
 
 def domains_that_hold(
-    levels: Levels, level: int, capacity: Capacity, least: int, wanted: int
+    levels: Levels, level: int, capacity: MemberCounts, least: int, wanted: int
 ) -> Iterator[Mask]:
     """The domains of a level that hold at least `least` members, the best for `wanted` first.
 
@@ -44,7 +44,7 @@ def domains_that_hold(
 
         def key(domain: int) -> tuple[bool, float, int]:
             slots = np.flatnonzero((column == domain) & (capacity.possible > 0))
-            parts = spread(tree, level + 1, slots, capacity.possible, wanted)
+            parts = fill(tree, level + 1, slots, capacity.possible, wanted)
             used = len({preferred[part[0]] for part, _ in parts})
             return possible[domain] < wanted, max(wanted - now[domain], 0), used
 
@@ -59,7 +59,7 @@ def roomiest_domain(levels: Levels, level: int, counts: Column | Scores) -> Mask
     return domain
 
 
-def spread(
+def fill(
     tree: DomainTree, level: int, slots: Column, counts: Column, wanted: int
 ) -> list[tuple[Column, int]]:
     """Share members among the narrowest domains of some nodes, starting from a level.
@@ -79,6 +79,6 @@ def spread(
         enough = np.flatnonzero(offered >= wanted)
         domain = enough[offered[enough].argmin()] if enough.size else offered.argmax()
         taken = min(wanted, int(room[domain]))
-        parts += spread(tree, level + 1, slots[column == domain], counts, taken)
+        parts += fill(tree, level + 1, slots[column == domain], counts, taken)
         wanted, room[domain] = wanted - taken, 0
     return parts

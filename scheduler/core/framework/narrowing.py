@@ -32,7 +32,7 @@ def narrowed(state: State, checker: FitChecker, assignment: Assignment) -> Assig
         # its limit allows that. Each member keeps the flavor of its forecast node.
         closed = set(checker.closed_flavors(task, {r: together[r] for r in task.cost}))
         if closed:
-            closed &= set(flavors.selectable(task.pod.constraints)) - {flavors.of(allocation.node)}
+            closed &= set(flavors.allowed(task.pod.constraints)) - {flavors.of(allocation.node)}
         terms = _terms(state, task, allocation.node, closed)
         result[task] = replace(allocation, closed_flavors=frozenset(closed), narrowing=terms)
     return result
@@ -80,7 +80,9 @@ def _in_domain(state: State, task: Task, node: str) -> _Requirements:
         return ()
     levels, slots = domains.levels_of(state, task), state.node_cache.nodes.slots
     assert levels
-    slot = slots[node] if node else next(domains.started_peers(state, task), None)
-    if slot is None or not task.gang:
-        return (Requirement(label, "Exists"),)
-    return levels.tree.requirements(slot, levels.tree.labels.index(label))
+    level = levels.tree.labels.index(label)
+    domain = (slots[node], level) if node else domains.pinned_domain(state, task, levels)
+    has_label = (Requirement(label, "Exists"),)
+    if not domain or not task.gang:
+        return has_label
+    return levels.tree.requirements(*domain) + (has_label if domain[1] < level else ())

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from scheduler.core.api.resources import Resources
-from scheduler.core.framework.layout import Capacity
+from scheduler.core.framework.layout import MemberCounts
 from scheduler.core.nodes.columns import Column, Mask, Scores
 from scheduler.core.nodes.plugins import Refusal
 from scheduler.core.state.allocation import Allocation
@@ -31,7 +31,7 @@ class NodeFinder(Protocol):
 
     def available_nodes(self, task: Task, refusals: Sequence[Refusal] = ()) -> Mask | Blocked: ...
 
-    def capacity(self, task: Task, available: Mask) -> Capacity:
+    def member_counts(self, task: Task, available: Mask) -> MemberCounts:
         """An estimate of how many pods like the task each of those nodes holds."""
 
     def choose(self, task: Task, candidates: Mask, preferred: Sequence[Mask] = ()) -> str: ...

@@ -55,16 +55,21 @@ class Accelerators:
             return candidates
         all_free, requests = self.free(), dict(shape.requests)
         free, asked = all_free[slots], self.asked_for(shape)
-        before = self._beyond_support(slots, free, _SHARE_TO_LEAVE, {})
-        after = self._beyond_support(slots, free - asked, _SHARE_TO_LEAVE, requests)
-        keys: list[Scores | Column] = [np.maximum(after - before, 0).round(6)]
-        keys += [np.where(free == total, total, 0), free]
-        for grouping in reversed(domains.groupings):
-            # A small pod goes to a domain that is already partly used, leaving others to gangs.
-            left = np.bincount(grouping.column, all_free)[grouping.column[slots]]
-            whole = np.bincount(grouping.column, self.total())[grouping.column[slots]]
-            keys += [(left == whole).astype(np.int64), left]
-        keys.append(-nodes.usage[slots])
+        before = self._count_stranded(slots, free, _SHARE_TO_LEAVE, {})
+        after = self._count_stranded(slots, free - asked, _SHARE_TO_LEAVE, requests)
+        newly_stranded = np.maximum(after - before, 0).round(6)
+        whole_node_taken = np.where(free == total, total, 0)
+        keys: list[Scores | Column] = [newly_stranded]
+        if not asked:
+            keys.append(np.sign(whole_node_taken))  # Beyond this, other pods spread as ever.
+        else:
+            keys += [whole_node_taken, free]
+            for grouping in reversed(domains.groupings):
+                # A small pod goes to a domain that is already partly used, leaving others to gangs.
+                left = np.bincount(grouping.column, all_free)[grouping.column[slots]]
+                whole = np.bincount(grouping.column, self.total())[grouping.column[slots]]
+                keys += [(left == whole).astype(np.int64), left]
+            keys.append(-nodes.usage[slots])
         best = np.ones(len(slots), np.bool_)
         for key in keys:
             best &= key == key[best].min()
@@ -72,14 +77,14 @@ class Accelerators:
 
     def stranded(self, slot: int, free: int) -> int:
         """How many of some free accelerators a node has too little else left for."""
-        if self._nodes.free(PODS)[slot] < 1:
+        if not free or self._nodes.free(PODS)[slot] < 1:
             return free
         slots, counts = np.array([slot]), np.array([free])
         return int(
-            np.ceil(self._beyond_support(slots, counts, _SHARE_TO_BE_USABLE, {})[0].round(6))
+            np.ceil(self._count_stranded(slots, counts, _SHARE_TO_BE_USABLE, {})[0].round(6))
         )
 
-    def _beyond_support(
+    def _count_stranded(
         self, slots: Column, free: Column, share: float, taken: dict[str, int]
     ) -> Scores:
         """How many free accelerators lack that share of CPU or memory, once `taken` has gone."""

@@ -31,6 +31,10 @@ class DomainTree:
         same: Mask = column == column[slot]
         return same & self.labelled(level)
 
+    def sort_key(self, slot: int) -> list[str]:
+        """Sorts nodes so that those of each domain are side by side."""
+        return [value or "" for value in self.paths[slot]]
+
     def requirements(self, slot: int, level: int) -> tuple[Requirement, ...]:
         """Those that select the nodes of one domain."""
         return tuple(

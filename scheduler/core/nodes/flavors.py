@@ -34,8 +34,15 @@ class NodeFlavors:
         return self._in_order({name or "" for name, n in grouping.numbers.items() if counts[n]})
 
     def usable(self, constraints: Constraints, possible: Mask) -> list[str]:
-        """The flavors of the possible nodes. With none, those that a new node might have."""
-        return self.among(possible) or self.selectable(constraints)
+        """The flavors of the possible nodes, and then those that an autoscaler might add."""
+        if not (present := self.among(possible)):
+            return self.selectable(constraints)
+        return present + [name for name in self.allowed(constraints) if not self.mask(name).any()]
+
+    def allowed(self, constraints: Constraints) -> list[str]:
+        """The declared flavors whose labels a pod's node selector and affinity do not rule out."""
+        ways = _ways_to_match(constraints)
+        return [each.name for each in self.declared if any(_allows(way, each) for way in ways)]
 
     def first_listed(self, candidates: Mask) -> Mask:
         """The candidates of the first listed flavor that has any, and those that have no flavor."""
@@ -61,11 +68,10 @@ class NodeFlavors:
         """The flavors that a pod's node selector and affinity allow, those with no nodes too."""
         selected = self._nodes.selected(constraints.node_selector, constraints.node_affinity)
         names = set(self.among(selected))
+        for name in self.allowed(constraints):
+            if not selected.any() or not self.mask(name).any():
+                names.add(name)
         ways = _ways_to_match(constraints)
-        for flavor in self.declared:
-            is_empty = not self.mask(flavor.name).any()
-            if (is_empty or not selected.any()) and any(_allows(way, flavor) for way in ways):
-                names.add(flavor.name)
         pinned = all(any(_implies(way, flavor) for flavor in self.declared) for way in ways)
         return self._in_order(names if names and (pinned or selected.any()) else {*names, ""})
 

@@ -175,6 +175,18 @@ class NodeCache:
         The pod's own preferences come first, then `preferred`, then the order of flavors, and last
         packing or the node sort policy.
         """
+        candidates = self.most_preferred(shape, candidates)
+        for nodes in preferred:
+            if (both := candidates & nodes).any():
+                candidates = both
+        if self.flavors.declared:
+            candidates = self.flavors.first_listed(candidates)
+        if self.packs:
+            candidates = self.accelerators.pack(shape, candidates, self.domain_tree(self.topology))
+        return self.nodes.names[self.nodes.first(candidates)]
+
+    def most_preferred(self, shape: Shape, candidates: Mask) -> Mask:
+        """The candidates that score best, and that have no accelerator if the pod needs none."""
         weighted = [
             plugin.weight * scores
             for plugin in self._score_plugins
@@ -183,16 +195,9 @@ class NodeCache:
         if weighted:
             totals = np.where(candidates, sum(weighted), -1)
             candidates = totals == totals.max()
-        if packs := self.packs:
+        if self.packs:
             candidates = self.accelerators.keep_off(shape, candidates)
-        for nodes in preferred:
-            if (both := candidates & nodes).any():
-                candidates = both
-        if self.flavors.declared:
-            candidates = self.flavors.first_listed(candidates)
-        if packs:
-            candidates = self.accelerators.pack(shape, candidates, self.domain_tree(self.topology))
-        return self.nodes.names[self.nodes.first(candidates)]
+        return candidates
 
     def occupy(self, pod: Pod, node: str) -> list[ClusterEvent]:
         self._fits.clear()

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from scheduler.core.api.resources import Resources, excess, total
+from scheduler.core.api.resources import Resources, excess, lacking, total
 from scheduler.core.framework.assignment import allocate, nodes_of
 from scheduler.core.framework.domains import required_refusal
 from scheduler.core.framework.fit_checker import FitChecker
-from scheduler.core.framework.layout import Capacity
+from scheduler.core.framework.layout import MemberCounts
 from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.packing import pack
 from scheduler.core.nodes.columns import Mask, Scores
@@ -104,6 +104,7 @@ class _FutureNodeFinder:
         self._state = state
         self._node_cache = state.node_cache
         # These are judged now, because placing the members charges them.
+        self._used_at_first = dict(members[0].app.used)
         together = total(task.cost for task in members)
         kinds = {task.shape: task for task in members}
         self._closed_now = {
@@ -127,7 +128,7 @@ class _FutureNodeFinder:
     def without_a_node(self, task: Task) -> Allocation:
         return allocate(self._state, task, "")
 
-    def capacity(self, task: Task, available: Mask) -> Capacity:
+    def member_counts(self, task: Task, available: Mask) -> MemberCounts:
         nodes = self._node_cache.nodes
 
         def free_now(resource: str) -> Scores:
@@ -135,7 +136,7 @@ class _FutureNodeFinder:
             return free
 
         now = count_fitting(task, available, free_now)
-        return Capacity(count_fitting(task, available, self._room_at_first.__getitem__), now)
+        return MemberCounts(count_fitting(task, available, self._room_at_first.__getitem__), now)
 
     def available_nodes(self, task: Task, refusals: Sequence[Refusal] = ()) -> Mask | Blocked:
         self.tries += 1
@@ -154,11 +155,11 @@ class _FutureNodeFinder:
         nodes = self._node_cache.nodes
         slot = nodes.slots.get(self.reservation.node_by_task[task]) if self.reservation else None
         if slot is None or not candidates[slot]:
-            lacking = np.zeros(len(nodes))
+            shortage = np.zeros(len(nodes))
             for resource, amount in task.shape.requests:
                 free = nodes.free(resource) - self._reserved.get(resource, 0.0)
-                lacking += np.maximum(float(amount) - free, 0) / float(amount)
-            closest = candidates & (lacking == lacking[candidates].min())
+                shortage += np.maximum(float(amount) - free, 0) / float(amount)
+            closest = candidates & (shortage == shortage[candidates].min())
             for near in preferred:
                 closest = closest & near if (closest & near).any() else closest
             slot = nodes.first(closest)
@@ -169,8 +170,10 @@ class _FutureNodeFinder:
         if (open_now := candidates & ~closed_now).any():
             return open_now
         limits = self._state.quota_tracker.limits(task.app)
+        members_before = lacking(task.app.used, self._used_at_first)
         for flavor in self._node_cache.flavors.among(candidates):
             cost = pricing.flavored(self._state, task.cost, flavor)
+            cost = {resource: cost[resource] + members_before.get(resource, 0) for resource in cost}
             if any(excess(cost, limit.max) for limit in limits):
                 candidates = candidates & ~self._node_cache.flavors.mask(flavor)
         return candidates

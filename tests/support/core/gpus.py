@@ -5,11 +5,12 @@ from collections import Counter
 from msgspec.structs import replace
 
 from scheduler.core.api.config import Flavor
-from tests.support.core.world import node, pod
+from tests.support.core.world import gang, node, pod
 
 GPU = "nvidia.com/gpu"
 H100, L4 = f"{GPU}@h100", f"{GPU}@l4"
 MODELS = tuple(Flavor(name, {"model": name}) for name in ("h100", "l4"))
+SPOT = Flavor("spot", {"price": "spot"})
 
 
 def gpu_node(name, gpus=8, cpu=64, **labels):
@@ -37,3 +38,7 @@ def racks(zone="a", **sizes):
 
 def racks_of(placed):
     return Counter(name.rstrip("0123456789") for name in placed.values())
+
+
+def ring(size, name="g", gpus=8, **fields):
+    return gpu_pods(name, size, gpus, gang=gang(size), **fields)

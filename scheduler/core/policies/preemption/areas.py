@@ -8,57 +8,67 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scheduler.core.framework.domains import Levels, levels_of, required_refusal
+from scheduler.core.framework.domains import (
+    Levels,
+    levels_of,
+    narrowest_required,
+    required_around,
+    required_refusal,
+)
 from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.packing import main_members
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.policies.preemption.eligibility import short_of_quota
 from scheduler.core.policies.preemption.units import EvictionUnit
 from scheduler.core.state import pricing
+from scheduler.core.state.guarantees import entitlements
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 
 class Area(Struct, frozen=True):
-    flavor: str | None = None  # None is any flavor.
-    # A node that stands for the domain around it, and the level of that domain.
-    anchor: int | None = None
-    level: int = 0
+    """It confines the main members. Others keep only to open flavors and to what they require."""
+
+    main: frozenset[Task]
+    flavor: str | None = None  # None is any flavor, and the empty name is nodes with none.
+    domain: tuple[int, int] | None = None  # Any one of its nodes, and its level.
     avoided: frozenset[str] = frozenset()  # Nodes that are reserved for pods that go first.
 
     def nodes_for(self, state: State, task: Task) -> tuple[Hashable, Mask]:
-        """The nodes that the task may take, and a key that is equal whenever they are."""
+        """The nodes that the task may take now, and a key that is equal whenever they are."""
         node_cache = state.node_cache
         nodes = node_cache.nodes.present & ~node_cache.nodes.only(*self.avoided)
-        if self.flavor is not None and pricing.depends_on_flavor(state, task):
+        if self.flavor is not None and task in self.main:
             nodes &= node_cache.flavors.mask(self.flavor)
+        elif pricing.depends_on_flavor(state, task):
+            for flavor in _spent_flavors(state, task, counts_guarantees=task in self.main):
+                nodes &= ~node_cache.flavors.mask(flavor)
         if refusal := required_refusal(state, task):
             nodes &= ~refusal.nodes
-        if self.anchor is not None and (levels := levels_of(state, task)):
-            if levels.required is not None:
-                nodes &= levels.tree.domain_of(self.anchor, levels.required)
-            elif node_cache.accelerators.asked_for(task.shape) or not node_cache.packs:
-                nodes &= levels.tree.domain_of(
-                    self.anchor, min(self.level, levels.narrowest_first[0])
-                )
+        if self.domain and (required := required_around(state, task, self.domain[0])) is not None:
+            nodes &= required
+        elif self.domain and task in self.main and (levels := levels_of(state, task)):
+            slot, level = self.domain
+            nodes &= levels.tree.domain_of(slot, min(level, levels.narrowest_first[0]))
         return np.packbits(nodes).tobytes(), nodes
 
 
-def levels_to_choose(state: State, members: list[Task]) -> tuple[list[Task], Levels] | None:
-    """The members for which a domain must or should be chosen, with their levels.
+def _spent_flavors(state: State, task: Task, *, counts_guarantees: bool) -> Iterator[str]:
+    """The flavors whose limit, or whose every guarantee, has no room for one more such pod."""
+    for flavor in (each.name for each in state.node_cache.flavors.declared):
+        cost = pricing.flavored(state, task.cost, flavor)
+        guarantees = entitlements(task.app.queue, cost) if counts_guarantees else []
+        is_over = not task.charged and short_of_quota(state, task.app, cost)
+        if is_over or (guarantees and all(each.beyond for each in guarantees)):
+            yield flavor
 
-    Of several required topologies the narrowest is chosen, and the others lie around it.
-    """
+
+def levels_to_choose(state: State, members: list[Task]) -> tuple[list[Task], Levels] | None:
+    """The members for which a domain must or should be chosen, with their levels."""
     if len(members) < 2 or (members[0].gang and members[0].gang.started):
         return None
-    groups: defaultdict[Hashable, list[Task]] = defaultdict(list)
-    for task in main_members(state, [t for t in members if t.pod.topology.required] or members):
-        groups[task.pod.topology].append(task)
-    found = [(tasks, levels) for tasks in groups.values() if (levels := levels_of(state, tasks[0]))]
-
-    def narrowness(levels: Levels) -> int:
-        return len(levels.tree.groupings[levels.required or 0].numbers)
-
-    return max(found, key=lambda each: narrowness(each[1]), default=None)
+    tasks = main_members(state, narrowest_required(state, members) or members)
+    return (tasks, levels) if (levels := levels_of(state, tasks[0])) else None
 
 
 def domains_by_cost(
@@ -101,7 +111,7 @@ def domains_by_cost(
             if room[domain] >= wanted:
                 costs[domain] = unit.victim_cost.opted_out, unit.victim_cost.priority, work[domain]
     for domain in sorted(costs, key=costs.__getitem__):
-        yield replace(area, anchor=int(np.argmax((column == domain) & possible)), level=level)
+        yield replace(area, domain=(int(np.argmax((column == domain) & possible)), level))
 
 
 def _commonest(members: list[Task]) -> Task:

@@ -1,9 +1,11 @@
 """Which pods may preempt, from when, and under which rules."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from scheduler.core.api.resources import Resources, excess, total
 from scheduler.core.framework.flavor_limits import usable_flavors
+from scheduler.core.framework.packing import main_members
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.rule import DaemonSetNode, HigherPriority, PreemptionRule
 from scheduler.core.state import pricing
@@ -32,10 +34,10 @@ def may_preempt_from(members: list[Task]) -> float:
 
 
 def rules_for(
-    state: State, members: list[Task], flavor: str, leaves_in_use: Collection[Queue]
+    state: State, members: list[Task], flavor: str | None, leaves_in_use: Collection[Queue]
 ) -> Iterator[PreemptionRule]:
-    """The rules to try on a flavor's nodes, in the order in which their plans are preferred."""
-    app, added = members[0].app, cost_of(state, [t for t in members if not t.charged], flavor)
+    """The rules to try on a flavor's nodes or on any, those whose plans are preferred first."""
+    app, added = members[0].app, cost_of(state, [t for t in members if not t.charged], flavor or "")
     leaf, priority = app.queue, min(task.pod.priority for task in members)
     if members[0].pod.required_node:
         if not state.quota_tracker.shortfall(app, added):
@@ -43,7 +45,7 @@ def rules_for(
         return
     if unliftable_limit(state, app, added):
         return
-    entitled = [e for e in entitlements(leaf, cost_of(state, members, flavor)) if e.within]
+    entitled = [e for e in entitlements(leaf, claimed_cost(state, members, flavor)) if e.within]
     # A plan may take a queue below its guarantee only if there is no other plan.
     others = (queue for each in leaves_in_use for queue in each.path_not_shared_with(leaf))
     tiers = (True, False) if entitled and any(q.quota.guaranteed for q in others) else (True,)
@@ -57,16 +59,28 @@ def rules_for(
 
 def flavors_to_try(state: State, members: list[Task]) -> list[str]:
     """The flavors to plan for one by one, if limits or guarantees tell them apart."""
-    task = next((each for each in members if pricing.depends_on_flavor(state, each)), None)
+    task = next(
+        filter(partial(pricing.depends_on_flavor, state), main_members(state, members)), None
+    )
     return usable_flavors(state, task) if task else []
 
 
 def cost_of(state: State, members: list[Task], flavor: str) -> Resources:
-    """What the members cost, if those that limits or guarantees count by flavor are on this one."""
-    return total(
-        pricing.cost_in(state, task, flavor if pricing.depends_on_flavor(state, task) else "")
-        for task in members
-    )
+    """What the members cost, if the main ones are on this flavor."""
+    main = set(main_members(state, members)) if flavor else set()
+    return total(pricing.cost_in(state, task, flavor if task in main else "") for task in members)
+
+
+def claimed_cost(state: State, members: list[Task], flavor: str | None) -> Resources:
+    """What must fit an unused guarantee.
+
+    For a gang that may span flavors, that is one member on each. `Area` stops at each guarantee.
+    """
+    if flavor is not None or len(members) < 2:
+        return cost_of(state, members, flavor or "")
+    one = main_members(state, members)[0].cost
+    on_each = (pricing.flavored(state, one, each) for each in flavors_to_try(state, members))
+    return total([cost_of(state, members, ""), *on_each])
 
 
 def is_guarantee_borrowed(state: State, app: Application, cost: Resources) -> bool:

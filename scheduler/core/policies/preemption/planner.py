@@ -5,11 +5,13 @@ from functools import cached_property, partial
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scheduler.core.api.resources import lacking, total
 from scheduler.core.api.rows import EvictionRule, ReservationKind
 from scheduler.core.framework.assignment import allocate
 from scheduler.core.framework.drivers_share import check_drivers_share
+from scheduler.core.framework.packing import main_members
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.preemption.areas import Area
 from scheduler.core.policies.preemption.eligibility import flavors_to_try, rules_for
@@ -72,7 +74,7 @@ class Planner:
         propose = partial(self._propose, eq_class, members)
         flavors = flavors_to_try(state, members)
         found = list(filter(None, map(propose, flavors)))
-        # A gang may have to span flavors, and then only guarantees of plain resources count.
+        # A gang may have to span flavors.
         if not found and (not flavors or len(members) > 1):
             found = list(filter(None, [propose(None)]))
         if not found:
@@ -94,17 +96,18 @@ class Planner:
     ) -> tuple[PreemptionRule, Proposal] | None:
         """The first rule under which there is room on a flavor's nodes, or on any."""
         state, victims, steps = self._state, self._victims, self._step_counter
+        area = Area(frozenset(main_members(state, members)), flavor)
         gang_search = GangSearch(state, victims, eq_class, members, steps)
-        for rule in list(rules_for(state, members, flavor or "", victims.leaves)):
+        for rule in list(rules_for(state, members, flavor, victims.leaves)):
             if not (search := self.searches.get(rule)):
                 search = self.searches[rule] = VictimSearch(state, victims, rule, steps)
-            proposal = gang_search.cheapest(search, Area(flavor))
+            proposal = gang_search.cheapest(search, area)
             if proposal and not proposal.units:
                 if self._may_await_departures(eq_class, proposal.node_by_task, rule):
                     return rule, proposal
                 # The room that it found is free, so it must be reserved for a pod that goes first.
                 reserved = frozenset(state.reservations.on_node)
-                elsewhere = Area(flavor, avoided=reserved)
+                elsewhere = replace(area, avoided=reserved)
                 proposal = gang_search.cheapest(search, elsewhere) if reserved else None
             if not proposal or not proposal.units:
                 continue

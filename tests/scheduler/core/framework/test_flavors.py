@@ -18,18 +18,23 @@ from tests.support.core.gpus import (
     H100,
     L4,
     MODELS,
+    SPOT,
     gpu_node,
     gpu_pod,
     gpu_pods,
+    ring,
 )
 from tests.support.core.preemption import evicted, tree
 from tests.support.core.world import (
     GATE_MODE,
     World,
+    config,
     gang,
+    node,
     on,
     pod,
     queue,
+    task_groups,
 )
 
 BOTH = gpu_node("h", 4, model="h100"), gpu_node("l", 4, model="l4")
@@ -208,3 +213,93 @@ def test_the_totals_add_up_as_soon_as_an_admitted_pods_forecast_node_has_gone():
     world = World(models(queue("a")), *BOTH, gpu_pod("p", **PICKY, **GATE_MODE))
     world.core.handle([Gone(Node, "h")], world.now)
     assert world.core.recount() == []
+
+
+def preempt(world):
+    for _ in range(3):
+        world.wait(2)
+        world.reap()
+
+
+@pytest.mark.parametrize("most", [{}, {"cpu@spot": 0}], ids=["plain", "no-spot"])
+def test_a_gang_with_a_launcher_takes_back_its_model(most):
+    queues = tree(queue("a", guaranteed={H100: 4}, max=most), queue("b"), flavors=(*MODELS, SPOT))
+    world = World(queues, BOTH[0], node("cpu", labels={"pool": "cpu"}))
+    world.add(*gpu_pods("b", 4, queue="b"))
+    launcher = pod("g-launcher", app="g", gang=gang(3), constraints=on(pool="cpu"))
+    world.add(launcher, *gpu_pods("g", 2, gang=gang(3)))
+    preempt(world)
+    assert len(world.placed("g")) == 3
+
+
+@pytest.mark.parametrize(
+    ("guaranteed", "borrowed"), [({H100: 4, L4: 4}, 8), ({H100: 4}, 4)], ids=["both", "rest-free"]
+)
+def test_a_gang_that_spans_models_takes_back_its_guarantees(guaranteed, borrowed):
+    world = World(tree(queue("a", guaranteed=guaranteed), queue("b"), flavors=MODELS), *BOTH)
+    world.add(*gpu_pods("b", borrowed, queue="b"))
+    world.add(*ring(2, gpus=4))
+    preempt(world)
+    assert len(world.placed("g")) == 2
+
+
+def test_a_gang_preempts_past_free_nodes_of_a_closed_flavor():
+    queues = tree(
+        queue("a", guaranteed={GPU: 8}, max={"cpu@spot": 0}), queue("b"), flavors=(*MODELS, SPOT)
+    )
+    world = World(queues, BOTH[0], node("cpu", labels={"pool": "cpu"}))
+    world.add(*gpu_pods("b", 4, queue="b"), gpu_node("s", price="spot"))
+    launcher = pod("g-launcher", app="g", gang=gang(3), constraints=on(pool="cpu"))
+    world.add(launcher, *gpu_pods("g", 2, gang=gang(3)))
+    preempt(world)
+    assert len(world.placed("g")) == 3
+
+
+@pytest.mark.parametrize("mode", [{}, GATE_MODE], ids=["placed", "gate-mode"])
+def test_an_open_flavor_that_is_scaled_to_zero_is_asked_of_the_autoscaler(mode):
+    queues = tree(queue("a", max={H100: 0}), flavors=MODELS)
+    world = World(queues, BOTH[0], gpu_pod("p", **mode))
+    assert world.task("p").state != "skipped"
+
+
+def test_a_gated_pod_is_kept_off_a_closed_flavor_that_its_pool_gains_later():
+    queues = tree(queue("a", max={"cpu@spot": 0}), flavors=(SPOT,))
+    nodes = node("web", 1, labels={"pool": "web"}), node("s", labels={"price": "spot"})
+    world = World(queues, *nodes, pod("p", 2, constraints=on(pool="web"), **GATE_MODE))
+    (admit,) = world.decided(Admit)
+    assert admit.narrowing
+
+
+@pytest.mark.parametrize(
+    "most", [{GPU: 6}, {H100: 2, L4: 4}, {H100: 2, L4: 2}], ids=["plain", "one", "spans"]
+)
+def test_a_gang_under_limits_on_both_models_is_not_starved(most):
+    leaf = queue("a", max=most, properties={"reservation.delay": "1s"})
+    nodes = gpu_node("h", 8, model="h100"), gpu_node("l", 8, model="l4")
+    world = World(config(leaf, flavors=MODELS), *nodes, *gpu_pods("s", sum(most.values())))
+    world.add(*ring(4, gpus=1))
+    for turn in range(20):
+        world.wait(2)
+        if world.placed("g"):
+            break
+        world.add(gpu_pod(f"s-{turn}", app=f"later{turn}"))
+        world.remove(next(iter(world.placed("s"))))
+    assert len(world.placed("g")) == 4
+
+
+def test_a_gang_is_not_told_that_its_own_members_are_in_use():
+    world = World(tree(queue("a", max={H100: 2, L4: 2}), flavors=MODELS), *BOTH, *ring(5, gpus=1))
+    assert world.task("g0").message.endswith("limit of 2, with 0 in use; its gang needs 3")
+
+
+def test_a_member_replaces_its_placeholder_after_a_flavors_limit_is_cut():
+    def limited(cores):
+        return tree(queue("a", max={"cpu@spot": cores * 1000}), flavors=(SPOT,))
+
+    member = {"app": "g", "gang": task_groups(w=(2, 1)), "task_group": "w"}
+    world = World(limited(2), node("s", labels={"price": "spot"}), pod("g0", **member))
+    world.wait(4)
+    assert len(world.placed()) == 2
+    world.configure(tree(queue("a", max={"cpu@spot": 0}), flavors=(SPOT,)))
+    world.add(pod("g1", **member))
+    assert set(world.placed()) == {"g0", "g1"}

@@ -7,19 +7,24 @@ from scheduler.core.api.decisions import (
     Admit,
     Evict,
 )
+from scheduler.core.api.events import Gone
 from scheduler.core.api.explanation import Why
-from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.objects.constraints import Constraints, PodTerm
-from scheduler.core.api.objects.pod import Topology
+from scheduler.core.api.objects.pod import Pod, Topology
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement, Selector
 from scheduler.core.explain import explain
+from scheduler.core.framework.fit_checker import FitChecker
 from tests.support.core.gpus import (
     GPU,
+    H100,
+    MODELS,
     gpu_node,
     gpu_pod,
     gpu_pods,
     racks,
     racks_of,
+    ring,
 )
 from tests.support.core.preemption import borrowed, evicted, tree
 from tests.support.core.world import (
@@ -34,10 +39,6 @@ from tests.support.core.world import (
 
 RACK, NEAR = Topology(required="rack"), Topology(preferred="rack")
 TREE = config(queue("a"), queue("b"), topology=("zone", "rack"))
-
-
-def ring(size, name="g", gpus=8, **fields):
-    return gpu_pods(name, size, gpus, gang=gang(size), **fields)
 
 
 def blocker(where, gpus=8, **fields):
@@ -204,3 +205,67 @@ def test_a_gated_replacement_keeps_to_the_rack_of_a_member_that_is_admitted_but_
 
     world.remove("b-x0", "b-x1")
     assert world.pod("g2").constraints == world.pod("g0").constraints
+
+
+def test_members_that_require_one_rack_share_it_whatever_else_they_prefer():
+    workers = gpu_pods("g", 2, 8, gang=gang(3), topology=Topology("rack", "host"))
+    leader = gpu_pod("leader", 8, app="g", gang=gang(3), topology=RACK)
+    world = World(None, *racks(w=1, x=2, y=3), *workers, leader)
+    assert racks_of(world.placed()) == {"y": 3}
+
+
+def test_a_leader_that_requires_the_zone_is_in_its_workers_zone():
+    workers = gpu_pods("g", 2, 8, gang=gang(3), topology=RACK)
+    leader = gpu_pod("leader", 8, app="g", gang=gang(3), topology=Topology(required="zone"))
+    queues = config(queue("a"), topology=("zone", "rack"))
+    world = World(queues, *racks("a", x=2, y=3), *racks("b", z=1), *workers, leader)
+    assert "z" not in racks_of(world.placed())
+
+
+def test_a_preferred_rack_is_taken_when_no_flavors_are_declared():
+    product = "nvidia.com/gpu.product"
+    nodes = [gpu_node(f"{rack}0", rack=rack, **{product: "A100"}) for rack in "pqr"]
+    nodes += [gpu_node(f"y{i}", rack="y", **{product: "H100"}) for i in range(3)]
+    assert racks_of(World(None, *nodes, *ring(3, topology=NEAR)).placed()) == {"y": 3}
+
+
+def test_the_tightest_rack_is_taken_when_no_flavors_are_declared():
+    product = "nvidia.com/gpu.product"
+    nodes = [gpu_node(f"x{i}", rack="x", **{product: "A100"}) for i in range(3)]
+    nodes += [gpu_node(f"y{i}", rack="y", **{product: "H100"}) for i in range(2)]
+    assert racks_of(World(None, *nodes, *ring(2, topology=RACK)).placed()) == {"y": 2}
+
+
+def test_a_gang_with_more_pods_than_its_size_takes_a_rack_that_holds_them_all():
+    world = World(None, *racks(x=2, y=4), *gpu_pods("g", 4, 8, gang=gang(2), topology=RACK))
+    assert racks_of(world.placed()) == {"y": 4}
+
+
+def test_a_default_topology_avoids_prefer_no_schedule_taints():
+    tainted = [replace(n, taints=(Taint("draining", "", "PreferNoSchedule"),)) for n in racks(x=2)]
+    world = World(config(queue("a"), topology=("rack",)), *tainted, *racks(y=3), *ring(2))
+    assert racks_of(world.placed()) == {"y": 2}
+
+
+@pytest.mark.parametrize("resource", [GPU, H100], ids=["plain", "flavor"])
+def test_a_gang_over_its_limit_is_not_packed_into_every_rack(resource, monkeypatch):
+    nodes = [gpu_node(f"n{i}", rack=f"r{i // 16}", model="h100") for i in range(16 * 70)]
+    world = World(tree(queue("a", max={resource: 120}), queue("b"), flavors=MODELS), *nodes)
+    world.add(pod("other", queue="b"), *ring(16, topology=RACK))
+    calls, real = [], FitChecker.available_nodes
+    monkeypatch.setattr(FitChecker, "available_nodes", lambda *a: calls.append(1) or real(*a))
+    world.follow(Gone(Pod, "other"))
+    assert len(calls) <= 3 * 16
+
+
+def test_a_required_gang_is_explained_in_a_cluster_with_no_nodes():
+    answer = explain(World(None, *ring(2, topology=RACK)).core, Why("g0"))
+    assert [each.kind for each in answer.blockers] == ["nodes"]
+
+
+def test_ranks_are_kept_close_when_the_first_asks_for_more_cpu():
+    members = [
+        gpu_pod(f"g{i}", 8, 1 if i else 2, app="g", gang=gang(4), gang_rank=(i,)) for i in range(4)
+    ]
+    world = World(config(queue("a"), topology=("rack",)), *racks(x=1, y=3), *members)
+    assert "".join(world.placed()[f"g{i}"][0] for i in range(4)) in ("xyyy", "yyyx")

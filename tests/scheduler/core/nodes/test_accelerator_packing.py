@@ -2,14 +2,30 @@
 
 from collections import Counter
 
+import pytest
+
 from scheduler.core.api.config import NodeSort
 from scheduler.core.api.explanation import Why
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from scheduler.core.api.rows import AcceleratorUse
 from scheduler.core.explain import explain
-from tests.support.core.gpus import GPU, gpu_node, gpu_pod, gpu_pods, racks, racks_of
-from tests.support.core.world import World, config, node, on, pods, queue
+from tests.support.core.gpus import (
+    GPU,
+    gpu_node,
+    gpu_pod,
+    gpu_pods,
+    racks,
+    racks_of,
+)
+from tests.support.core.world import (
+    World,
+    config,
+    node,
+    on,
+    pods,
+    queue,
+)
 
 
 def test_small_pods_leave_whole_nodes_free_and_other_pods_keep_off():
@@ -18,9 +34,10 @@ def test_small_pods_leave_whole_nodes_free_and_other_pods_keep_off():
     assert Counter(world.placed().values()) == {"cpu0": 2, "cpu1": 2, "gpu0": 8}
 
 
-def test_other_pods_that_must_take_gpu_nodes_take_few():
-    world = World(None, *(gpu_node(f"gpu{i}") for i in range(4)), *pods("etl", 8, 4))
-    assert set(world.placed().values()) == {"gpu0"}
+def test_other_pods_that_must_take_gpu_nodes_take_those_that_are_in_use():
+    world = World(None, *(gpu_node(f"gpu{i}") for i in range(4)), gpu_pod("p", node="gpu2"))
+    world.add(*pods("etl", 4, 4))
+    assert set(world.placed().values()) == {"gpu2"}
 
 
 def test_a_pod_goes_where_it_strands_no_gpu():
@@ -70,3 +87,15 @@ def test_an_explanation_names_who_holds_the_gpus_that_a_pod_could_use():
     usage = explain(world.core, Why("p")).blockers[0].accelerator_usage
     assert (usage.limit, usage.used, usage.wanted) == (8, 6, 4)
     assert [(each.application, each.amount) for each in usage.holders] == [("near", 6)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_node_whose_gpus_are_all_unhealthy_is_reported_without_dividing_by_zero():
+    world = World(None, gpu_node("n"), gpu_node("m"), gpu_pod("p", node="n"))
+    world.add(gpu_node("n", 0))
+    assert not any(each.stranded for each in world.rows["nodes"]["n"].accelerators.values())
+
+
+def test_other_pods_spread_when_every_node_has_gpus():
+    world = World(None, *racks(x=4), *pods("web", 4))
+    assert len(set(world.placed().values())) == 4
