@@ -58,12 +58,24 @@ groups:
           summary: "{{ $labels.queue }} holds more than its limit."
           description: Its limit was cut, a grant ended or a pod grew. It admits no more meanwhile.
       - alert: BerthlineGuaranteeUnmet
+        # A waiting pod has no flavor yet, so a flavor's guarantee is matched with plain demand.
         expr: >-
           max by (queue, resource) (
-            berthline_queue_allocated < berthline_queue_guaranteed and berthline_queue_pending > 0
+            label_replace(
+              berthline_queue_allocated < berthline_queue_guaranteed, "plain", "$1", "resource", "([^@]*).*"
+            )
+            and on (queue, plain)
+            label_replace(berthline_queue_pending > 0, "plain", "$1", "resource", "(.*)")
           )
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.queue }} waits for {{ $labels.resource }} while below its guarantee."
           description: The page of any of its waiting pods says what holds it.
+      - alert: BerthlineGangBroken
+        expr: max by (queue) (berthline_broken_gangs) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A gang in {{ $labels.queue }} has lost a member, and holds its room idle."
+          description: The overview names it, and the page of its replacement says what holds that.
