@@ -11,6 +11,7 @@ from scheduler.core.framework.assignment import Assignment, allocate
 from scheduler.core.framework.node_finder import NodeFinder
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.columns import Mask
+from scheduler.core.nodes.device_needs import NamedClaim
 from scheduler.core.nodes.plugins import Refusal
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.state.allocation import Allocation
@@ -25,6 +26,7 @@ Chooser = Callable[[Task, Mask, Sequence[Mask]], str]
 Outcome = tuple[Assignment, Blocked | None]
 
 _MAX_AFFINITY_DOMAINS = 64
+_MAX_SHARED_NODES = 4
 
 
 class Guidance(Struct, frozen=True):
@@ -120,6 +122,8 @@ def _attempts(
     yield assignment, blocked
     if len({task.shape for task in members}) > 1:
         yield attempt(partial(_tightest_fit, state))
+    if sharers := [task for task in members if _shares_a_claim(task)]:
+        yield from _attempts_on_one_node(state, sharers, attempt)
 
     # Members with pod affinity follow the first one, whose zone may be too small for all.
     untried = nodes.present.copy()
@@ -136,6 +140,33 @@ def _attempts(
         untried &= domains != domains[nodes.slots[node]]
         assignment, blocked = attempt(choose_in_untried_domain)
         yield assignment, blocked
+
+
+def _shares_a_claim(task: Task) -> bool:
+    needs = task.shape.devices
+    return bool(needs and any(isinstance(claim, NamedClaim) for claim in needs.claims))
+
+
+def _attempts_on_one_node(
+    state: State, sharers: list[Task], attempt: Callable[[Chooser], Outcome]
+) -> Iterator[Outcome]:
+    """Members that share a node's device follow the first one, so try nodes that hold more."""
+    nodes, requests = state.node_cache.nodes, sharers[0].pod.requests
+    holds = np.minimum.reduce([nodes.free(r) / float(amount) for r, amount in requests.items()])
+    untried = nodes.present & (holds >= 2)
+
+    def choose_roomiest(task: Task, candidates: Mask, _: Sequence[Mask]) -> str:
+        fresh = candidates & untried
+        pool = fresh if fresh.any() else candidates
+        slot = nodes.first(pool & (holds == holds[pool].max()))
+        untried[slot] = False
+        return nodes.names[slot]
+
+    for _ in range(_MAX_SHARED_NODES):
+        left = np.count_nonzero(untried)
+        yield attempt(choose_roomiest)
+        if np.count_nonzero(untried) in (0, left):
+            return
 
 
 def _tightest_fit(state: State, task: Task, candidates: Mask, _: Sequence[Mask]) -> str:

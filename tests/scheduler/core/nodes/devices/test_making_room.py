@@ -120,3 +120,10 @@ def test_small_pods_do_not_starve_one_that_needs_whole_nodes(large):
         world.remove(name)
         world.clear_claims()
     assert set(world.states("large")) == {"bound"}
+
+
+def test_a_gang_that_shares_a_claim_takes_a_node_that_holds_all_of_it():
+    members = [using(f"g{i}", "shared", app="g", gang=gang(3)) for i in range(3)]
+    nodes = *machine("small", 1, cpu=2), *machine("wide", 8, cpu=3)
+    world = guaranteed(1, *nodes, claim("shared"), *members)
+    assert list(world.placed().values()) == ["wide"] * 3
