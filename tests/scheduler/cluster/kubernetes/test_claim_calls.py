@@ -4,13 +4,16 @@ import pytest
 from msgspec.structs import replace
 
 from scheduler.cluster.names import CLAIM_FINALIZER
-from scheduler.core.api.decisions import ReleaseClaim, ReserveClaims
+from scheduler.core.api.decisions import DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.events import Refused, Seen, Write
 from scheduler.core.api.objects.devices import (
     AllocatedDevice,
     Allocation,
+    ClaimSpec,
     DeviceConfig,
     DeviceKind,
+    DeviceRequest,
+    ExactRequest,
     ResourceClaim,
 )
 from scheduler.core.api.objects.pod import Pod
@@ -22,6 +25,7 @@ from tests.support.kubernetes.devices import (
     WRITE_CLAIM,
     WRITE_CLAIM_STATUS,
     claim,
+    gpu_pod,
     held,
     uses,
 )
@@ -221,6 +225,23 @@ def test_the_allocation_is_cleared_only_with_the_last_consumer(kube, proxy, lead
     kube.delete("Pod", "b")
     leader.carry_out(ReleaseClaim(second, shared, deallocate=True))
     until(lambda: held(kube, "ours") == ([], []))
+
+
+def test_an_extended_claim_is_created_once_and_names_the_gate_that_the_cluster_lacks(
+    kube, proxy, leader
+):
+    user = leader.create(gpu_pod("a", [1]))
+    [name] = (each.name for each in user.extended_requests)
+    spec = ClaimSpec((DeviceRequest(name, (ExactRequest(name, "gpu"),)),))
+    wanted = ResourceClaim("default", "for-a", spec=spec, for_extended_resources=True)
+    proxy.intercept("POST .*/resourceclaims", lose_answer, times=1)
+    leader.carry_out(ReserveClaims(user, ((wanted, Allocation()),)))
+
+    assert "feature gate DRAExtendedResource" in until(lambda: leader.refusals)[0].message
+    created = leader.known(ResourceClaim)["for-a"]
+    assert (created.controller, created.allocation) == (user.uid, None)
+    leader.carry_out(DeleteExtendedClaim(user, created))
+    until(lambda: not kube.list("ResourceClaim"))
 
 
 def test_a_bound_pod_keeps_its_claim(kube, leader):
