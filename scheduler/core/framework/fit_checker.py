@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
-from scheduler.core.framework import device_limits, domains, flavor_limits
+from scheduler.core.framework import device_limits, domains, flavor_limits, reserved_devices
 from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
 from scheduler.core.framework.layout import MemberCounts
 from scheduler.core.framework.node_finder import count_fitting
@@ -163,6 +163,10 @@ class FitChecker:
             )
         if not self._any_room_is_held:
             return fit.feasible
+        if task.shape.devices:
+            ahead = filter(self.is_behind, self._reservations.values())
+            if preemptor := reserved_devices.preemptor_awaiting_claim(self._state, task, ahead):
+                return reserved_for(preemptor, "a device of its claim")
         reserved_node = self._reserved_node(task, fit.feasible)
         nominated = self.reservation and self.reservation.nominated
         if reserved_node and nominated and not self._holder_in_the_way(task, reserved_node):
@@ -172,6 +176,12 @@ class FitChecker:
             if holder := self._holder_in_the_way(task, node):
                 candidates[nodes.slots[node]] = False
                 in_the_way.append(holder)
+        if task.shape.devices and candidates.any():
+            respected = filter(self._respects_fully, self._reservations.values())
+            candidates, holders = reserved_devices.without_reserved(
+                self._state, task, candidates, respected
+            )
+            in_the_way += holders
         if candidates.any() and (conflicting := self._conflicting_nominees(task)):
             candidates &= self._feasible_beside(conflicting, task)
             in_the_way.append(conflicting[0][0])
@@ -232,6 +242,11 @@ class FitChecker:
     @property
     def _any_room_is_held(self) -> bool:
         return bool(self._reservations.on_node or self._state.foreign_nominations.on_node)
+
+    def _respects_fully(self, other: Reservation) -> bool:
+        """Whether the other holds nodes, and no guarantee lets this class take any part of that."""
+        room = other.first.room
+        return bool(other.requests_by_node) and self._to_leave(other, room) == room
 
     def _to_leave(self, other: Reservation, reserved: Resources) -> Resources:
         return self._precedence.to_leave(other, reserved) if self._precedence else {}

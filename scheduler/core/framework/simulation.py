@@ -92,6 +92,10 @@ class Simulation:
     def occupy(self, pod: Pod, node: str) -> None:
         self._node_cache.occupy(pod, node)
         self.on_undo(partial(self._node_cache.vacate, pod, node))
+        self.hold_devices(pod, node)
+
+    def hold_devices(self, pod: Pod, node: str) -> None:
+        """Allocate the pod's claims on a node, from devices that are taken if too few are free."""
         if (devices := self._devices).concerns(pod):
             is_forecast = not devices.is_ours(pod)
             simulated.hold(devices.store, self._undo, pod, node, is_forecast=is_forecast)

@@ -22,6 +22,12 @@ from tests.support.core.devices import (
 from tests.support.core.preemption import tree
 from tests.support.core.world import config, gang, queue
 
+IS_A100 = f"{ATTRIBUTES}.model == 'a100'"
+
+
+def of_models(*models):
+    return [device(model=each) for each in models]
+
 
 def guaranteed(gpus, *objects):
     queues = tree(queue("a", guaranteed={GPU: gpus}), queue("b"), **COUNTED)
@@ -127,3 +133,33 @@ def test_a_gang_that_shares_a_claim_takes_a_node_that_holds_all_of_it():
     nodes = *machine("small", 1, cpu=2), *machine("wide", 8, cpu=3)
     world = guaranteed(1, *nodes, claim("shared"), *members)
     assert list(world.placed().values()) == ["wide"] * 3
+
+
+@pytest.mark.parametrize("victim_has_gone", [False, True])
+def test_a_victims_replacement_does_not_keep_their_claim_from_being_cleared(victim_has_gone):
+    world = guaranteed(1, *machine("n1", 1), claim("theirs"), using("b0", "theirs", queue="b"))
+    world.add(*claiming("a", 1))
+    world.wait(2)
+    if victim_has_gone:
+        world.reap()
+    world.add(using("b1", "theirs", queue="b"))
+    assert "reserved for default/a0" in world.task("b1").message
+    world.reap()
+    world.clear_claims()
+    assert (world.names(Evict), world.placed()) == (["b0"], {"a0": "n1"})
+
+
+@pytest.mark.parametrize(
+    "wanted", [exactly(count=None), exactly(IS_A100, count=2)], ids=["all", "selected"]
+)
+def test_a_reservation_holds_the_particular_devices_that_its_pod_needs(wanted):
+    mixed = machine("n1", of_models("a100", "a100", "t4", "t4"))
+    world = DeviceWorld(config(queue("a"), **COUNTED), GPU_CLASS, *mixed)
+    world.add(*claiming("small", 4))
+    world.add(*claiming("large", 1, wanted))
+    world.wait(31)
+    world.add(*claiming("late", 2, exactly(IS_A100)))
+    for name in ("small3", "small2", "small1", "small0"):
+        world.remove(name)
+        world.clear_claims()
+    assert world.placed() == {"large0": "n1"}
