@@ -76,11 +76,27 @@ def claimed_cost(state: State, members: list[Task], flavor: str | None) -> Resou
 
     For a gang that may span flavors, that is one member on each. `Area` stops at each guarantee.
     """
+    possible = _possible_devices(state, members)
+    possible = {**possible, **pricing.flavored(state, possible, flavor or "")}
     if flavor is not None or len(members) < 2:
-        return cost_of(state, members, flavor or "")
+        return {**possible, **cost_of(state, members, flavor or "")}
     one = main_members(state, members)[0].cost
     on_each = (pricing.flavored(state, one, each) for each in flavors_to_try(state, members))
-    return total([cost_of(state, members, ""), *on_each])
+    return {**possible, **total([cost_of(state, members, ""), *on_each])}
+
+
+def _possible_devices(state: State, members: list[Task]) -> Resources:
+    """The resources that a member's devices are charged as on some nodes only, each at its least.
+
+    The search for victims checks what the pod would get on each node against the guarantee.
+    """
+    waiting = (task for task in members if task.known_shape and not task.charged)
+    least: dict[str, int] = {}
+    for task in {task.shape: task for task in waiting if task.shape.devices}.values():
+        for cost, _ in pricing.costs_by_devices(state, task):
+            for resource in cost.keys() - task.cost.keys():
+                least[resource] = min(cost[resource], least.get(resource, cost[resource]))
+    return least
 
 
 def is_guarantee_borrowed(state: State, app: Application, cost: Resources) -> bool:

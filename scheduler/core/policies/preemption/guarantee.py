@@ -52,6 +52,13 @@ class Guarantee(PreemptionRule, frozen=True):
     def entitles(self, short: Set[str]) -> bool:
         return self.entitlement.covers(short)
 
+    def has_room_for(self, cost: Resources, short: Set[str]) -> bool:
+        queue = self.entitlement.queue
+        return all(
+            queue.held(resource) + cost[resource] <= queue.quota.guaranteed[resource]
+            for resource in self.entitlement.tested(short) & cost.keys()
+        )
+
     def could_take(self, unit: EvictionUnit, nominated: NominatedUsage) -> bool:
         return any(self.allows_together([unit], {r}, nominated) for r in self.entitlement.within)
 

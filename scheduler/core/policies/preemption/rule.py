@@ -33,6 +33,10 @@ class PreemptionRule(Struct, frozen=True):
         """Whether it lets a pod evict others for lack of these resources."""
         return True
 
+    def has_room_for(self, cost: Resources, short: Set[str]) -> bool:
+        """Whether it still does so for a pod whose devices on some node give it this cost."""
+        return True
+
     def could_take(self, unit: EvictionUnit, nominated: NominatedUsage) -> bool:
         """False if the rule never allows this unit, whatever the pod is short of."""
         return self.allows_together([unit], frozenset(), nominated)

@@ -195,7 +195,8 @@ class VictimSearch:
         is_device = partial(self._state.node_cache.nodes.has_only_devices, node)
         if holders:
             short = short.union(filter(is_device, pricing.cost_on(self._state, task, node)))
-        if not self._is_entitled(short := self._short_on(task, node, short.union(gaps))):
+        short = self._short_on(task, node, short.union(gaps))
+        if not self._is_entitled(task, node, short):
             return None
         self._step_counter.steps += 2 * len(self._by_node.get(node, ()))
         on_node = list(filterfalse(self._victims.is_taken, self._by_node.get(node, ())))
@@ -256,7 +257,7 @@ class VictimSearch:
         more: list[EvictionUnit] = []
         if not quota_tracker.shortfall(task.app, cost):
             return more
-        if not self._is_entitled(room.short):
+        if not self._is_entitled(task, room.node, room.short):
             return None
         with Simulation(self._state) as simulation:
             self._victims.take(room.units, simulation)
@@ -303,8 +304,12 @@ class VictimSearch:
             self._victims.take(units, simulation)
             return self._fits(task, node)
 
-    def _is_entitled(self, short: Short) -> bool:
-        if not (is_entitled := self._rule.entitles(short)) and self.not_entitled is None:
+    def _is_entitled(self, task: Task, node: str, short: Short) -> bool:
+        is_entitled = self._rule.entitles(short)
+        if is_entitled and task.shape.devices:
+            # The rule was chosen for the fewest devices that the pod could get on any node.
+            is_entitled = self._rule.has_room_for(pricing.cost_on(self._state, task, node), short)
+        if not is_entitled and self.not_entitled is None:
             self.not_entitled = short
         return is_entitled
 

@@ -3,7 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
+from scheduler.core.api.config import DeviceResource
 from scheduler.core.api.decisions import Evict
+from scheduler.core.api.objects.devices import DeviceClass
 from scheduler.core.api.objects.pod import Topology
 from tests.support.core.devices import (
     ATTRIBUTES,
@@ -163,3 +165,19 @@ def test_a_reservation_holds_the_particular_devices_that_its_pod_needs(wanted):
         world.remove(name)
         world.clear_claims()
     assert world.placed() == {"large0": "n1"}
+
+
+@pytest.mark.parametrize(("gpus", "victims"), [(3, []), (4, ["b0", "b1"])])
+def test_a_pod_that_asks_for_all_devices_preempts_only_within_its_guarantee(gpus, victims):
+    world = guaranteed(gpus, *machine("n1", 4), *claiming("b", 2, queue="b"))
+    assert preempt(world, *claiming("a", 1, exactly(count=None))) == victims
+
+
+@pytest.mark.parametrize(("resource", "host"), [("example.com/a100", "n1"), (GPU, "n2")])
+def test_a_request_that_could_get_several_resources_preempts_for_a_guaranteed_one(resource, host):
+    devices = (DeviceResource("a100", "example.com/a100"), *COUNTED["devices"])
+    queues = tree(queue("a", guaranteed={resource: 1}), queue("b"), devices=devices)
+    world = DeviceWorld(queues, GPU_CLASS, DeviceClass("a100", (IS_A100,)))
+    world.add(*machine("n1", of_models("a100")), *machine("n2", of_models("t4")))
+    world.add(*claiming("b", 3, queue="b"))
+    assert (len(preempt(world, *claiming("a", 2))), world.placed("a")) == (1, {"a0": host})
