@@ -1,5 +1,6 @@
 """Places a gang's members one by one, in a simulation."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
@@ -61,13 +62,16 @@ def place_one_by_one(
 
 
 def hardest_first(state: State, members: list[Task]) -> list[Task]:
-    """Members with the fewest possible nodes go first, and of those the largest."""
+    """Members with the fewest possible nodes go first, then the fewest devices, then the largest."""
     if len(shapes := {task.shape for task in members}) < 2:
         return members
 
-    def sort_key(shape: Shape) -> tuple[int, float]:
-        feasible = state.node_cache.fit(shape).feasible
-        return int(np.count_nonzero(feasible)), -relative_size(state, shape)
+    def sort_key(shape: Shape) -> tuple[int, float, float]:
+        feasible, devices = state.node_cache.fit(shape).feasible, math.inf
+        if shape.devices and feasible.any():
+            node = state.node_cache.nodes.names[int(feasible.argmax())]
+            devices = len(state.node_cache.devices.candidates(shape.devices, node)) or math.inf
+        return int(np.count_nonzero(feasible)), devices, -relative_size(state, shape)
 
     sort_keys = {shape: sort_key(shape) for shape in shapes}
     return sorted(members, key=lambda task: sort_keys[task.shape])

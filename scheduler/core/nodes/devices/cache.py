@@ -6,6 +6,7 @@ from scheduler.core.api.config import DeviceResource
 from scheduler.core.api.objects.devices import (
     CLASS_RESOURCE_PREFIX,
     DeviceClass,
+    DeviceId,
     DeviceObject,
     DeviceTaintRule,
     ResourceClaim,
@@ -138,16 +139,17 @@ class DeviceCache:
         selector = allocation.node_selector if allocation else None
         return nodes.present if selector is None else nodes.matching(selector)
 
-    def pods_in_the_way(self, needs: DeviceNeeds, name: str) -> set[str]:
-        """The UIDs of the pods whose claims hold a device on a node that these needs could use."""
-        node, claims = self.store.nodes.get(name), self.claims
+    def candidates(self, needs: DeviceNeeds, name: str) -> list[DeviceId]:
+        """The devices on a node that these needs could use, whether or not they are free."""
+        node = self.store.nodes.get(name)
         assert node
         devices, posed = self.store.availability.pose(demand_of(self.store, needs), node)
-        keys = (
-            key
-            for each in devices.among(posed.contested)
-            for key in claims.by_device.get(each.id, ())
-        )
+        return [each.id for each in devices.among(posed.contested)]
+
+    def pods_in_the_way(self, needs: DeviceNeeds, name: str) -> set[str]:
+        """The UIDs of the pods whose claims hold a device on a node that these needs could use."""
+        claims, devices = self.claims, self.candidates(needs, name)
+        keys = (key for device in devices for key in claims.by_device.get(device, ()))
         return {uid for key in keys for uid in claims.users(key)}
 
     def local_devices(self, node: str) -> Iterator[tuple[str, str | None]]:

@@ -179,3 +179,12 @@ def test_a_gated_pod_waits_for_its_claim_unless_claims_cannot_be_read():
     assert world.events("p")[-1].reason == "UnmeteredDevices"
     world.add(claim("p"))
     assert (world.gpus("a"), world.task("p").unmetered_devices) == (1, False)
+
+
+@pytest.mark.parametrize("choosy", ["g0", "g1"])
+def test_a_gangs_member_leaves_the_only_device_that_another_member_accepts(choosy):
+    world = limited(9, A100, *machine("n1", [device(model="a100"), device(model="t4")]))
+    for name in ("g0", "g1"):
+        wanted = exactly(device_class="a100" if name == choosy else "gpu")
+        world.add(claim(name, wanted), using(name, app="g", gang=gang(2)))
+    assert (len(world.placed()), world.held(choosy)) == (2, ["n1/d0"])
