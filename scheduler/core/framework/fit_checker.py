@@ -282,6 +282,9 @@ class FitChecker:
         reserved, slot = total(room for _, room in holders), nodes.slots[node]
         for resource, amount in task.shape.requests:
             if amount + reserved.get(resource, 0) > int(nodes.free(resource)[slot]):
+                is_device = task.shape.devices and nodes.has_only_devices(node, resource)
+                if is_device and reserved_devices.wants_other_devices(self._state, task, node):
+                    continue
                 return max(holders, key=lambda each: each[1].get(resource, 0))[0]
         return None
 

@@ -1,7 +1,8 @@
 """Keeps a pod off the particular devices that another pod's reservation needs.
 
 A reservation counts devices as it counts cores. That is not enough if its holder accepts only some
-of a node's devices or asks for all of them, or if a pod can get a device by joining a claim.
+of a node's devices or asks for all of them, or if a pod can get a device by joining a claim. And it
+is too much if the two pods select different devices that count as the same resource.
 """
 
 from collections.abc import Iterable
@@ -54,6 +55,20 @@ def without_reserved(
             simulation.hold_devices(pod, node)
         left = candidates & state.node_cache.devices.fitting(task.shape.devices)
     return left, [pod for pod, _ in holders]
+
+
+def wants_other_devices(state: State, task: Task, node: str) -> bool:
+    """Whether the task can use none of the devices that the pods which hold a node can use."""
+    devices = state.node_cache.devices
+    if not task.shape.devices or node in state.foreign_nominations.on_node:
+        return False
+    ours = set(devices.candidates(task.shape.devices, node))
+    for other in state.reservations.on_node.get(node, ()):
+        for shape in {each.shape for each, where in other.node_by_task.items() if where == node}:
+            needs = None if not shape.devices or devices.filter.rejection(shape) else shape.devices
+            if needs and ours.intersection(devices.candidates(needs, node)):
+                return False
+    return bool(ours)
 
 
 def _members_with_devices(state: State, reservation: Reservation) -> list[tuple[Pod, str]]:

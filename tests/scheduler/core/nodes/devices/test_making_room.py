@@ -181,3 +181,13 @@ def test_a_request_that_could_get_several_resources_preempts_for_a_guaranteed_on
     world.add(*machine("n1", of_models("a100")), *machine("n2", of_models("t4")))
     world.add(*claiming("b", 3, queue="b"))
     assert (len(preempt(world, *claiming("a", 2))), world.placed("a")) == (1, {"a0": host})
+
+
+def test_a_reservation_leaves_free_the_devices_that_its_pod_does_not_select():
+    mixed = machine("n1", of_models("a100", "t4"))
+    world = DeviceWorld(config(queue("a"), **COUNTED), GPU_CLASS, *mixed)
+    world.add(*claiming("a100-", 2, exactly(IS_A100)))
+    world.wait(31)
+    assert list(world.rows["reservations"]) == ["a100-1"]
+    world.add(*claiming("t4-", 1, exactly(f"!({IS_A100})")))
+    assert world.held("t4-0") == ["n1/d1"]
