@@ -28,11 +28,11 @@ from scheduler.core.nodes.tolerations import tolerates
 _CACHED_SELECTIONS = 256
 
 
-class Posed(Struct, frozen=True):
-    """Some claims on one node, whichever of its devices are taken."""
+class NodeProblem(Struct, frozen=True):
+    """The search for some claims on one node, apart from which of its devices are taken."""
 
     problem: Problem
-    contested: int  # The devices for which it matters whether they are taken.
+    candidates: int  # The devices that some request could get. Only these can block the claims.
     note: str  # Why a device was ruled out, if the pod's owner could not tell from the claim.
 
 
@@ -67,12 +67,12 @@ class Allocator:
                 )
         return ""
 
-    def pose(
+    def problem_on(
         self, specs: Sequence[ClaimSpec], name: str, node: NodeDevices, *, is_forecast: bool
-    ) -> Posed:
+    ) -> NodeProblem:
         requests: list[Request] = []
         constraints: list[tuple[int, ...]] = []
-        contested, first_note = 0, ""
+        selectable, first_note = 0, ""
         for claim, spec in enumerate(specs):
             numbered = list(enumerate(spec.constraints, len(constraints)))
             constraints += (_agreeing(node, each.attribute) for each in spec.constraints)
@@ -82,13 +82,13 @@ class Allocator:
                     candidates, count, note = self._candidates(each, name, node, is_forecast)
                     applying = (n for n, c in numbered if _concerns(c.requests, each))
                     options.append(Option(candidates, count, each.admin_access, tuple(applying)))
-                    contested |= candidates
+                    selectable |= candidates
                     first_note = first_note or note
                 requests.append(Request(claim, tuple(options)))
-        # Such a device may be one that several claims can share.
-        contested &= ~node.unsupported
+        # An unsupported device may allow several allocations, so it never counts as taken.
+        selectable &= ~node.unsupported
         problem = Problem(tuple(requests), tuple(constraints))
-        return Posed(problem, contested, first_note or node.invalid_pool)
+        return NodeProblem(problem, selectable, first_note or node.invalid_pool)
 
     def allocations(
         self, specs: Sequence[ClaimSpec], node: NodeDevices, choices: Sequence[Choice]
@@ -114,7 +114,7 @@ class Allocator:
     def _candidates(
         self, request: ExactRequest, name: str, node: NodeDevices, is_forecast: bool
     ) -> tuple[int, int, str]:
-        """The devices that a request may have, how many it needs, and a note for `Posed`."""
+        """The devices that a request may have, how many it needs, and a note for `NodeProblem`."""
         selection = self._selection(request, name, node)
         selected, note = selection.devices, selection.error
         if not is_forecast and (passed_over := selected & node.unsupported):

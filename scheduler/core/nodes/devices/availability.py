@@ -15,7 +15,7 @@ from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.devices import ClaimSpec, DeviceId, DeviceRequest
 from scheduler.core.api.resources import Resources, add
 from scheduler.core.nodes.columns import Column, Mask
-from scheduler.core.nodes.devices.allocator import Allocator, Posed, charges
+from scheduler.core.nodes.devices.allocator import Allocator, NodeProblem, charges
 from scheduler.core.nodes.devices.claims import Claims
 from scheduler.core.nodes.devices.inventory import NO_DEVICES, Inventory, NodeDevices
 from scheduler.core.nodes.devices.search import solve
@@ -27,8 +27,8 @@ _CACHED_ANSWERS = 256
 # A note may name a node's own pool, and a message must not list thousands of them.
 _MAX_REASONS = 8
 # Searches that run into their bound are costly, so one answer may spend only this many steps on
-# them at a time. Like nodes share one search, and so count once.
-_MAX_STEPS_IN_VAIN = 100_000
+# them at a time. Identical nodes share one search, and so count once.
+_MAX_FAILED_STEPS = 100_000
 
 
 class Demand(Struct, frozen=True, cache_hash=True):
@@ -63,8 +63,10 @@ class Answer:
         self.price_numbers: Column = np.zeros(0, np.int64)
         self.prices: dict[tuple[tuple[str, int], ...], int] = {(): 0}
         self.as_of = 0
-        self.posed: dict[int, tuple[NodeDevices, Node, Posed]] = {}
-        self.distinct: dict[Posed, Posed] = {}  # So that like nodes share one object.
+        self.problems: dict[int, tuple[NodeDevices, Node, NodeProblem]] = {}
+        self.distinct: dict[
+            NodeProblem, NodeProblem
+        ] = {}  # So that identical nodes share one object.
 
     def grow(self, slots: int) -> None:
         if more := slots - len(self.fits):
@@ -125,20 +127,26 @@ class Availability:
         answer.grow(len(self._nodes))
         if answer.as_of < self._clock:
             newest_first = reversed(self._changed_at.items())
-            gave_up: dict[tuple[Posed, int], int] = {}
+            gave_up: dict[tuple[NodeProblem, int], int] = {}
             for slot, _ in takewhile(lambda change: change[1] > answer.as_of, newest_first):
                 self._search(demand, answer, slot, gave_up)
             answer.as_of = self._clock
         return answer
 
-    def pose(self, demand: Demand, node: Node) -> tuple[NodeDevices, Posed]:
+    def problem_on(self, demand: Demand, node: Node) -> tuple[NodeDevices, NodeProblem]:
         answer, slot = self._answers(demand), self._slots[node.name]
         devices = self.devices.get(node.name, NO_DEVICES)
-        known = answer.posed.get(slot)
+        known = answer.problems.get(slot)
         if not known or known[0] is not devices or known[1] is not node:
             specs = demand.specs_on(node)
-            posed = self.allocator.pose(specs, node.name, devices, is_forecast=demand.is_forecast)
-            known = answer.posed[slot] = devices, node, answer.distinct.setdefault(posed, posed)
+            on_node = self.allocator.problem_on(
+                specs, node.name, devices, is_forecast=demand.is_forecast
+            )
+            known = answer.problems[slot] = (
+                devices,
+                node,
+                answer.distinct.setdefault(on_node, on_node),
+            )
         return devices, known[2]
 
     def recount(self) -> Iterator[str]:
@@ -148,31 +156,31 @@ class Availability:
                 self.rebuild(name)
 
     def _search(
-        self, demand: Demand, answer: Answer, slot: int, gave_up: dict[tuple[Posed, int], int]
+        self, demand: Demand, answer: Answer, slot: int, gave_up: dict[tuple[NodeProblem, int], int]
     ) -> None:
         if not (node := self._nodes.nodes[slot]):
             answer.fits[slot] = answer.fits_when_empty[slot] = False
-            answer.posed.pop(slot, None)
+            answer.problems.pop(slot, None)
             return
-        devices, posed = self.pose(demand, node)
-        taken = self.taken.get(node.name, 0) & posed.contested
-        if sum(gave_up.values()) > _MAX_STEPS_IN_VAIN:
+        devices, on_node = self.problem_on(demand, node)
+        taken = self.taken.get(node.name, 0) & on_node.candidates
+        if sum(gave_up.values()) > _MAX_FAILED_STEPS:
             answer.fits[slot] = answer.fits_when_empty[slot] = False
             answer.reason_numbers[slot] = answer.reasons.setdefault(_GAVE_UP, len(answer.reasons))
             return
-        now = solve(posed.problem, taken)
-        at_best = now if now.choices is not None else solve(posed.problem, 0)
+        now = solve(on_node.problem, taken)
+        at_best = now if now.choices is not None else solve(on_node.problem, 0)
         if now.gave_up or at_best.gave_up:
-            gave_up[posed, taken] = now.steps + at_best.steps
+            gave_up[on_node, taken] = now.steps + at_best.steps
         answer.fits[slot] = now.choices is not None
         answer.fits_when_empty[slot] = at_best.choices is not None
-        reason = f"{CANNOT_ALLOCATE}: {posed.note}" if posed.note else CANNOT_ALLOCATE
+        reason = f"{CANNOT_ALLOCATE}: {on_node.note}" if on_node.note else CANNOT_ALLOCATE
         reason = _GAVE_UP if now.gave_up else reason
         if len(answer.reasons) < _MAX_REASONS:
             answer.reasons.setdefault(reason, len(answer.reasons))
         answer.reason_numbers[slot] = answer.reasons.get(reason, 0)
         if at_best.choices is not None:
-            price = _less_extended(charges(posed.problem, devices, at_best.choices), demand, node)
+            price = _less_extended(charges(on_node.problem, devices, at_best.choices), demand, node)
             key = tuple(sorted(price.items()))
             answer.price_numbers[slot] = answer.prices.setdefault(key, len(answer.prices))
 

@@ -85,7 +85,7 @@ class ClaimBinder:
         if (hold := self._holds.get(pod.uid)) and hold.unwritten:
             self.unsettled.setdefault(pod.uid, None)
         else:
-            self._let_go(pod.uid)
+            self._drop_hold(pod.uid)
         return ()
 
     def pre_bind(self, pod: Pod, node: str) -> PreBindStatus:
@@ -102,16 +102,16 @@ class ClaimBinder:
             if (hold := self._holds.get(uid)) and state.seen and state.seen.is_reserved_for(uid):
                 hold.unwritten.discard(key)
                 if not hold.unwritten and uid in self.unsettled:
-                    self._let_go(uid)
+                    self._drop_hold(uid)
 
     def write_ended(self, uid: str) -> None:
         """Nothing more will be written for the pod."""
         if hold := self._holds.get(uid):
             hold.unwritten.clear()
         if uid in self.unsettled:
-            self._let_go(uid)
+            self._drop_hold(uid)
 
-    def _let_go(self, uid: str) -> None:
+    def _drop_hold(self, uid: str) -> None:
         store, hold = self._store, self._holds.pop(uid, None)
         if not hold:
             return
@@ -143,7 +143,7 @@ class ClaimBinder:
         claims, inventory = self._store.claims, self._store.inventory
         for device in claims.get(key).resources:
             published = inventory.find(device)
-            # Such a device may be one that several claims can share.
+            # An unsupported device may allow several allocations.
             if published and published.device.unsupported:
                 continue
             if any(

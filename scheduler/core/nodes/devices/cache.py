@@ -143,8 +143,8 @@ class DeviceCache:
         """The devices on a node that these needs could use, whether or not they are free."""
         node = self.store.nodes.get(name)
         assert node
-        devices, posed = self.store.availability.pose(demand_of(self.store, needs), node)
-        return [each.id for each in devices.among(posed.contested)]
+        devices, on_node = self.store.availability.problem_on(demand_of(self.store, needs), node)
+        return [each.id for each in devices.among(on_node.candidates)]
 
     def pods_in_the_way(self, needs: DeviceNeeds, name: str) -> set[str]:
         """The UIDs of the pods whose claims hold a device on a node that these needs could use."""

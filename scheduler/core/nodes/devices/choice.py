@@ -45,9 +45,9 @@ def choose(
     demand = demand_of(store, needs)
     if not node or availability.allocator.rejection(demand.specs, is_forecast=is_forecast):
         return None
-    devices, posed = availability.pose(demand, node)
+    devices, on_node = availability.problem_on(demand, node)
     taken = availability.taken.get(name, 0) if taken is None else taken
-    result = solve(posed.problem, taken & posed.contested)
+    result = solve(on_node.problem, taken & on_node.candidates)
     if result.choices is None:
         return None
     claims = [(state.seen, state.allocation) for state in states if state.seen]

@@ -30,7 +30,7 @@ class Request(Struct, frozen=True):
 
 
 class Problem(Struct, frozen=True, cache_hash=True):
-    """Nodes with like devices pose equal problems, and so share one search."""
+    """Nodes with identical devices have equal problems, and so share one search."""
 
     requests: tuple[Request, ...]
     # For each constraint, the sets of devices that agree in its attribute.

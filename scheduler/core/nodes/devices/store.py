@@ -88,7 +88,7 @@ class DeviceStore:
         self.update(key, replace(old, seen=claim, assumed=assumed, extended_for=extended_for))
 
     def update(self, key: str, state: ClaimState) -> None:
-        """Really change a claim."""
+        """Change a claim outside a simulation, and record what that affects."""
         old, changes = self.claims.get(key), self.changes
         nodes = dict.fromkeys(self.simulate(key, state))
         changes.claims[key] = None
