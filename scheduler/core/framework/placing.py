@@ -62,7 +62,7 @@ def place_one_by_one(
 
 
 def hardest_first(state: State, members: list[Task]) -> list[Task]:
-    """Members with the fewest possible nodes go first, then the fewest devices, then the largest."""
+    """Members go in the order of fewest possible nodes, fewest possible devices, largest size."""
     if len(shapes := {task.shape for task in members}) < 2:
         return members
 

@@ -63,7 +63,8 @@ def wants_other_devices(state: State, task: Task, node: str) -> bool:
     if not task.shape.devices or node in state.foreign_nominations.on_node:
         return False
     ours = set(devices.candidates(task.shape.devices, node))
-    for other in state.reservations.on_node.get(node, ()):
+    holders = state.reservations.on_node.get(node, ())
+    for other in (each for each in holders if task not in each.node_by_task):
         for shape in {each.shape for each, where in other.node_by_task.items() if where == node}:
             needs = None if not shape.devices or devices.filter.rejection(shape) else shape.devices
             if needs and ours.intersection(devices.candidates(needs, node)):

@@ -191,3 +191,8 @@ def test_a_reservation_leaves_free_the_devices_that_its_pod_does_not_select():
     assert list(world.rows["reservations"]) == ["a100-1"]
     world.add(*claiming("t4-", 1, exactly(f"!({IS_A100})")))
     assert world.held("t4-0") == ["n1/d1"]
+    world.add(*claiming("next", 1, exactly(f"!({IS_A100})")))
+    world.wait(31)
+    world.remove("t4-0")
+    world.clear_claims()
+    assert world.held("next0") == ["n1/d1"]
