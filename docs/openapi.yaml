@@ -8080,7 +8080,7 @@ components:
         unmetered_devices:
           type: boolean
           readOnly: true
-          description: True if the pod uses ResourceClaims, which no quota counts.
+          description: True if no quota counts the devices of the pod's claims.
         workload:
           allOf:
           - $ref: '#/components/schemas/Workload'

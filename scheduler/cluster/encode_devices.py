@@ -7,6 +7,7 @@ from msgspec import Raw
 from scheduler.cluster import names
 from scheduler.cluster.encode import Fields, node_selector
 from scheduler.core.api.objects.devices import (
+    CLAIM_FINALIZER,
     AllocatedDevice,
     Allocation,
     Consumer,
@@ -45,7 +46,7 @@ def extended_claim(claim: ResourceClaim, pod: Pod) -> Fields:
             "name": claim.name,
             "namespace": claim.namespace,
             "annotations": {names.EXTENDED_RESOURCE_CLAIM: "true"},
-            "finalizers": [names.CLAIM_FINALIZER],
+            "finalizers": [CLAIM_FINALIZER],
             "ownerReferences": [{**owner, "controller": True}],
         },
         "spec": {"devices": {"requests": requests}},

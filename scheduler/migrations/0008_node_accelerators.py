@@ -22,4 +22,11 @@ class Migration(migrations.Migration):
             name="flavor",
             field=models.TextField(blank=True, db_default="", help_text="Empty if it has none."),
         ),
+        migrations.AlterField(
+            model_name="task",
+            name="unmetered_devices",
+            field=models.BooleanField(
+                default=False, help_text="True if no quota counts the devices of the pod's claims."
+            ),
+        ),
     ]

@@ -135,7 +135,7 @@ class Task(LeaderWritten, OfWorkload):
     placeholder = models.BooleanField(default=False)
     gate_mode = models.BooleanField(default=False, help_text="Another scheduler places it.")
     unmetered_devices = models.BooleanField(
-        default=False, help_text="True if the pod uses ResourceClaims, which no quota counts."
+        default=False, help_text="True if no quota counts the devices of the pod's claims."
     )
     # The Job that controls it, which may belong to a larger workload such as a CronJob.
     job = models.TextField(null=True, blank=True)  # noqa: DJ001

@@ -2,8 +2,8 @@
 
 import pytest
 
-from scheduler.cluster.names import CLAIM_FINALIZER
 from scheduler.cluster.simulator.manifests import node, pod
+from scheduler.core.api.objects.devices import CLAIM_FINALIZER
 from tests.support.chart.helm import scheduler_account
 from tests.support.e2e.replicas import BRISK
 from tests.support.e2e.scenes import LENDING, scheduling

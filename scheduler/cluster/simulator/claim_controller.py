@@ -3,10 +3,10 @@
 import itertools
 from functools import partial
 
-from scheduler.cluster import encode_devices, names
+from scheduler.cluster import encode_devices
 from scheduler.cluster.simulator.manifests import Manifest, owner_reference
 from scheduler.cluster.simulator.server import ApiServer, Stored, address_of
-from scheduler.core.api.objects.devices import Consumer, ResourceClaim
+from scheduler.core.api.objects.devices import CLAIM_FINALIZER, Consumer, ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 
 DEALLOCATED: Manifest = {"status": {"allocation": None, "reservedFor": None}}
@@ -79,7 +79,7 @@ class ClaimController:
         if not (stored := self._server.get(ResourceClaim, key)):
             return
         claim, patch = stored.object, partial(self._server.patch, stored)
-        consumers, is_protected = self._consumers(claim), names.CLAIM_FINALIZER in claim.finalizers
+        consumers, is_protected = self._consumers(claim), CLAIM_FINALIZER in claim.finalizers
         has_lost_a_pod = consumers != list(claim.reserved_for)
         is_orphan = self._is_orphan(claim)
         if claim.allocation and is_protected and not consumers:
@@ -122,7 +122,7 @@ class ClaimController:
 
     def _remove_finalizer(self, key: str) -> None:
         if stored := self._server.get(ResourceClaim, key):
-            others = [each for each in stored.object.finalizers if each != names.CLAIM_FINALIZER]
+            others = [each for each in stored.object.finalizers if each != CLAIM_FINALIZER]
             self._server.patch(stored, {"metadata": {"finalizers": others or None}})
 
 

@@ -6,12 +6,13 @@ is based on an old version of a claim is judged against the present one, as afte
 
 import msgspec
 
-from scheduler.cluster import encode_devices, names
+from scheduler.cluster import encode_devices
 from scheduler.cluster.simulator.claim_controller import DEALLOCATED
 from scheduler.cluster.simulator.manifests import Manifest
 from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
 from scheduler.core.api.decisions import DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.objects.devices import (
+    CLAIM_FINALIZER,
     MAX_CONSUMERS_PER_CLAIM,
     Allocation,
     Consumer,
@@ -79,7 +80,7 @@ class ClaimWrites:
             if not chosen:
                 raise RefusalError(f"resource claim {claim.key} is no longer allocated")
             # The finalizer is a write of its own, which watchers see first.
-            finalizers = list(dict.fromkeys([*claim.finalizers, names.CLAIM_FINALIZER]))
+            finalizers = list(dict.fromkeys([*claim.finalizers, CLAIM_FINALIZER]))
             self._server.patch(stored, {"metadata": {"finalizers": finalizers}})
             stored = self._server.get(ResourceClaim, claim.key) or stored
             encoded = msgspec.json.encode(encode_devices.allocation(chosen))

@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from scheduler.core.api.decisions import Decision, DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.events import Gone, Seen
-from scheduler.core.api.objects.devices import Allocation, Consumer, ResourceClaim
+from scheduler.core.api.objects.devices import CLAIM_FINALIZER, Allocation, Consumer, ResourceClaim
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.nodes.devices.claims import FINALIZER
 from scheduler.core.state.state import State
 
 
@@ -32,7 +31,7 @@ def reserved(claim: ResourceClaim, allocation: Allocation | None, pod: Pod) -> R
         claim,
         allocation=claim.allocation or allocation,
         reserved_for=(*claim.reserved_for, *added),
-        finalizers=claim.finalizers if claim.allocation else (FINALIZER,),
+        finalizers=claim.finalizers if claim.allocation else (CLAIM_FINALIZER,),
     )
 
 

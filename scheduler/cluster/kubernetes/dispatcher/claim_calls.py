@@ -10,7 +10,7 @@ from http import HTTPStatus
 
 from msgspec import Struct
 
-from scheduler.cluster import encode_devices, names
+from scheduler.cluster import encode_devices
 from scheduler.cluster.decode.devices import resource_claim
 from scheduler.cluster.decode.pod import pod as decode_pod
 from scheduler.cluster.encode import Fields
@@ -21,7 +21,13 @@ from scheduler.cluster.kubernetes.dispatcher.claim_view import ClaimView
 from scheduler.cluster.kubernetes.dispatcher.stepped_call import SteppedCall, Steps
 from scheduler.core.api.decisions import DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.events import Write
-from scheduler.core.api.objects.devices import Allocation, Consumer, DeviceId, ResourceClaim
+from scheduler.core.api.objects.devices import (
+    CLAIM_FINALIZER,
+    Allocation,
+    Consumer,
+    DeviceId,
+    ResourceClaim,
+)
 from scheduler.core.api.objects.pod import Pod
 
 MAX_WRITES_PER_CLAIM = 10  # Two are enough, unless others keep changing the claim.
@@ -147,9 +153,9 @@ class ClaimReservation(ClaimCall):
         if not allocation:
             raise CannotApplyError(f"resource claim {claim.key} is no longer allocated")
         # The claim controller frees only the devices of a claim that has the finalizer.
-        if names.CLAIM_FINALIZER not in claim.finalizers:
-            added = protobuf.field(_METADATA, protobuf.field(_FINALIZERS, names.CLAIM_FINALIZER))
-            return _Change((*claim.finalizers, names.CLAIM_FINALIZER), as_protobuf=added)
+        if CLAIM_FINALIZER not in claim.finalizers:
+            added = protobuf.field(_METADATA, protobuf.field(_FINALIZERS, CLAIM_FINALIZER))
+            return _Change((*claim.finalizers, CLAIM_FINALIZER), as_protobuf=added)
         return _Change(status={**status, "allocation": encode_devices.allocation(allocation)})
 
     def _create(self, wanted: ResourceClaim) -> Steps[ResourceClaim]:
@@ -221,7 +227,7 @@ class ClaimDeletion(ClaimCall):
             return None  # The claim controller frees it once its other consumers have gone.
         if claim.allocation:
             return _DEALLOCATION
-        others = tuple(each for each in claim.finalizers if each != names.CLAIM_FINALIZER)
+        others = tuple(each for each in claim.finalizers if each != CLAIM_FINALIZER)
         return _Change(others) if others != claim.finalizers else None
 
 

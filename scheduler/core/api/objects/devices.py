@@ -12,6 +12,8 @@ MAX_DEVICES_PER_CLAIM = 32
 MAX_CONSUMERS_PER_CLAIM = 256
 # With a class's name appended, this is an extended resource that the class always serves.
 CLASS_RESOURCE_PREFIX = "deviceclass.resource.kubernetes.io/"
+# The claim controller clears the allocation of an unused claim only if it has this finalizer.
+CLAIM_FINALIZER = "resource.kubernetes.io/delete-protection"
 
 DeviceId = tuple[str, str, str]  # A driver, a pool and a device's name.
 

@@ -8,12 +8,15 @@ from itertools import chain
 
 from msgspec import Struct
 
-from scheduler.core.api.objects.devices import Allocation, ClaimSpec, DeviceId, ResourceClaim
+from scheduler.core.api.objects.devices import (
+    CLAIM_FINALIZER,
+    Allocation,
+    ClaimSpec,
+    DeviceId,
+    ResourceClaim,
+)
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.indexes import remove_from
-
-# The claim controller clears the allocation of an unused claim only if it has this finalizer.
-FINALIZER = "resource.kubernetes.io/delete-protection"
 
 
 class ClaimState(Struct, frozen=True):
@@ -122,7 +125,7 @@ class Claims:
     def will_be_cleared(self, state: ClaimState) -> bool:
         """Whether all its pods have ended, so that the claim controller will free its devices."""
         claim = state.seen
-        if not claim or not state.seen_allocation or FINALIZER not in claim.finalizers:
+        if not claim or not state.seen_allocation or CLAIM_FINALIZER not in claim.finalizers:
             return False
         only_pods = all(each.resource == "pods" for each in claim.reserved_for)
         in_use = state.holders or any(uid in self.pods for uid in state.consumers)

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from scheduler.cluster.names import CLAIM_FINALIZER
 from scheduler.core.api.decisions import DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.events import Refused, Seen, Write
 from scheduler.core.api.objects.devices import (
+    CLAIM_FINALIZER,
     AllocatedDevice,
     Allocation,
     ClaimSpec,
