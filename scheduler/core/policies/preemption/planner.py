@@ -82,7 +82,8 @@ class Planner:
         rule, proposal = min(found, key=lambda each: (each[0].preference, each[1].cost))
         evicted = victims.take(proposal.units, self._future)
         for task, node in proposal.node_by_task.items():
-            if task.gate_mode:
+            # Another scheduler takes a freed device without regard to our reservation.
+            if task.gate_mode or task.shape.devices:
                 evicted += self._take_rivals(self.searches[rule], task, node, proposal.short)
         for task, node in proposal.node_by_task.items():
             self._future.start(task, allocate(state, task, node))

@@ -113,7 +113,7 @@ class VictimSearch:
         return VictimSearch(self._state, self._victims, self._rule, self._step_counter, conditions)
 
     def rivals(self, task: Task, node: str, short: Short) -> Iterator[EvictionUnit]:
-        """The admitted pods to which a gated pod's scheduler would give its room first.
+        """The admitted pods to which their own scheduler would give a preemptor's room first.
 
         Each would be evicted once it had started. Evicted now it loses no work, and its replacement
         is held at the gate. Call this while the room is free in the simulation, and take each unit
@@ -122,7 +122,9 @@ class VictimSearch:
         state, pod = self._state, task.pod
         for unit in self._by_node.get("", ()):
             rival = unit.tasks[0]
-            is_ahead = (-rival.pod.priority, rival.pod.created) <= (-pod.priority, pod.created)
+            # That scheduler does not queue a pod of ours at all, so each of its pods is ahead.
+            place = -rival.pod.priority, rival.pod.created
+            is_ahead = not task.gate_mode or place <= (-pod.priority, pod.created)
             is_waiting = not unit.held and state.scheduling_queue.class_of(rival)
             if is_ahead and is_waiting and self._fits(rival, node) and self._allowed(short, [unit]):
                 yield unit

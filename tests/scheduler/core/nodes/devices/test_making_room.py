@@ -22,7 +22,7 @@ from tests.support.core.devices import (
     using,
 )
 from tests.support.core.preemption import tree
-from tests.support.core.world import config, gang, queue
+from tests.support.core.world import GATE_MODE, config, gang, queue
 
 IS_A100 = f"{ATTRIBUTES}.model == 'a100'"
 
@@ -196,3 +196,9 @@ def test_a_reservation_leaves_free_the_devices_that_its_pod_does_not_select():
     world.remove("t4-0")
     world.clear_claims()
     assert world.held("next0") == ["n1/d1"]
+
+
+def test_admitted_pods_that_would_take_the_freed_device_are_evicted_with_the_victim():
+    world = guaranteed(1, *machine("n1", 1), *claiming("b", 1, queue="b"))
+    world.add(*claiming("backlog", 1, queue="b", **GATE_MODE))
+    assert preempt(world, *claiming("a", 1)) == ["b0", "backlog0"]
