@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from scheduler.core.api.rows import ReservationKind, TaskState
+from scheduler.core.framework import domains
 from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
 from scheduler.core.state import pricing, waits
@@ -42,6 +43,11 @@ def check_without_a_node(
     kept = replace(no_node, cluster_events=frozenset({ANY_CHANGE}))
     if task.completes_a_gang or (checker.reservation and checker.reservation.nominated):
         return kept
+    if task.gang and task.pod.topology.required:
+        levels = domains.levels_of(state, task)
+        # The first member to start chooses its gang's domain, and that takes a node.
+        if levels and not domains.pinned_domain(state, task, levels):
+            return kept
     if task.shape.devices:
         # It is charged for the devices that it will likely get, which may be more than its cost.
         likely = pricing.plain_cost(state, task.pod, as_admitted=True)

@@ -34,7 +34,9 @@ from tests.support.core.world import (
     gang,
     node,
     pod,
+    pods,
     queue,
+    task_groups,
 )
 
 RACK, NEAR = Topology(required="rack"), Topology(preferred="rack")
@@ -269,3 +271,13 @@ def test_ranks_are_kept_close_when_the_first_asks_for_more_cpu():
     ]
     world = World(config(queue("a"), topology=("rack",)), *racks(x=1, y=3), *members)
     assert "".join(world.placed()[f"g{i}"][0] for i in range(4)) in ("xyyy", "yyyx")
+
+
+def test_a_gated_member_of_a_dissolved_gang_is_admitted_only_into_a_domain():
+    soft = task_groups(timeout=2, w=(3, 40))
+    members = pods("g", 3, 40, gang=soft, task_group="w", topology=RACK, **GATE_MODE)
+    world = World(TREE, *racks(x=1, y=1), *members)
+    world.add(*(pod(f"b-{where}", 40, node=where, queue="b") for where in ("x0", "y0")))
+    world.wait(4)
+    assert [event.reason for event in world.events("g0")].count("GangTimedOut") == 1
+    assert world.names(Admit) == []
