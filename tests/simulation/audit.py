@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 
 from scheduler.core.api.rows import CauseKind, LogKind, TaskState
-from tests.simulation.costs import shared_claim_of
 from tests.simulation.features import DEVICE
 from tests.simulation.knowledge import Holder, is_metered, requested
 
@@ -15,7 +14,8 @@ def check_rows(database, known):
     """For a database that has taken every report so far."""
     rows = database.rows
     holders = _holders(rows["tasks"], known)
-    costs = {pod.uid: pod for pod in known.priced(holders)}
+    payers = {uid for uid, row in rows["tasks"].items() if DEVICE in row.requests}
+    costs = {pod.uid: pod for pod in known.priced(holders, payers)}
     _check_tasks(rows["tasks"], known, {pod.uid: node for pod, node in holders}, costs)
 
     on_nodes, in_queues, by_users = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -46,8 +46,8 @@ def check_rows(database, known):
     )
     _agree(
         "open intervals",
-        {each.uid: _own(each.requests, known, each.uid) for each in database.open_intervals()},
-        {pod.uid: _own(pod.requests, known, pod.uid) for pod in in_queues["root"] if pod.node},
+        {each.uid: each.requests for each in database.open_intervals()},
+        {pod.uid: pod.requests for pod in in_queues["root"] if pod.node},
     )
     for uid, reservation in rows["reservations"].items():
         waits = uid in rows["tasks"] and not rows["tasks"][uid].node
@@ -63,13 +63,6 @@ def _holders(tasks, known):
         for uid, node in known.prepared.items()
         if uid not in held and uid in known.pods and uid in tasks and tasks[uid].node == node
     ]
-
-
-def _own(cost, known, uid):
-    """Leave out a shared claim, which any one of its pods may pay for. The totals have it."""
-    if uid in known.pods and shared_claim_of(known.pods[uid]):
-        return _without_devices(cost)
-    return cost
 
 
 def _without_devices(amounts):
@@ -90,7 +83,7 @@ def _check_nodes(rows, known, on_nodes):
 def _check_tasks(rows, known, held, costs):
     def cost(uid, amounts):
         """What a waiting pod's claim will cost is known only once that claim has been seen."""
-        return _own(amounts, known, uid) if uid in held else _without_devices(amounts)
+        return amounts if uid in held else _without_devices(amounts)
 
     def state_of(pod):
         if pod.uid not in held:

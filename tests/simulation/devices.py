@@ -1,6 +1,6 @@
 """No device is given twice, and a pod runs only with the devices that it claims."""
 
-from scheduler.core.api.events import Refused, Seen, Write
+from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.devices import ResourceClaim
 from tests.simulation.costs import claim_keys, devices_of
 
@@ -27,6 +27,10 @@ class DeviceChecker:
             case Seen(ResourceClaim() as claim):
                 for consumer in claim.reserved_for:
                     self._unanswered.pop(consumer.uid, None)
+            case Gone(kind, key) if kind is ResourceClaim:
+                self._unanswered = {
+                    u: each for u, each in self._unanswered.items() if each[0] != key
+                }
             case Refused(Write.CLAIMS, uid):
                 self._unanswered.pop(uid, None)
 

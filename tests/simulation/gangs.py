@@ -36,6 +36,8 @@ class GangChecker:
                 self._unseen.pop(pod.uid, None)
                 if not pod.terminating and pod.uid not in self._known.removing:
                     self._begun.add(gang_of(pod))
+            case Seen(Pod(uid=uid, terminating=True)) if uid in self._unseen:
+                self._begun.add(self._unseen.pop(uid))  # It is lost after the gang's decision.
             case Gone(_, uid) if uid in self._unseen:
                 self._begun.add(self._unseen.pop(uid))  # A relist may have skipped its whole run.
             case Refused(Write.START | Write.CLAIMS, uid):
@@ -68,9 +70,10 @@ class GangChecker:
 
     def _judge_admission(self, gang, pods, needed):
         self._stage.note("gang is admitted", gang)
-        # Placeholders can be smaller than members.
-        smallest = replace(pods[0], requests=reduce(and_, (Counter(pod.requests) for pod in pods)))
-        room = places(smallest, self._known.nodes.values(), self._known.holders())
+        # Placeholders can be smaller than members, and need not have their node selector.
+        least, known = reduce(and_, (Counter(pod.requests) for pod in pods)), self._known
+        nodes, holders = known.nodes.values(), known.holders()
+        room = max(places(replace(pod, requests=least), nodes, holders) for pod in pods)
         assert room >= needed, f"the gang {gang} loses its gates, and does not fit"
 
     def judge_evictions(self, victims):

@@ -81,9 +81,12 @@ class Knowledge:
         prepared = self.prepared[pod.uid] if pod.uid in self.awaiting_claims else ""
         return pod.node or self.starting.get(pod.uid, prepared)
 
-    def priced(self, holders):
-        """The pods, with their costs for requests. One that has no node has no flavor yet."""
-        holders = sorted(holders, key=lambda each: not each.node)  # These pay for shared claims.
+    def priced(self, holders, payers=()):
+        """The pods, with their costs for requests. One that has no node has no flavor yet.
+
+        Any one pod may pay for a shared claim: one of `payers`, or else one that has a node.
+        """
+        holders = sorted(holders, key=lambda each: (each.pod.uid not in payers, not each.node))
         return all_priced(
             ((pod, [self._flavor_on(pod, node)]) for pod, node in holders), self.claims
         )

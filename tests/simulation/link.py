@@ -31,6 +31,7 @@ class WriteFault(StrEnum):
     LATE = "late"  # It has been sent, so it is applied whoever leads by then.
     POD_DELETED = "pod deleted under"
     POD_RECREATED = "pod recreated under"
+    RACED = "another scheduler races"  # It allocates the same devices just before.
 
 
 class Link(Cluster):
@@ -144,6 +145,8 @@ class Link(Cluster):
             loses_the_pod = fault in (WriteFault.POD_DELETED, WriteFault.POD_RECREATED)
             if loses_the_pod and not isinstance(decision, Bind | Admit | ReserveClaims):
                 fault = WriteFault.SLOW
+            if fault is WriteFault.RACED and not isinstance(decision, ReserveClaims):
+                fault = WriteFault.SLOW
             stage.note(f"{fault} {type(decision).__name__}", subject_of(decision).name, seconds)
             self._unsettled += 1
         if fault is WriteFault.LOST_ANSWER:
@@ -161,6 +164,9 @@ class Link(Cluster):
             self._truth.delete(pod.name)
         elif fault is WriteFault.POD_RECREATED and self._truth.has(pod) and not pod.placeholder:
             self._truth.recreate(pod)
+        elif fault is WriteFault.RACED:
+            for _, allocation in decision.claims:
+                self._truth.give_to_a_stranger(allocation)
         if fault is WriteFault.REFUSED and isinstance(decision, ReleaseClaim):
             self._unsettled -= 1
             self._send(decision)  # It is repeated, and later writes to its claim wait for that.

@@ -16,7 +16,7 @@ from tests.simulation.truth import Truth
 from tests.simulation.workload import Workload
 
 FAULT_STEPS = 10, 24  # The fewest and the most.
-FAULT_STEPS_WITH_FEATURES = 8, 18  # Each step costs more with flavors, racks or claims.
+FAULT_STEPS_WITH_FEATURES = 8, 16  # Each step costs more with flavors, racks or claims.
 MAX_CALM_STEPS = 80
 MAX_ROUNDS = 30
 # Longer together than any back-off, timeout or delay in a schedule.

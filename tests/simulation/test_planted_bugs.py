@@ -2,15 +2,21 @@
 
 import re
 from collections import Counter
+from itertools import count, islice
 
 import pytest
+from msgspec.structs import replace
 
+from scheduler.core import cycle
 from scheduler.core.api.objects.cluster import DisruptionBudget
 from scheduler.core.api.overlay import Overlay
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import binding, pod_events
 from scheduler.core.explain import preemption as explanation
-from scheduler.core.framework import assign
+from scheduler.core.framework import assign, domains, flavor_limits, narrowing
+from scheduler.core.nodes.devices.binder import ClaimBinder
+from scheduler.core.nodes.devices.choice import Chosen
+from scheduler.core.nodes.reserve import PreBindStatus
 from scheduler.core.policies import gang_size, placeholders, recovery
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.preemption import preemptor
@@ -24,6 +30,9 @@ from scheduler.core.state.scheduling_queue import SchedulingQueue
 from scheduler.core.state.task import Gang
 from scheduler.engine.engine import Engine
 from scheduler.store.buffer import Latest
+from tests.simulation import topology
+from tests.simulation.devices import DeviceChecker
+from tests.simulation.features import Features
 from tests.simulation.referee import Referee
 from tests.simulation.schedule import Schedule
 
@@ -78,6 +87,14 @@ def shield_any_higher_priority(real, rule, leaf, priority):
 
 def blame_a_fence(real, *_, **__):
     return real("root has preemption.policy: fence")
+
+
+def narrow_to_no_domain(real, state, task, node):
+    return real(state, task, "") if node else ()
+
+
+def forget_the_chosen_devices(real, chosen, pod, state):
+    return replace(real(chosen, pod, state), assumed=None)
 
 
 QUICK = {
@@ -153,15 +170,57 @@ RARE = {
     "a stuck victim is awaited": (preemptor, "is_overdue", returning(False), "room is kept"),
 }
 
+# Each of these begins with the feature that a seed needs. It may end with a check of decisions that
+# is switched off, so that the bug must show in the cluster's own objects.
+NO_FLAVOR_CLOSES = flavor_limits, "closed_flavors", returning({})
+MEMBERS_ARE_FORGOTTEN = domains, "_started_peers", lambda real, *_: iter(())
+CONTESTS_GO_UNSEEN = ClaimBinder, "_contested_device", returning("")
+BINDS_DO_NOT_WAIT = ClaimBinder, "pre_bind", returning(PreBindStatus(done=True))
+WITH_A_FEATURE = {
+    "no flavor closes": ("flavors", NO_FLAVOR_CLOSES, "passes"),
+    "no flavor closes, unjudged": (
+        *("flavors", NO_FLAVOR_CLOSES, "@.* is overbooked in truth"),
+        (Referee, "_judge_quota"),
+    ),
+    "a gated pod may take a closed flavor": (
+        *("flavors", (narrowing, "_terms", returning(()))),
+        "passes",
+    ),
+    "a replacement leaves its rack": ("racks", MEMBERS_ARE_FORGOTTEN, "outside its gang's domain"),
+    "a replacement leaves its rack, unjudged": (
+        *("racks", MEMBERS_ARE_FORGOTTEN, "split in truth"),
+        (topology, "judge_start"),
+    ),
+    "a gated gang may take any rack": (
+        *("racks", (narrowing, "_in_domain", narrow_to_no_domain)),
+        "may get any of the domains",
+    ),
+    "a device is free until its write is seen": (
+        *("claims", (Chosen, "held_by", forget_the_chosen_devices)),
+        "given twice",
+    ),
+    "another scheduler's allocation is missed": ("claims", CONTESTS_GO_UNSEEN, "another claim has"),
+    "another scheduler's allocation is missed, unjudged": (
+        *("claims", CONTESTS_GO_UNSEEN, "used twice in truth"),
+        (DeviceChecker, "judge_bind"),
+    ),
+    "a bind does not wait for its claim": ("claims", BINDS_DO_NOT_WAIT, "before its claim"),
+    "an idle claim keeps its devices": (
+        *("claims", (cycle, "release_idle_claims", returning(None))),
+        "holds idle devices",
+    ),
+}
+
 
 def plant(monkeypatch, owner, name, bug):
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args, **named: bug(real, *args, **named))
 
 
-def first_seed_that_fails(complaint):
+def first_seed_that_fails(complaint, feature=None):
     """A bug may trip other checks first. It must trip the one that is meant for it, too."""
-    for seed in range(MAX_SEEDS):
+    seeds = (n for n in count() if not feature or getattr(Features.of_seed(n), feature))
+    for seed in islice(seeds, MAX_SEEDS):
         try:
             Schedule(seed).run()
         except AssertionError as failure:
@@ -177,6 +236,20 @@ def test_a_planted_bug_is_found(monkeypatch, bug):
     *patch, complaint = (QUICK | RARE)[bug]
     plant(monkeypatch, *patch)
     seed = first_seed_that_fails(complaint)
+    assert seed is not None
+
+    monkeypatch.undo()
+    Schedule(seed).run()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bug", WITH_A_FEATURE)
+def test_a_planted_bug_in_flavors_topology_or_claims_is_found(monkeypatch, bug):
+    feature, patch, complaint, *switched_off = WITH_A_FEATURE[bug]
+    plant(monkeypatch, *patch)
+    for check in switched_off:
+        plant(monkeypatch, *check, returning(None))
+    seed = first_seed_that_fails(complaint, feature)
     assert seed is not None
 
     monkeypatch.undo()

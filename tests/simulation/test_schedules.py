@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from scheduler.cluster import names
 from tests.simulation.declarations import FOR_ANY_POD, FOR_JOBS
 from tests.simulation.link import WriteFault
 from tests.simulation.referee import RULES
@@ -17,6 +18,7 @@ SEEDS = range(400)
 WRITES = [
     *("Bind", "Admit", "Evict", "Fail", "SetCondition", "Nominate"),
     *("CreatePlaceholder", "CreateDemandPlaceholder", "DeletePlaceholder"),
+    "ReserveClaims",
 ]
 MISHAPS = WriteFault.REFUSED, WriteFault.SLOW, WriteFault.LOST_ANSWER, WriteFault.LATE
 MUST_BE_REACHED = [
@@ -34,6 +36,9 @@ MUST_BE_REACHED = [
     *(f"gang by {form.__name__}" for form in (*FOR_ANY_POD, *FOR_JOBS)),
     *("two gangs under one id", "gang is admitted", "Job", "Spark application"),
     *("finished pod collected", "bind beside a nominated pod", "RecordJobEvent"),
+    *("node changes flavor", "affinity is narrowed", names.TOPOLOGY_REQUIRED),
+    *("claim is shared", "claim deleted", "devices republished", "ReleaseClaim"),
+    f"{WriteFault.RACED} ReserveClaims",
     *("gang timeout handed over", "recovery deadline handed over"),
     *(f"guarantee excepted: {name}" for name in ("guarantee", "priority", "budget", "limit")),
 ]
