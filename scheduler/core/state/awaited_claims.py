@@ -18,7 +18,7 @@ def awaited_until(state: State, node_by_task: Mapping[Task, str]) -> float:
     deadlines = (
         since + _PATIENCE
         for key, since in devices.clearing.items()
-        if since + _PATIENCE > state.now and (devices.nodes_for_claim(key) & wanted).any()
+        if since + _PATIENCE > state.now and (devices.nodes_freed_by(key) & wanted).any()
     )
     return max(deadlines, default=0.0)
 

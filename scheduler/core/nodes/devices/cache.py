@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from scheduler.core.api.config import DeviceResource
 from scheduler.core.api.objects.devices import (
     CLASS_RESOURCE_PREFIX,
+    Allocation,
     DeviceClass,
     DeviceId,
     DeviceObject,
@@ -135,8 +136,15 @@ class DeviceCache:
 
     def nodes_for_claim(self, key: str) -> Mask:
         """The nodes that can use a claim's allocation."""
-        nodes, allocation = self.store.nodes, self.claims.get(key).allocation
-        selector = allocation.node_selector if allocation else None
+        return self._nodes_for(self.claims.get(key).allocation)
+
+    def nodes_freed_by(self, key: str) -> Mask:
+        """The nodes that gain devices when a claim is cleared, even if a simulation has done so."""
+        claim = self.claims.get(key).seen
+        return self._nodes_for(claim.allocation if claim else None)
+
+    def _nodes_for(self, allocation: Allocation | None) -> Mask:
+        nodes, selector = self.store.nodes, allocation.node_selector if allocation else None
         return nodes.present if selector is None else nodes.matching(selector)
 
     def candidates(self, needs: DeviceNeeds, name: str) -> list[DeviceId]:

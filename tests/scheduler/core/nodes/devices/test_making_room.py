@@ -202,3 +202,12 @@ def test_admitted_pods_that_would_take_the_freed_device_are_evicted_with_the_vic
     world = guaranteed(1, *machine("n1", 1), *claiming("b", 1, queue="b"))
     world.add(*claiming("backlog", 1, queue="b", **GATE_MODE))
     assert preempt(world, *claiming("a", 1)) == ["b0", "backlog0"]
+
+
+def test_a_pod_whose_own_claim_is_being_cleared_from_another_node_just_waits():
+    world = guaranteed(1, *machine("n1", 1, cpu=1), claim("own"), using("a0", "own"))
+    world.remove("a0")
+    world.add(*machine("n2", 1), using("a1", "own", cpu=2))
+    world.wait(2)
+    world.clear_claims()
+    assert world.placed() == {"a1": "n2"}
