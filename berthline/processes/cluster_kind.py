@@ -15,8 +15,8 @@ from scheduler.models import ClusterKind, ConfigRevision, Node, Queue, Task
 from scheduler.models.control import ONLY
 from scheduler.services.database_errors import UNWRITABLE_MESSAGE, outage_message
 
-# What the simulator of release 0.2.0 left in a database, which did not yet record its kind.
-_SIMULATED_NODE = re.compile(r"(general|highmem|a100|h100)-\d{3}")
+# What the simulator leaves in a database. Release 0.2.0 did not record the kind of its cluster.
+_SIMULATED_NODE = re.compile(r"(general|highmem|a100|h100|tuning|render|serving)-\d{3}")
 _SIMULATED_LABEL = "example.com/pool"
 _SIMULATED_AUTHOR = "--simulate"
 

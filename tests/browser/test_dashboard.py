@@ -125,7 +125,7 @@ def test_only_changed_regions_are_fetched_unless_a_message_was_missed(page, demo
     feed.send(1, "evictions")
     assert feed.next_fetch() == {"attention"}
     feed.send(2, "nodes")
-    assert feed.next_fetch() == {"summary", "teams"}
+    assert feed.next_fetch() == {"models", "summary", "teams"}
     feed.send(4, "evictions")
     assert feed.next_fetch() == feed.everything
 

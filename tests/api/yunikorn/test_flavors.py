@@ -30,6 +30,7 @@ def test_only_limited_flavors_are_listed(script, lead):
     assert leaf["headroom"]["vcore@spot"] == 3000
     usage = script.read(f"{P}/usage/user/ana")["queues"]
     assert (usage["resourceUsage"], usage["maxResources"]) == (with_limited, {"vcore@spot": 4000})
-    for route in ("partitions", "events/batch", f"{P}/nodes", f"{P}/applications/active"):
+    events = f"events/batch?start={script.read('events/batch')['LowestID']}"
+    for route in ("partitions", events, f"{P}/nodes", f"{P}/applications/active"):
         answer = str(script.read(route))
         assert ("vcore" in answer, "@spot" in answer) == (True, False), route
