@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from scheduler.core.api.rows import CauseKind, LogKind, TaskState
+from tests.simulation.devices import node_of
 from tests.simulation.features import DEVICE
 from tests.simulation.knowledge import Holder, is_metered, requested
 
@@ -55,13 +56,22 @@ def check_rows(database, known):
 
 
 def _holders(tasks, known):
-    """Once a pod's claims are answered, only the leader knows whether it still has its node."""
+    """Once a pod's claims are answered, only the leader knows whether it still has its node.
+
+    A pod whose claim an earlier attempt reserved can get that claim's node with no decision at all.
+    """
     holders = known.holders()
     held = {pod.uid for pod, _ in holders}
+    reserved = {
+        consumer.uid: node_of(claim.allocation)
+        for claim in known.claims.values()
+        for consumer in claim.reserved_for
+    }
     return holders + [
         Holder(known.pods[uid], node)
-        for uid, node in known.prepared.items()
-        if uid not in held and uid in known.pods and uid in tasks and tasks[uid].node == node
+        for uid, node in dict.fromkeys([*known.prepared.items(), *reserved.items()])
+        if uid not in held and uid in known.pods and uid in tasks
+        if (tasks[uid].state, tasks[uid].node) == (TaskState.ASSUMED, node)
     ]
 
 
