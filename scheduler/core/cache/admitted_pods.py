@@ -59,7 +59,7 @@ def note_open_flavors(state: State, task: Task, closed: Collection[str] = ()) ->
 
 def update_queueing(state: State, task: Task) -> None:
     """Keep a charged pod in the scheduling queue for as long as nobody has a node for it."""
-    if task in state.expected_binds and task.pod.nominated_node:
+    if task in state.expected_binds and (task.pod.nominated_node or task.pod.terminating):
         _drop_forecast(state, task)
     if task.state is TaskState.ADMITTED and not (
         task.node or task.gated or task.leaving or task.pod.nominated_node

@@ -195,3 +195,11 @@ def test_a_gated_gang_does_not_start_in_part_behind_admitted_pods():
     world.follow(*(Gone(Pod, name) for name in world.placed()))
     kube_scheduler(world, 4)
     assert len(world.placed("g")) in (0, 4), world.placed()
+
+
+def test_an_admitted_pod_that_is_being_deleted_holds_no_room():
+    world = World(None, node("n1", 1), pod("admitted", **GATE_MODE))
+    world.add(pod("ours"))
+    assert world.placed() == {}
+    world.update("admitted", terminating=True)
+    assert world.placed() == {"ours": "n1"}
