@@ -19,7 +19,9 @@ class Limits:
         return pod.submission.queue in self.queues
 
     def guaranteed(self, path):
-        return self.queues[path].quota.guaranteed if path in self.queues else {}
+        """A guarantee of zero is no guarantee."""
+        given = self.queues[path].quota.guaranteed if path in self.queues else {}
+        return {name: amount for name, amount in given.items() if amount}
 
     def own_property(self, path, key):
         return self.queues[path].properties.get(key) if path in self.queues else None

@@ -83,6 +83,8 @@ def test_gpus_are_used_by_model_and_a_gang_keeps_to_its_rack():
 
     root = {row.path: row for row in demo.rows("queues")}["root"]
     assert {"nvidia.com/gpu@a100", "nvidia.com/gpu@h100"} <= root.allocated.keys()
+    serving = {row.path: row for row in demo.rows("queues")}["root.ml.serving"]
+    assert serving.allocated["nvidia.com/gpu@h100"] >= 6  # Five own claims, and one that is shared.
     domains = {row.node.name: row.domain for row in demo.rows("nodes")}
     placed = demo.cluster.placed()
     assert len({domains[placed[name]] for name in placed if name.startswith("detector")}) == 1
