@@ -113,7 +113,6 @@ QUICK = {
         "differ from a recount",
     ),
     "a refusal is not heard": (Scheduler, "_refused", returning(None), "stored tasks"),
-    "a refused pod is never tried again": (binding, "refuse", never_try_again, "could start"),
     "the store misses removals": (Latest, "update", keep_rows_that_have_gone, "stored app"),
     "evictions go unrecorded": (
         pod_events,
@@ -131,6 +130,7 @@ QUICK = {
     ),
 }
 RARE = {
+    "a refused pod is never tried again": (binding, "refuse", never_try_again, "could start"),
     "a bind in flight is forgotten": (
         pod_events,
         "_update_started",
