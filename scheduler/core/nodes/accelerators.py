@@ -12,9 +12,7 @@ from scheduler.core.nodes.domain_tree import DomainTree
 from scheduler.core.nodes.shape import Shape
 from scheduler.core.nodes.table import NodeTable
 
-# Packing tries to leave each free accelerator this part of its node's CPU and memory per
-# accelerator. One is reported as stranded only if it has less than the second.
-_SHARE_TO_LEAVE = 0.5
+# A free accelerator is stranded with less than this part of its node's CPU or memory for each.
 _SHARE_TO_BE_USABLE = 0.25
 
 
@@ -55,8 +53,8 @@ class Accelerators:
             return candidates
         all_free, requests = self.free(), dict(shape.requests)
         free, asked = all_free[slots], self.asked_for(shape)
-        before = self._count_stranded(slots, free, _SHARE_TO_LEAVE, {})
-        after = self._count_stranded(slots, free - asked, _SHARE_TO_LEAVE, requests)
+        before = self._count_stranded(slots, free, {})
+        after = self._count_stranded(slots, free - asked, requests)
         newly_stranded = np.maximum(after - before, 0).round(6)
         whole_node_taken = np.where(free == total, total, 0)
         keys: list[Scores | Column] = [newly_stranded]
@@ -69,7 +67,8 @@ class Accelerators:
                 left = np.bincount(grouping.column, all_free)[grouping.column[slots]]
                 whole = np.bincount(grouping.column, self.total())[grouping.column[slots]]
                 keys += [(left == whole).astype(np.int64), left]
-            keys.append(-nodes.usage[slots])
+            # This spares the nodes with the most CPU and memory for the pods that need them.
+            keys.append(self._share_left(slots, requests))
         best = np.ones(len(slots), np.bool_)
         for key in keys:
             best &= key == key[best].min()
@@ -80,21 +79,30 @@ class Accelerators:
         if not free or self._nodes.free(PODS)[slot] < 1:
             return free
         slots, counts = np.array([slot]), np.array([free])
-        return int(
-            np.ceil(self._count_stranded(slots, counts, _SHARE_TO_BE_USABLE, {})[0].round(6))
-        )
+        return int(np.ceil(self._count_stranded(slots, counts, {})[0].round(6)))
 
-    def _count_stranded(
-        self, slots: Column, free: Column, share: float, taken: dict[str, int]
-    ) -> Scores:
-        """How many free accelerators lack that share of CPU or memory, once `taken` has gone."""
+    def _count_stranded(self, slots: Column, free: Column, taken: dict[str, int]) -> Scores:
+        """How many free accelerators have too little CPU or memory, once `taken` has gone."""
         nodes, beyond = self._nodes, np.zeros(len(slots))
         for resource in (CPU, MEMORY):
-            each_needs = share * nodes.allocatable(resource)[slots] / self.total()[slots]
-            left = np.maximum(nodes.free(resource)[slots] - float(taken.get(resource, 0)), 0)
+            each_needs = (
+                _SHARE_TO_BE_USABLE * nodes.allocatable(resource)[slots] / self.total()[slots]
+            )
+            left = self._left(resource, slots, taken)
             supported = np.divide(left, each_needs, out=free.astype(float), where=each_needs > 0)
             beyond = np.maximum(beyond, free - supported)
         return beyond
+
+    def _share_left(self, slots: Column, taken: dict[str, int]) -> Scores:
+        """The parts of each node's CPU and memory that are free once `taken` has gone, added up."""
+        share = np.zeros(len(slots))
+        for resource in (CPU, MEMORY):
+            size = np.maximum(self._nodes.allocatable(resource)[slots], 1)
+            share += self._left(resource, slots, taken) / size
+        return share
+
+    def _left(self, resource: str, slots: Column, taken: dict[str, int]) -> Scores:
+        return np.maximum(self._nodes.free(resource)[slots] - float(taken.get(resource, 0)), 0)
 
     def _find_resources(self) -> frozenset[str]:
         return frozenset(filter(self.includes, self._nodes.capacity))

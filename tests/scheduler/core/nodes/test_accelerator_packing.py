@@ -50,6 +50,12 @@ def test_a_small_pod_breaks_into_the_smallest_whole_node():
     assert World(None, gpu_node("big"), gpu_node("two", 2), gpu_pod("p")).placed() == {"p": "two"}
 
 
+def test_the_node_with_most_cpu_is_spared_for_a_pod_that_needs_it():
+    world = World(None, gpu_node("a-rich", cpu=128), gpu_node("lean", cpu=96), gpu_pod("small"))
+    world.add(gpu_pod("large", 8, 120))
+    assert world.placed() == {"small": "lean", "large": "a-rich"}
+
+
 def test_an_explicit_policy_and_a_pods_own_preference_come_first():
     nodes = gpu_node("n0"), gpu_node("n1")
     fair = World(config(queue("a"), node_sort=NodeSort()), *nodes, *gpu_pods("p", 2))
