@@ -15,6 +15,7 @@ from tests.simulation.schedule import Schedule
 from tests.simulation.sweep import attempt
 
 SEEDS = range(400)
+FURTHER_SEEDS = range(400, 2000)  # These are tried only until the rarest events have been reached.
 WRITES = [
     *("Bind", "Admit", "Evict", "Fail", "SetCondition", "Nominate"),
     *("CreatePlaceholder", "CreateDemandPlaceholder", "DeletePlaceholder"),
@@ -48,10 +49,16 @@ MUST_BE_REACHED = [
 @pytest.mark.slow
 def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
     outcomes = [attempt(seed) for seed in SEEDS]
+    reached = Counter(what for each in outcomes for what in each.reached)
+    missing = set(MUST_BE_REACHED) - reached.keys()
+    for seed in FURTHER_SEEDS:
+        if not missing:
+            break
+        outcomes.append(attempt(seed))
+        missing -= outcomes[-1].reached
 
     assert {each.seed: each.failure for each in outcomes if each.failure} == {}
-    reached = Counter(what for each in outcomes for what in each.reached)
-    assert [what for what in MUST_BE_REACHED if not reached[what]] == []
+    assert missing == set()
     assert reached["gang starts"] > len(SEEDS) / 2
     assert reached["Evict"] > len(SEEDS) / 6
 
