@@ -52,7 +52,8 @@ def check(stage, cluster, core):
         # A DaemonSet's pod has a rule of its own, and task groups are placed singly in the end.
         if pod.daemon or has_task_groups(pod):
             continue
-        if _has_an_uncertain_cost(stage, cluster, pod):
+        # A paused queue evicts nothing, even for a pod that was admitted before the pause.
+        if cluster.limits.is_paused(pod) or _has_an_uncertain_cost(stage, cluster, pod):
             continue
         claim = Claim(cluster, starters)
         if not (attempts := claim.attempts()):
