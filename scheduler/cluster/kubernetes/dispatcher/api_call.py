@@ -53,6 +53,7 @@ class APICall(ABC):
     outcome_unknown = False  # An attempt may have been applied without our seeing the answer.
     may_apply_until = 0.0  # After this time, no attempt of unknown outcome can be applied.
     withdrawn = False
+    goes_first = False  # It is sent before the queued calls of its priority.
 
     def __init__(self, pod: Pod) -> None:
         self.pod = pod

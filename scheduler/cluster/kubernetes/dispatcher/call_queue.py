@@ -34,7 +34,7 @@ class CallQueue:
         """Queue a call. Returns whether the oldest event was dropped to make room."""
         if call.priority is not Priority.EVENT:
             queue = self._actions if call.priority is Priority.ACTION else self._conditions
-            queue.append(call)
+            queue.insert(0 if call.goes_first else len(queue), call)
             return False
         self._events.append((time.monotonic(), call))
         if full := len(self._events) > self._pacing.max_queued_events:

@@ -85,6 +85,9 @@ class Binding(APICall):
         super().__init__(decision.pod)
         self._node, self._admission = decision.node, decision.admission
         self._find_node, self._chosen = find_node, find_node(decision.node)
+        # The pod has already waited its turn to write its claims. If it waited again, no pod of a
+        # backlog would start until the claims of all had been written.
+        self.goes_first = bool(self.pod.constraints.device_claims or self.pod.extended_claim)
 
     def request(self, current: Pod) -> Request:
         annotations = {names.ADMISSION: admission_annotation(self._admission)}

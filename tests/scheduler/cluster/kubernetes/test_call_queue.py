@@ -10,7 +10,7 @@ from scheduler.cluster.kubernetes.pacing import Pacing
 def filled(*priorities, **pacing):
     queue = CallQueue(Pacing(**pacing))
     for priority in priorities * 50:
-        queue.add(SimpleNamespace(priority=priority))
+        queue.add(SimpleNamespace(priority=priority, goes_first=False))
     return queue
 
 

@@ -29,7 +29,7 @@ from tests.support.kubernetes.devices import (
     held,
     uses,
 )
-from tests.support.kubernetes.driver import pod
+from tests.support.kubernetes.driver import bind, pod
 from tests.support.kubernetes.proxy import Hold, answer, lose_answer, lose_request
 from tests.support.waiting import until
 
@@ -289,3 +289,15 @@ def test_a_missing_permission_is_named(proxy, start):
 
     assert "not allowed" in leader.known(UnwatchedKind)[DeviceKind.SLICES].reason
     assert leader.problem("resourceslices").startswith("Pods that claim devices wait")
+
+
+def test_a_pod_whose_claim_is_written_is_bound_before_the_claims_of_a_backlog(kube, start):
+    leader = start(writes_in_flight=1).synced()
+    user, wanted = leader.create(pod("later")), create_claim(leader, "gpu")
+    ready = leader.create(pod("ready", **uses("written")))
+    leader.carry_out(ReserveClaims(user, ((wanted, allocation()),)), bind(ready))
+
+    seen_reserved(leader, "gpu", user)
+    bound, written = kube.pod("ready"), kube.get("ResourceClaim", "gpu")
+    assert bound["spec"]["nodeName"] == "n1"
+    assert int(bound["metadata"]["resourceVersion"]) < int(written["metadata"]["resourceVersion"])
