@@ -72,6 +72,7 @@ def test_a_change_shows_with_no_reload_and_disturbs_nothing(page, demo):
     assert page.evaluate("[window.sameDocument, String(getSelection())]") == [True, "zoo"]
 
 
+@pytest.mark.slow
 def test_filters_are_kept_in_the_url_and_survive_updates(page, demo):
     add_queue(demo, "root.aviary", 1)
     page.goto(f"{demo.url}/queues/")
@@ -104,6 +105,7 @@ def test_the_keyboard_reaches_every_control_and_its_place_is_always_marked(page,
     expect(page.get_by_label("Pod or workload", exact=True)).to_be_focused()
 
 
+@pytest.mark.slow
 def test_an_update_keeps_a_tables_sideways_scroll_and_a_half_typed_search(page, demo):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{demo.url}/queues/")
@@ -130,6 +132,7 @@ def test_only_changed_regions_are_fetched_unless_a_message_was_missed(page, demo
     assert feed.next_fetch() == feed.everything
 
 
+@pytest.mark.slow
 def test_a_hidden_tab_fetches_nothing_until_it_is_shown(page, demo):
     feed = ScriptedFeed(page, f"{demo.url}/")
     hide = """hidden => {
@@ -146,6 +149,7 @@ def test_a_hidden_tab_fetches_nothing_until_it_is_shown(page, demo):
     assert feed.next_fetch() == feed.everything
 
 
+@pytest.mark.slow
 def test_a_silent_feed_is_reported_and_replaced(page, demo):
     feed = ScriptedFeed(page, f"{demo.url}/nodes/")
     notice = page.locator("#feed-notice")
@@ -157,6 +161,7 @@ def test_a_silent_feed_is_reported_and_replaced(page, demo):
     expect(notice).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_an_ended_login_leads_to_the_login_page_and_back(page, demo):
     page.goto(f"{demo.url}/pods/?state=waiting")
     page.context.clear_cookies()
@@ -166,6 +171,7 @@ def test_an_ended_login_leads_to_the_login_page_and_back(page, demo):
     expect(page).to_have_url(f"{demo.url}/pods/?state=waiting")
 
 
+@pytest.mark.slow
 def test_one_toggle_sets_the_theme_of_the_dashboard_and_the_admin(page, demo):
     page.goto(f"{demo.url}/reservations/")
     background = "getComputedStyle(document.body).backgroundColor"

@@ -107,6 +107,7 @@ def test_a_double_click_on_grant_lends_once(scriptless, product):
 @pytest.mark.parametrize(
     ("path", "button"), [("/tokens/", "Make token"), ("/admin/api/token/add/", "Save")]
 )
+@pytest.mark.slow
 def test_a_double_click_makes_one_token_and_shows_it(scriptless, product, path, button):
     page = scriptless
     page.goto(product.url + path)
@@ -128,6 +129,7 @@ def test_a_double_click_on_save_says_what_was_saved(scriptless, product):
     assert newest_revision(product) == before + 1
 
 
+@pytest.mark.slow
 def test_a_user_is_added_once_with_no_role_and_changes_their_password(scriptless, product):
     page = scriptless
     page.goto(f"{product.url}/admin/auth/user/add/")
@@ -176,6 +178,7 @@ def test_the_file_chosen_after_a_preview_is_the_one_saved(scriptless, product):
     assert product.request("GET", "config/").text == with_queue("second")
 
 
+@pytest.mark.slow
 def test_after_a_refused_file_the_earlier_one_is_saved_only_if_asked_for(scriptless, product):
     page = scriptless
     save = page.get_by_role("button", name="Save")
@@ -197,6 +200,7 @@ def test_after_a_refused_file_the_earlier_one_is_saved_only_if_asked_for(scriptl
 
 
 @pytest.mark.parametrize("button", ["Resume", "Pause"])
+@pytest.mark.slow
 def test_an_out_of_date_page_leaves_a_newer_pause_alone(scriptless, product, button):
     page = scriptless
     if button == "Resume":
@@ -212,6 +216,7 @@ def test_an_out_of_date_page_leaves_a_newer_pause_alone(scriptless, product, but
     assert product.get("queues/root.a/pause/")["reason"] == "Newer"
 
 
+@pytest.mark.slow
 def test_a_rules_links_follow_it_when_the_rules_are_reordered(page, product):
     page.goto(f"{product.url}/admin/rules/")
     put_file(product, QUEUES.replace("      - {name: provided}\n", ""))
@@ -234,6 +239,7 @@ def test_the_link_of_a_rule_that_has_gone_opens_no_other(page, product):
     expect(page).to_have_url(f"{product.url}/admin/rules/")
 
 
+@pytest.mark.slow
 def test_the_preview_drops_a_row_that_is_removed(page, product):
     page.goto(product.url + EDIT)
     limits = page.locator("#limits-group")
@@ -255,6 +261,7 @@ def test_the_preview_drops_a_row_that_is_removed(page, product):
     ],
     ids=["no-answer", "error", "signed-out"],
 )
+@pytest.mark.slow
 def test_a_preview_that_fails_says_so_in_place_of_the_earlier_one(page, product, fail):
     page.goto(product.url + EDIT)
     preview = page.locator("#preview")
@@ -267,6 +274,7 @@ def test_a_preview_that_fails_says_so_in_place_of_the_earlier_one(page, product,
     expect(preview).not_to_contain_text("2 → 5")
 
 
+@pytest.mark.slow
 def test_what_is_typed_before_the_scripts_have_loaded_is_previewed(page, product):
     held = []
     page.route("**/{htmx*,preview}.js", lambda route: held.append(route))

@@ -84,6 +84,7 @@ def test_a_port_in_use_is_named_before_anything_is_written(product):
     assert not (product.folder / "data").exists()
 
 
+@pytest.mark.slow
 def test_a_first_queue_file_must_be_valid(product):
     queues = product.queue_file(QUEUES.replace("root", "root, resouces: {}"))
 
@@ -156,6 +157,7 @@ def migrate_together(product):
     return "".join(replica.output() for replica in replicas)
 
 
+@pytest.mark.slow
 def test_replicas_agree_on_one_generated_password_which_can_be_reset(product):
     product.variables["ADMIN_PASSWORD"] = None
 

@@ -43,6 +43,7 @@ def test_schedulers_work_without_redis_and_hand_the_lease_over(product, kube, ac
     assert (standby.returncode, web.returncode) == (0, 0)
 
 
+@pytest.mark.slow
 def test_probes_name_a_database_that_has_gone(product, redis_url, tmp_path):
     with postgres_data(tmp_path) as postgres, ExitStack() as stack:
         product.variables |= {"REDIS_URL": redis_url, "DATABASE_URL": postgres.url}

@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 import requests
 
 from scheduler.cluster.simulator.manifests import node, pod
@@ -37,6 +38,7 @@ def test_a_pod_goes_from_the_cluster_to_a_node_to_the_api_and_the_feed(product, 
         assert again.wait(30) == 0
 
 
+@pytest.mark.slow
 def test_behind_a_tls_proxy_only_the_public_name_is_served_but_probes_take_any(product):
     product.variables["PUBLIC_URL"] = "https://queues.example.org"
 

@@ -58,6 +58,7 @@ def test_two_pods_get_a_volume_each_and_one_waits_for_its_own(
         assert claim["spec"]["volumeName"] == f"disk-{host}"
 
 
+@pytest.mark.slow
 def test_a_pod_is_bound_once_its_volume_is_provisioned(product, kube, account, control_plane):
     kube.create_all(node("n1"), storage_class("local"), *claim_and_pod("a"))
 

@@ -112,6 +112,7 @@ def test_every_client_trusts_a_private_ca_and_keeps_to_our_prefix(
         assert client.acl_log() == []
 
 
+@pytest.mark.slow
 def test_another_applications_tasks_are_left_alone(product, tmp_path, redis_url, monkeypatch):
     with Celery("other", broker=redis_url, set_as_current=False, fixups=[]) as other:
         other.send_task("billing.send_invoice")

@@ -247,6 +247,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(words):
     assert words in str(error)
 
 
+@pytest.mark.slow
 def test_files_at_the_limits_are_read():
     assert len(list(reading(config_map(chain(MAX_DEPTH))).config.root.walk())) == MAX_DEPTH
     assert len(reading(siblings(MAX_QUEUES)).config.root.children) == MAX_QUEUES

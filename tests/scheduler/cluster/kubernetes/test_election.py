@@ -42,6 +42,7 @@ def test_a_standby_lists_nothing_and_takes_over_after_a_clean_stop(kube, proxy, 
     assert (first["leaseTransitions"], lease(kube)["leaseTransitions"]) == (0, 1)
 
 
+@pytest.mark.slow
 def test_a_leader_cut_off_steps_down_before_another_is_elected(kube, proxy, start, direct):
     leader = start(timings=BRISK).synced()
     standby = start(direct, timings=BRISK)
