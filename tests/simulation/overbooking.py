@@ -31,6 +31,10 @@ class Overbooking:
         truth.server.watch(Pod, self._pod_changed)
 
     def allow(self, limits):
+        # A leader that starts after a queue was removed cannot know the limits that it had.
+        for path, resource in self._largest_limits:
+            if path not in limits.queues:
+                self._largest_limits[path, resource] = math.inf
         for path in limits.queues:
             most = limits.max(path)
             self._largest_limits |= Counter({(path, r): most.get(r, math.inf) for r in LIMITED})

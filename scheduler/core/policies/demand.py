@@ -38,18 +38,23 @@ class DemandSignaller:
 
     def _check(self, uid: str) -> None:
         state, owner = self._state, self._lacks_nodes(uid)
-        existing = [pod for pod in state.demand_placeholders.of(uid) if not pod.terminating]
+        placeholders = sorted(state.demand_placeholders.of(uid), key=lambda pod: pod.name)
+        existing = [pod for pod in placeholders if not pod.terminating]
         if not owner:
             state.decisions.add(*map(DeletePlaceholder, existing))
         elif not existing:
-            name = f"demand-{hashlib.sha256(uid.encode()).hexdigest()[:20]}"
+            # An earlier one that is still terminating keeps its name, so this needs another.
+            seed = "".join([uid, *(pod.uid for pod in placeholders)])
+            name = f"demand-{hashlib.sha256(seed.encode()).hexdigest()[:20]}"
             scheduler = state.options.scheduler_names[0]
             state.decisions.add(CreateDemandPlaceholder(name, owner.pod, scheduler))
             self._check_in(uid, _CHECK_AGAIN_AFTER)
         else:
             why = f"It stands for the gated pod {owner.pod.full_name}, which waits for a node"
-            unmarked = (pod for pod in existing if not pod.condition)
-            state.decisions.add(*(SetCondition(pod, "Unschedulable", why) for pod in unmarked))
+            kept, *surplus = existing
+            state.decisions.add(*map(DeletePlaceholder, surplus))
+            if not kept.condition:
+                state.decisions.add(SetCondition(kept, "Unschedulable", why))
 
     def _check_in(self, uid: str, seconds: float) -> None:
         moment = self._state.now + seconds

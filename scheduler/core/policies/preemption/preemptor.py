@@ -1,5 +1,6 @@
 """Evicts pods for waiting pods, and reserves the freed resources until the victims are gone."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Self
 
@@ -8,6 +9,7 @@ from scheduler.core.api.rows import ReservationKind
 from scheduler.core.cache import queueing, updates
 from scheduler.core.policies.preemption.eligibility import may_have_rules, may_preempt_from
 from scheduler.core.policies.preemption.evictions import evict, first_to_try
+from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import is_overdue
 from scheduler.core.policies.step_counter import StepCounter
@@ -37,15 +39,8 @@ class Preemptions:
 
     def __exit__(self, *_: object) -> None:
         self._planner.undo()
-        # A gang that must go frees more than its preemptor needs. The earlier plans that evict
-        # single pods are left for the next run, when that room may be enough for them too.
-        last = max((n for n, plan in enumerate(self._plans) if plan.evicts_a_gang), default=0)
-        # A plan that takes a surplus member of such a gang is kept, or that member would run alone.
-        whole = (plan.victims for plan in self._plans if plan.evicts_a_gang)
-        gangs = {victim.gang for victims in whole for victim in victims if victim.gang}
-        for number, plan in enumerate(self._plans):
-            if number >= last or any(victim.gang in gangs for victim in plan.victims):
-                self._carry_out(plan)
+        for plan in _without_postponed(self._plans):
+            self._carry_out(plan)
 
     def plan_for(self, eq_class: EquivalenceClass) -> None:
         state, step_counter = self._state, self._step_counter
@@ -97,6 +92,29 @@ class Preemptions:
         on_any_node = (task for tasks in departing.values() for task in tasks if task.leaving)
         awaits = dict.fromkeys([*victims, *on_its_nodes])
         return list(awaits or islice(on_any_node, _MAX_AWAITED_ON_OTHER_NODES))
+
+
+def _without_postponed(plans: list[Plan]) -> Iterator[Plan]:
+    """A gang that must go frees more than its preemptor needs.
+
+    So the plans before it are left for the next run, when that room may be enough for them too.
+    """
+    last = max((n for n, plan in enumerate(plans) if plan.evicts_a_gang), default=0)
+    gangs = {
+        each.gang for plan in plans if plan.evicts_a_gang for each in plan.victims if each.gang
+    }
+    restored = {
+        each.rule.entitlement.queue for each in plans[last:] if isinstance(each.rule, Guarantee)
+    }
+    for plan in plans[:last]:
+        # A surplus member of such a gang would run alone if its plan were left out. And a queue may
+        # be under its guarantee only because of the victims that an earlier plan takes from it.
+        if any(
+            victim.gang in gangs or not restored.isdisjoint(victim.app.queue.path_to_root)
+            for victim in plan.victims
+        ):
+            yield plan
+    yield from plans[last:]
 
 
 def drop_lapsed(state: State, step_counter: StepCounter) -> list[EquivalenceClass]:

@@ -102,6 +102,16 @@ def test_a_gang_keeps_its_gate_until_all_of_it_fits_and_autoscalers_see_its_dema
     assert (world.states(), demand(world)) == (["admitted"] * 3, [])
 
 
+def test_a_demand_placeholder_that_is_stuck_terminating_is_replaced():
+    world = World(None, node("n1", 1), *pods("g", 2, gang=gang(2), **GATE_MODE))
+    world.wait(3)
+    stuck = next(each for each in world.pods() if each.demand_of == "g0")
+    world.update(stuck.name, terminating=True)
+    world.wait(100)
+    assert len({each.name for each in world.decided(CreateDemandPlaceholder)}) == 3
+    assert len(world.decided(CreateDemandPlaceholder)) == 3
+
+
 def test_a_gang_that_its_quota_holds_shows_no_demand():
     world = World(config(queue("a", max=2)), *pods("g", 3, gang=gang(3), **GATE_MODE))
     world.wait(5)

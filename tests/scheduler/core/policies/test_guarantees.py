@@ -369,3 +369,15 @@ def test_a_surplus_member_goes_with_its_gang_when_two_pods_preempt_at_once():
     ring = [borrowed(f"g{i}", node=f"n{i}", app="g", gang=gang(2)) for i in range(3)]
     nodes = [node(each.node, 1) for each in ring]
     assert evicted(tree(), *nodes, *ring, *pods("p", 2)) == ["g0", "g1", "g2"]
+
+
+def test_a_guarantee_that_an_earlier_plan_opens_is_restored_only_together_with_that_plan():
+    own = [borrowed(f"own{i}", queue="a") for i in range(2)]
+    theirs = [borrowed(f"g{i}", node="n2", app="g", gang=gang(2)) for i in range(2)]
+    pinned = {"daemon": True, "required_node": "n1", "constraints": on(host="n1")}
+    daemon = pod("daemon", queue="b", priority=10, **pinned)
+    world = World(tree(queue("a", guaranteed=2), queue("b")), node("n1", 2), node("n2", 2))
+    world.add(*own, *theirs, pod("p"))
+    world.wait(60)
+    world.add(daemon)
+    assert world.names(Evict) == ["own1", "g0", "g1"]
