@@ -41,6 +41,7 @@ EXCEPTIONS = {
     "not tested": "it is short of .* has no guarantee|already holds",
     "drivers' share": "drivers' share",
     "limit": "a limit of",
+    "nominated": "has already preempted for it",
     "no room": "would not let it start",
 }
 
@@ -63,6 +64,8 @@ def check(stage, cluster, core):
         said = f"{owed}, and is told: {preemption.message}"
         assert not claim.can_be_met(attempts), f"{said}, but evictions would start it"
         present = claim.exceptions()
+        if starters in admitted and pod.nominated_node:
+            present.add("nominated")
         named = {name for name in present if re.search(EXCEPTIONS[name], preemption.message)}
         assert named, f"{said}, but the exceptions are {sorted(present)}"
         assert not preemption.possible or "minruntime" in named, f"{said}, but nothing is evicted"

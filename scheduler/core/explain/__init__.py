@@ -102,10 +102,13 @@ def _unaccepted(state: State, task: Task, explanation: Explanation) -> Explanati
 
 def _left_to_its_scheduler(task: Task, explanation: Explanation) -> Explanation:
     """Explain an admitted pod that we expect to be bound, or for which we can do no more."""
+    pod, why = task.pod, "it is left to its scheduler"
+    if pod.nominated_node:
+        why = f"{pod.scheduler_name} has already preempted for it on node {pod.nominated_node}"
     return replace(
         explanation,
-        blockers=(blocker(task.wait or waits.admitted(task.pod), task.pod),),
-        preemption=Preemption(False, "Nothing is evicted for it: it is left to its scheduler."),
+        blockers=(blocker(task.wait or waits.admitted(pod), pod),),
+        preemption=Preemption(False, f"Nothing is evicted for it: {why}."),
     )
 
 

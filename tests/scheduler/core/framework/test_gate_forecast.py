@@ -127,6 +127,13 @@ def test_two_gangs_are_never_admitted_for_the_same_room():
     assert (world.names(Admit), world.core.drift) == (["g0", "g1"], 0)
 
 
+def test_a_pod_that_its_scheduler_has_preempted_for_is_told_so():
+    world = World(tree(), node("n1", 1), borrowed("victim"), pod("p", **GATE_MODE))
+    world.update("p", nominated_node="n1")
+    message = explain(world.core, Why("p")).preemption.message
+    assert message.endswith("has already preempted for it on node n1.")
+
+
 def test_a_pod_whose_room_another_takes_is_forecast_again():
     world = World(tree(), node("n1", 1), pod("p", **GATE_MODE))
     world.add(borrowed("quicker"))
