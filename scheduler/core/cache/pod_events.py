@@ -32,6 +32,8 @@ _scheduling_inputs = attrgetter(
 _forecast_inputs = attrgetter(
     "requests", "labels", "constraints", "terminating", "gates", "node", "nominated_node"
 )
+# These decide whether a pod may be evicted, and until when a preemptor waits for it to go.
+_preemption_inputs = attrgetter("gates", "running", "ready", "gone_by")
 
 
 def pod_seen(state: State, pod: Pod) -> None:
@@ -171,8 +173,8 @@ def _update_started(state: State, task: Task, pod: Pod, gang_wait: Wait | None) 
         _record_eviction(state, task)
     if _gang(old) != _gang(pod):
         applications.change_gang(state, task)
-    if (old.gates, old.running, old.ready) != (pod.gates, pod.running, pod.ready):
-        state.scheduling_queue.bump_version()  # These decide whether it may be evicted.
+    if _preemption_inputs(old) != _preemption_inputs(pod):
+        state.scheduling_queue.bump_version()
     if task.state is TaskState.BOUND:
         return
     if pod.node or (old.gates and not pod.gates):
