@@ -63,10 +63,17 @@ class GangChecker:
                 self._stage.note("gang is made up", gang)
                 continue
             needed = gang_size(pods[0]) - self._succeeded[gang]
-            assert len(pods) >= needed, f"the gang {gang} starts in part"
+            starting = {pod.uid for pod in pods} | self._with_reserved_claims(gang)
+            assert len(starting) >= needed, f"the gang {gang} starts in part"
             self._stage.note("gang starts", gang)
             if not is_ours(pods[0]):
                 self._judge_admission(gang, pods, needed)
+
+    def _with_reserved_claims(self, gang):
+        """These need no write, so they show no decision until the others' claims are written."""
+        known = self._known
+        consumers = {each.uid for claim in known.claims.values() for each in claim.reserved_for}
+        return {uid for uid in consumers & known.pods.keys() if gang_of(known.pods[uid]) == gang}
 
     def _judge_admission(self, gang, pods, needed):
         self._stage.note("gang is admitted", gang)
