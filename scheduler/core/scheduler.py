@@ -71,6 +71,7 @@ class Scheduler:
             or state.scheduling_queue.freed
             or state.drivers.share_freed
             or state.expected_binds.changed_nodes
+            or state.pre_binds.may_have_changed
         )
 
     @property

@@ -198,9 +198,10 @@ def test_no_page_logs_an_error_or_overflows_a_phone(page, demo):
         assert page.goto(demo.url + url).ok, url
         expect(page.locator("#feed")).to_have_text("Live")
         assert page.evaluate("document.documentElement.scrollWidth") == 375, url
-        return page.eval_on_selector_all("td:first-child a", "a => a.map(a => a.pathname)")
+        linked = page.eval_on_selector_all("td:first-child a", "a => a.map(a => a.pathname)")
+        return [each for each in linked if each not in lists]
 
-    details = {found[0] for url in lists if (found := check(url))} - set(lists)
+    details = {found[0] for url in lists if (found := check(url))}
     for url in details:
         check(url)
 

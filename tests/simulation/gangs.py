@@ -109,6 +109,8 @@ class GangChecker:
         assert has_replacement, f"{name} is evicted as broken, and no replacement waits"
         placed = sum(gang_of(pod) == gang and bool(pod.node) for pod in self._known.staying())
         assert placed < gang_size(victim), f"{name} is evicted as broken, and its gang is whole"
+        if not limits.has_queue_of(victim):
+            return  # A queue that was removed keeps settings that are not known here.
         policy = limits.inherited_property(victim, "preemption.policy")
         assert policy != "disabled", f"{name} is evicted as broken, and preemption is disabled"
         timeout = limits.inherited_property(victim, "gang.recovery.timeout")

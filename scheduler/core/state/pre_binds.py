@@ -12,6 +12,10 @@ class PreBinds:
     def __contains__(self, task: Task) -> bool:
         return task in self._deadlines
 
+    @property
+    def may_have_changed(self) -> bool:
+        return self._objects_changed and bool(self._deadlines)
+
     def deadline(self, task: Task) -> float:
         return self._deadlines[task]
 

@@ -25,6 +25,7 @@ from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
 from scheduler.core.state.awaited_claims import awaited_until
 from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
@@ -34,6 +35,7 @@ class Plan(Struct, frozen=True):
     node_by_task: dict[Task, str]
     victims: list[Task]
     evicts_a_gang: bool
+    shortfall: Shortfall | None  # The limit that holds the preemptor now, if one does.
 
 
 class Planner:
@@ -90,7 +92,8 @@ class Planner:
         victims.note_nominated(proposal.node_by_task)
         self._note_departing(evicted)
         evicts_a_gang = any(len(unit.tasks) > 1 for unit in proposal.units)
-        return Plan(rule, proposal.node_by_task, evicted, evicts_a_gang)
+        shortfall = eq_class.blocked.shortfall if eq_class.blocked else None
+        return Plan(rule, proposal.node_by_task, evicted, evicts_a_gang, shortfall)
 
     def _propose(
         self, eq_class: EquivalenceClass, members: list[Task], flavor: str | None

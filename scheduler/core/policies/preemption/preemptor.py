@@ -90,8 +90,16 @@ class Preemptions:
         departing, nodes = self._planner.departing, dict.fromkeys(plan.node_by_task.values())
         on_its_nodes = (task for node in nodes for task in departing.get(node, ()) if task.leaving)
         on_any_node = (task for tasks in departing.values() for task in tasks if task.leaving)
-        awaits = dict.fromkeys([*victims, *on_its_nodes])
-        return list(awaits or islice(on_any_node, _MAX_AWAITED_ON_OTHER_NODES))
+        awaits = [*victims, *on_its_nodes]
+        if plan.shortfall:
+            # The plan may count on quota that pods on other nodes are about to free.
+            limit, limits_of = plan.shortfall.limit.key, self._state.quota_tracker.limit_keys
+            on_any_node = (
+                task for task in on_any_node if not awaits or limit in limits_of(task.app)
+            )
+        if plan.shortfall or not awaits:
+            awaits = [*awaits, *islice(on_any_node, _MAX_AWAITED_ON_OTHER_NODES)]
+        return list(dict.fromkeys(awaits))
 
 
 def _without_postponed(plans: list[Plan]) -> Iterator[Plan]:

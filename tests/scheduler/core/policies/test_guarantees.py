@@ -1,6 +1,7 @@
 """A queue under its guarantee gets it back, and is told what forbids that if it does not."""
 
 import pytest
+from msgspec.structs import replace
 
 from scheduler.core.api.decisions import (
     Evict,
@@ -381,3 +382,16 @@ def test_a_guarantee_that_an_earlier_plan_opens_is_restored_only_together_with_t
     world.wait(60)
     world.add(daemon)
     assert world.names(Evict) == ["own1", "g0", "g1"]
+
+
+def test_freed_room_is_kept_while_the_preemptor_waits_for_quota_from_another_node():
+    queues = tree(queue("a", guaranteed=2, max=2), queue("b"))
+    leaving = borrowed("old", 2, "cordoned", queue="a", terminating=True)
+    world = World(queues, node("n1", 2), node("cordoned", 2, cordoned=True), borrowed("victim", 2))
+    world.add(replace(leaving, gone_by=world.now + 30), pod("p", 2))
+    world.wait(2)
+    world.remove("victim")
+    world.add(pod("again", 2, queue="b"))
+    world.wait(2)
+    world.remove("old")
+    assert (world.names(Evict), world.placed()) == (["victim"], {"p": "n1"})
