@@ -102,7 +102,9 @@ class Accelerators:
         return share
 
     def _left(self, resource: str, slots: Column, taken: dict[str, int]) -> Scores:
-        return np.maximum(self._nodes.free(resource)[slots] - float(taken.get(resource, 0)), 0)
+        free = self._nodes.free(resource)[slots]
+        left: Scores = np.maximum(free - float(taken.get(resource, 0)), 0)
+        return left
 
     def _find_resources(self) -> frozenset[str]:
         return frozenset(filter(self.includes, self._nodes.capacity))
