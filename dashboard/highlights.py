@@ -7,8 +7,8 @@ from django.urls import reverse
 
 from api.auth.access import Scope
 from dashboard.filters import MAX_FILTER_LENGTH
-from scheduler.core.api.objects.workloads import Workload
 from scheduler.models import Reservation
+from scheduler.models.base import split_workload_key
 from scheduler.models.workload import TaskQuerySet
 
 
@@ -39,12 +39,12 @@ class Highlight:
 
 def find(scope: Scope, workload: str, application: str, pod: str) -> Highlight | None:
     if workload:
-        namespace, _, rest = workload.partition("/")
-        kind, _, name = rest.partition("/")
-        pods = scope.tasks().of_workload(namespace, Workload(kind, name))
+        namespace, named = split_workload_key(workload)
+        pods = scope.tasks().of_workload(namespace, named)
         if not pods.exists():
             return Highlight(workload, "")
-        return _of_pods(scope, pods, rest, reverse("workload", args=[namespace, kind, name]))
+        url = reverse("workload", args=[namespace, named.kind, named.name])
+        return _of_pods(scope, pods, str(named), url)
     if application:
         namespace, _, name = application.partition("/")
         pods = scope.tasks().filter(namespace=namespace, application=name)

@@ -15,6 +15,7 @@ from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import Resources, flavor_in, plain
 from scheduler.core.api.rows import Cause, CauseKind, DisagreementKind, GangState, TaskState
+from scheduler.models.base import split_workload_key
 from scheduler.models.shadow import Disagreement, DisagreementGroup
 
 register = template.Library()
@@ -110,11 +111,10 @@ def workload_link(workload: Workload | Mapping[str, str] | None, namespace: str)
 @register.filter
 def workload_key_link(key: str) -> str:
     """For a `workload_key`, as the usage report has them."""
-    namespace, _, workload = key.partition("/")
-    kind, _, name = workload.partition("/")
-    if not (namespace and kind and name):
+    namespace, workload = split_workload_key(key)
+    if not (namespace and workload.kind and workload.name):
         return key
-    link = workload_link(Workload(kind, name), namespace)
+    link = workload_link(workload, namespace)
     return format_html("{}<small>{}</small>", link, namespace)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from scheduler.cluster.decode.podspec import PREFERRED, REQUIRED
 from scheduler.core.api.objects.constraints import Constraints, HostPort, PodTerm, Spread
+from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement, Selector
 
 Fields = dict[str, object]
 StoredTerm = dict[str, list[Fields]]  # A node selector term, as JSON.
-
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 def placement(constraints: Constraints) -> Fields:
@@ -55,6 +54,10 @@ def selected_label_keys(constraints: Constraints) -> set[str]:
     return {each.key for selector in selectors if selector for each in selector.requirements}
 
 
+def owner_reference(pod: Pod) -> dict[str, str]:
+    return {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.uid}
+
+
 def container_port(port: HostPort) -> Fields:
     return {
         "containerPort": port.port,
@@ -75,21 +78,21 @@ def narrowed_affinity(stored: Sequence[StoredTerm], narrowing: Sequence[NodeTerm
     verbatim. An empty term matches no node, so it must stay empty.
     """
     if not stored:
-        return {"nodeAffinity": {_REQUIRED: node_selector(narrowing)}}
+        return {"nodeAffinity": {REQUIRED: node_selector(narrowing)}}
     (added,) = map(_node_term, narrowing)
     terms = [
         {key: [*term.get(key, ()), *added[key]] for key in added} if any(term.values()) else term
         for term in stored
     ]
-    return {"nodeAffinity": {_REQUIRED: {"nodeSelectorTerms": terms}}}
+    return {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
 
 
 def _node_affinity(constraints: Constraints) -> Fields:
     fields: Fields = {}
     if constraints.node_affinity is not None:
-        fields[_REQUIRED] = node_selector(constraints.node_affinity)
+        fields[REQUIRED] = node_selector(constraints.node_affinity)
     if constraints.preferred_nodes:
-        fields[_PREFERRED] = [
+        fields[PREFERRED] = [
             {"weight": weight, "preference": _node_term(term)}
             for weight, term in constraints.preferred_nodes
         ]
@@ -101,7 +104,7 @@ def _node_term(term: NodeTerm) -> StoredTerm:
 
 
 def _pod_affinity(terms: tuple[PodTerm, ...]) -> Fields:
-    return {_REQUIRED: [_pod_term(term) for term in terms]} if terms else {}
+    return {REQUIRED: [_pod_term(term) for term in terms]} if terms else {}
 
 
 def _pod_term(term: PodTerm) -> Fields:

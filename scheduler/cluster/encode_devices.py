@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Raw
 
 from scheduler.cluster import names
-from scheduler.cluster.encode import Fields, node_selector
+from scheduler.cluster.encode import Fields, node_selector, owner_reference
 from scheduler.core.api.objects.devices import (
     CLAIM_FINALIZER,
     AllocatedDevice,
@@ -38,7 +38,6 @@ def extended_claim(claim: ResourceClaim, pod: Pod) -> Fields:
         for request in claim.spec.requests
         for each in request.alternatives
     ]
-    owner = {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.uid}
     return {
         "apiVersion": "resource.k8s.io/v1",
         "kind": "ResourceClaim",
@@ -47,7 +46,7 @@ def extended_claim(claim: ResourceClaim, pod: Pod) -> Fields:
             "namespace": claim.namespace,
             "annotations": {names.EXTENDED_RESOURCE_CLAIM: "true"},
             "finalizers": [CLAIM_FINALIZER],
-            "ownerReferences": [{**owner, "controller": True}],
+            "ownerReferences": [{**owner_reference(pod), "controller": True}],
         },
         "spec": {"devices": {"requests": requests}},
     }

@@ -51,7 +51,7 @@ def demand_manifest(decision: CreateDemandPlaceholder, image: str) -> dict[str, 
             "labels": {key: value for key, value in owner.labels.items() if key in selected},
             "annotations": {names.DEMAND_OF: owner.uid},
             # A pod that has a controller cannot be adopted by a ReplicaSet that selects it.
-            "ownerReferences": [{**_reference_to(owner), "controller": True}],
+            "ownerReferences": [{**encode.owner_reference(owner), "controller": True}],
         },
         "spec": {
             **encode.placement(constraints),
@@ -88,13 +88,9 @@ def _metadata(decision: CreatePlaceholder) -> dict[str, object]:
         "labels": labels,
         "annotations": annotations,
         "ownerReferences": [
-            {**_reference_to(owner), "controller": False, "blockOwnerDeletion": True}
+            {**encode.owner_reference(owner), "controller": False, "blockOwnerDeletion": True}
         ],
     }
-
-
-def _reference_to(owner: Pod) -> dict[str, str]:
-    return {"apiVersion": "v1", "kind": "Pod", "name": owner.name, "uid": owner.uid}
 
 
 def _spec(decision: CreatePlaceholder, image: str) -> dict[str, object]:

@@ -31,6 +31,13 @@ def workload_key(namespace: str, workload: Workload) -> str:
     return f"{namespace}/{workload}"
 
 
+def split_workload_key(key: str) -> tuple[str, Workload]:
+    """The namespace and the workload. Any part that the key lacks is empty."""
+    namespace, _, rest = key.partition("/")
+    kind, _, name = rest.partition("/")
+    return namespace, Workload(kind, name)
+
+
 class LeaderWritten(models.Model):
     """A copy of the scheduler's present state. Only the leader's store writes one."""
 

@@ -161,20 +161,21 @@ class HardwareForm(EditForm):
     def _edited(self) -> Config:
         return self.apply(self.base.config)
 
+    @cached_property
+    def _edited_by_flavor(self) -> dict[str, list[LabelledNode]]:
+        flavors = self._edited.flavors
+        return node_labels.by_flavor(self.nodes, flavors) if flavors else {"": []}
+
     @property
     def edited_matches(self) -> dict[str, str]:
         """The nodes that each flavor would have, and under "" the rest. The form must be valid."""
-        if not self._edited.flavors:
-            return {}
-        matches = node_labels.by_flavor(self.nodes, self._edited.flavors)
+        matches = self._edited_by_flavor
         return {name: _listed(nodes) for name, nodes in matches.items() if name or nodes}
 
     @property
     def models_left_out(self) -> list[Model]:
         """The models that would no longer be counted by flavor. The form must be valid."""
-        if not self._edited.flavors:
-            return []
-        return node_labels.models_of(node_labels.by_flavor(self.nodes, self._edited.flavors)[""])
+        return node_labels.models_of(self._edited_by_flavor[""])
 
     @property
     def edited_levels(self) -> list[TopologyLevel]:

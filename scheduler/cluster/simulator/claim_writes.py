@@ -16,8 +16,8 @@ from scheduler.core.api.objects.devices import (
     MAX_CONSUMERS_PER_CLAIM,
     Allocation,
     Consumer,
-    DeviceId,
     ResourceClaim,
+    device_ids,
 )
 from scheduler.core.api.objects.pod import Pod
 
@@ -66,7 +66,7 @@ class ClaimWrites:
         chosen: Allocation | None,
     ) -> None:
         claim = stored.object
-        if claim.allocation and _devices(claim.allocation) != _devices(chosen or expected):
+        if claim.allocation and device_ids(claim.allocation) != device_ids(chosen or expected):
             raise RefusalError(f"resource claim {claim.key} was given other devices meanwhile")
         if claim.is_reserved_for(pod.uid):
             return
@@ -102,7 +102,3 @@ class ClaimWrites:
     def _is_bound(self, pod: Pod) -> bool:
         stored = self._server.current(pod)
         return bool(stored and stored.object.node and not stored.finished)
-
-
-def _devices(allocation: Allocation | None) -> set[DeviceId] | None:
-    return {each.id for each in allocation.devices} if allocation else None

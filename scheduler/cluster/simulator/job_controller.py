@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from scheduler.cluster import names
 from scheduler.cluster.simulator.kubelet import Kubelet
 from scheduler.cluster.simulator.manifests import Manifest, owner_reference, pod_from
 from scheduler.cluster.simulator.server import ApiServer, Stored, address_of
@@ -13,7 +14,6 @@ from scheduler.core.api.objects.workloads import Job
 
 JOB_NAME = "batch.kubernetes.io/job-name"
 CONTROLLER_UID = "batch.kubernetes.io/controller-uid"
-COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 DEFAULT_BACKOFF_LIMIT = 6
 FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 10, 600
 
@@ -113,7 +113,7 @@ class JobController:
         name = job["metadata"]["name"]
         labels = {JOB_NAME: name, CONTROLLER_UID: progress.uid}
         if job["spec"].get("completionMode") == "Indexed":
-            labels[COMPLETION_INDEX] = str(index)
+            labels[names.JOB_COMPLETION_INDEX] = str(index)
             name = f"{name}-{index}"
         manifest = pod_from(
             job["spec"]["template"],

@@ -96,8 +96,7 @@ def reprice(state: State, task: Task) -> None:
     # A pod can outlast its node for a while, and then keeps the flavor that the node had.
     if not node or state.node_cache.nodes.get(node):
         task.flavor = state.node_cache.flavors.of(node)
-    if task.flavor:
-        cost = {**cost, **pricing.flavored(state, cost, task.flavor)}
+    cost = pricing.on_flavor(state, cost, task.flavor)
     if cost != task.cost:
         resize(state, task, cost)
 

@@ -28,7 +28,7 @@ def closed_nodes(state: State, task: Task, check: Callable[[Resources], Blocked 
     closed = []
     for cost, nodes in pricing.costs_by_devices(state, task):
         for flavor in () if cost == task.cost else flavors.among(nodes) if by_flavor else [""]:
-            blocked = check({**cost, **pricing.flavored(state, cost, flavor)})
+            blocked = check(pricing.on_flavor(state, cost, flavor))
             if blocked and blocked.shortfall and blocked.shortfall.resource:
                 # With other devices free, the pod may get ones that cost it less.
                 blocked = replace(blocked, cluster_events=blocked.cluster_events | {NODES, ROOM})

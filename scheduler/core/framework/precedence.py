@@ -25,7 +25,7 @@ class Precedence:
         if (leaf := head.app.queue).has_guarantee_at_some_level:
             cost = total(task.cost for task in eq_class.starting_with(head))
             for flavor in {"", *map(flavor_in, leaf.flavored_guarantees)}:
-                wanted = {**cost, **pricing.flavored(state, cost, flavor)}
+                wanted = pricing.on_flavor(state, cost, flavor)
                 self._entitlements[flavor] = entitlements(leaf, wanted)
         self._respected: dict[Reservation, Set[str]] = {}
 

@@ -139,7 +139,7 @@ class Simulation:
         for key in paid:
             if (heir := state.pods.tasks.get(claims.payer(key))) and heir.charged:
                 devices = Counter(claims.get(key).resources.values())
-                more = {**devices, **pricing.flavored(state, devices, heir.flavor)}
+                more = pricing.on_flavor(state, devices, heir.flavor)
                 self.set_attribute(heir, "cost", total([heir.cost, more]))
                 self._quota_tracker.charge(heir.app, more)
                 self.on_undo(partial(self._quota_tracker.discharge, heir.app, more))

@@ -52,9 +52,14 @@ def flavored(state: State, cost: Resources, flavor: str) -> Resources:
     }
 
 
+def on_flavor(state: State, cost: Resources, flavor: str) -> Resources:
+    """A cost together with what a flavor adds to it."""
+    return {**cost, **flavored(state, cost, flavor)} if flavor else cost
+
+
 def cost_in(state: State, task: Task, flavor: str) -> Resources:
     cost = plain_cost(state, task.pod) if task.flavor else task.cost
-    return {**cost, **flavored(state, cost, flavor)} if flavor else cost
+    return on_flavor(state, cost, flavor)
 
 
 def cost_on(state: State, task: Task, node: str) -> Resources:
@@ -63,8 +68,7 @@ def cost_on(state: State, task: Task, node: str) -> Resources:
     if needs and node and not task.charged:
         devices = charges.on_node(state.node_cache.devices.store, task.pod, needs, node)
         if devices is not None:
-            cost = total([_own_cost(state, task.pod), devices])
-            return {**cost, **flavored(state, cost, flavor)}
+            return on_flavor(state, total([_own_cost(state, task.pod), devices]), flavor)
     return cost_in(state, task, flavor)
 
 

@@ -25,8 +25,8 @@ from scheduler.core.api.objects.devices import (
     CLAIM_FINALIZER,
     Allocation,
     Consumer,
-    DeviceId,
     ResourceClaim,
+    device_ids,
 )
 from scheduler.core.api.objects.pod import Pod
 
@@ -138,7 +138,7 @@ class ClaimReservation(ClaimCall):
     def _next_change(
         self, wanted: ResourceClaim, allocation: Allocation | None, claim: ResourceClaim
     ) -> _Change | None:
-        if claim.allocation and _devices(claim.allocation) != _devices(
+        if claim.allocation and device_ids(claim.allocation) != device_ids(
             allocation or wanted.allocation
         ):
             raise CannotApplyError(f"resource claim {claim.key} was given other devices meanwhile")
@@ -266,10 +266,6 @@ def _reservation_in_protobuf(pod: Pod) -> bytes:
         protobuf.field(_CONSUMER_UID, pod.uid),
     )
     return protobuf.field(_STATUS, protobuf.field(_RESERVED_FOR, *consumer))
-
-
-def _devices(allocation: Allocation | None) -> set[DeviceId] | None:
-    return {each.id for each in allocation.devices} if allocation else None
 
 
 def _path(claim: ResourceClaim) -> str:

@@ -154,6 +154,10 @@ class Allocation(Struct, frozen=True):
     node_selector: tuple[NodeTerm, ...] | None = None  # None means every node.
 
 
+def device_ids(allocation: Allocation | None) -> set[DeviceId] | None:
+    return {each.id for each in allocation.devices} if allocation else None
+
+
 class Consumer(Struct, frozen=True):
     """An entry of a claim's `reservedFor`."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from scheduler.core.api.decisions import ReserveClaims
-from scheduler.core.api.objects.devices import Allocation, DeviceId, DeviceKind
+from scheduler.core.api.objects.devices import DeviceKind, device_ids
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.nodes.cluster_events import ClusterEvent
 from scheduler.core.nodes.devices.choice import Chosen, choose
@@ -130,7 +130,7 @@ class ClaimBinder:
             return f"claim {key} got deleted in the meantime"
         if not claim.allocation or not claim.is_reserved_for(pod.uid):
             return f"claim {key} is no longer reserved for it"
-        if _devices(claim.allocation) != _devices(chosen.allocation):
+        if device_ids(claim.allocation) != device_ids(chosen.allocation):
             return f"claim {key} got allocated elsewhere in the meantime"
         return self._contested_device(key)
 
@@ -154,7 +154,3 @@ class ClaimBinder:
                     f"device {'/'.join(device)} of claim {key} is also allocated to another claim"
                 )
         return ""
-
-
-def _devices(allocation: Allocation) -> set[DeviceId]:
-    return {each.id for each in allocation.devices}

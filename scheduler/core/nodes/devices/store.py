@@ -45,10 +45,6 @@ class DeviceStore:
         self._changes = self._changes or Changes()
         return self._changes
 
-    @property
-    def has_changes(self) -> bool:
-        return self._changes is not None
-
     def take_changes(self) -> Changes | None:
         taken, self._changes = self._changes, None
         return taken

@@ -77,7 +77,7 @@ def claimed_cost(state: State, members: list[Task], flavor: str | None) -> Resou
     For a gang that may span flavors, that is one member on each. `Area` stops at each guarantee.
     """
     possible = _possible_devices(state, members)
-    possible = {**possible, **pricing.flavored(state, possible, flavor or "")}
+    possible = pricing.on_flavor(state, possible, flavor or "")
     if flavor is not None or len(members) < 2:
         return {**possible, **cost_of(state, members, flavor or "")}
     one = main_members(state, members)[0].cost

@@ -91,14 +91,13 @@ class Preemptions:
         on_its_nodes = (task for node in nodes for task in departing.get(node, ()) if task.leaving)
         on_any_node = (task for tasks in departing.values() for task in tasks if task.leaving)
         awaits = [*victims, *on_its_nodes]
-        if plan.shortfall:
+        if not awaits:
+            awaits += islice(on_any_node, _MAX_AWAITED_ON_OTHER_NODES)
+        elif plan.shortfall:
             # The plan may count on quota that pods on other nodes are about to free.
             limit, limits_of = plan.shortfall.limit.key, self._state.quota_tracker.limit_keys
-            on_any_node = (
-                task for task in on_any_node if not awaits or limit in limits_of(task.app)
-            )
-        if plan.shortfall or not awaits:
-            awaits = [*awaits, *islice(on_any_node, _MAX_AWAITED_ON_OTHER_NODES)]
+            under_it = (task for task in on_any_node if limit in limits_of(task.app))
+            awaits += islice(under_it, _MAX_AWAITED_ON_OTHER_NODES)
         return list(dict.fromkeys(awaits))
 
 
