@@ -26,6 +26,8 @@ HEARTBEAT_SECONDS = 4.0
 SERVER_ERROR = 1011
 SIGNED_OUT = 4401
 
+Send = Callable[[Mapping[str, object]], Awaitable[None]]
+
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +37,7 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         from redis import RedisError  # Imported here because it slows start-up.
 
+        send = _until_closed(send)
         # Check Redis first. The channel layer leaks a queue for each failed subscription, and open
         # pages retry without end.
         if await asyncio.to_thread(redis_problem):
@@ -112,7 +115,25 @@ class LiveFeed(AsyncJsonWebsocketConsumer):
         return bool(Scope.of(get_user(request)).visible)
 
 
-async def _reject_as_unavailable(send: Callable[[Mapping[str, object]], Awaitable[None]]) -> None:
+def _until_closed(send: Send) -> Send:
+    """Makes it safe to close the socket at any moment, as the heartbeat task does."""
+    closed = False
+
+    async def send_unless_closed(message: Mapping[str, object]) -> None:
+        nonlocal closed
+        if closed:  # A change may still be on its way, and the server would raise an error for it.
+            return
+        if message["type"] == "websocket.close":
+            closed = True
+            with suppress(OSError):  # An ASGI server raises this if the client has already gone.
+                await send(message)
+        else:
+            await send(message)
+
+    return send_unless_closed
+
+
+async def _reject_as_unavailable(send: Send) -> None:
     """Answers 503. Closing the socket would answer 403, which tells a script not to retry."""
     status = HTTPStatus.SERVICE_UNAVAILABLE.value
     await send({"type": "websocket.http.response.start", "status": status, "headers": []})

@@ -1,11 +1,13 @@
 import asyncio
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 from asgiref.sync import sync_to_async
 from channels.layers import get_channel_layer
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from django.utils import timezone
 
 from api.auth import tokens
@@ -102,6 +104,38 @@ async def test_a_client_that_vanishes_leaves_nothing_behind(credentials, fast_he
     await asyncio.wait([feed.heartbeat_task], timeout=20)
     assert feed.heartbeat_task.cancelled()
     assert not get_channel_layer().groups.get(GROUP)
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [(False, consumers.SIGNED_OUT), (OperationalError(), consumers.SERVER_ERROR)],
+    ids=["signed out", "database down"],
+)
+@pytest.mark.parametrize("client_has_gone", [False, True])
+@in_a_loop
+async def test_closing_is_the_last_message_and_does_not_fail(
+    fast_heartbeat, check, code, client_has_gone
+):
+    incoming, sent = asyncio.Queue(), asyncio.Queue()
+    incoming.put_nowait({"type": "websocket.connect"})
+
+    async def send(message):
+        sent.put_nowait(message)
+        if client_has_gone and message["type"] == "websocket.close":
+            raise ConnectionResetError
+
+    feed = consumers.LiveFeed()
+    feed.may_listen = AsyncMock(side_effect=[True, check])
+    scope = {"type": "websocket", "headers": [(b"host", b"localhost")]}
+    serving = asyncio.create_task(feed(scope, incoming.get, send))
+    assert (await sent.get())["type"] == "websocket.accept"
+    await feed.heartbeat_task
+    await feed.changed(CHANGE)
+    incoming.put_nowait({"type": "websocket.disconnect", "code": code})
+    await serving
+
+    assert sent.get_nowait() == {"type": "websocket.close", "code": code}
+    assert sent.empty()
 
 
 @in_a_loop
