@@ -42,6 +42,21 @@ class Outages(logging.Filter):
         return True
 
 
+def _is_not_an_abandoned_handshake(record: logging.LogRecord) -> bool:
+    """Drops the error that uvloop logs if a connection is cancelled as its TLS handshake ends.
+
+    uvloop closes the socket, and then still tries to send the handshake's last message. Nothing is
+    lost, and it can happen whenever requests are cancelled, as they are at the end of a term.
+    """
+    error = record.exc_info[1] if record.exc_info else None
+    return not (
+        record.name == "asyncio"
+        and record.getMessage().startswith("Fatal error on SSL protocol")
+        and isinstance(error, RuntimeError)
+        and str(error).endswith("the handler is closed")
+    )
+
+
 def first_line(subject: object) -> str:
     return str(subject).strip().partition("\n")[0]
 
@@ -52,6 +67,7 @@ def configure(level: str) -> None:
         log_formats.use("text")
     for handler in logging.root.handlers:
         handler.addFilter(Outages())
+        handler.addFilter(_is_not_an_abandoned_handshake)
     for package in ("api", "berthline", "dashboard", "scheduler"):
         logging.getLogger(package).setLevel(level.upper())
     if level == "debug":

@@ -18,8 +18,8 @@ HANG_UP = None
 _AUTHORITY = trustme.CA()
 SERVER_TLS = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
 _AUTHORITY.issue_cert("127.0.0.1").configure_cert(SERVER_TLS)
-_CLIENT_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-_AUTHORITY.configure_trust(_CLIENT_TLS)
+CLIENT_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+_AUTHORITY.configure_trust(CLIENT_TLS)
 
 
 class Server:
@@ -56,7 +56,7 @@ async def serving(*scripts):
     server.current = Credentials(
         server=f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}/behind",
         namespace="default",
-        tls=_CLIENT_TLS,
+        tls=CLIENT_TLS,
         server_name=None,
         proxy=None,
         authorization="Bearer t",
