@@ -25,7 +25,9 @@ class ApiServer:
     def start(self):
         started = running(self._command, self._log, stop=signal.SIGKILL)
         process = self._running.enter_context(started)
-        for path in ("/readyz", "/api/v1/namespaces/default"):
+        # The server creates this Service a moment after it is ready. If `wipe` took it for a test's
+        # object, the server would keep repairing it, and recording events about that.
+        for path in ("/readyz", "/api/v1/namespaces/default/services/kubernetes"):
             process.until(
                 lambda path=path: self._kube.request("GET", path),
                 timeout=120,

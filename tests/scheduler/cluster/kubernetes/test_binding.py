@@ -27,7 +27,14 @@ def test_a_burst_is_bound_whole_with_one_event_each(kube, start):
     leader.carry_out(*(bind(each, f"node-{name}") for name, each in leader.known(Pod).items()))
 
     until(lambda: all(each.node == f"node-{name}" for name, each in leader.known(Pod).items()))
-    until(lambda: len(kube.list("Event", "default")) == 150)
+
+    def pods_with_events():
+        # The API server can record events of its own here, about the Service `kubernetes`.
+        subjects = (event["regarding"] for event in kube.list("Event", "default"))
+        return sorted(each["name"] for each in subjects if each["kind"] == "Pod")
+
+    until(lambda: len(pods_with_events()) >= 150)
+    assert pods_with_events() == sorted(f"p{n}" for n in range(150))
     assert not leader.refusals
     assert not leader.cluster.problems()
 
