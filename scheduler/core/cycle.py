@@ -98,6 +98,8 @@ class Cycle:
                 state.scheduling_queue.block(eq_class, outcome)
         self._nominator.take_over()
         self.post_filter.restore()
+        # A gang may just have been evicted. Its waiting members must not start as replacements.
+        self._reconcile_gangs()
         state.scheduling_queue.activate_all()
 
     def _start_what_fits(self) -> bool:

@@ -1,4 +1,4 @@
-"""Which of flavors, racks and device claims a schedule has. Most have one, to stay quick."""
+"""Which optional features a schedule has. Most have only one, to stay quick."""
 
 from random import Random
 from typing import NamedTuple
@@ -18,12 +18,14 @@ class Features(NamedTuple):
     products: bool  # No flavor is declared, so the nodes' product labels make them.
     racks: bool
     claims: bool
+    urgent: bool  # Another scheduler's unmetered pods outrank ours, so it preempts for them.
 
     @classmethod
     def of_seed(cls, seed):
         draw = Random(f"features of {seed}").random
         flavors = draw() < 0.3
-        return cls(flavors, not flavors and draw() < 0.1, draw() < 0.3, draw() < 0.25)
+        products = not flavors and draw() < 0.1
+        return cls(flavors, products, draw() < 0.3, draw() < 0.25, draw() < 0.08)
 
     @property
     def nodes(self):

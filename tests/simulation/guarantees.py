@@ -42,7 +42,7 @@ EXCEPTIONS = {
     "drivers' share": "drivers' share",
     "limit": "a limit of",
     "nominated": "has already preempted for it",
-    "no room": "would not let it start",
+    "no room": "would not let it start|no node that could run it",
 }
 
 

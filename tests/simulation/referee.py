@@ -81,6 +81,7 @@ class Referee:
             self.known.hear(each)
             self._gangs.hear(each)
             self._devices.hear(each)
+            self.actions += isinstance(each, Refused)  # A refusal starts a back-off.
             match each:
                 case Seen(Pod(uid=uid, terminating=True)) if uid in self._evicting:
                     self._see_evicted(uid)

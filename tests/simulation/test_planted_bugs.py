@@ -152,12 +152,6 @@ RARE = {
     ),
     "a broken gang keeps its room": (recovery, "_evict_the_rest", returning(None), "broken for"),
     "drivers have no share": (assign, "check_drivers_share", returning(None), "drivers' share of"),
-    "nominations are ignored": (
-        ForeignNominations,
-        "ahead_of",
-        returning([]),
-        "nominated pod's room",
-    ),
     "demand is not shown": (DemandSignaller, "run", returning(None), "0 demand placeholders"),
     "budgets are ignored": (DisruptionBudget, "protects", returning(False), "break the budget"),
     "gangs are evicted singly": (
@@ -177,6 +171,10 @@ MEMBERS_ARE_FORGOTTEN = domains, "_started_peers", lambda real, *_: iter(())
 CONTESTS_GO_UNSEEN = ClaimBinder, "_contested_device", returning("")
 BINDS_DO_NOT_WAIT = ClaimBinder, "pre_bind", returning(PreBindStatus(done=True))
 WITH_A_FEATURE = {
+    "nominations are ignored": (
+        *("urgent", (ForeignNominations, "ahead_of", returning([]))),
+        "nominated pod's room",
+    ),
     "no flavor closes": ("flavors", NO_FLAVOR_CLOSES, "passes"),
     "no flavor closes, unjudged": (
         *("flavors", NO_FLAVOR_CLOSES, "@.* is overbooked in truth"),
@@ -244,7 +242,7 @@ def test_a_planted_bug_is_found(monkeypatch, bug):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("bug", WITH_A_FEATURE)
-def test_a_planted_bug_in_flavors_topology_or_claims_is_found(monkeypatch, bug):
+def test_a_planted_bug_that_needs_a_feature_is_found(monkeypatch, bug):
     feature, patch, complaint, *switched_off = WITH_A_FEATURE[bug]
     plant(monkeypatch, *patch)
     for check in switched_off:

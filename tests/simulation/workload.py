@@ -84,6 +84,8 @@ class Workload:
             self.changes.append(self.delete_claim)
         if stage.features.racks:
             self.arrivals.append(self.gang_job)
+        if stage.features.urgent:
+            truth.timeline.after(self._pick([6, 10, 14]), self.urgent)
 
     def service(self):
         self._keep(self._with_claim(self._template("service")), self._pick([1, 2, 3]))
@@ -152,6 +154,12 @@ class Workload:
         size = self._pick(self._sizes)
         self._stage.note("stranger", name, host, size)
         self._truth.create(pod(name, "1", nodeName=host, lifetime=10, **size, **FOREIGN))
+
+    def urgent(self):
+        """Another scheduler's pod, which needs a whole node or half of one."""
+        name, cpu = f"urgent{next(self._serials)}", self._pick(["2", "4"])
+        self._stage.note("urgent pod", name, cpu)
+        self._truth.create(pod(name, cpu, priorityClassName="high", lifetime=10, **FOREIGN))
 
     def delete(self):
         if pods := self._truth.pods():

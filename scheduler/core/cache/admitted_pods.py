@@ -27,7 +27,7 @@ _UNMETERED = "No quota counts this pod's devices, because Berthline cannot read 
 def admit(state: State, task: Task, allocation: Allocation) -> None:
     """Lift the pod's gate, unless that has been done, and hold room on its node, if it has one."""
     pod, node, eq_class = task.pod, allocation.node, state.scheduling_queue.class_of(task)
-    protected = task.is_member or eq_class in state.reservations
+    reservation = state.reservations.of(eq_class) if eq_class else None
     queueing.dequeue(state, task)
     task.wait, task.node = None, node
     if task.charged:
@@ -45,7 +45,7 @@ def admit(state: State, task: Task, allocation: Allocation) -> None:
         updates.occupy(state, pod, node)
         if state.node_cache.devices.concerns(pod):
             state.node_cache.devices.binder.forecast(pod, node)
-        state.expected_binds.add(task, state.now, protected=protected)
+        state.expected_binds.add(task, state.now, reservation)
         state.expected_binds.check_at(task, state.now + _FORECAST_TIMEOUT)
 
 

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from scheduler.core.api.explanation import Preemption
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
-from scheduler.core.api.resources import Resources, flavor_in, in_order
+from scheduler.core.api.resources import Resources, flavor_in, in_order, plain
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
@@ -154,6 +154,12 @@ def _beyond_its_guarantee(state: State, explained: ExplainedPod, short: Set[str]
     # A pod lacks a flavor's resource alone only if a limit on that flavor holds it.
     if lacking := [each for each in in_order(short) if not flavor_in(each)] or in_order(short):
         return f"it is short of {', '.join(lacking)}, of which {leaf.path} has no guarantee"
+    asked = explained.task.cost
+    if elsewhere := [each for each in sorted(leaf.flavored_guarantees) if plain(each) in asked]:
+        return (
+            f"{leaf.path} is guaranteed {', '.join(elsewhere)}, and no node that could run it has"
+            " such a flavor"
+        )
     return f"{leaf.path} has no guarantee of any resource that it asks for"
 
 

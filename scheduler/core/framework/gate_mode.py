@@ -5,6 +5,7 @@ knows nothing of guarantees, gangs or our reservations, so some pods must stay h
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -21,8 +22,15 @@ from scheduler.core.state.task import Task
 
 
 def check_victims_replacement(state: State, checker: FitChecker, task: Task) -> Blocked | None:
-    """Hold the pods of a victim's application, or their scheduler would refill the freed room."""
-    for other in state.reservations.values() if task.gate_mode else ():
+    """Hold the pods of a victim's application, or their scheduler would refill the freed room.
+
+    They are held until the preemptor is bound, even if our filters find no node for them. The
+    victim had one, so their scheduler may see room where we see none.
+    """
+    if not task.gate_mode:
+        return None
+    until_bound = filter(None, state.expected_binds.protected.values())
+    for other in chain(state.reservations.values(), dict.fromkeys(until_bound)):
         preempts = other.kind is ReservationKind.PREEMPTION and other is not checker.reservation
         if (
             preempts

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import count
 
 from scheduler.core.nodes.indexes import remove_from
+from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.task import Task
 
 
@@ -16,7 +17,8 @@ class ExpectedBinds:
         self._checks: list[tuple[float, int, float, Task]] = []
         self._serial = count()
         # Gang members, and pods for which room was made. No other pod may be let near their nodes.
-        self.protected: dict[Task, None] = {}
+        # Each has the reservation that it held until now, if it had one.
+        self.protected: dict[Task, Reservation | None] = {}
 
     def __contains__(self, task: Task) -> bool:
         return task in self._entries
@@ -27,11 +29,11 @@ class ExpectedBinds:
     def on_node(self, node: str) -> Collection[Task]:
         return self._on_node.get(node, ())
 
-    def add(self, task: Task, now: float, *, protected: bool) -> None:
+    def add(self, task: Task, now: float, reservation: Reservation | None) -> None:
         self._entries[task] = task.node, now
         self._on_node.setdefault(task.node, {})[task] = None
-        if protected:
-            self.protected[task] = None
+        if task.is_member or reservation:
+            self.protected[task] = reservation
 
     def discard(self, task: Task) -> None:
         if entry := self._entries.pop(task, None):

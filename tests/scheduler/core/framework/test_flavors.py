@@ -209,6 +209,15 @@ def test_a_flavors_limit_is_named_as_the_reason_that_nothing_is_evicted(held_by,
     assert reason in explain(world.core, Why("p")).preemption.message
 
 
+def test_a_guarantee_of_a_flavor_that_cannot_run_the_pod_is_named():
+    queues = models(queue("a", guaranteed={L4: 4}), queue("b"))
+    world = World(queues, *BOTH, *gpu_pods("b", 4, queue="b", **PICKY))
+    world.add(gpu_pod("p", **PICKY))
+    assert explain(world.core, Why("p")).preemption.message.endswith(
+        f"root.a is guaranteed {L4}, and no node that could run it has such a flavor."
+    )
+
+
 def test_the_totals_add_up_as_soon_as_an_admitted_pods_forecast_node_has_gone():
     world = World(models(queue("a")), *BOTH, gpu_pod("p", **PICKY, **GATE_MODE))
     world.core.handle([Gone(Node, "h")], world.now)

@@ -57,6 +57,17 @@ def test_no_pod_is_let_near_the_room_until_the_preemptor_is_bound():
     assert world.names(Admit) == ["p", "rival"]
 
 
+def test_a_victims_replacement_that_fits_no_node_keeps_its_gate_until_the_preemptor_is_bound():
+    """Its scheduler may ignore a resource that our filters count, and so give it the room."""
+    world = World(tree(), node("n1", 1), borrowed("b", gpu=1), pod("p", **GATE_MODE))
+    world.wait(1)
+    world.add(pod("again", app="b", queue="b", gpu=1, **GATE_MODE))
+    world.reap()
+    assert world.names(Admit) == ["p"]
+    world.follow(Seen(replace(world.pod("p"), node="n1")))
+    assert world.names(Admit) == ["p", "again"]
+
+
 def test_admitted_pods_without_a_node_count_against_no_guarantee():
     running = [borrowed(f"b{i}") for i in range(4)]
     waiting = *pods("a", 3, **GATE_MODE), *pods("more", 3, queue="b", **GATE_MODE)

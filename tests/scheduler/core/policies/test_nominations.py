@@ -2,9 +2,7 @@
 
 import pytest
 
-from scheduler.core.api.decisions import (
-    Nominate,
-)
+from scheduler.core.api.decisions import Evict, Nominate
 from scheduler.core.api.events import Gone
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.constraints import Constraints, HostPort
@@ -12,6 +10,7 @@ from scheduler.core.api.objects.pod import Pod
 from tests.support.core.preemption import borrowed, evicted, tree
 from tests.support.core.world import (
     World,
+    gang,
     node,
     pod,
     pods,
@@ -65,3 +64,14 @@ def test_a_new_leader_keeps_the_room_made_so_far_and_clears_other_nominations():
     world.restart()
     world.reap()
     assert (list(world.placed()), world.pod("stale").nominated_node) == (["p"], "")
+
+
+def test_a_gang_that_a_new_leader_evicts_starts_no_member_alone():
+    running = [borrowed(f"g{i}", app="g", gang=gang(2)) for i in range(2)]
+    world = World(tree(), node("n1", 2), *running)
+    spare = pod("g2", "500m", app="g", queue="b", gang=gang(2))
+    for each in node("n2", 1), spare, pod("p", 2, nominated_node="n1", created=world.now):
+        world.objects[type(each), each.key] = each
+    world.now += 1
+    world.restart()
+    assert (sorted(world.names(Evict)), world.placed()) == (["g0", "g1"], {})
