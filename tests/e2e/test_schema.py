@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from scheduler.cluster.simulator.manifests import node, pod
+from scheduler.cluster.simulator.manifests import node, owner_reference, pod
 
 QUEUES = """
 partitions:
@@ -29,6 +29,7 @@ partitions:
           - {name: spare}
 """
 ANA = {"queue": "root.ml", "app": "train", "user": "ana", "groups": ["staff"]}
+JOB = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "train", "uid": "job-1"}}
 GRANT = {"resources": {"cpu": "1m"}, "until": (datetime.now(UTC) + timedelta(days=1)).isoformat()}
 SETTINGS = """
 seed = 1
@@ -61,7 +62,7 @@ def post(product, path, body):
 
 def disagree(product, kube, flags):
     """Only a shadow records disagreements, and they outlive it."""
-    kube.create_all(node("n1", "8"), pod("large", "3", **ANA))
+    kube.create_all(node("n1", "8", extra={"nvidia.com/gpu": "8"}), pod("large", "3", **ANA))
     with product.scheduling("up", "--shadow", *flags) as shadow:
         shadow.until(lambda: rows(product, "tasks/", state="skipped"))
         kube.bind("large", "n1")
@@ -79,9 +80,11 @@ def fill(product, kube, up):
     """Pods that run, wait and are evicted. Returns real parameters, by pattern of operation."""
     kube.create_all(*(pod(f"lent{i}", queue="root.borrower") for i in range(5)))
     up.until(lambda: len(rows(product, "tasks/", state="bound")) == 6)
+    over = pod("over", **ANA)
+    over["metadata"]["ownerReferences"] = [owner_reference(JOB)]
     kube.create_all(
         pod("owed", queue="root.owner"),
-        pod("over", **ANA),
+        over,
         pod("picky", queue="root.borrower", nodeSelector={"pool": "none"}),
         pod("lost", queue="root.nowhere"),
     )
@@ -100,6 +103,7 @@ def fill(product, kube, up):
         "queues/{path}/": {"path": "root.ml", "id": grant["id"]},
         "tasks/{uid}/": {"uid": task["uid"]},
         "applications/{namespace}/": {"namespace": "default", "name": "train"},
+        "workloads/{namespace}/": {"namespace": "default", "kind": "Job", "name": "train"},
         "nodes/{name}/": {"name": "n1"},
         "usage/users/{name}/": {"name": "ana"},
         "usage/groups/{name}/": {"name": "staff"},
