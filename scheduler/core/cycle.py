@@ -47,7 +47,7 @@ class Cycle:
         self._demand_signaller = DemandSignaller(state)
         self.follows_a_restart = False
 
-    def run(self) -> None:
+    def decide(self) -> None:
         state = self._state
 
         # 1. Act on what has come due.
@@ -75,6 +75,7 @@ class Cycle:
 
         release_idle_claims(state)
 
+    def report_waits(self) -> None:
         # 4. Report why the remaining pods wait.
         self._marker.run()
         self._status_updater.run()

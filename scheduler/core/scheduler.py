@@ -80,6 +80,17 @@ class Scheduler:
         return self._cycle.post_filter.next_run
 
     @property
+    def next_timer(self) -> float:
+        """When a cycle may next start, evict or reserve anything, if nothing else changes."""
+        state = self.state
+        return min(
+            self.next_post_filter,
+            state.scheduling_queue.next_backoff_ends,
+            state.gang_checks.next_due,
+            state.queues.next_grant_ends,
+        )
+
+    @property
     def drift(self) -> int:
         """How many wrong totals have been found and repaired."""
         return self.state.journal.drift
@@ -141,7 +152,14 @@ class Scheduler:
 
     def cycle(self, now: float) -> list[Decision]:
         self.state.journal.now = now
-        self._cycle.run()
+        self._cycle.decide()
+        self._cycle.report_waits()
+        return self.state.decisions.take()
+
+    def decide(self, now: float) -> list[Decision]:
+        """A cycle that tells no pod why it waits."""
+        self.state.journal.now = now
+        self._cycle.decide()
         return self.state.decisions.take()
 
     def report_everything(self) -> None:

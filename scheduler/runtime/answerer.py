@@ -16,8 +16,8 @@ from scheduler.cluster.decode.sample import sample_objects
 from scheduler.core.api.explanation import Explanation, Why
 from scheduler.core.api.preview import Preview, WhatIf
 from scheduler.core.dry_run.run import dry_run
-from scheduler.core.dry_run.snapshot import Snapshot
 from scheduler.core.explain import explain
+from scheduler.core.playback.snapshot import Snapshot
 from scheduler.engine.engine import Engine, NotLeadingError
 from scheduler.models import Leader, Question
 from scheduler.services import questions

@@ -6,6 +6,7 @@ from scheduler.cluster.decode.disks import DiskSource
 from scheduler.cluster.decode.selectors import LabelSelector, NodeSelector, NodeSelectorTerm
 from scheduler.cluster.decode.wire import Metadata, Named, Quantities, Requirements, Wire
 from scheduler.cluster.names import DEFAULT_SCHEDULER
+from scheduler.core.api.objects.pod import DEFAULT_GRACE_PERIOD
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -142,6 +143,8 @@ class PodSpec(Placement, frozen=True):
     priority_class_name: str = ""
     preemption_policy: str = ""
     image_pull_secrets: tuple[Named, ...] = ()
+    active_deadline_seconds: int = 0
+    termination_grace_period_seconds: int = DEFAULT_GRACE_PERIOD
     host_network: bool = False
     host_users: bool = True
     scheduling_group: SchedulingGroup | None = None  # From Kubernetes 1.36 on.
@@ -176,6 +179,7 @@ class ExtendedClaimStatus(Wire, frozen=True):
 
 class PodStatus(Wire, frozen=True):
     phase: str = "Pending"
+    start_time: str | None = None
     nominated_node_name: str = ""
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()

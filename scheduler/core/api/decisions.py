@@ -9,11 +9,16 @@ from scheduler.core.api.objects.storage import Claim, Volume
 
 
 class Bind(Struct, frozen=True):
-    """Bind the pod, and once that has succeeded give it a `Scheduled` event."""
+    """Bind the pod, and once that has succeeded give it a `Scheduled` event.
+
+    A `runtime_limit` is first written as its `activeDeadlineSeconds`, unless it has a lower one by
+    then. The pod is never bound without it.
+    """
 
     pod: Pod
     node: str
     admission: Admission
+    runtime_limit: int = 0
 
 
 class Admit(Struct, frozen=True):
@@ -21,12 +26,13 @@ class Admit(Struct, frozen=True):
 
     The same patch narrows the pod's required node affinity. If the pod has none, `narrowing`
     becomes its terms. Otherwise there is at most one term, whose requirements are added to each
-    of its own.
+    of its own. It also writes a `runtime_limit`, as for `Bind`.
     """
 
     pod: Pod
     admission: Admission
     narrowing: tuple[NodeTerm, ...] = ()
+    runtime_limit: int = 0
 
 
 class BindVolumes(Struct, frozen=True):

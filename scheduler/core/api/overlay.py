@@ -1,10 +1,11 @@
-"""Grants and pauses. They are kept apart from the configuration, so no revision changes them.
+"""Grants, pauses and maintenance windows. No revision of the configuration changes them.
 
-Each names its queue by path, and takes effect whenever a queue with that path exists.
+A grant or a pause names its queue by path, and takes effect whenever a queue with that path exists.
 """
 
 from msgspec import Struct
 
+from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.resources import Resources
 
 
@@ -24,13 +25,26 @@ class Pause(Struct, frozen=True):
     reason: str
 
 
+class MaintenanceWindow(Struct, frozen=True):
+    """No pod may start on the selected nodes if it could still be there between these times."""
+
+    selector: Selector
+    since: float
+    until: float
+    reason: str
+    lead: float  # For this many seconds before it, the nodes take no pod without a run-time limit.
+
+
 class Overlay(Struct, frozen=True):
     grants: tuple[Grant, ...] = ()
     pauses: tuple[Pause, ...] = ()
+    windows: tuple[MaintenanceWindow, ...] = ()
 
     def at(self, now: float) -> "Overlay":
-        """Without the grants that have ended."""
-        return Overlay(tuple(grant for grant in self.grants if now < grant.until), self.pauses)
+        """Without the grants and windows that have ended."""
+        grants = tuple(grant for grant in self.grants if now < grant.until)
+        windows = tuple(window for window in self.windows if now < window.until)
+        return Overlay(grants, self.pauses, windows)
 
 
 NO_OVERLAY = Overlay()

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 T = TypeVar("T", covariant=True)
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3}
+_SECONDS |= {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _TERM = re.compile(rf"(\d{{1,19}}(?:\.\d*)?|\.\d+)({'|'.join(_SECONDS)})", re.ASCII)
 _DURATION = re.compile(rf"\+?(?:0|(?:{_TERM.pattern}){{1,8}})", re.ASCII)
 _MAX_DURATION = 2**63 / 1e9  # The maximum of Go's time.Duration, about 292 years.
+MAX_RUNTIME_LIMIT = 2**31 - 1  # The largest `activeDeadlineSeconds` that the API server accepts.
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ def _sort_policy(text: str) -> str:
     return "fair" if text == "fair" else "fifo"
 
 
-def _duration(text: str) -> float:
-    """Seconds, from Go's syntax: `90s`, `1h30m`, `500ms`."""
+def parse_duration(text: str) -> float:
+    """Seconds, from Go's syntax with `d` for days: `90s`, `1h30m`, `500ms`, `7d`."""
     if _DURATION.fullmatch(text):
         seconds = sum(float(number) * _SECONDS[unit] for number, unit in _TERM.findall(text))
         if seconds < _MAX_DURATION:
@@ -65,9 +67,16 @@ def _duration(text: str) -> float:
 
 
 def _positive_duration(text: str) -> float:
-    if not (seconds := _duration(text)):
+    if not (seconds := parse_duration(text)):
         raise ValueError("a duration above zero, such as 1s")
     return seconds
+
+
+def _runtime_limit(text: str) -> int:
+    seconds = parse_duration(text)
+    if not seconds.is_integer() or seconds > MAX_RUNTIME_LIMIT:
+        raise ValueError("a duration in whole seconds and under 68 years, such as 12h or 7d")
+    return int(seconds)
 
 
 def _fraction(text: str) -> float:
@@ -115,7 +124,10 @@ PREEMPTION_DELAY = Property(
     "preemption.delay", "30s", _positive_duration, "How long a pod waits before it may preempt."
 )
 MIN_RUNTIME = Property(
-    "preemption.minruntime", "0s", _duration, "Pods that have run for less than this are spared."
+    "preemption.minruntime",
+    "0s",
+    parse_duration,
+    "Pods that have run for less than this are spared.",
 )
 WITHIN_QUEUE = _choice(
     "preemption.withinqueue",
@@ -126,17 +138,20 @@ WITHIN_QUEUE = _choice(
 QUOTA_PREEMPTION_DELAY = Property(
     "quota.preemption.delay",
     "0s",
-    _duration,
+    parse_duration,
     "How long the queue may stay above its max before pods are evicted. Zero is never.",
 )
 RESERVATION_DELAY = Property(
-    "reservation.delay", "30s", _duration, "How long a pod waits before room is set aside for it."
+    "reservation.delay",
+    "30s",
+    parse_duration,
+    "How long a pod waits before room is set aside for it.",
 )
 
 GANG_RECOVERY_TIMEOUT = Property(
     "gang.recovery.timeout",
     "15m",
-    _duration,
+    parse_duration,
     "How long a gang may stay broken before its other members are evicted. Zero is never.",
 )
 DRIVERS_SHARE = Property(
@@ -144,6 +159,18 @@ DRIVERS_SHARE = Property(
     "0.5",
     _fraction,
     "The part of this queue's resources that Spark drivers with no running executor may hold.",
+)
+RUNTIME_DEFAULT = Property(
+    "runtime.default",
+    "0s",
+    _runtime_limit,
+    "The run-time limit that is written onto a pod that has none. With zero, runtime.max is.",
+)
+RUNTIME_MAX = Property(
+    "runtime.max",
+    "0s",
+    _runtime_limit,
+    "The longest run-time limit that a pod may ask for. Zero allows any.",
 )
 
 PROPERTIES: Mapping[str, Property[object]] = {
@@ -161,10 +188,20 @@ PROPERTIES: Mapping[str, Property[object]] = {
         RESERVATION_DELAY,
         GANG_RECOVERY_TIMEOUT,
         DRIVERS_SHARE,
+        RUNTIME_DEFAULT,
+        RUNTIME_MAX,
     )
 }
-# A bad value of one of these is refused, because its default could evict or hold pods.
-PROTECTIONS = (PREEMPTION_POLICY, MIN_RUNTIME, GANG_RECOVERY_TIMEOUT, DRIVERS_SHARE)
+# A bad value of one of these is refused, because its default could evict or hold pods, or let them
+# run for ever.
+PROTECTIONS = (
+    PREEMPTION_POLICY,
+    MIN_RUNTIME,
+    GANG_RECOVERY_TIMEOUT,
+    DRIVERS_SHARE,
+    RUNTIME_DEFAULT,
+    RUNTIME_MAX,
+)
 # YuniKorn backs off from pods that keep failing. Here a blocked pod costs nothing until a cluster
 # event requeues it, so these properties are accepted and ignored.
 WITHOUT_EFFECT = ("application.unschedasks.backoff", "application.unschedasks.backoff.delay")
@@ -186,9 +223,12 @@ class Policy(Struct, frozen=True):
     preempt_within_queue: bool
     gang_recovery_timeout: float  # Zero is never.
     drivers_share: float
+    default_runtime: int  # Zero is none. It is never above `max_runtime`.
+    max_runtime: int  # Zero is none.
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> Self:
+        runtimes = RUNTIME_DEFAULT.value(properties), RUNTIME_MAX.value(properties)
         return cls(
             fair=SORT_POLICY.value(properties) == "fair",
             by_priority=SORT_PRIORITY.value(properties) == "enabled",
@@ -203,6 +243,8 @@ class Policy(Struct, frozen=True):
             preempt_within_queue=WITHIN_QUEUE.value(properties) == "priority",
             gang_recovery_timeout=GANG_RECOVERY_TIMEOUT.value(properties),
             drivers_share=DRIVERS_SHARE.value(properties),
+            default_runtime=min(filter(None, runtimes), default=0),
+            max_runtime=RUNTIME_MAX.value(properties),
         )
 
 

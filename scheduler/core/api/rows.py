@@ -34,6 +34,7 @@ class CauseKind(StrEnum):
 
 PAUSED = "paused"  # The `subject` of the cause of a pod in a paused queue.
 DRIVERS_CAUSE = "drivers' share"  # The same for a driver that `application.drivers.share` holds.
+MAINTENANCE = "maintenance"  # The same for a pod that only a maintenance window holds.
 
 
 class Cause(Struct, frozen=True):
@@ -67,6 +68,7 @@ class TaskRow(Struct, frozen=True, gc=False):
     unmetered_devices: bool = False
     workload: Workload | None = None
     job: str = ""  # The Job that controls it, which may belong to a larger workload.
+    runtime_limit: int = 0  # Its own, or the one that its queue gives it. Zero is none.
 
 
 class QueueRow(Struct, frozen=True):
@@ -170,6 +172,7 @@ class ReservationRow(Struct, frozen=True):
     requests: Resources
     nodes: tuple[str, ...]  # Empty while only quota is set aside.
     workload: Workload | None = None
+    latest_start: float | None = None  # None unless the pods in its way have run-time limits.
 
 
 class EvictionRule(StrEnum):

@@ -38,7 +38,8 @@ def admit(state: State, task: Task, allocation: Allocation) -> None:
         note_open_flavors(state, task, allocation.closed_flavors)
         updates.charge(state, task)
         state.pods.set_state(task, TaskState.ADMITTED)
-        state.decisions.add(Admit(pod, task.admission(), allocation.narrowing))
+        limit = task.given_runtime_limit
+        state.decisions.add(Admit(pod, task.admission(), allocation.narrowing, limit))
         if is_unmetered(state, pod):
             state.decisions.add(RecordEvent(pod, "UnmeteredDevices", _UNMETERED))
     if node:

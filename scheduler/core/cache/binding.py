@@ -16,6 +16,7 @@ _MAX_REFUSALS_WITH_RESERVATION = 3
 def assume(state: State, task: Task, allocation: Allocation) -> None:
     """Charge a task before any write is sent."""
     pod, node, cost = task.pod, allocation.node, allocation.cost
+    task.given_runtime_limit = 0 if pod.runtime_limit else task.runtime_limit
     if task.gated or task.gate_mode:
         admitted_pods.admit(state, task, allocation)
         return
@@ -103,7 +104,7 @@ def _requeue(state: State, task: Task) -> None:
 
 
 def _bind(state: State, task: Task) -> None:
-    state.decisions.add(Bind(task.pod, task.node, task.admission()))
+    state.decisions.add(Bind(task.pod, task.node, task.admission(), task.given_runtime_limit))
 
 
 def _check_pre_bind(state: State, task: Task) -> None:

@@ -1,31 +1,20 @@
 """Runs the real cycle on a copy of the live state, as if every write succeeded at once."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from scheduler.core.api.config import Config
-from scheduler.core.api.decisions import (
-    CreatePlaceholder,
-    Decision,
-    DeleteExtendedClaim,
-    Evict,
-    ReleaseClaim,
-)
-from scheduler.core.api.events import Configured, Event, Gone, Overlaid, Seen
-from scheduler.core.api.objects.devices import ResourceClaim
+from scheduler.core.api.events import Configured, Overlaid, Seen
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.preview import Preview
-from scheduler.core.api.rows import TaskState
-from scheduler.core.dry_run import claims
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
-from scheduler.core.dry_run.snapshot import Snapshot, as_started
 from scheduler.core.dry_run.warnings import warnings
+from scheduler.core.playback.playback import MakePlaceholder, Playback
+from scheduler.core.playback.snapshot import Snapshot
 from scheduler.core.state.task import Task
-
-MakePlaceholder = Callable[[CreatePlaceholder], Pod]
 
 # Seconds to allow for placeholders to be created, and for every waiting pod's message to settle.
 _SETTLING = 60.0
@@ -73,13 +62,12 @@ class _DryRun:
     """
 
     def __init__(self, snapshot: Snapshot, make_placeholder: MakePlaceholder) -> None:
-        self._make_placeholder = make_placeholder
-        self._core = snapshot.restore()
-        self._began = self._now = snapshot.now
-        self.state = self._core.state
+        self._playback = Playback(snapshot.restore(), make_placeholder, reports_waits=True)
+        self._began = snapshot.now
+        self.state = self._playback.core.state
         overlay = self.state.queues.overlay
         lasting = tuple(replace(grant, until=math.inf) for grant in overlay.grants)
-        self._handle([Overlaid(replace(overlay, grants=lasting))])
+        self._playback.handle([Overlaid(replace(overlay, grants=lasting))])
         self.state.journal.clear()
         # Reservations change with time, so they count as activity.
         self.has_changed = bool(self.state.reservations)
@@ -93,18 +81,20 @@ class _DryRun:
         return min(self._longest_delay(), _MAX_SECONDS) + _SETTLING
 
     def configure(self, config: Config) -> None:
-        self._began, self._outcomes = self._now, Outcomes()
-        self._handle([Configured(config, self.state.queues.overlay)])
+        self._began, self._outcomes = self._playback.now, Outcomes()
+        self._playback.handle([Configured(config, self.state.queues.overlay)])
 
     def run_for(self, seconds: float) -> Outcomes:
         self._suspend_gang_timeouts()
-        end, step = self._now + seconds, _FIRST_STEP
+        playback = self._playback
+        end, step = playback.now + seconds, _FIRST_STEP
         while True:
             self._settle()
-            if self._now >= end:
+            if playback.now >= end:
                 break
-            post_filter = max(self._core.next_post_filter, self._now + _LEAST_STEP)
-            self._now, step = min(end, post_filter, self._now + step), min(2 * step, _MAX_SECONDS)
+            post_filter = max(playback.core.next_post_filter, playback.now + _LEAST_STEP)
+            playback.advance_to(min(end, post_filter, playback.now + step))
+            step = min(2 * step, _MAX_SECONDS)
         self._outcomes.waiting = {
             uid: task.wait
             for uid, task in self.state.pods.tasks.items()
@@ -115,8 +105,8 @@ class _DryRun:
     def submit_sample(self, sample: Sequence[Pod | Job]) -> list[Task]:
         """Submit a sample pod, or a Job and its pods, and return the tasks once all has settled."""
         pods = [self._as_submitted(each) for each in sample if isinstance(each, Pod)]
-        self._handle(Seen(each) for each in sample if isinstance(each, Job))
-        self._handle(map(Seen, pods))
+        self._playback.handle(Seen(each) for each in sample if isinstance(each, Job))
+        self._playback.handle(map(Seen, pods))
         tasks = [self.state.pods.tasks[pod.uid] for pod in pods]
         self.run_for(self.seconds_to_simulate)
         return tasks
@@ -125,10 +115,7 @@ class _DryRun:
         """A sample names this scheduler unless it has our gate."""
         if QUOTA_GATE not in pod.gates:
             pod = replace(pod, scheduler_name=self.state.options.scheduler_names[0])
-        return replace(pod, created=self._now, demand_of="")
-
-    def _handle(self, events: Iterable[Event]) -> None:
-        self._core.handle(events, self._now)
+        return replace(pod, created=self._playback.now, demand_of="")
 
     def _suspend_gang_timeouts(self) -> None:
         for gang in (
@@ -136,8 +123,8 @@ class _DryRun:
         ):
             gang.declared = replace(gang.declared, timeout=_NEVER)
             gang.spec = replace(gang.spec, timeout=_NEVER)
-            if gang.deadline and self._now < gang.deadline:
-                gang.deadline = self._now + _NEVER
+            if gang.deadline and self._playback.now < gang.deadline:
+                gang.deadline = self._playback.now + _NEVER
 
     def _longest_delay(self) -> float:
         config = self.state.queues.config
@@ -151,42 +138,11 @@ class _DryRun:
         )
 
     def _settle(self) -> None:
-        while True:
-            events = self._apply_decisions(self._core.cycle(self._now))
-            self.has_changed |= bool(events or self.state.journal.reservations)
-            self.state.journal.clear()
-            if not events and not self._core.busy:
-                return
-            self._handle(events)
-
-    def _apply_decisions(self, decisions: list[Decision]) -> list[Event]:
-        state = self.state
-        changed_claims = *claims.as_decided(state).values(), *claims.as_cleared(state)
-        events: list[Event] = list(map(Seen, changed_claims))
-        for decision in decisions:
-            if isinstance(decision, CreatePlaceholder):
-                events.append(Seen(self._make_placeholder(decision)))
-            elif isinstance(decision, Evict):
-                self._evict(state.pods.tasks[decision.pod.uid], decision.message)
-            elif isinstance(decision, ReleaseClaim | DeleteExtendedClaim):
-                self._handle(claims.after_write(decision, self._claim))
-        for task in state.journal.tasks.values():
-            is_admitted = task.state is TaskState.ADMITTED and (task.gated or task.node)
-            if task.state is TaskState.ASSUMED or is_admitted:
-                events.append(Seen(as_started(task, self._now)))
-                if task.pod.uid in self._real and (task.node or task.gate_mode):
-                    self._outcomes.started[task.pod.uid] = self._now - self._began, task
-        return events + [Gone(Pod, task.pod.uid) for task in state.pods.leaving]
-
-    def _claim(self, key: str) -> ResourceClaim | None:
-        return self.state.node_cache.devices.claims.get(key).seen
-
-    def _evict(self, victim: Task, why: str) -> None:
-        if victim.pod.uid in self._real:
-            self._outcomes.evicted[victim.pod.uid] = (
-                self._now - self._began,
-                outcome_of(victim, why),
-            )
-        for budget in list(self.state.budgets.selecting(victim.pod)):
-            if budget.protects(victim.pod):
-                self._handle([Seen(replace(budget, allowed=budget.allowed - 1))])
+        changes, elapsed = self._playback.settle(), self._playback.now - self._began
+        self.has_changed |= changes.any
+        for task in changes.started:
+            if task.pod.uid in self._real:
+                self._outcomes.started[task.pod.uid] = elapsed, task
+        for victim, why in changes.evicted:
+            if victim.pod.uid in self._real:
+                self._outcomes.evicted[victim.pod.uid] = elapsed, outcome_of(victim, why)

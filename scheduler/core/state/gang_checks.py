@@ -1,5 +1,7 @@
 """When the cycle must next check each gang's members and placeholders."""
 
+import math
+
 from scheduler.core.state.journal import Journal
 from scheduler.core.state.task import Gang
 
@@ -13,6 +15,10 @@ class GangChecks:
 
     def __len__(self) -> int:
         return len(self._due_at) + len(self.may_be_broken)
+
+    @property
+    def next_due(self) -> float:
+        return min(self._due_at.values(), default=math.inf)
 
     def note_change(self, gang: Gang | None) -> None:
         """A pod has changed. If it has a gang, check that in the next cycle."""

@@ -13,6 +13,7 @@ set aside and belongs to no class.
 """
 
 import heapq
+import math
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import count
 
@@ -65,6 +66,10 @@ class SchedulingQueue:
     def version(self) -> int:
         """Increases with every change that could affect the blocked classes."""
         return self._version
+
+    @property
+    def next_backoff_ends(self) -> float:
+        return self._backoff[0][0] if self._backoff else math.inf
 
     def class_of(self, task: Task) -> EquivalenceClass | None:
         """None if the task has started, or is set aside."""

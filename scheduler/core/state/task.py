@@ -58,6 +58,7 @@ class Task:
     provisional: Resources | None = None
     guarantee_offset: Resources | None = None
     first_requests: Resources | None = None
+    given_runtime_limit: int = 0  # What was written onto it as it started, if it had no limit.
     eviction: EvictionRow | None = None  # Requested, but not yet seen in the cluster.
     removal_requested: bool = False  # We have asked the cluster to evict, delete or fail it.
     no_eviction_before: float = 0.0
@@ -109,6 +110,16 @@ class Task:
     def held(self) -> Resources:
         """What it counts for against guarantees. An admitted pod with no node has got nothing."""
         return total([self.cost, self.guarantee_offset]) if self.guarantee_offset else self.cost
+
+    @property
+    def runtime_limit(self) -> int:
+        """The seconds for which it may run, or will once its queue has given it a limit, or 0."""
+        pod, app = self.pod, self.placed_in
+        if pod.runtime_limit or self.charged:
+            return pod.runtime_limit or self.given_runtime_limit
+        return (
+            app.queue.policy.default_runtime if app and not (pod.daemon or pod.placeholder) else 0
+        )
 
     @property
     def bound_node(self) -> str:

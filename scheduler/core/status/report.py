@@ -87,6 +87,7 @@ def _task(state: State, task: Task) -> TaskRow:
         unmetered_devices=is_unmetered(state, pod),
         workload=task.workload,
         job=pod.controller.name if pod.controller and pod.controller.is_job else "",
+        runtime_limit=task.runtime_limit,
     )
 
 

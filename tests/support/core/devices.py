@@ -22,7 +22,7 @@ from scheduler.core.api.objects.devices import (
     ResourceSlice,
 )
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement
-from scheduler.core.dry_run.claims import after_write, without_consumer
+from scheduler.core.playback.claims import after_write, without_consumer
 from tests.support.core.world import World, node, pod
 
 DRIVER = "gpu.example.com"

@@ -278,10 +278,12 @@ class World:
 
     def carry_out(self, decision):
         match decision:
-            case Bind(bound, where, admission):
+            case Bind(bound, where, admission, limit):
+                self._give_runtime_limit(bound, limit)
                 started = {"running": True, "ready": True, "bound_at": self.now, "condition": None}
                 self._change(bound, node=where, admission=admission, **started)
-            case Admit(admitted, admission, narrowing):
+            case Admit(admitted, admission, narrowing, limit):
+                self._give_runtime_limit(admitted, limit)
                 constraints = _narrowed(admitted.constraints, narrowing)
                 self._change(admitted, gates=(), admission=admission, constraints=constraints)
             case SetCondition(told, reason, message):
@@ -297,6 +299,10 @@ class World:
                 self._put(Pod(name, owner.namespace, name, owner.requests, **fields))
             case Nominate(nominee, where):
                 self._change(nominee, nominated_node=where)
+
+    def _give_runtime_limit(self, known, limit):
+        if limit:
+            self._change(known, runtime_limit=limit)
 
     def _placeholder(self, order):
         return Pod(

@@ -13,6 +13,7 @@ from scheduler.core.api.resources import Resources
 
 QUOTA_GATE = "berthline/quota"
 ANONYMOUS = "nobody"
+DEFAULT_GRACE_PERIOD = 30
 
 
 class Submission(Struct, frozen=True):
@@ -139,6 +140,10 @@ class Pod(Struct, frozen=True, gc=False):
     demand_of: str = ""  # For a demand placeholder, the UID of the gated pod that it stands for.
     pull_secrets: tuple[str, ...] = ()
 
+    runtime_limit: int = 0  # Its `activeDeadlineSeconds`, or zero if it has none.
+    grace_period: int = DEFAULT_GRACE_PERIOD  # In seconds.
+
+    started_at: float = 0.0  # Its `status.startTime`, from which its run-time limit counts.
     bound_at: float = 0.0  # When `PodScheduled` turned true, if known.
     running: bool = False  # Past the phase `Pending`.
     ready: bool = False

@@ -12,7 +12,7 @@ from scheduler.core.api.objects.cluster import DisruptionBudget
 from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.preview import NAMED_PER_QUEUE, Tally
 from scheduler.core.dry_run.run import dry_run
-from scheduler.core.dry_run.snapshot import Snapshot
+from scheduler.core.playback.snapshot import Snapshot
 from tests.support.core.gpus import H100, MODELS, gpu_node
 from tests.support.core.machine import Machine
 from tests.support.core.world import (

@@ -374,7 +374,7 @@ def test_after_any_history_those_left_waiting_are_those_that_a_real_cycle_starts
 
     state = world.core.state
     state.scheduling_queue.activate_all()
-    Cycle(state).run()
+    Cycle(state).decide()
     started = {each.pod.name for each in state.decisions.take() if isinstance(each, Bind)}
 
     assert set(world.left_waiting()) == started

@@ -10,8 +10,8 @@ from scheduler.core.api.events import Configured, Refused, Seen, Write
 from scheduler.core.api.explanation import Why
 from scheduler.core.api.options import Options
 from scheduler.core.dry_run.run import dry_run
-from scheduler.core.dry_run.snapshot import Snapshot
 from scheduler.core.explain import explain
+from scheduler.core.playback.snapshot import Snapshot
 from scheduler.core.shadow import Shadow
 from tests.support.core.devices import (
     ATTRIBUTES,

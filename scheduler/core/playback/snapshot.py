@@ -13,7 +13,7 @@ from scheduler.core.api.options import Options
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import GangState, ReservationKind, TaskState
 from scheduler.core.cache import queueing, updates
-from scheduler.core.dry_run import claims
+from scheduler.core.playback import claims
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state.queue import Lifecycle
 from scheduler.core.state.quota import LimitKey
@@ -122,7 +122,14 @@ class Snapshot:
 
 def as_started(task: Task, since: float) -> Pod:
     """The pod as the cluster will show it once our bind or patch has landed."""
-    return replace(task.pod, node=task.node, gates=(), admission=task.admission(), bound_at=since)
+    return replace(
+        task.pod,
+        node=task.node,
+        gates=(),
+        admission=task.admission(),
+        runtime_limit=task.runtime_limit,
+        bound_at=since,
+    )
 
 
 def _as_decided(task: Task) -> Pod:

@@ -1,0 +1,1 @@
+"""Runs a core of its own on a virtual clock, with no cluster behind it."""
