@@ -36,14 +36,14 @@ def text(label: str, hint: str = "", **options: Any) -> CharFilter:
 
 
 def containing(label: str, field: str = "name") -> CharFilter:
-    return text(label, "Any part of the name", field_name=field, lookup_expr="icontains")
+    return text(label, "Part of a name", field_name=field, lookup_expr="icontains")
 
 
 def containing_any(label: str, *fields: str) -> CharFilter:
     def narrow(rows: Rows, _: str, part: str) -> Rows:
         return rows.filter(Q(*((f"{field}__icontains", part) for field in fields), _connector=Q.OR))
 
-    return text(label, "Any part of the name", method=narrow)
+    return text(label, "Part of a name", method=narrow)
 
 
 def queue_filter(field: str) -> CharFilter:
@@ -178,10 +178,10 @@ def _offering(nodes: NodeQuerySet, _: str, resource: str) -> Rows:
 
 class NodeFilters(FilterSet):
     name = containing("Node")
-    label = text("Label", "key, or key=value", method=_labelled)
+    label = text("Label", "key[=value]", method=_labelled)
     offers = text("Offers", "nvidia.com/gpu", method=_offering)
     flavor = text("Flavor")
-    domain = text("Domain", "zone, or zone/rack", method=within_domain)
+    domain = text("Domain", "zone[/rack]", method=within_domain)
     gpus = choice_filter(
         "GPUs",
         "Any",

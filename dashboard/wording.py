@@ -143,7 +143,7 @@ def gang(application: Application) -> str:
                 f"; {succeeded} succeeded" if succeeded else ""
             )
         case GangState.BROKEN:
-            return f"Under its size of {size}"
+            return f"Fewer than {size} members are running"
         case GangState.DISSOLVED:
             return "Timed out; members are placed one by one"
         case GangState.FAILED:
@@ -156,9 +156,12 @@ def recovery(application: Application) -> str:
         return "No time is set for evicting its other members."
     when = f"{date_format(deadline, 'j M Y, H:i:s')} UTC"
     if (left := deadline - timezone.now()) > timedelta():
-        return f"Unless it is mended, the rest will be evicted in {duration(left)}, at {when}."
+        return (
+            "Unless the gang recovers, its other members will be evicted "
+            f"in {duration(left)}, at {when}."
+        )
     return (
-        f"The rest have been due for eviction since {when}. "
+        f"Its other members have been due for eviction since {when}. "
         "A disruption budget or the queue's preemption policy can prevent that."
     )
 

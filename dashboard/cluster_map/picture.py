@@ -117,7 +117,7 @@ def draw(groups: Sequence[Group], legend: Legend, highlight: Highlight | None) -
             group.title,
             group.url,
             _flavors_of(group) if has_several_flavors else "",
-            f"{sum(node.is_free for node in group.nodes):,} of {len(group.nodes):,} free",
+            f"{sum(node.is_free for node in group.nodes):,}/{len(group.nodes):,} nodes free",
             [encode(node) for node in sorted(group.nodes, key=lambda node: _natural(node.name))],
         )
         for group in groups

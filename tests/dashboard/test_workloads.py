@@ -28,7 +28,7 @@ def test_a_workloads_page_has_its_pods_waits_gang_and_evictions_both_ways(visit)
     assert page.texts("#summary b") == ["Waiting", "1", "1", "1"]
     assert sorted(page.names("pods")) == ["train-0", "train-1", "train-2"]
     assert "train-2 Skipped queue root.a is full" in page.text("#waits")
-    assert "the rest will be evicted in 12 min" in page.text("#gangs .notice.bad")
+    assert "its other members will be evicted in 12 min" in page.text("#gangs .notice.bad")
     assert (page.names("evicted")[0], page.names("displaced")[0]) == ("train-9", "old-0")
 
 
