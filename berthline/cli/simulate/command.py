@@ -29,5 +29,5 @@ def simulate(trace: Path, nodes: Path, queues: Path, starts: Path | None) -> Non
     jobs = read_trace(trace.read_bytes(), {name for node in cluster for name in node.allocatable})
     outcomes = Replay(jobs, cluster, read(queues.read_bytes()).config, Options()).run()
     if starts:
-        starts.write_bytes(starts_csv(outcomes))
+        starts.write_text(starts_csv(outcomes), "utf-8", newline="")
     print_json(msgspec.to_builtins(summarize(outcomes, cluster)))

@@ -6,7 +6,7 @@ from api.rest.spreadsheets import to_csv
 from scheduler.core.replay.trace import Outcome
 
 
-def starts_csv(outcomes: Sequence[Outcome]) -> bytes:
+def starts_csv(outcomes: Sequence[Outcome]) -> str:
     return to_csv(_start_rows(outcomes))
 
 

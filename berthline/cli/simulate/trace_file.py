@@ -137,7 +137,9 @@ class _Row:
         if not (text := self._cells.get(column)):
             return default
         if not (_NUMBER.fullmatch(text) and least <= Decimal(text) <= most) or Decimal(text) % 1:
-            raise self.error(column, f"{quoted(text)} is not a whole number from {least} to {most}.")
+            raise self.error(
+                column, f"{quoted(text)} is not a whole number from {least} to {most}."
+            )
         return int(Decimal(text))
 
     def _requests(self) -> Iterator[tuple[str, int]]:
