@@ -15,7 +15,8 @@ def follow_changes(state: State) -> None:
     """Call this after a batch of events, and after starting pods."""
     devices, scheduling_queue = state.node_cache.devices, state.scheduling_queue
     while changes := devices.store.take_changes():
-        for task in _tasks_to_update(state, changes):
+        tasks = _tasks_to_update(state, changes)
+        for task in tasks:
             _update(state, task)
         for key in changes.claims:
             devices.note_if_clearing(key, state.now)
@@ -28,7 +29,9 @@ def follow_changes(state: State) -> None:
         for node in changes.nodes:
             state.expected_binds.note_change(node)
         state.journal.nodes.update(changes.nodes)
-        state.pre_binds.note_change()
+        # Hundreds of pods of a backlog wait for writes to their own claims, which no other claim
+        # affects. But while a pod waits for its volumes, any claim may be given its devices.
+        state.pre_binds.note_change_for([*tasks, *state.pre_binds.slow])
 
 
 def _tasks_to_update(state: State, changes: Changes) -> list[Task]:

@@ -32,4 +32,4 @@ class ReservePlugin(Protocol):
         """Forget those of the pod's choices that the cluster has not confirmed."""
 
     def pre_bind(self, pod: Pod, node: str) -> PreBindStatus:
-        """Whether the writes have taken effect. It is asked again whenever an object changes."""
+        """Whether the writes have taken effect. It is asked again when that may have changed."""

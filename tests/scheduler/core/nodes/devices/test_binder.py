@@ -5,12 +5,14 @@ from msgspec.structs import replace
 
 from scheduler.core.api.decisions import Bind, DeleteExtendedClaim, ReleaseClaim, ReserveClaims
 from scheduler.core.api.events import Gone, Refused, Seen, Write
-from scheduler.core.api.objects.constraints import Constraints
+from scheduler.core.api.objects.constraints import ClaimUse, Constraints
 from scheduler.core.api.objects.devices import (
     CLASS_RESOURCE_PREFIX,
     DeviceClaimUse,
 )
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.objects.storage import Claim, StorageClass
+from scheduler.core.nodes.devices.binder import ClaimBinder
 from tests.support.core.devices import (
     DRIVER,
     GPU,
@@ -48,6 +50,20 @@ def test_the_binding_waits_until_the_claim_is_seen_reserved():
     assert (world.states(), world.names(Bind)) == (["assumed", "unschedulable"], [])
     let_through(world)
     assert (world.placed(), world.claim("p0").is_reserved_for("p0")) == ({"p0": "n1"}, True)
+
+
+def test_a_write_to_one_claim_does_not_check_the_pods_that_wait_for_others(monkeypatch):
+    world = cluster(*machine("n1", 8), *claiming("p", 8), withheld=ReserveClaims)
+    checked, pre_bind = set(), ClaimBinder.pre_bind
+
+    def recording(binder, pod, node):
+        checked.add(pod.name)
+        return pre_bind(binder, pod, node)
+
+    monkeypatch.setattr(ClaimBinder, "pre_bind", recording)
+    world.carry_out(world.held_back.pop(0))
+    world.settle()
+    assert (world.placed(), checked) == ({"p0": "n1"}, {"p0"})
 
 
 def test_a_device_is_free_when_its_claim_is_cleared_and_not_before():
@@ -133,6 +149,15 @@ def test_a_device_that_another_scheduler_took_first_is_given_up():
     assert "is also allocated to another claim" in world.task("p0").message
     world.wait(2)
     assert (world.placed(), world.held("p0")) == ({"p0": "n1"}, ["n1/d1"])
+
+
+def test_a_pod_that_waits_for_its_volume_gives_up_a_contested_device_at_once():
+    storage = StorageClass("cloud", "disk", True), Claim("default", "v", "v", storage_class="cloud")
+    user = using("p", constraints=Constraints(claims=(ClaimUse("v"),)))
+    world = cluster(*machine("n1", 1), *storage, claim("p"), user)
+    assert (world.states(), world.held("p")) == (["assumed"], ["n1/d0"])
+    world.add(allocated("theirs", "n1", "their pod"))
+    assert (world.names(Bind), world.held("p")) == ([], [])
 
 
 def test_a_new_leader_binds_a_pod_whose_claim_is_written():
