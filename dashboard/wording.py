@@ -130,6 +130,12 @@ def duration(span: timedelta) -> str:
     return f"{minutes} min" if minutes else f"{seconds} s"
 
 
+def seconds(count: int) -> str:
+    """A length of time that somebody has set, so nothing is rounded off."""
+    parts = {"d": count // 86400, "h": count // 3600 % 24, "min": count // 60 % 60, "s": count % 60}
+    return " ".join(f"{number} {unit}" for unit, number in parts.items() if number) or "0 s"
+
+
 def gang(application: Application) -> str:
     size = application.gang_size
     match GangState(application.gang_state):

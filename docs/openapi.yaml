@@ -7584,9 +7584,17 @@ components:
           allOf:
           - $ref: '#/components/schemas/Workload'
           nullable: true
+        latest_start:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When the run-time limits of the pods in its way end, if they
+            have any.
       required:
       - application
       - kind
+      - latest_start
       - members
       - name
       - namespace
@@ -8085,6 +8093,19 @@ components:
           allOf:
           - $ref: '#/components/schemas/Workload'
           nullable: true
+        runtime_limit:
+          type: integer
+          readOnly: true
+          nullable: true
+          description: 'In seconds: its `activeDeadlineSeconds`, or what its queue
+            gives it.'
+        runtime_deadline:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When its run-time limit ends. Null unless it is bound and has
+            one.
       required:
       - application
       - cause
@@ -8099,6 +8120,8 @@ components:
       - priority
       - queue
       - requests
+      - runtime_deadline
+      - runtime_limit
       - since
       - state
       - uid

@@ -87,6 +87,7 @@ class TaskSerializer(ReadOnlySerializer[models.Task]):
             *("uid", "namespace", "name", "queue", "application", "user", "group"),
             *("state", "since", "created", "node", "priority", "requests", "message", "cause"),
             *("placeholder", "gate_mode", "unmetered_devices", "workload"),
+            *("runtime_limit", "runtime_deadline"),
         )
 
 
@@ -233,7 +234,7 @@ class ReservationSerializer(ReadOnlySerializer[models.Reservation]):
         model = models.Reservation
         fields = (
             *("uid", "namespace", "name", "application", "queue"),
-            *("kind", "since", "members", "requests", "nodes", "workload"),
+            *("kind", "since", "members", "requests", "nodes", "workload", "latest_start"),
         )
 
 

@@ -1,10 +1,11 @@
 """The filters and tags that the dashboard's pages are written with."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django import template
 from django.http import QueryDict
+from django.template.defaultfilters import date
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -32,6 +33,7 @@ register.filter("domain_path", wording.domain_path)
 register.filter("gang", wording.gang)
 register.filter("recovery", wording.recovery)
 register.filter("limit", wording.limit)
+register.filter("seconds", wording.seconds)
 register.filter("meaning", wording.meaning)
 register.filter("why", wording.why)
 register.filter("unmet_guarantee", attention.unmet_guarantee)
@@ -87,6 +89,17 @@ def age(moment: datetime, until: datetime | None = None) -> str:
         moment.isoformat(timespec="seconds"),
         f"{moment:%Y-%m-%d %H:%M:%S}",
         wording.duration((until or timezone.now()) - moment),
+    )
+
+
+@register.filter
+def deadline(moment: datetime) -> str:
+    left = moment - timezone.now()
+    return format_html(
+        '<time datetime="{}">{} UTC, {}</time>',
+        moment.isoformat(timespec="seconds"),
+        date(moment, "j M H:i:s"),
+        f"in {wording.duration(left)}" if left > timedelta() else f"{wording.duration(-left)} ago",
     )
 
 

@@ -139,6 +139,13 @@ class Task(LeaderWritten, OfWorkload):
     )
     # The Job that controls it, which may belong to a larger workload such as a CronJob.
     job = models.TextField(null=True, blank=True)  # noqa: DJ001
+    runtime_limit = models.BigIntegerField(
+        null=True, help_text="In seconds: its `activeDeadlineSeconds`, or what its queue gives it."
+    )
+    grace_period = models.BigIntegerField(null=True)  # In seconds. Null if it has no such limit.
+    runtime_deadline = models.DateTimeField(
+        null=True, help_text="When its run-time limit ends. Null unless it is bound and has one."
+    )
 
     objects = TaskQuerySet.as_manager()
 
@@ -280,6 +287,10 @@ class Reservation(LeaderWritten, OfWorkload):
     members = models.BigIntegerField(default=1)
     requests = models.JSONField(default=dict)
     nodes = models.JSONField(default=list)  # Empty while only quota is set aside.
+    latest_start = models.DateTimeField(
+        null=True,
+        help_text="When the run-time limits of the pods in its way end, if they have any.",
+    )
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

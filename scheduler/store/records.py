@@ -47,6 +47,9 @@ def task(row: rows.TaskRow, epoch: int) -> Record:
         "unmetered_devices": row.unmetered_devices,
         **_workload(row.workload),
         "job": name(row.job) if row.job else None,
+        "runtime_limit": row.runtime_limit or None,
+        "grace_period": row.grace_period,
+        "runtime_deadline": sql_time(row.runtime_deadline) if row.runtime_deadline else None,
         "epoch": epoch,
     }
 
@@ -172,6 +175,7 @@ def reservation(row: rows.ReservationRow) -> Record:
         "members": integer(row.members),
         "requests": row.requests,
         "nodes": row.nodes,
+        "latest_start": sql_time(row.latest_start) if row.latest_start else None,
         **_workload(row.workload),
     }
 

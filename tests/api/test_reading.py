@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from msgspec.structs import replace
 
 from api.models import Token
 from scheduler.core.api.objects.cluster import Taint
@@ -119,6 +120,22 @@ def test_a_tracker_shows_usage_against_limits_until_it_goes(viewer, lead):
     assert names(viewer.rows("usage/groups/")) == ["ml"]
     leading.write(trackers=dict.fromkeys(user))
     assert viewer.get(f"usage/users/{name}/").status_code == 404
+
+
+def test_run_time_limits_and_latest_starts(viewer, lead):
+    leading, limited = lead(), {"runtime_limit": 600, "grace_period": 30}
+    leading.write(tasks=tasks(task("limited", "assumed", **limited), task("free", "assumed")))
+    held = replace(rows.reservation("big")["big"], latest_start=rows.NOON + 630)
+    leading.write(
+        tasks=tasks(task("limited", runtime_deadline=rows.NOON + 600, **limited), task("free")),
+        reservations={"big": held} | rows.reservation("open"),
+    )
+
+    found = viewer.rows("tasks/")
+    assert names(found, "runtime_limit") == [600, None]
+    assert names(found, "runtime_deadline") == ["2023-11-15T12:10:00Z", None]
+    starts = {row["name"]: row["latest_start"] for row in viewer.rows("reservations/")}
+    assert starts == {"big": "2023-11-15T12:10:30Z", "open": None}
 
 
 def test_gangs_reservations_evictions_and_events(viewer, lead):

@@ -152,6 +152,21 @@ def test_a_gang_says_how_many_members_fit_and_what_is_reserved(visit):
         assert "8 members Starvation root.a 64 GPUs n1" in visit(url).text(), url
 
 
+def test_a_run_time_limit_and_a_latest_start_are_shown(visit):
+    ends = rows.ago(minutes=-90.5)
+    rows.pod("limited", runtime_limit=90_030, grace_period=60, runtime_deadline=ends)
+    rows.pod("free")
+    rows.reservation("known", latest_start=rows.ago(minutes=2))
+    rows.reservation("open")
+
+    facts = visit("/pods/uid-limited/").text(".facts")
+    assert "Run-time limit 1 d 1 h 30 s, then 1 min to stop" in facts
+    assert f"{ends:%H:%M:%S} UTC, in 1 h 30 min" in facts
+    assert "Run-time limit" not in visit("/pods/uid-free/").text()
+    assert "UTC, 2 min ago" in visit("/reservations/").text("#reservation-uid-known")
+    assert "Not known" in visit("/reservations/").text("#reservation-uid-open")
+
+
 def test_a_finished_application_keeps_its_page_while_its_pods_are_kept(visit):
     rows.pod("done", "finished", application="etl")
     page = visit(visit("/pods/uid-done/").link("etl"))

@@ -69,6 +69,9 @@ class TaskRow(Struct, frozen=True, gc=False):
     workload: Workload | None = None
     job: str = ""  # The Job that controls it, which may belong to a larger workload.
     runtime_limit: int = 0  # Its own, or the one that its queue gives it. Zero is none.
+    # The next two are set only if it has a run-time limit, so that other pods' rows change less.
+    grace_period: int | None = None
+    runtime_deadline: float | None = None  # When that limit ends, while it is bound.
 
 
 class QueueRow(Struct, frozen=True):

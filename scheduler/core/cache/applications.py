@@ -83,6 +83,7 @@ def leave(state: State, task: Task) -> None:
 def reconfigure(state: State, config: Config) -> None:
     """Apply a new configuration. Existing applications stay in their queues."""
     orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
+    runtimes = {queue: queue.policy.default_runtime for queue in orders}
     state.queues.configure(config)
     state.quota_tracker.limits_changed()
     if state.node_cache.configure(config):
@@ -95,6 +96,8 @@ def reconfigure(state: State, config: Config) -> None:
             app.charge_to(group)
             queueing.enqueue_application(state, app)
             state.journal.applications.add(app.key)
+            state.journal.tasks.update(app.tasks)
+        elif runtimes[app.queue] != app.queue.policy.default_runtime:
             state.journal.tasks.update(app.tasks)
     state.scheduling_queue.activate_all()
     state.scheduling_queue.bump_version()

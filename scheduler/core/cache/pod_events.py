@@ -34,6 +34,7 @@ _forecast_inputs = attrgetter(
 )
 # These decide whether a pod may be evicted, and until when a preemptor waits for it to go.
 _preemption_inputs = attrgetter("gates", "running", "ready", "gone_by")
+_runtime = attrgetter("runtime_limit", "started_at")
 
 
 def pod_seen(state: State, pod: Pod) -> None:
@@ -58,6 +59,8 @@ def pod_seen(state: State, pod: Pod) -> None:
         _add(state, pod)
     else:
         state.workloads.track(task, pod)
+        if pod.runtime_limit and _runtime(task.pod) != _runtime(pod):
+            state.journal.task_changed(task)
         update = _update_started if task.charged else _update_waiting
         update(state, task, *gang_sources.resolve(state, pod))
 

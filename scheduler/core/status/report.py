@@ -58,7 +58,7 @@ def _rows(changed: set[K], live: Mapping[K, V], row: Callable[[V], R]) -> dict[K
 
 def _task(state: State, task: Task) -> TaskRow:
     pod, app, wait = task.pod, task.placed_in, task.wait
-    gate_mode = task.gated or task.gate_mode
+    gate_mode, limit = task.gated or task.gate_mode, task.runtime_limit
     message = wait.message(pod) if wait else ""
     if task.state is TaskState.ADMITTED and not wait:
         message = waits.admitted(pod).detail
@@ -87,8 +87,16 @@ def _task(state: State, task: Task) -> TaskRow:
         unmetered_devices=is_unmetered(state, pod),
         workload=task.workload,
         job=pod.controller.name if pod.controller and pod.controller.is_job else "",
-        runtime_limit=task.runtime_limit,
+        runtime_limit=limit,
+        grace_period=pod.grace_period if limit else None,
+        runtime_deadline=_runtime_deadline(task) if limit else None,
     )
+
+
+def _runtime_deadline(task: Task) -> float | None:
+    if task.state is not TaskState.BOUND:
+        return None
+    return (task.pod.started_at or task.pod.bound_at or task.since) + task.runtime_limit
 
 
 def _queue(queue: Queue) -> QueueRow:
