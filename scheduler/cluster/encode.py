@@ -139,3 +139,9 @@ def _expressions(requirements: Iterable[Requirement]) -> list[Fields]:
         {"key": each.key, "operator": each.operator, "values": list(each.values)}
         for each in requirements
     ]
+
+
+def runtime_limit(pod: Pod, seconds: int) -> Fields:
+    """The part of a `spec` that gives a pod a run-time limit, unless it has one that is as low."""
+    is_needed = seconds and not 0 < pod.runtime_limit <= seconds
+    return {"activeDeadlineSeconds": seconds} if is_needed else {}

@@ -76,7 +76,8 @@ rules:
     resources: [resourceclaims] # Only claims for extended resources are created and deleted.
     verbs: [get, create, delete]
 
-  # Lift the gate berthline/quota, and evict a Job's pod without costing the Job a retry.
+  # Lift the gate berthline/quota, give a pod its queue's run-time limit, and evict a Job's pod
+  # without costing the Job a retry.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]

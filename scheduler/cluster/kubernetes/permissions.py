@@ -76,7 +76,10 @@ def to_schedule(lease: str, namespace: str) -> Iterator[Permission]:
     yield Permission("create", "", "pods/eviction", "preempt pods")
     yield Permission("patch", "", "pods/status", "tell pods why they wait")
     yield Permission("create", "events.k8s.io", "events", "tell pods why they wait")
-    purpose = "admit pods in gate mode, and evict a Job's pod without costing the Job a retry"
+    purpose = (
+        "admit pods in gate mode, start pods that get their queue's run-time limit, "
+        "and evict a Job's pod without costing the Job a retry"
+    )
     yield Permission("patch", "", "pods", purpose, optional=True)
     for verb, resource in (("create", "pods"), ("delete", "pods"), ("update", "pods/finalizers")):
         yield Permission(verb, "", resource, "keep placeholders", optional=True)

@@ -1,5 +1,6 @@
 """A pod's life on its node: binding, running, resizing, finishing and being deleted."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 
@@ -7,6 +8,8 @@ from scheduler.cluster.simulator.manifests import LIFETIME
 from scheduler.cluster.simulator.server import ApiServer, RefusalError, Stored
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.selectors import Labels
+
+_DEADLINE_EXCEEDED = "Pod was active on the node longer than the specified deadline"
 
 
 class Kubelet:
@@ -71,6 +74,8 @@ class Kubelet:
     def _changed(self, before: Pod | None, after: Pod | None) -> None:
         if after and after.node and not (before and before.node):
             self._server.timeline.after(0, partial(self._run, after))
+        if after and after.started_at and (not before or _deadline(before) > _deadline(after)):
+            self._enforce_limit(after)
         if after and not before and (stored := self._server.current(after)):
             for owner in stored.manifest["metadata"].get("ownerReferences", ()):
                 if owner["kind"] == "Pod":
@@ -80,6 +85,26 @@ class Kubelet:
         if not (stored := self._server.current(pod)) or stored.finished:
             return
         conditions = self._server.with_conditions(stored, {"type": "Ready", "status": "True"})
-        self._server.patch(stored, {"status": {"phase": "Running", "conditions": conditions}})
+        timeline = self._server.timeline
+        status = {"phase": "Running", "conditions": conditions, "startTime": timeline.timestamp()}
+        self._server.patch(stored, {"status": status})
         if lifetime := stored.manifest["metadata"].get("annotations", {}).get(LIFETIME):
-            self._server.timeline.after(float(lifetime), partial(self.finish, pod))
+            exit_at = timeline.now() + float(lifetime)
+            timeline.after(float(lifetime), partial(self._exit, pod, exit_at))
+
+    def _enforce_limit(self, pod: Pod) -> None:
+        """As when it is deleted, a pod that reaches its limit takes its whole grace period."""
+        if pod.runtime_limit:
+            timeline = self._server.timeline
+            left = max(_deadline(pod) - timeline.now(), 0) + pod.grace_period
+            timeline.after(left, partial(self._exit, pod, math.inf))
+
+    def _exit(self, pod: Pod, at: float) -> None:
+        if (stored := self._server.current(pod)) and at > _deadline(stored.object):
+            self.finish(pod, "Failed", reason="DeadlineExceeded", message=_DEADLINE_EXCEEDED)
+        else:
+            self.finish(pod)
+
+
+def _deadline(pod: Pod) -> float:
+    return pod.started_at + pod.runtime_limit if pod.started_at and pod.runtime_limit else math.inf

@@ -89,10 +89,11 @@ class ApiServer:
         own_copy = msgspec.json.decode(msgspec.json.encode(manifest))
         return self._put(_merged(_merged(defaults, own_copy), {"metadata": assigned}))
 
-    def patch(self, stored: Stored[T], patch: Manifest) -> None:
-        """Apply a JSON merge patch, in which None removes a key."""
+    def patch(self, stored: Stored[T], patch: Manifest) -> Stored[T]:
+        """Apply a JSON merge patch, in which None removes a key, and return the result."""
         if (patched := _merged(stored.manifest, patch)) != stored.manifest:
             self._put(patched)
+        return self.get(type(stored.object), address_of(patched)) or stored
 
     def remove(self, stored: Stored[T]) -> None:
         kind, address = type(stored.object), address_of(stored.manifest)

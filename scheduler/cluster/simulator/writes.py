@@ -88,16 +88,18 @@ class Writes:
     def _apply(self, decision: Decision, stored: Stored[Pod]) -> None:
         pod = stored.object
         match decision:
-            case decisions.Bind(_, node, admission):
+            case decisions.Bind(_, node, admission, limit):
                 if not pod.node:  # If the pod is already bound, the watch has reported that.
+                    if spec := encode.runtime_limit(pod, limit):
+                        stored = self._server.patch(stored, {"spec": spec})
                     recorded = {names.ADMISSION: admission_annotation(admission)}
                     self._kubelet.bind(stored, node, recorded)
                     note = f"Successfully assigned {pod.full_name} to {node}"
                     self.events.append(RecordEvent(pod, "Scheduled", note))
-            case decisions.Admit(_, admission, narrowing):
+            case decisions.Admit(_, admission, narrowing, limit):
                 if QUOTA_GATE in pod.gates:  # Otherwise its affinity can no longer be changed.
                     metadata = {"annotations": {names.ADMISSION: admission_annotation(admission)}}
-                    spec = _admitted_spec(stored, narrowing)
+                    spec = _admitted_spec(stored, narrowing) | encode.runtime_limit(pod, limit)
                     self._server.patch(stored, {"metadata": metadata, "spec": spec})
             case decisions.BindVolumes(_, node, claims):
                 for claim, volume in claims:

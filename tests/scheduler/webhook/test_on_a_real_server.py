@@ -8,9 +8,9 @@ import requests
 import trustme
 
 from scheduler.cluster import names
-from scheduler.cluster.kubernetes.dispatcher.pod_calls import GateRemoval
+from scheduler.cluster.kubernetes.dispatcher.pod_calls import Binding, GateRemoval
 from scheduler.cluster.simulator.manifests import node
-from scheduler.core.api.decisions import Admit
+from scheduler.core.api.decisions import Admit, Bind
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from scheduler.webhook.server import MAX_BYTES
@@ -164,6 +164,18 @@ def test_the_scheduler_may_narrow_a_pods_affinity_as_it_lifts_the_gate(scene, co
     spec = scheduler.request("PATCH", request.path, request.body, request.content_type)["spec"]
     assert "schedulingGates" not in spec
     assert "r1" in str(spec["affinity"]["nodeAffinity"])
+
+
+def test_the_scheduler_may_give_a_pod_a_run_time_limit(scene, control_plane):
+    kube, token = control_plane.kube, control_plane.kube.token_for("berthline", "berthline")
+    scheduler = Kube(kube.url, kube.ca_file, token, scene[0].product.folder)
+    ours, gated = (read(scene[1].create(plain("limited", each))) for each in ("routed", "gated"))
+    binding = Binding(Bind(ours, "n1", ADMISSION, 600), lambda name: None)
+
+    for call in (binding, GateRemoval(Admit(gated, ADMISSION, (), 600))):
+        request = call.request(call.pod)
+        stored = scheduler.request("PATCH", request.path, request.body, request.content_type)
+        assert stored["spec"]["activeDeadlineSeconds"] == 600
 
 
 def test_a_pod_that_has_our_gate_keeps_its_scheduler(scene):

@@ -77,19 +77,32 @@ def _is_gone(answer: Answer) -> bool:
     )
 
 
+def _has_a_lower_limit(answer: Answer) -> bool:
+    """Whether a patch was refused because it would raise the pod's run-time limit."""
+    message = "" if answer.ok else answer.failure.message
+    return "spec.activeDeadlineSeconds" in message and "equal to previous value" in message
+
+
 class Binding(APICall):
+    """Binds a pod. A Binding cannot carry a run-time limit, so a patch writes that first."""
+
     purpose = "bind"
     refusal = Write.START
 
     def __init__(self, decision: Bind, find_node: Callable[[str], Node | None]) -> None:
         super().__init__(decision.pod)
         self._node, self._admission = decision.node, decision.admission
+        self._unwritten_limit = decision.runtime_limit
         self._find_node, self._chosen = find_node, find_node(decision.node)
         # The pod has already waited its turn to write its claims. If it waited again, no pod of a
         # backlog would start until the claims of all had been written.
         self.goes_first = bool(self.pod.constraints.device_claims or self.pod.extended_claim)
 
     def request(self, current: Pod) -> Request:
+        if spec := encode.runtime_limit(current, self._unwritten_limit):
+            patch = {"metadata": {"uid": self.pod.uid}, "spec": spec}
+            return Request("PATCH", pod_path(self.pod), patch, STRATEGIC_MERGE)
+        self._unwritten_limit = 0
         annotations = {names.ADMISSION: admission_annotation(self._admission)}
         # The kind and the namespace are left out: the URL gives them, and each field costs the API
         # server time.
@@ -111,6 +124,12 @@ class Binding(APICall):
 
     def classify(self, answer: Answer) -> Outcome:
         outcome = super().classify(answer)
+        if self._unwritten_limit:
+            if answer.ok or _has_a_lower_limit(answer):
+                self._unwritten_limit = 0
+                return Outcome.CONTINUE
+            # The patch starts nothing, so a lost answer leaves no doubt about the binding.
+            return Outcome.RETRY if outcome is Outcome.UNKNOWN else outcome
         if outcome is not Outcome.REFUSED:
             return outcome
         message = answer.failure.message
@@ -130,7 +149,7 @@ class Binding(APICall):
 
 
 class GateRemoval(APICall):
-    """Lifts our gate, records the admission and narrows the node affinity, all in one patch.
+    """Lifts our gate, and in the same patch writes the admission, narrowing and run-time limit.
 
     To narrow terms that the pod already has, it first reads them as they are stored. If they change
     after that, the API server refuses the patch.
@@ -142,7 +161,7 @@ class GateRemoval(APICall):
     def __init__(self, decision: Admit) -> None:
         super().__init__(decision.pod)
         self._annotation = admission_annotation(decision.admission)
-        self._narrowing = decision.narrowing
+        self._narrowing, self._runtime_limit = decision.narrowing, decision.runtime_limit
         self._must_read_terms = bool(decision.narrowing and decision.pod.constraints.node_affinity)
         self._stored_terms: list[encode.StoredTerm] = []
 
@@ -150,6 +169,7 @@ class GateRemoval(APICall):
         if self._must_read_terms:
             return Request("GET", pod_path(self.pod))
         spec: encode.Fields = {"schedulingGates": [{"name": QUOTA_GATE, "$patch": "delete"}]}
+        spec |= encode.runtime_limit(current, self._runtime_limit)
         if self._narrowing:
             spec["affinity"] = encode.narrowed_affinity(self._stored_terms, self._narrowing)
         patch = {
@@ -160,6 +180,9 @@ class GateRemoval(APICall):
 
     def classify(self, answer: Answer) -> Outcome:
         outcome = super().classify(answer)
+        if self._runtime_limit and _has_a_lower_limit(answer):
+            self._runtime_limit = 0
+            return Outcome.CONTINUE
         if not self._must_read_terms:
             return outcome
         if outcome is not Outcome.APPLIED:
