@@ -128,7 +128,7 @@ RETENTION = {
         ("TASK", 7, 200_000),
         ("EVENT", 7, 1_000_000),
         ("EVICTION", 90, 100_000),
-        ("GRANT", 365, 100_000),  # Applies to ended grants and ended pauses.
+        ("GRANT", 365, 100_000),  # Applies to ended grants, pauses and maintenance windows.
         ("SAMPLE", 90, 2_000_000),
         ("CAUSE", 30, 20_000),
         ("INTERVAL", 35, 2_000_000),

@@ -63,6 +63,7 @@ def enforce_retention() -> None:
     _trim(models.WaitCause.objects.filter(ended=True), "last_seen", "CAUSE")
     _trim(models.Grant.objects.inactive(), "end", "GRANT")
     _trim(models.Pause.objects.inactive(), "end", "GRANT")
+    _trim(models.MaintenanceWindow.objects.inactive(), "end", "GRANT")
     _trim(models.Gap.objects.all(), "until", "USAGE")
     _trim_ledger()
     call_command("clearsessions")

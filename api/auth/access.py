@@ -95,7 +95,7 @@ class Scope:
 
     def _visible(self, model: type[Model]) -> Q:
         match model:
-            case models.Node | models.Gap:
+            case models.Node | models.Gap | models.MaintenanceWindow:
                 return Q()
             case models.Queue:
                 return self.covers("path")

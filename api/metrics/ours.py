@@ -12,6 +12,7 @@ from scheduler.core.api.resources import plain
 from scheduler.core.api.rows import GangState
 from scheduler.models import Application, Queue, Task
 from scheduler.services.health import Health
+from scheduler.services.maintenance_nodes import count_nodes_by_phase
 
 _QUEUE_AMOUNTS = {
     "allocated": "Held by the pods in the queue and below it.",
@@ -83,4 +84,13 @@ def of_broken_gangs(queues: list[Queue]) -> Iterator[Metric]:
     )
     for path, count in counts.items():
         family.add_metric([path], count)
+    yield family
+
+
+def of_maintenance() -> Iterator[Metric]:
+    family = GaugeMetricFamily(
+        "berthline_maintenance_nodes", "Nodes in or ahead of maintenance.", labels=["phase"]
+    )
+    for phase, count in count_nodes_by_phase().items():
+        family.add_metric([phase], count)
     yield family

@@ -27,6 +27,7 @@ class _DatabaseCollector(Collector):
         yield from ours.of_queues(queues)
         yield from ours.of_waiting_pods()
         yield from ours.of_broken_gangs(queues)
+        yield from ours.of_maintenance()
         yield from flavors.of_flavors(by_flavor)
         yield from yunikorn.of_queues(queues, nodes)
         yield from yunikorn.of_applications()

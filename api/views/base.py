@@ -9,6 +9,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
 from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.fields import BooleanField
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
@@ -118,6 +119,13 @@ def write_metadata(request: Request) -> tuple[str, str, int | None]:
     if not tag:
         raise ValidationError({"If-Match": ['Give the ETag of config/, such as "7".']})
     return request.user.get_username(), reason, int(tag[1]) if tag[1] else None
+
+
+def is_dry_run(request: Request) -> bool:
+    try:
+        return bool(BooleanField().run_validation(request.query_params.get("dry_run", False)))
+    except ValidationError:
+        raise ValidationError({"dry_run": ["Give true or false."]}) from None
 
 
 def etag(revision: Revision) -> dict[str, str]:

@@ -17,12 +17,12 @@ from api.rest.inputs import StrictSerializer
 from api.rest.serializers import ReadOnlySerializer
 from api.views.base import ListView, Row, View, write_metadata
 from scheduler.models import Grant, Pause
-from scheduler.models.overlays import GrantQuerySet, PauseQuerySet
+from scheduler.models.overlays import ExpiringQuerySet, PauseQuerySet
 from scheduler.services import overlays
 from scheduler.services.revisions import MAX_REASON_LENGTH
 
 _AUDIT_FIELDS = ("id", "queue", "author", "reason", "created", "ended", "ended_by", "ended_reason")
-_END_REASON = [OpenApiParameter("reason", description="Why. It is kept as `ended_reason`.")]
+END_REASON = [OpenApiParameter("reason", description="Why. It is kept as `ended_reason`.")]
 
 
 class GrantSerializer(ReadOnlySerializer[Grant]):
@@ -67,8 +67,8 @@ class NewGrant(NewPause):
 class OverlayFilter(FilterSet):
     history = Flag()
 
-    def filter_queryset(self, queryset: QuerySet[Grant | Pause]) -> QuerySet[Grant | Pause]:
-        assert isinstance(queryset, GrantQuerySet | PauseQuerySet)
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        assert isinstance(queryset, ExpiringQuerySet | PauseQuerySet)
         return queryset.inactive() if self.form.cleaned_data["history"] else queryset.in_force()
 
 
@@ -130,7 +130,7 @@ class GrantDetail(QueueSubresourceView):
             raise NotFound(f"{path} has no grant {id}.")
         return Response(GrantSerializer(grant).data)
 
-    @extend_schema(responses={204: None}, parameters=_END_REASON)
+    @extend_schema(responses={204: None}, parameters=END_REASON)
     def delete(self, request: Request, path: str, id: int) -> Response:
         """End the grant now. It remains in the history."""
         if not self.service.end_grant(id, self.reason):
@@ -152,7 +152,7 @@ class PauseDetail(QueueSubresourceView):
         pause = self.service.pause(**self.read(NewPause))
         return Response(PauseSerializer(pause).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses={204: None}, parameters=_END_REASON)
+    @extend_schema(responses={204: None}, parameters=END_REASON)
     def delete(self, request: Request, path: str) -> Response:
         """Resume the queue. It stays paused if an ancestor is paused."""
         if not self.service.resume(self.reason):

@@ -15,7 +15,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 
 from api.rest.fields import Amounts
-from api.views.base import WRITE_PARAMETERS, View, etag, write_metadata
+from api.views.base import WRITE_PARAMETERS, View, etag, is_dry_run, write_metadata
 from scheduler.admin.forms.sample import SampleForm
 from scheduler.config.changes import Change, diff
 from scheduler.core.api.preview import PodOutcome, Tally
@@ -121,11 +121,7 @@ class ConfigWriter(View):
         return response
 
     def _dry_run_options(self) -> tuple[bool, str | None]:
-        query = self.request.query_params
-        try:
-            dry = serializers.BooleanField().run_validation(query.get("dry_run", False))
-        except ValidationError:
-            raise ValidationError({"dry_run": ["Give true or false."]}) from None
+        query, dry = self.request.query_params, is_dry_run(self.request)
         if not dry and query.keys() & SampleForm.base_fields:
             raise ValidationError({"dry_run": ["A sample pod needs dry_run=true."]})
         sample = SampleForm(query)

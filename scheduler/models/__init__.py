@@ -6,6 +6,7 @@ from scheduler.models.control import ClusterKind, ConfigChange, ConfigRevision, 
 from scheduler.models.gaps import Gap
 from scheduler.models.history import Event, Eviction, UsageSample
 from scheduler.models.ledger import LedgerHorizon, UsageInterval, UsageTotal
+from scheduler.models.maintenance import MaintenanceWindow
 from scheduler.models.overlays import Grant, Pause
 from scheduler.models.questions import Question
 from scheduler.models.shadow import Disagreement
@@ -27,6 +28,7 @@ __all__ = [
     "Grant",
     "Leader",
     "LedgerHorizon",
+    "MaintenanceWindow",
     "Node",
     "Pause",
     "PredicateFailure",

@@ -1,14 +1,17 @@
 """Grants and pauses. One that has ended stays, as history, until its retention ends."""
 
+from typing import Self, TypeVar
+
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+Row = TypeVar("Row", bound=models.Model)
 
-class OverlayRecord(models.Model):
-    """A grant or a pause. It applies to a queue's path, whichever revision is in force."""
 
-    queue = models.TextField(db_index=True)
+class AuditedRecord(models.Model):
+    """Who made something and why, and who ended it."""
+
     author = models.TextField()
     reason = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
@@ -20,14 +23,29 @@ class OverlayRecord(models.Model):
         abstract = True
 
 
-class GrantQuerySet(models.QuerySet["Grant"]):
-    def in_force(self) -> "GrantQuerySet":
+class OverlayRecord(AuditedRecord):
+    """A grant or a pause. It applies to a queue's path, whichever revision is in force."""
+
+    queue = models.TextField(db_index=True)
+
+    class Meta:
+        abstract = True
+
+
+class ExpiringQuerySet(models.QuerySet[Row]):
+    """For audited records that end by themselves at their `until`."""
+
+    def in_force(self) -> Self:
         return self.filter(ended=None, until__gt=timezone.now())
 
-    def inactive(self) -> "GrantQuerySet":
+    def inactive(self) -> Self:
         """Latest first, each with its `end`: when it ran out, or when somebody ended it."""
         over = self.exclude(ended=None, until__gt=timezone.now())
         return over.annotate(end=Coalesce("ended", "until")).order_by("-end")
+
+
+class GrantQuerySet(ExpiringQuerySet["Grant"]):
+    pass
 
 
 class Grant(OverlayRecord):

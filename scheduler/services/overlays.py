@@ -1,13 +1,9 @@
 """Giving and ending grants and pauses, for the API and the queue's page alike."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import connection, transaction
 from django.utils import timezone
 
 from scheduler.config import edits, find_queue
@@ -15,6 +11,7 @@ from scheduler.config.amounts import check_flavor
 from scheduler.core.api.overlay import max_with_grants
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import Resources, plain, total
+from scheduler.db.locks import locked
 from scheduler.models import Grant, Pause, Queue
 from scheduler.models.base import paths_from_root
 from scheduler.models.overlays import GrantQuerySet, PauseQuerySet
@@ -60,7 +57,7 @@ class OverlayService:
         """Return the grant, and a warning for each resource that another max limits."""
         self._require(self.may_grant, "of a queue above it may grant to")
         maxes, unknown_flavors = configured_maxes(self.path), _flavor_problems(resources)
-        with self._locked():
+        with locked(self.path):
             problems = {
                 "resources": unknown_flavors
                 or _resource_problems(self.path, resources, maxes.get(self.path, {})),
@@ -84,7 +81,7 @@ class OverlayService:
         Without `replace`, such a pause stays and raises `OtherPauseError`.
         """
         self._require(self.may_restrict, "of the queue may pause")
-        with self._locked():
+        with locked(self.path):
             if not replace and (other := self._own_pause()):
                 raise OtherPauseError(other)
             self.resume("Replaced by another pause")
@@ -98,7 +95,7 @@ class OverlayService:
         If `number` is given and is not the id of that pause, raise `OtherPauseError` instead.
         """
         self._require(self.may_restrict, "of the queue may resume")
-        with self._locked():
+        with locked(self.path):
             if not (pause := self._own_pause()):
                 return False
             if number not in (None, pause.pk):
@@ -109,16 +106,6 @@ class OverlayService:
 
     def _own_pause(self) -> Pause | None:
         return Pause.objects.in_force().filter(queue=self.path).first()
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Lock this queue's grants and pause against changes by any other thread or process."""
-        with transaction.atomic():  # On SQLite, this takes the one write lock.
-            if connection.vendor == "postgresql":  # A queue may have no row to lock.
-                with connection.cursor() as cursor:
-                    key = zlib.crc32(self.path.encode())
-                    cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
-            yield
 
     def _require(self, allowed: bool, rule: str) -> None:
         if not allowed:

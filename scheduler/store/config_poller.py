@@ -1,4 +1,4 @@
-"""Polls for the newest readable revision, grants and pauses, so that the engine need not."""
+"""Polls for the newest readable revision and the overlay, so that the engine need not."""
 
 import logging
 from datetime import datetime
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scheduler import models
 from scheduler.config import ConfigError
-from scheduler.core.api.overlay import Grant, Overlay, Pause
+from scheduler.core.api.overlay import Grant, MaintenanceWindow, Overlay, Pause
 from scheduler.engine.ports import Revision
 from scheduler.models import ConfigRevision
 from scheduler.services import revisions
@@ -22,8 +22,7 @@ class ConfigPoller:
         self._newest: tuple[int, datetime] | None = None
 
     def poll(self) -> None:
-        # This is read first, so that the engine never sees a revision without its grants and
-        # pauses.
+        # This is read first, so that the engine never sees a revision without its overlay.
         overlay = _overlay()
         newest = ConfigRevision.objects.values_list("number", "created").first()
         if newest is None:
@@ -52,7 +51,14 @@ class ConfigPoller:
 def _overlay() -> Overlay:
     grants = models.Grant.objects.in_force().order_by("id")
     pauses = models.Pause.objects.in_force().order_by("id")
+    windows = models.MaintenanceWindow.objects.in_force().soonest_first()
     return Overlay(
         tuple(Grant(row.queue, row.resources, row.until.timestamp()) for row in grants),
         tuple(Pause(row.queue, row.author, row.reason) for row in pauses),
+        tuple(map(_window, windows)),
     )
+
+
+def _window(row: models.MaintenanceWindow) -> MaintenanceWindow:
+    since, until = row.since.timestamp(), row.until.timestamp()
+    return MaintenanceWindow(row.node_selector, since, until, row.reason, row.lead_seconds)

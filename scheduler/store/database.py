@@ -11,6 +11,7 @@ from django.db import connection
 from msgspec.structs import astuple, replace
 
 from scheduler.core.api.events import GangTimeouts
+from scheduler.core.api.overlay import MaintenanceWindow
 from scheduler.core.api.rows import Report
 from scheduler.engine.ports import Clock, Revision, Status
 from scheduler.services.health import STALE_AFTER
@@ -85,6 +86,7 @@ class DatabaseStore:
         self._staged_heartbeat: Heartbeat | None = None
         self._written: Heartbeat | None = None
         self._announced_at = 0.0
+        self._announced_windows: tuple[MaintenanceWindow, ...] = ()
         self._drained = True
 
     def start(self) -> None:
@@ -244,6 +246,9 @@ class DatabaseStore:
             topics.add("queues")
         if last is None or last.revision != heartbeat.revision:
             topics.add("config")
+        if (revision := self.revision()) and revision.overlay.windows != self._announced_windows:
+            self._announced_windows = revision.overlay.windows
+            topics.add("maintenance")
         began_or_ended = last is None or last.active != heartbeat.active
         if began_or_ended or self._is_due(heartbeat):
             topics.add("health")

@@ -1,10 +1,11 @@
 """What is amiss with a configuration on this cluster, although it is valid."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from scheduler.core.api.quantity import show
-from scheduler.core.api.resources import flavor_in, in_order, plain, total
-from scheduler.core.state.queue import Queue
+from scheduler.core.api.resources import flavor_in, plain
+from scheduler.core.api.total_guarantees import overcommitted, total_guarantees
 from scheduler.core.state.state import State
 
 
@@ -23,13 +24,13 @@ def warnings(state: State) -> Iterator[str]:
 
 
 def _overcommitted_guarantees(state: State) -> Iterator[str]:
-    promised = _promised(state.queues.root)
-    for resource in in_order(promised):
-        if promised[resource] > (capacity := _capacity(state, resource)):
-            yield (
-                f"The guarantees of {resource} add up to {show(resource, promised[resource])}, but"
-                f" the cluster has {show(resource, capacity)}. They cannot all be met at once."
-            )
+    queues = state.queues.below(state.queues.root)
+    promised = total_guarantees({queue.path: queue.quota.guaranteed for queue in queues})
+    for resource, capacity in overcommitted(promised, partial(_capacity, state)).items():
+        yield (
+            f"The guarantees of {resource} add up to {show(resource, promised[resource])}, but"
+            f" the cluster has {show(resource, capacity)}. They cannot all be met at once."
+        )
 
 
 def _capacity(state: State, resource: str) -> int:
@@ -37,9 +38,3 @@ def _capacity(state: State, resource: str) -> int:
     if not (flavor := flavor_in(resource)):
         return nodes.capacity.get(resource, 0)
     return int(nodes.allocatable(plain(resource))[state.node_cache.flavors.mask(flavor)].sum())
-
-
-def _promised(queue: Queue) -> dict[str, int]:
-    """What a queue and those below it are guaranteed. A parent's guarantee includes theirs."""
-    below, own = total(map(_promised, queue.children.values())), queue.quota.guaranteed
-    return {r: max(below.get(r, 0), own.get(r, 0)) for r in {*below, *own}}
