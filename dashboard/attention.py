@@ -14,8 +14,10 @@ from dashboard import wording
 from dashboard.wording import count_of
 from scheduler.core.api.resources import PODS, excess, plain
 from scheduler.core.api.rows import CauseKind, GangState, TaskState
-from scheduler.models import Application, Eviction, Queue, Task
+from scheduler.models import Application, Eviction, MaintenanceWindow, Queue, Task
+from scheduler.models.maintenance import Phase
 from scheduler.models.workload import TaskQuerySet
+from scheduler.services.maintenance_nodes import NodeSelection
 
 LONG_WAIT = timedelta(minutes=5)
 UNSTARTED_GANG_STATES = (GangState.GATHERING, GangState.WAITING)
@@ -68,6 +70,7 @@ def findings(scope: Scope, queues: Sequence[Queue]) -> list[Finding]:
         *_over_quota(queues),
         *_below_guarantee(queues),
         *_paused(queues),
+        *_maintenance_findings(),
         *_gang_findings(applications),
         *_long_wait_findings(tasks),
         *_pod_findings(tasks),
@@ -114,6 +117,23 @@ def _queue_findings(
         url = reverse("queues", query={"show": show})
         found.append(Finding(severity, f"{count_of(rest, 'more queue')} {state}", "", url))
     return found
+
+
+def _maintenance_findings() -> Iterator[Finding]:
+    """Reports the windows that have begun, or whose lead time has."""
+    in_force, selection = MaintenanceWindow.objects.in_force().soonest_first(), NodeSelection()
+    windows = [window for window in in_force if window.phase is not Phase.PLANNED]
+    for window in windows[:_LISTED_PER_KIND]:
+        nodes = count_of(len(selection.of(window)), "node")
+        url = reverse("maintenance-window", args=[window.pk])
+        if window.phase is Phase.ACTIVE:
+            left = wording.duration(window.until - timezone.now())
+            yield Finding("warn", f"{nodes} in maintenance for another {left}", window.reason, url)
+        else:
+            left = wording.duration(window.since - timezone.now())
+            yield Finding("info", f"Maintenance of {nodes} begins in {left}", window.reason, url)
+    if (rest := len(windows) - _LISTED_PER_KIND) > 0:
+        yield Finding("info", count_of(rest, "more maintenance window"), "", reverse("maintenance"))
 
 
 def _broken_gang_findings(applications: QuerySet[Application]) -> Iterator[Finding]:

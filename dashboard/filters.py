@@ -16,11 +16,13 @@ from api.rest.converters import queue_path
 from api.rest.filters import within_domain
 from dashboard import attention, wording
 from scheduler.core.api.rows import CauseKind, EvictionRule, GangState, ReservationKind, TaskState
-from scheduler.models import Task
+from scheduler.models import MaintenanceWindow, Task
 from scheduler.models.base import subtree
 from scheduler.models.cluster import NodeQuerySet
 from scheduler.models.workload import RUNNING, WAITING, workload_named
 from scheduler.services import capacity
+from scheduler.services.maintenance_nodes import NodeSelection
+from scheduler.services.posted import posted_id
 
 Rows = QuerySet[Any]
 Narrowing = Q | Callable[[Rows], Rows]
@@ -176,6 +178,15 @@ def _offering(nodes: NodeQuerySet, _: str, resource: str) -> Rows:
     return nodes.offering(resource)
 
 
+def _in_any_window(nodes: Rows) -> Rows:
+    return nodes.filter(name__in=NodeSelection().of_any(MaintenanceWindow.objects.in_force()))
+
+
+def _in_window(nodes: Rows, _: str, number: str) -> Rows:
+    window = MaintenanceWindow.objects.filter(pk=posted_id(number))
+    return nodes.filter(name__in=NodeSelection().of_any(window))
+
+
 class NodeFilters(FilterSet):
     name = containing("Node")
     label = text("Label", "key[=value]", method=_labelled)
@@ -196,8 +207,13 @@ class NodeFilters(FilterSet):
     show = choice_filter(
         "Show",
         "All nodes",
-        {"cordoned": ("Cordoned", Q(cordoned=True)), "tainted": ("Tainted", ~Q(taints=[]))},
+        {
+            "cordoned": ("Cordoned", Q(cordoned=True)),
+            "tainted": ("Tainted", ~Q(taints=[])),
+            "maintenance": ("In or ahead of maintenance", _in_any_window),
+        },
     )
+    maintenance = text("Maintenance window", "Its number", method=_in_window)
 
 
 class UsageFilters(FilterSet):

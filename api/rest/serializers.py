@@ -137,7 +137,9 @@ class AcceleratorCountsSerializer(serializers.Serializer[capacity.AcceleratorCou
     stranded = serializers.IntegerField(
         help_text="Idle, but the node has too little CPU or memory, or no pod slot, to use them."
     )
-    unavailable = serializers.IntegerField(help_text="Idle on a cordoned or unready node.")
+    unavailable = serializers.IntegerField(
+        help_text="Idle on a node that is cordoned, unready or in maintenance."
+    )
     free = serializers.IntegerField()
 
 
@@ -161,8 +163,12 @@ class NodeSerializer(ReadOnlySerializer[models.Node]):
 
     @extend_schema_field(serializers.DictField(child=AcceleratorCountsSerializer()))
     def get_accelerators(self, node: models.Node) -> dict[str, object]:
-        summary = capacity.summary_of(node, self.context["view"].scope.sees)
+        summary = capacity.summary_of(node, self.context["view"].scope.sees, self._windows)
         return {name: self._counts(counts) for name, counts in summary.accelerators.items()}
+
+    @cached_property
+    def _windows(self) -> list[models.MaintenanceWindow]:
+        return list(models.MaintenanceWindow.objects.active())
 
     @cached_property
     def _counts(self) -> Callable[[capacity.AcceleratorCounts], object]:

@@ -14,9 +14,10 @@ from dashboard.templatetags.regions import HEADER
 from dashboard.totals import TotalsRow, flavor_rows
 from dashboard.views.base import OLDEST_FIRST, DetailPage, ListPage
 from scheduler.core.api.resources import PODS, in_order
-from scheduler.models import Node, Task
+from scheduler.models import MaintenanceWindow, Node, Task
 from scheduler.services import capacity
 from scheduler.services.capacity import AcceleratorCounts, NodeSummary, Totals
+from scheduler.services.maintenance_nodes import windows_over
 
 DOMAIN_ROWS = 20
 
@@ -30,7 +31,8 @@ class NodeList(ListPage[Node]):
 
     @property
     def refresh_topics(self) -> str:  # type: ignore[override]  # It depends on the address.
-        return "nodes tasks reservations" if any(self._chosen.values()) else "nodes"
+        topics = "nodes maintenance"
+        return f"{topics} tasks reservations" if any(self._chosen.values()) else topics
 
     @cached_property
     def unused_filters(self) -> list[str]:  # type: ignore[override]  # It depends on the cluster.
@@ -42,7 +44,9 @@ class NodeList(ListPage[Node]):
             with_gpus=Count("name", filter=~Q(accelerators={})),
         )
         names = ("flavor", "domain", "gpus")
-        return [name for name in names if not (having[f"with_{name}"] or name in self.request.GET)]
+        unused = [name for name in names if not having[f"with_{name}"]]
+        # Only the link on a window's page sets `maintenance`.
+        return [name for name in (*unused, "maintenance") if name not in self.request.GET]
 
     @cached_property
     def kept_fields(self) -> HighlightForm:  # type: ignore[override]  # It depends on the address.
@@ -143,8 +147,12 @@ class NodeList(ListPage[Node]):
         return Table(self.request, nodes)
 
     @cached_property
+    def _windows(self) -> list[MaintenanceWindow]:
+        return list(MaintenanceWindow.objects.in_force().soonest_first())
+
+    @cached_property
     def _listed(self) -> list[NodeSummary]:
-        return [capacity.summary_of(node, self.scope.sees) for node in self.table.rows]
+        return [capacity.summary_of(n, self.scope.sees, self._windows) for n in self.table.rows]
 
     @cached_property
     def resources(self) -> list[str]:
@@ -153,9 +161,15 @@ class NodeList(ListPage[Node]):
         return [*meters.node_columns(offered, requested), PODS]
 
     @property
-    def rows(self) -> list[tuple[Node, NodeSummary, list[Meter]]]:
+    def rows(self) -> list[tuple[Node, NodeSummary, list[Meter], MaintenanceWindow | None]]:
+        """Each node has its present or next maintenance window."""
         return [
-            (node, summary, meters.of_node(summary, self.resources))
+            (
+                node,
+                summary,
+                meters.of_node(summary, self.resources),
+                next(iter(windows_over(node, self._windows)), None),
+            )
             for node, summary in zip(self.table.rows, self._listed, strict=True)
         ]
 
@@ -172,8 +186,12 @@ class NodePage(DetailPage[Node]):
     not_found_message = "No such node is in the cluster now."
 
     @cached_property
+    def windows(self) -> list[MaintenanceWindow]:
+        return windows_over(self.subject, MaintenanceWindow.objects.in_force().soonest_first())
+
+    @cached_property
     def summary(self) -> NodeSummary:
-        return capacity.summary_of(self.subject, self.scope.sees)
+        return capacity.summary_of(self.subject, self.scope.sees, self.windows)
 
     @cached_property
     def bars(self) -> list[Meter]:

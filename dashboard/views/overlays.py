@@ -1,21 +1,19 @@
 """The grants and pauses on a queue's page, and the forms that give and end them."""
 
-from datetime import UTC
 from functools import partial
 from operator import attrgetter
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django import forms
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from dashboard import wording
 from dashboard.tables import FEW_ROWS
+from dashboard.time_zones import LocalTime, Zone, ZonedForm
 from dashboard.views.base import DetailPage
 from scheduler.config import read_amount
 from scheduler.core.api.resources import Resources, in_order
@@ -43,21 +41,9 @@ class Amount(forms.CharField):
             raise ValidationError(str(error)) from None
 
 
-class Zone(forms.CharField):
-    """The page offers UTC, and its script adds the browser's own zone."""
-
-    widget = forms.Select(choices=[("UTC", "UTC")])
-
-    def clean(self, value: str | None) -> ZoneInfo:
-        try:
-            return ZoneInfo(super().clean(value))
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValidationError("This server does not know that zone. Choose UTC.") from None
-
-
-class GrantForm(forms.Form):
+class GrantForm(ZonedForm):
     prefix = "grant"
-    until = forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}))
+    until = LocalTime()
     zone = Zone(label="Time zone")
     reason = forms.CharField(max_length=MAX_REASON_LENGTH)
 
@@ -70,17 +56,6 @@ class GrantForm(forms.Form):
         offered = in_order({*limited, *(name.removeprefix(start) for name in filled)})
         self._amounts = {f"more-{name}": Amount(name) for name in offered}
         self.fields = {**self._amounts, **self.fields}
-        if (zone := self["zone"].data) and zone != "UTC":
-            self.fields["zone"].widget.choices = [(zone, zone), ("UTC", "UTC")]
-
-    def full_clean(self) -> None:
-        """`until` is read in the chosen zone, and refused if its clocks skip or repeat it."""
-        try:
-            zone = self.fields["zone"].clean(self["zone"].data)
-        except ValidationError:
-            zone = UTC
-        with timezone.override(zone):
-            super().full_clean()
 
     def submit(self, service: overlays.OverlayService) -> Grant | None:
         if not self.is_valid():

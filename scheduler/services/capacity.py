@@ -15,8 +15,10 @@ from msgspec import Struct
 from scheduler.config import ConfigError
 from scheduler.core.api.resources import Resources, add, total, with_flavor
 from scheduler.core.api.rows import AcceleratorUse
-from scheduler.models import Node
+from scheduler.models import MaintenanceWindow, Node
+from scheduler.models.maintenance import Phase
 from scheduler.services import revisions
+from scheduler.services.maintenance_nodes import nodes_in_maintenance, windows_over
 
 Sees = Callable[[str], bool]  # Whether the reader may see the queue with this path.
 Domain = tuple[str, ...]
@@ -39,7 +41,7 @@ class AcceleratorCounts(Struct, frozen=True):
     other_schedulers: int
     reserved: int
     stranded: int
-    unavailable: int  # Not used or reserved, on a node that is cordoned or not ready.
+    unavailable: int  # Not used or reserved, on a node that is cordoned, unready or in maintenance.
     free: int
 
     @classmethod
@@ -117,6 +119,7 @@ def summarise(nodes: QuerySet[Node], sees: Sees = lambda _: True) -> list[NodeSu
     def counts_of(uses: str, available: bool) -> dict[str, AcceleratorCounts]:
         return _counts(_decode_uses(uses), available, sees)
 
+    in_maintenance = nodes_in_maintenance()
     texts = map(_text, ("domain", "taints", "allocatable", "allocated", "accelerators"))
     rows = nodes.values_list("name", "flavor", "cordoned", *texts)
     return [
@@ -126,15 +129,18 @@ def summarise(nodes: QuerySet[Node], sees: Sees = lambda _: True) -> list[NodeSu
             domain_of(domain),
             amounts_of(allocatable),
             amounts_of(allocated),
-            counts_of(uses, not cordoned and is_ready(taints)),
+            counts_of(uses, not cordoned and is_ready(taints) and name not in in_maintenance),
         )
         for name, flavor, cordoned, domain, taints, allocatable, allocated, uses in rows
     ]
 
 
-def summary_of(node: Node, sees: Sees) -> NodeSummary:
+def summary_of(node: Node, sees: Sees, windows: Iterable[MaintenanceWindow]) -> NodeSummary:
+    """The caller reads the windows that are in force, so that it can do so once for many nodes."""
     uses = msgspec.convert(node.accelerators, dict[str, AcceleratorUse])
-    counts = _counts(uses, not node.cordoned and _is_ready(node.taints), sees)
+    in_maintenance = any(each.phase is Phase.ACTIVE for each in windows_over(node, windows))
+    available = not node.cordoned and _is_ready(node.taints) and not in_maintenance
+    counts = _counts(uses, available, sees)
     domain = tuple(node.domain)
     return _summary(node.name, node.flavor, domain, node.allocatable, node.allocated, counts)
 

@@ -34,7 +34,7 @@ class MaintenanceService:
         self, selector: str, since: datetime, until: datetime, reason: str, lead: str = ""
     ) -> MaintenanceWindow:
         """Return a valid window that is not saved, to preview or to `add`."""
-        self._require_administrator()
+        self.require_administrator()
         lead = lead or DEFAULT_LEAD
         problems = {
             "selector": list(_selector_problems(selector)),
@@ -50,18 +50,18 @@ class MaintenanceService:
         )
 
     def add(self, draft: MaintenanceWindow) -> None:
-        self._require_administrator()
+        self.require_administrator()
         with locked("maintenance windows"):
             _check_count()
             draft.save()
 
     def end(self, number: int, reason: str = "") -> bool:
         """Cancel a window or end it early, and return whether it was in force."""
-        self._require_administrator()
+        self.require_administrator()
         window = MaintenanceWindow.objects.in_force().filter(pk=number)
         return bool(window.update(ended=timezone.now(), ended_by=self.name, ended_reason=reason))
 
-    def _require_administrator(self) -> None:
+    def require_administrator(self) -> None:
         if not self.rights.administers:
             raise PermissionDenied("Only an administrator may change maintenance windows.")
 

@@ -78,7 +78,7 @@ def test_flavors_without_accelerators_get_totals_but_no_map(visit):
 def test_the_figures_count_each_gpu_once_and_only_usable_nodes_as_free(cluster, visit):
     page = visit("/nodes/")
     assert page.texts("#map .tile b") == ["1", "9", "11", "4", "2"]
-    assert "14 more are on cordoned or unready nodes" in page.text("#map")
+    assert "14 more are on nodes that are cordoned, unready or in maintenance" in page.text("#map")
     assert [row.split()[:3] for row in page.texts("#flavors tbody tr")] == [
         ["h100", "2", "0"],
         ["l4", "3", "1"],

@@ -13,7 +13,7 @@ from django.urls import clear_url_caches, path
 from api.yunikorn import stream
 from berthline import asgi, urls
 from dashboard import routing
-from scheduler.models import Task
+from scheduler.models import MaintenanceWindow, Task
 from scheduler.runtime.broadcaster import Broadcaster
 from tests.support.people import person
 from tests.support.web import rows, two_teams
@@ -110,6 +110,7 @@ def test_the_walk_finds_the_names_where_they_may_be_seen(scene, admin_user):
     assert found >= {
         "/pods/",
         "/nodes/n2/",
+        f"/maintenance/{MaintenanceWindow.objects.get().pk}/",
         "/admin/file/",
         "/api/v1/applications/default/over/explain/",
         "/api/v1/usage/users/zebra-user/",

@@ -31,6 +31,7 @@ partitions:
 ANA = {"queue": "root.ml", "app": "train", "user": "ana", "groups": ["staff"]}
 JOB = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "train", "uid": "job-1"}}
 GRANT = {"resources": {"cpu": "1m"}, "until": (datetime.now(UTC) + timedelta(days=1)).isoformat()}
+WINDOW = {"selector": "rack=none", "since": datetime.now(UTC).isoformat(), "until": GRANT["until"]}
 SETTINGS = """
 seed = 1
 continue-on-failure = true
@@ -96,6 +97,7 @@ def fill(product, kube, up):
     )
     grant = post(product, "queues/root.ml/grants/", GRANT)
     post(product, "queues/root.ml/pause/", {})
+    window = post(product, "maintenance/", WINDOW)
     role = post(product, "roles/", {"user": "admin", "kind": "lead", "queue": "root.ml"})
     token = post(product, "tokens/", {"name": "spare"})
     return {
@@ -110,6 +112,7 @@ def fill(product, kube, up):
         "evictions/{id}/": {"id": eviction["id"]},
         "causes/{id}/": {"id": cause["id"]},
         "revisions/{revision}/": {"revision": 1},
+        "maintenance/{id}/": {"id": window["id"]},
         "roles/{id}/": {"id": role["id"]},
         "tokens/{id}/": {"id": token["id"]},
         "search/": {"q": "over"},
@@ -191,6 +194,7 @@ def test_no_answer_departs_from_the_schema(product, kube, account):
         "PATCH queues/{path}/": {"max": {"cpu": 8}},
         "POST queues/{path}/grants/": GRANT,
         "POST queues/{path}/pause/": {"reason": "Upgrade"},
+        "POST maintenance/": WINDOW,
         "POST roles/": {"user": "admin", "kind": "viewer", "queue": "root"},
         "POST tokens/": {"name": "report"},
         "POST password/": {"old_password": product.password, "new_password": product.password * 2},

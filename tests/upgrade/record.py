@@ -36,8 +36,8 @@ partitions:
 """
 LISTS = (
     "applications/ causes/ config/file/ config/revisions/ disagreements/ events/ evictions/ gaps/ "
-    "nodes/ predicate-failures/ queues/ queues/root.batch/grants/ reservations/ roles/ tasks/ "
-    "queues/root.batch/pauses/?history=true tokens/ usage/groups/ usage/users/"
+    "maintenance/ nodes/ predicate-failures/ queues/ queues/root.batch/grants/ reservations/ "
+    "roles/ tasks/ queues/root.batch/pauses/?history=true tokens/ usage/groups/ usage/users/"
 )
 
 
@@ -69,11 +69,13 @@ def contend(product, kube, up):
 def administer(product):
     until = (datetime.now(UTC) + timedelta(days=30)).isoformat()
     grant = {"resources": {"cpu": "1500m"}, "until": until, "reason": "Quarter's end"}
+    window = {"selector": "rack in (r9)", "since": datetime.now(UTC).isoformat(), "until": until}
     for method, path, body in (
         ("PATCH", "queues/root.ml/?reason=Café → 東京", {"max": {"memory": "8Gi"}}),
         ("POST", "queues/root.batch/grants/", grant),
         ("POST", "queues/root.batch/pause/", {"reason": 'A "bad" image'}),
         ("DELETE", "queues/root.batch/pause/?reason=Mended", None),
+        ("POST", "maintenance/", window),
         ("POST", "tokens/", {"name": "grafana", "read_only": True, "expires": until}),
     ):
         product.request(method, path, json=body).raise_for_status()

@@ -35,11 +35,13 @@ def populate(name, count):
         rows.event(stuck, name, name, seconds=1)
         rows.disagreement(each, **place, cause_subject=each, user=name, node=name, message=name)
         rows.overlays(path, name, some)
+        rows.window("!spare", begins=-3, author=name, reason=name)
         rows.interval(each, f"{path}.{each}", name, some)
         rows.cause(each, [path], [each])
     rows.sample(first.path, rows.ago(minutes=1), allocated=some)
     below = [f"{path}.{name}-{number}" for number in range(count)]
     numbers = {
+        "maintenance-window": rows.window("!spare", author=name, reason=name).pk,
         "eviction": Eviction.objects.latest("id").pk,
         "cause": rows.cause(name, [path, *below], [name, *below]).pk,
     }

@@ -13,7 +13,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
 from api.models import Token
-from scheduler.models import Eviction, Grant, Task, WaitCause
+from scheduler.models import Eviction, Grant, MaintenanceWindow, Task, WaitCause
 from tests.support.web.two_teams import FIRST, GROUP, NAMESPACE, SECOND, SECRET, USER
 
 # It would fit only where the first team has reserved room.
@@ -47,7 +47,7 @@ class Names:
         uids = list(pods.values_list("uid", flat=True))
         queues = ["root", "root.org", FIRST, SECOND, f"{SECOND}.web"]
         names = ["zebra-app-over", "zebra-over", USER, GROUP, "over", "behind", "sam", "n2"]
-        owned = (Eviction, Grant, WaitCause, Token, User)
+        owned = (Eviction, Grant, MaintenanceWindow, WaitCause, Token, User)
         ids = {str(pk) for model in owned for pk in model.objects.values_list("pk", flat=True)}
         self._numbers = sorted({"1", "2", *ids})
         self._anything = [*names, *queues, NAMESPACE, *uids, *self._numbers]

@@ -157,3 +157,10 @@ def cause(reason, paths, nodes):
     for name in nodes:
         wait_cause.nodes.create(name=name, first_seen=ago(minutes=1))
     return wait_cause
+
+
+def window(selector, begins=1, lasts=2, **fields):
+    """A maintenance window, with its times in hours from now."""
+    since = ago(hours=-begins)
+    usual = {"since": since, "until": since + timedelta(hours=lasts), "author": "ana"}
+    return models.MaintenanceWindow.objects.create(selector=selector, **(usual | fields))

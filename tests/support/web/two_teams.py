@@ -100,6 +100,7 @@ def contending(announce):
     engine.start()
     try:
         _contend(cluster)
+        rows.window("kubernetes.io/hostname", begins=48, lead="1h")  # It holds no pod back yet.
         rows.disagreement("zebra-shadowed", queue=FIRST, cause_subject=USER, until=rows.ago())
         yield cluster
     finally:
