@@ -1733,6 +1733,298 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/maintenance/:
+    get:
+      operationId: maintenance_list
+      description: The windows that have not ended, newest first; or with `history`,
+        those that have.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - in: query
+        name: history
+        schema:
+          type: boolean
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      tags:
+      - maintenance
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedMaintenanceWindowList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    post:
+      operationId: maintenance_create
+      description: Keep pods that could run into a window off its nodes. Nothing is
+        evicted.
+      parameters:
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+        description: Change nothing, and answer 200 with the window's impact.
+      tags:
+      - maintenance
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewMaintenanceWindow'
+        required: true
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MaintenanceImpact'
+          description: ''
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedMaintenanceWindow'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '413':
+          description: The body is too large.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '415':
+          description: The body is of another type.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/maintenance/{id}/:
+    get:
+      operationId: maintenance_retrieve
+      description: One window, ended or not.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      tags:
+      - maintenance
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MaintenanceWindow'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+    delete:
+      operationId: maintenance_destroy
+      description: Cancel the window, or end it now. It remains in the history.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: reason
+        schema:
+          type: string
+        description: Why. It is kept as `ended_reason`.
+      tags:
+      - maintenance
+      security:
+      - token: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /api/v1/nodes/:
     get:
       operationId: nodes_list
@@ -5233,7 +5525,7 @@ components:
             slot, to use them.
         unavailable:
           type: integer
-          description: Idle on a cordoned or unready node.
+          description: Idle on a node that is cordoned, unready or in maintenance.
         free:
           type: integer
       required:
@@ -5301,6 +5593,45 @@ components:
       - first_seen
       - queue
       - tasks
+    AffectedWorkload:
+      type: object
+      properties:
+        namespace:
+          type: string
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          description: A pod with no controller has the kind `Pod`.
+        queue:
+          type: string
+        pods:
+          type: integer
+          description: Those that could still be on the nodes.
+        nodes:
+          type: array
+          items:
+            type: string
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+        ends:
+          type: string
+          format: date-time
+          nullable: true
+          description: When their run-time limits and grace periods end. Null if one
+            has no limit.
+      required:
+      - ends
+      - namespace
+      - nodes
+      - pods
+      - queue
+      - requests
+      - workload
     Application:
       type: object
       properties:
@@ -6369,6 +6700,94 @@ components:
       - gpu_hours
       - key
       - seconds
+    MaintenanceImpact:
+      type: object
+      properties:
+        nodes:
+          type: array
+          items:
+            type: string
+          description: Those selected now.
+        pods:
+          type: integer
+          description: Running pods that could still be on them.
+        workloads:
+          type: array
+          items:
+            $ref: '#/components/schemas/AffectedWorkload'
+          readOnly: true
+          description: 'Those pods by workload: the 1000 that have the most.'
+        guarantees:
+          type: array
+          items:
+            $ref: '#/components/schemas/UnmetGuarantee'
+          description: Those that could not be met.
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - guarantees
+      - nodes
+      - pods
+      - warnings
+      - workloads
+    MaintenanceWindow:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        selector:
+          type: string
+          readOnly: true
+          description: A label selector for nodes, as kubectl takes it.
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+        lead:
+          type: string
+          readOnly: true
+          description: How long before it pods with no limit are kept off.
+        author:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When somebody ended it, if anybody has.
+        ended_by:
+          type: string
+          readOnly: true
+        ended_reason:
+          type: string
+          readOnly: true
+      required:
+      - author
+      - created
+      - ended
+      - ended_by
+      - ended_reason
+      - id
+      - lead
+      - reason
+      - selector
+      - since
+      - until
     Mark:
       type: object
       description: A change of configuration, in brief.
@@ -6468,6 +6887,34 @@ components:
           description: When it ends. With no offset, the time is in UTC.
       required:
       - resources
+      - until
+    NewMaintenanceWindow:
+      type: object
+      properties:
+        selector:
+          type: string
+          description: A label selector for nodes, as kubectl takes it.
+          maxLength: 4096
+        since:
+          type: string
+          format: date-time
+          description: When it begins. With no offset, the time is in UTC.
+        until:
+          type: string
+          format: date-time
+          description: When it ends.
+        reason:
+          type: string
+          maxLength: 500
+        lead:
+          type: string
+          default: 24h
+          description: For this long before it, its nodes take no pod that has no
+            run-time limit.
+          maxLength: 40
+      required:
+      - selector
+      - since
       - until
     NewPassword:
       type: object
@@ -6801,6 +7248,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Grant'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedMaintenanceWindowList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/MaintenanceWindow'
         next:
           type: string
           format: uri
@@ -7744,6 +8205,69 @@ components:
       - resources
       - until
       - warnings
+    SavedMaintenanceWindow:
+      type: object
+      properties:
+        id:
+          type: integer
+          readOnly: true
+        selector:
+          type: string
+          readOnly: true
+          description: A label selector for nodes, as kubectl takes it.
+        since:
+          type: string
+          format: date-time
+          readOnly: true
+        until:
+          type: string
+          format: date-time
+          readOnly: true
+        lead:
+          type: string
+          readOnly: true
+          description: How long before it pods with no limit are kept off.
+        author:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          readOnly: true
+        created:
+          type: string
+          format: date-time
+          readOnly: true
+        ended:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: When somebody ended it, if anybody has.
+        ended_by:
+          type: string
+          readOnly: true
+        ended_reason:
+          type: string
+          readOnly: true
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: As in a dry run.
+      required:
+      - author
+      - created
+      - ended
+      - ended_by
+      - ended_reason
+      - id
+      - lead
+      - reason
+      - selector
+      - since
+      - until
+      - warnings
     SavedOrDryRun:
       oneOf:
       - $ref: '#/components/schemas/Saved'
@@ -8200,6 +8724,42 @@ components:
           type: string
       required:
       - detail
+    UnmetGuarantee:
+      type: object
+      properties:
+        resource:
+          type: string
+        guaranteed:
+          type: number
+          format: double
+          readOnly: true
+          description: What the guarantees add up to.
+        capacity:
+          type: number
+          format: double
+          readOnly: true
+          description: What all nodes have.
+        available:
+          type: number
+          format: double
+          readOnly: true
+          description: The least that is left, with overlapping windows.
+        since:
+          type: string
+          format: date-time
+          description: When only that is left.
+        queues:
+          type: array
+          items:
+            type: string
+          description: Who guarantees it.
+      required:
+      - available
+      - capacity
+      - guaranteed
+      - queues
+      - resource
+      - since
     WholeEviction:
       type: object
       properties:

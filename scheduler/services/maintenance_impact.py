@@ -12,6 +12,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from scheduler.core.api.objects.workloads import Workload
+from scheduler.core.api.properties import MAX_RUNTIME_LIMIT
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import Resources, flavor_in, in_order, plain, total
 from scheduler.core.api.total_guarantees import overcommitted, total_guarantees
@@ -141,8 +142,9 @@ class Impact:
 
 
 def _end_of(task: Task) -> datetime | None:
-    deadline = task.runtime_deadline
-    return deadline and deadline + timedelta(seconds=task.grace_period or 0)
+    # Kubernetes accepts a grace period that no date can hold.
+    grace = timedelta(seconds=min(task.grace_period or 0, MAX_RUNTIME_LIMIT))
+    return task.runtime_deadline and task.runtime_deadline + grace
 
 
 def _affected_workload(

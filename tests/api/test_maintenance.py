@@ -6,9 +6,9 @@ from django.utils import timezone
 from scheduler.models import MaintenanceWindow, Node
 from scheduler.services import maintenance
 from scheduler.tasks import enforce_retention
-from tests.api.test_metrics import scrape
 from tests.support.web import rows
 from tests.support.web.api_client import client_of
+from tests.support.web.metrics import scrape
 from tests.support.web.rows import GPU
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -142,6 +142,12 @@ def test_a_dry_run_lists_the_work_that_could_still_run(api):
     }
     assert (notebook["workload"], notebook["ends"]) == ({"kind": "Pod", "name": "notebook"}, None)
     assert not MaintenanceWindow.objects.exists()
+
+
+def test_the_longest_grace_period_reaches_into_any_window(api):
+    gpu_nodes(x="h100")
+    rows.pod("slow", node="x", **limited(1, grace=2**63 - 1))
+    assert api.post(DRY_RUN, a_window()).json()["pods"] == 1
 
 
 def test_a_dry_run_finds_unmet_guarantees_by_flavor_and_with_overlapping_windows(api):

@@ -20,7 +20,7 @@ AWKWARD = "\"'><img src=x>/?#%2f\né"
 RARER = ("x" * 2000, "-1", "=", "%_", "²")
 # Five of each are for the login, the health notice and the shadow notice.
 QUERIES = {
-    "overview": 28,
+    "overview": 31,
     "queues": 7,
     "queue": 27,
     "workloads": 8,
@@ -38,8 +38,10 @@ QUERIES = {
     "evictions": 8,
     "eviction": 7,
     "disagreements": 8,
-    "nodes": 10,
-    "node": 8,
+    "nodes": 12,
+    "node": 9,
+    "maintenance": 9,
+    "maintenance-window": 12,
     "usage": 7,
     "search": 18,
 }

@@ -34,7 +34,7 @@ def cluster(db):
 def test_a_preview_shows_the_impact_and_adds_nothing(admin_client, visit):
     page = Seen(admin_client.post(URL, FORM | {"action": "preview"}))
     assert page.texts("#workloads td:first-child a") == ["Job/train", "Pod/notebook"]
-    assert page.texts("#guarantees td")[1:4] == ["12 CPU", "8 CPU", "16 CPU"]
+    assert page.texts("#guarantees td")[1:4] == ["12 cores", "8 cores", "16 cores"]
     assert page.html.select_one("[name=since]")["value"] == FORM["since"]
     assert not MaintenanceWindow.objects.exists()
     assert "notebook" in visit(page.link("Pod/notebook")).text()

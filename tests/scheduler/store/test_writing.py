@@ -13,6 +13,7 @@ from scheduler.store.writer import Heartbeat, Writer
 from tests.support.store import rows
 from tests.support.store.rows import NOON, STATE, task, tasks
 from tests.support.waiting import until
+from tests.support.web.rows import window
 
 
 @pytest.mark.django_db
@@ -139,6 +140,10 @@ def test_only_what_changed_is_announced(lead):
     assert announced(revision=2) == {"config"}
     now[0] += 2
     assert announced(revision=2) == {"health"}
+    window("rack=x")
+    until(lambda: leading.store.revision().overlay.windows)
+    now[0] += 2
+    assert announced(revision=2) == {"health", "maintenance"}
 
 
 def test_a_failing_broadcaster_stops_no_write(lead):

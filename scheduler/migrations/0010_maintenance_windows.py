@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scheduler", "0008_node_accelerators"),
+        ("scheduler", "0009_runtime_limits"),
     ]
 
     operations = [
