@@ -1,6 +1,8 @@
 """The examples do what the manual says, under the example queues."""
 
 import itertools
+import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -211,3 +213,23 @@ def test_the_gpu_examples_get_the_nodes_that_the_guide_says(product, kube, accou
     ):
         up.until(lambda: nodes() == expected)
         up.until(lambda: gpus_of_research() == [18, 16, 2])
+
+
+@pytest.mark.slow
+def test_the_pods_get_the_run_time_limits_that_the_guide_says(product, kube, account):
+    page = (PROJECT / "docs/tasks/runtime-limits.md").read_text()
+    table = re.findall(r"^\| `(\w+)` \| .+ \| (\d+) \| `(\w+)` \|$", page, re.MULTILINE)
+    expected = {name: (int(limit), state) for name, limit, state in table}
+    (lowering,) = re.findall(r"kubectl patch pod long -p '(.+)'", page)
+    kube.create_all(node("n1"), *documents("runtime-limits.yaml"))
+    queues = PROJECT / "examples" / "queues" / "runtime-limits.yaml"
+
+    def shown():
+        tasks = product.get("tasks/")["results"]
+        return {task["name"]: (task["runtime_limit"], task["state"]) for task in tasks}
+
+    with product.scheduling("up", "--kubeconfig", account, "--queues", queues) as up:
+        up.until(lambda: shown() == expected != {})
+        assert kube.pod("usual")["spec"]["activeDeadlineSeconds"] == 3600
+        kube.patch("Pod", "long", json.loads(lowering))
+        up.until(lambda: shown()["long"] == (86400, "bound"))
