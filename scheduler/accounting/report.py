@@ -78,20 +78,7 @@ def usage_report(
 ) -> UsageReport:
     """`narrow` keeps the rows that the user may see, and `under` those of one subtree."""
     start, end = to_milliseconds(since), to_milliseconds(until)
-    horizon = _horizon()
-    parts_of = _parts_by_workload if WORKLOAD in by else _parts
-    while True:
-        parts = list(parts_of(max(start, horizon.totals), end, horizon.intervals))
-        rows = _sums(parts, by, narrow, subtree("queue", under) if under else Q())
-        before, horizon = horizon, _horizon()
-        # Retention moves the horizon before it deletes, so if it has not moved, no row was missed.
-        if (before.intervals, before.totals) == (horizon.intervals, horizon.totals):
-            break
-    used: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
-    for *names, requests, index, milliseconds in rows:
-        counted = round(milliseconds * parts[index].share) if parts[index].caveat else milliseconds
-        add(used[tuple(names)], msgspec.json.decode(requests), counted)
-    caveats = [parts[index].caveat for index in sorted({row[-2] for row in rows})]
+    used, caveats, horizon = add_up(start, end, by, narrow, under)
     if start < horizon.totals:
         caveats.append(f"Use before {to_datetime(horizon.totals):%Y-%m-%d} is no longer kept.")
     if WORKLOAD in by and start < horizon.intervals:
@@ -107,6 +94,26 @@ def usage_report(
     ]
     overall = Line({}, units.in_seconds(total(used.values())), devices)
     return UsageReport(since, until, by, lines, overall, list(filter(None, caveats)))
+
+
+def add_up(
+    start: int, end: int, by: Sequence[str], narrow: Narrow = QuerySet.all, under: str = ""
+) -> tuple[dict[tuple[str, ...], dict[str, int]], list[str], LedgerHorizon]:
+    """Amounts times milliseconds by the names of `by`, with the caveats and horizon that apply."""
+    horizon = _horizon()
+    parts_of = _parts_by_workload if WORKLOAD in by else _parts
+    while True:
+        parts = list(parts_of(max(start, horizon.totals), end, horizon.intervals))
+        rows = _sums(parts, by, narrow, subtree("queue", under) if under else Q())
+        before, horizon = horizon, _horizon()
+        # Retention moves the horizon before it deletes, so if it has not moved, no row was missed.
+        if (before.intervals, before.totals) == (horizon.intervals, horizon.totals):
+            break
+    used: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+    for *names, requests, index, milliseconds in rows:
+        counted = round(milliseconds * parts[index].share) if parts[index].caveat else milliseconds
+        add(used[tuple(names)], msgspec.json.decode(requests), counted)
+    return used, [parts[index].caveat for index in sorted({row[-2] for row in rows})], horizon
 
 
 def has_use_before(until: datetime, narrow: Narrow) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from scheduler.config.acls import acl_text
+from scheduler.config.budgets import hours_text
 from scheduler.config.node_sort import policy_name
+from scheduler.core.api.budget import hours_unit
 from scheduler.core.api.config import Config, Flavor, NodeSort, QueueSpec, Quota, Rule
 from scheduler.core.api.quantity import to_text
 from scheduler.core.api.resources import Resources, in_order
@@ -100,6 +102,13 @@ def _of_queue(queue: QueueSpec | None) -> _Settings:
         return
     yield "parent", queue.is_parent and "yes"
     yield from _of_quota("", queue.quota, queue.properties)
+    if budget := queue.budget:
+        yield "budget period", budget.period
+        for resource in in_order(budget.hours):
+            yield (
+                f"budget {resource}",
+                f"{hours_text(budget.hours[resource])} {hours_unit(resource)}",
+            )
     for name, acl in (("submit ACL", queue.submit_acl), ("admin ACL", queue.admin_acl)):
         yield name, (text := acl_text(acl)) and f'"{text}"'
     for limit in queue.limits:

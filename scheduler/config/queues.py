@@ -3,6 +3,7 @@
 from itertools import islice
 
 from scheduler.config import settings
+from scheduler.config.budgets import read_budget
 from scheduler.config.cursor import Cursor
 from scheduler.config.nodes import too_many_queues
 from scheduler.config.problems import clipped, quoted
@@ -13,6 +14,7 @@ _QUEUE_KEYS = {
     "name": "name",
     "parent": "is_parent",
     **settings.QUOTA_KEYS,
+    "budget": "budget",
     "submitacl": "submit_acl",
     "adminacl": "admin_acl",
     "properties": "properties",
@@ -66,6 +68,7 @@ def _queue(at: Cursor, depth: int, capitals: bool) -> QueueSpec:
         limits=settings.limits(fields["limits"]),
         template=settings.template(fields["childtemplate"], on_leaf=not is_parent),
         children=children,
+        budget=read_budget(fields["budget"]),
     )
 
 

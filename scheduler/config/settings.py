@@ -130,7 +130,7 @@ def _limit(fields: dict[str, Cursor]) -> LimitSpec:
 def _amounts(at: Cursor, *, unused: bool = False) -> Resources:
     found = {}
     for resource, entry in by_resource(at):
-        if not _has_known_flavor(entry, resource):
+        if not has_known_flavor(entry, resource):
             continue
         if (amount := entry.parsed(partial(read_in_any_unit, resource), unused=unused)) is None:
             continue
@@ -145,7 +145,7 @@ def _amounts(at: Cursor, *, unused: bool = False) -> Resources:
     return found
 
 
-def _has_known_flavor(at: Cursor, resource: str) -> bool:
+def has_known_flavor(at: Cursor, resource: str) -> bool:
     """A stored revision's amount with an unknown flavor is left out.
 
     It had no effect when it was stored, and must not gain one from an automatic flavor.

@@ -9,6 +9,7 @@ import yaml
 from scheduler.config.acls import acl_text
 from scheduler.config.checks.targets import fixed_targets
 from scheduler.config.nodes import MAX_BYTES
+from scheduler.core.api.budget import Budget
 from scheduler.core.api.config import PARTITION, Config, LimitSpec, NodeSort, QueueSpec, Quota, Rule
 from scheduler.core.api.quantity import to_text
 from scheduler.core.api.resources import Resources, yunikorn_name
@@ -92,6 +93,7 @@ def _queue(queue: QueueSpec, path: str, rule_ends: Collection[str]) -> Fields:
         submitacl=acl_text(queue.submit_acl),
         adminacl=acl_text(queue.admin_acl),
         **_quota(queue.quota),
+        budget=queue.budget and _budget(queue.budget),
         properties=dict(queue.properties),
         limits=[_limit(limit) for limit in queue.limits],
         childtemplate=template
@@ -105,6 +107,11 @@ def _quota(quota: Quota) -> Fields:
         maxapplications=quota.max_applications,
         resources=_non_empty(guaranteed=_amounts(quota.guaranteed), max=_amounts(quota.max)),
     )
+
+
+def _budget(budget: Budget) -> Fields:
+    hours = {yunikorn_name(r): int(n) if n == int(n) else n for r, n in budget.hours.items()}
+    return {"period": budget.period.value, "hours": hours}
 
 
 def _limit(limit: LimitSpec) -> Fields:

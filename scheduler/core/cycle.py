@@ -16,7 +16,7 @@ from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.live_queue import LiveQueue
 from scheduler.core.framework.loop import run_pass
-from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota
+from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota, spending
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.idle_claims import release_idle_claims
 from scheduler.core.policies.post_filter import PostFilter, urgency
@@ -58,6 +58,7 @@ class Cycle:
         if state.drivers.take_share_freed():
             state.scheduling_queue.notify((DRIVERS_SHARE_FREED,))
         overlays.reconcile(state)
+        spending.reconcile(state)
         self._reconcile_gangs()
         if any(queue.draining for queue in state.queues.sweep()):
             applications.retry_unaccepted(state)

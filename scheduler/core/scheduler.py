@@ -32,6 +32,7 @@ from scheduler.core.api.objects.workloads import (
     UnwatchedKind,
 )
 from scheduler.core.api.options import Options
+from scheduler.core.api.past_use import PastUse, PastUseQuery
 from scheduler.core.api.rows import LogKind, Report, TaskState
 from scheduler.core.cache import (
     applications,
@@ -43,7 +44,7 @@ from scheduler.core.cache import (
 )
 from scheduler.core.cache.recount import CHECKS, recount
 from scheduler.core.cycle import Cycle
-from scheduler.core.policies import gangs, overlays, placeholders, recovery
+from scheduler.core.policies import gangs, overlays, placeholders, recovery, spending
 from scheduler.core.policies.preemption.evictions import eviction_refused
 from scheduler.core.state.state import State
 from scheduler.core.status.report import take_report
@@ -88,7 +89,13 @@ class Scheduler:
             state.scheduling_queue.next_backoff_ends,
             state.gang_checks.next_due,
             state.queues.next_grant_ends,
+            state.meters.spends.next_timer,
         )
+
+    @property
+    def past_use_query(self) -> PastUseQuery | None:
+        """What it needs from the usage ledger, if anything. Answer it with a `PastUse` event."""
+        return self.state.meters.past_use_query
 
     @property
     def drift(self) -> int:
@@ -141,6 +148,9 @@ class Scheduler:
                 case Configured(config, overlay):
                     overlays.apply_overlay(state, overlay)
                     applications.reconfigure(state, config)
+                    spending.reconcile(state)
+                case PastUse():
+                    spending.add_past_use(state, event)
                 case Overlaid(overlay):
                     overlays.apply_overlay(state, overlay)
                 case GangTimeouts():

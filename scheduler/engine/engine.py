@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 TICK = 0.1
 MAX_CYCLE_INTERVAL = 1.0
+PAST_USE_TIMEOUT = 5.0
 REPORT_EVERY = 0.25
 RECOUNT_EVERY = 60.0
 _CHECK_EVERY = RECOUNT_EVERY / RECOUNT_PARTS
@@ -48,7 +49,7 @@ class Engine:
         self._view = View.CURRENT
         self._earlier_drift = 0
         self._awaits_gang_timeouts = False
-        self._cycled_at = self._report_at = self._recount_at = 0.0
+        self._cycled_at = self._report_at = self._recount_at = self._paused_until = 0.0
         self._metrics = Metrics()
         self._queries: deque[tuple[Callable[[Scheduler], Any], Future[Any]]] = deque()
         # This is set only while we lead and every kind has been listed.
@@ -125,6 +126,8 @@ class Engine:
         now = self._clock()
         core.handle(events, now)
         self._metrics.observe_events(events, now)
+        if self._awaits_past_use(core, now):
+            return
         if now >= self._recount_at and not self._cluster.is_backed_up():
             # The recount is done one part at a time, because all of it would block the loop too
             # long.
@@ -136,13 +139,27 @@ class Engine:
             self._report_at = now + REPORT_EVERY
             self._report(core)
 
+    def _awaits_past_use(self, core: Scheduler, now: float) -> bool:
+        """Whether to place and report nothing yet, because a budget or a half-life is new.
+
+        A report would change the ledger while it is read. If the database does not answer in time,
+        scheduling goes on, and the past use is added when it comes.
+        """
+        while query := core.past_use_query:
+            if not (past := self._store.past_use(query)):
+                self._paused_until = query.until + PAST_USE_TIMEOUT
+                return now < self._paused_until
+            core.handle([past], now)
+        self._paused_until = 0.0
+        return False
+
     def _may_cycle(self, now: float) -> bool:
         """Whether to run a cycle now. In a burst, decisions stay only a little ahead of bindings.
 
         A high-priority pod then does not queue behind every other pending binding, and the thread
         that sends the bindings is not starved of the interpreter lock.
         """
-        if self._view is View.STALE:
+        if self._view is View.STALE or now < self._paused_until:
             return False
         return not self._cluster.is_backed_up() or now >= self._cycled_at + MAX_CYCLE_INTERVAL
 

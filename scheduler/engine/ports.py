@@ -8,6 +8,7 @@ from msgspec import Struct
 from scheduler.core.api.config import Config
 from scheduler.core.api.events import GangTimeouts
 from scheduler.core.api.overlay import NO_OVERLAY, Overlay
+from scheduler.core.api.past_use import PastUse, PastUseQuery
 from scheduler.core.api.rows import Report
 
 Clock = Callable[[], float]  # A clock returns Unix time in seconds, and never runs backwards.
@@ -39,6 +40,9 @@ class Store(Protocol):
 
     def gang_timeouts(self) -> GangTimeouts | None:
         """Return the gang timeouts that earlier terms left running, or None until they are read."""
+
+    def past_use(self, query: PastUseQuery) -> PastUse | None:
+        """Begin to read the usage ledger. Returns None until it has been read for this query."""
 
     def write(self, report: Report, status: Status) -> bool:
         """Queue a report. The leader calls this a few times a second, so it is also the heartbeat.

@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.models import Exists
 
 from scheduler import config
+from scheduler.accounting.past_use import read_past_use
 from scheduler.cluster import placeholders
 from scheduler.cluster.decode.sample import sample_objects
 from scheduler.core.api.explanation import Explanation, Why
@@ -85,9 +86,8 @@ class Answerer(threading.Thread):
     def _preview(self, question: WhatIf) -> Preview:
         proposed = config.read(question.queue_file.encode()).config
         sample = list(sample_objects(question.sample)) if question.sample else []
-        return dry_run(
-            self._engine.query(Snapshot).result(), proposed, placeholders.as_created, sample
-        )
+        snapshot = self._engine.query(Snapshot).result()
+        return dry_run(snapshot, proposed, placeholders.as_created, sample, read_past_use)
 
 
 def _fail(error: Exception) -> None:

@@ -1,4 +1,4 @@
-"""Polls for the newest readable revision and the overlay, so that the engine need not."""
+"""Polls for the newest readable revision, the overlay and past use, so that the engine need not."""
 
 import logging
 from datetime import datetime
@@ -6,8 +6,10 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from scheduler import models
+from scheduler.accounting.past_use import read_past_use
 from scheduler.config import ConfigError
 from scheduler.core.api.overlay import Grant, MaintenanceWindow, Overlay, Pause
+from scheduler.core.api.past_use import PastUse, PastUseQuery
 from scheduler.engine.ports import Revision
 from scheduler.models import ConfigRevision
 from scheduler.services import revisions
@@ -19,6 +21,8 @@ class ConfigPoller:
     def __init__(self) -> None:
         self.revision: Revision | None = None
         self.problems: tuple[str, ...] = ()
+        self.past_use_query: PastUseQuery | None = None  # The engine's thread sets this.
+        self.past_use: tuple[PastUseQuery | None, PastUse | None] = None, None
         self._newest: tuple[int, datetime] | None = None
 
     def poll(self) -> None:
@@ -32,6 +36,8 @@ class ConfigPoller:
             self._newest = newest
         if self.revision and self.revision.overlay != overlay:
             self.revision = replace(self.revision, overlay=overlay)
+        if (query := self.past_use_query) and query != self.past_use[0]:
+            self.past_use = query, read_past_use(query)
 
     def _read(self, overlay: Overlay) -> None:
         problems: list[str] = []

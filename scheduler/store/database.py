@@ -12,6 +12,7 @@ from msgspec.structs import astuple, replace
 
 from scheduler.core.api.events import GangTimeouts
 from scheduler.core.api.overlay import MaintenanceWindow
+from scheduler.core.api.past_use import PastUse, PastUseQuery
 from scheduler.core.api.rows import Report
 from scheduler.engine.ports import Clock, Revision, Status
 from scheduler.services.health import STALE_AFTER
@@ -59,6 +60,7 @@ class DatabaseStore:
         self._announce, self._leads, self._clock = announce, leads, clock
         self._config_poller = ConfigPoller()
         self._stopping, self._wakeup = threading.Event(), threading.Event()
+        self._poll_now = threading.Event()
         self.threads = [
             threading.Thread(target=self._repeat, args=job, name=f"store-{name}", daemon=True)
             for name, job in {
@@ -66,7 +68,7 @@ class DatabaseStore:
                 "config-poller": (
                     "read",
                     self._config_poller.poll,
-                    threading.Event(),
+                    self._poll_now,
                     CONFIG_POLL_SECONDS,
                 ),
             }.items()
@@ -125,6 +127,14 @@ class DatabaseStore:
         if self._writer_term != self._term or not (writer := self._writer):
             return None
         return writer.gang_timeouts
+
+    def past_use(self, query: PastUseQuery) -> PastUse | None:
+        poller = self._config_poller
+        if poller.past_use_query != query:
+            poller.past_use_query = query
+            self._poll_now.set()
+        answered, past = poller.past_use
+        return past if answered == query else None
 
     def write(self, report: Report, status: Status) -> bool:
         now = self._clock()

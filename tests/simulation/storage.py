@@ -1,8 +1,13 @@
 """The store port: the real write buffer, over in-memory tables that can be down or slow."""
 
+from collections import defaultdict
+
 from msgspec.structs import replace
 
+from scheduler.core.api.budget import milliseconds
 from scheduler.core.api.events import GangTimeouts
+from scheduler.core.api.past_use import PastUse
+from scheduler.core.api.resources import add
 from scheduler.core.api.rows import GangState, TaskState
 from scheduler.engine.ports import Revision
 from scheduler.store.buffer import WriteBuffer
@@ -58,6 +63,19 @@ class Database:
                 deadlines[key] = row.gang.deadline
             recoveries |= {(*key, gang): at for gang, at in row.recovery_deadlines.items()}
         return GangTimeouts(deadlines, self.last_led, recoveries)
+
+    def past_use(self, query):
+        """It has the spend alone, because past use only changes the order of starts."""
+        end, spent = min(self.last_led, query.until), {}
+        for period in query.periods:
+            start, _ = period.around(milliseconds(query.until))
+            spent[period] = defaultdict(dict)
+            for each in self.intervals.values():
+                held = milliseconds(min(each.ended or end, end)) - max(
+                    milliseconds(each.started), start
+                )
+                add(spent[period][each.queue], each.requests, max(held, 0))
+        return PastUse(query.until, end, spent)
 
     def commit(self, batch):
         for table, rows in self.rows.items():
@@ -118,6 +136,9 @@ class Store:
 
     def gang_timeouts(self):
         return self._gang_timeouts
+
+    def past_use(self, query):
+        return None if self._database.is_away else self._database.past_use(query)
 
     def lag(self):
         return 0.0

@@ -1,6 +1,7 @@
 """A clock and a store with which a test can step the whole engine on its own thread."""
 
 from scheduler.config import read
+from scheduler.core.api.past_use import PastUse
 from scheduler.engine.ports import Revision
 
 
@@ -32,6 +33,9 @@ class MemoryStore:
 
     def gang_timeouts(self):
         return None
+
+    def past_use(self, query):
+        return PastUse(query.until, recorded_until=0.0)
 
     def lag(self):
         return 0.0

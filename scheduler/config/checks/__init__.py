@@ -36,4 +36,5 @@ def warnings(config: Config) -> Iterator[Problem]:
     yield from effects.templates_are_on_parents(config)
     yield from effects.plain_guarantees_cover_flavors(config)
     yield from effects.quota_preemption_is_on(config)
+    yield from effects.fair_share_orders_something(config)
     yield from targets.rules_can_match(config)

@@ -1,10 +1,11 @@
-"""Checks that a lead does not raise the max, guarantee, limits or access of their subtree."""
+"""Checks that a lead does not raise their subtree's quota, budget, limits or access."""
 
 import math
 from collections.abc import Iterator
 
 from scheduler.config.checks.level import Kind, Level, guarantee
 from scheduler.config.problems import Problem, join_names
+from scheduler.core.api.budget import Budget
 from scheduler.core.api.config import ANYONE, Acl, LimitSpec, QueueSpec, Quota
 from scheduler.core.api.properties import QUOTA_PREEMPTION_DELAY
 from scheduler.core.api.quantity import show
@@ -29,6 +30,8 @@ def increases_at_top(was: Level, now: Level) -> Iterator[Problem]:
         before, after = _limit(was, kind, name), _limit(now, kind, name)
         if _raised(before, after) or _more_applications(before, after):
             yield _refusal(f"raise or remove the limit of {name} among its {kind}", "limits")
+
+    yield from _budget_increases(was.queue.budget, now.queue.budget)
 
     for field in ("submit_acl", "admin_acl"):
         if _widened(getattr(was.queue, field), getattr(now.queue, field)):
@@ -63,6 +66,17 @@ def guarantees_below(was: Level, now: Level) -> Iterator[Problem]:
                 queue=path,
                 field=f"guaranteed.{missing[0]}",
             )
+
+
+def _budget_increases(old: Budget | None, new: Budget | None) -> Iterator[Problem]:
+    if not old:
+        return
+    # Any other period begins at another time, so it could forget what has been spent.
+    if new and new.period is not old.period:
+        yield _refusal("change the period of its budget", "budget.period")
+    for resource, hours in old.hours.items():
+        if not new or new.hours.get(resource, math.inf) > hours:
+            yield _refusal(f"raise or remove its {resource} budget", f"budget.hours.{resource}")
 
 
 def _refusal(action: str, field: str) -> Problem:

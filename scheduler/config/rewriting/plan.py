@@ -30,7 +30,9 @@ Updates = dict[str, Wanted | None]  # New values by key. None removes the key.
 NameOf = Callable[[str], str]  # From a key as the file spells it to the writer's spelling.
 
 _FREE_KEYS: dict[str, NameOf] = {
-    **dict.fromkeys(["max", "guaranteed", "maxresources", "resourceweights"], yunikorn_name),
+    **dict.fromkeys(
+        ["max", "guaranteed", "maxresources", "resourceweights", "hours"], yunikorn_name
+    ),
     "properties": str,
     "nodelabels": str,
 }

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from scheduler.core.api.budget import Budget
 from scheduler.core.api.resources import CPU, MEMORY, Resources
 
 PARTITION = "default"
@@ -25,6 +26,12 @@ def is_queue_path(path: str) -> bool:
     top, *below = path.split(".")
     well_named = path == path.lower() and all(map(QUEUE_NAME.fullmatch, below))
     return top == ROOT and len(below) < MAX_DEPTH and well_named
+
+
+def paths_to_root(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition(".")[0]
 
 
 class Acl(Struct, frozen=True):
@@ -69,6 +76,7 @@ class QueueSpec(Struct, frozen=True):
     limits: tuple[LimitSpec, ...] = ()
     template: Template | None = None
     children: tuple["QueueSpec", ...] = ()
+    budget: Budget | None = None  # It covers the whole subtree.
 
     def walk(self, parent: str = "") -> Iterator[tuple[str, "QueueSpec"]]:
         """This queue and all below it, each with its path, parents first."""

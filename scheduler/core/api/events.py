@@ -12,6 +12,7 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.api.objects.workloads import WorkloadObject
 from scheduler.core.api.overlay import NO_OVERLAY, Overlay
+from scheduler.core.api.past_use import PastUse
 
 ClusterObject = (
     Pod
@@ -78,4 +79,4 @@ class Refused(Struct, frozen=True):
     message: str
 
 
-Event = Seen | Gone | Configured | Overlaid | GangTimeouts | Refused
+Event = Seen | Gone | Configured | Overlaid | GangTimeouts | PastUse | Refused

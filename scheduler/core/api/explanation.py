@@ -59,6 +59,7 @@ class Action(StrEnum):
     QUEUE = "queue"  # Raise a queue's limit.
     USER = "user"  # Raise a user's limit.
     GROUP = "group"  # Raise a group's limit.
+    BUDGET = "budget"  # Raise a queue's budget, or wait until it is renewed.
     RESUME = "resume"
     ROOM = "room"
     NODE = "node"  # Add a larger node.

@@ -135,6 +135,13 @@ WITHIN_QUEUE = _choice(
     "priority",
     help="With priority, a pod may displace lower priorities in its own leaf.",
 )
+BORROWED = _choice(
+    "preemption.borrowed",
+    "off",
+    "fairshare",
+    help="With fairshare, a child queue may evict from a sibling that has borrowed more than its"
+    " share.",
+)
 QUOTA_PREEMPTION_DELAY = Property(
     "quota.preemption.delay",
     "0s",
@@ -172,6 +179,13 @@ RUNTIME_MAX = Property(
     _runtime_limit,
     "The longest run-time limit that a pod may ask for. Zero allows any.",
 )
+HALF_LIFE = Property(
+    "fairshare.halflife",
+    "0s",
+    parse_duration,
+    "Orders child queues, and the users of a fair leaf, by past use too. That counts half as much"
+    " after this long. Zero is off.",
+)
 
 PROPERTIES: Mapping[str, Property[object]] = {
     known.key: known
@@ -184,16 +198,18 @@ PROPERTIES: Mapping[str, Property[object]] = {
         PREEMPTION_DELAY,
         MIN_RUNTIME,
         WITHIN_QUEUE,
+        BORROWED,
         QUOTA_PREEMPTION_DELAY,
         RESERVATION_DELAY,
         GANG_RECOVERY_TIMEOUT,
         DRIVERS_SHARE,
         RUNTIME_DEFAULT,
         RUNTIME_MAX,
+        HALF_LIFE,
     )
 }
-# A bad value of one of these is refused, because its default could evict or hold pods, or let them
-# run for ever.
+# A bad value of one of these is refused, because its default could evict or hold pods, let them
+# run for ever, or forget who has used the cluster.
 PROTECTIONS = (
     PREEMPTION_POLICY,
     MIN_RUNTIME,
@@ -201,6 +217,7 @@ PROTECTIONS = (
     DRIVERS_SHARE,
     RUNTIME_DEFAULT,
     RUNTIME_MAX,
+    HALF_LIFE,
 )
 # YuniKorn backs off from pods that keep failing. Here a blocked pod costs nothing until a cluster
 # event requeues it, so these properties are accepted and ignored.
@@ -225,6 +242,12 @@ class Policy(Struct, frozen=True):
     drivers_share: float
     default_runtime: int  # Zero is none. It is never above `max_runtime`.
     max_runtime: int  # Zero is none.
+    half_life: float  # Zero is off.
+    reclaims_borrowed: bool
+
+    @property
+    def half_life_of_users(self) -> float:
+        return self.half_life if self.fair else 0.0
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> Self:
@@ -245,6 +268,8 @@ class Policy(Struct, frozen=True):
             drivers_share=DRIVERS_SHARE.value(properties),
             default_runtime=min(filter(None, runtimes), default=0),
             max_runtime=RUNTIME_MAX.value(properties),
+            half_life=HALF_LIFE.value(properties),
+            reclaims_borrowed=BORROWED.value(properties) == "fairshare",
         )
 
 

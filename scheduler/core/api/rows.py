@@ -34,6 +34,7 @@ class CauseKind(StrEnum):
 
 PAUSED = "paused"  # The `subject` of the cause of a pod in a paused queue.
 DRIVERS_CAUSE = "drivers' share"  # The same for a driver that `application.drivers.share` holds.
+BUDGET = "budget"  # The same for a pod that asks for a resource whose budget is spent.
 MAINTENANCE = "maintenance"  # The same for a pod that only a maintenance window holds.
 
 

@@ -85,6 +85,7 @@ def reconfigure(state: State, config: Config) -> None:
     orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
     runtimes = {queue: queue.policy.default_runtime for queue in orders}
     state.queues.configure(config)
+    state.meters.configure(state.queues.by_path.values(), state.pods.tasks.values())
     state.quota_tracker.limits_changed()
     if state.node_cache.configure(config):
         _follow_flavors(state)

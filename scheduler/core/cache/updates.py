@@ -65,6 +65,8 @@ def note_placement(state: State, task: Task) -> None:
             gang.started.pop(task, None)
         state.gang_checks.note_change(gang)
     state.drivers.update(task)
+    if task.app.queue.is_metered:
+        state.meters.update(task)
 
 
 def _update_unbound_amounts(state: State, task: Task) -> None:

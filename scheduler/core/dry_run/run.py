@@ -1,7 +1,7 @@
 """Runs the real cycle on a copy of the live state, as if every write succeeded at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from scheduler.core.api.config import Config
 from scheduler.core.api.events import Configured, Overlaid, Seen
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.objects.workloads import Job
+from scheduler.core.api.past_use import PastUse, PastUseQuery
 from scheduler.core.api.preview import Preview
 from scheduler.core.dry_run.compare import Outcomes, compare, outcome_of
 from scheduler.core.dry_run.warnings import warnings
@@ -22,19 +23,23 @@ _MAX_SECONDS = 24 * 3600.0
 _NEVER = 7 * _MAX_SECONDS
 _LEAST_STEP, _FIRST_STEP = 0.1, 5.0
 
+ReadPastUse = Callable[[PastUseQuery], PastUse]
+
 
 def dry_run(
     snapshot: Snapshot,
     config: Config,
     make_placeholder: MakePlaceholder,
     sample: Sequence[Pod | Job] = (),
+    read_past_use: ReadPastUse | None = None,
 ) -> Preview:
+    """Without `read_past_use`, a new budget or half-life starts with no past use."""
     present = _DryRun(snapshot, make_placeholder)
     seconds = present.seconds_to_simulate
     baseline = present.run_for(seconds)
     # Copying the state is costly, so reuse the first copy if nothing happened in it.
     proposed = _DryRun(snapshot, make_placeholder) if present.has_changed else present
-    proposed.configure(config)
+    proposed.configure(config, read_past_use)
     # Simulate the current and the proposed configuration for the same length of time.
     longer = max(seconds, proposed.seconds_to_simulate)
     if proposed is not present and longer > seconds:
@@ -58,13 +63,14 @@ def dry_run(
 class _DryRun:
     """One copy of the core.
 
-    Time passes only for preemption delays: no pod, grant or gang expires.
+    Time passes only for preemption delays: no pod, grant or gang expires, and nothing is spent.
     """
 
     def __init__(self, snapshot: Snapshot, make_placeholder: MakePlaceholder) -> None:
         self._playback = Playback(snapshot.restore(), make_placeholder, reports_waits=True)
         self._began = snapshot.now
         self.state = self._playback.core.state
+        self.state.meters.stop_the_clock()
         overlay = self.state.queues.overlay
         lasting = tuple(replace(grant, until=math.inf) for grant in overlay.grants)
         self._playback.handle([Overlaid(replace(overlay, grants=lasting))])
@@ -80,9 +86,11 @@ class _DryRun:
         """How long it takes for the delays of preemption to pass."""
         return min(self._longest_delay(), _MAX_SECONDS) + _SETTLING
 
-    def configure(self, config: Config) -> None:
+    def configure(self, config: Config, read_past_use: ReadPastUse | None) -> None:
         self._began, self._outcomes = self._playback.now, Outcomes()
         self._playback.handle([Configured(config, self.state.queues.overlay)])
+        if read_past_use and (query := self._playback.core.past_use_query):
+            self._playback.handle([read_past_use(query)])
 
     def run_for(self, seconds: float) -> Outcomes:
         self._suspend_gang_timeouts()

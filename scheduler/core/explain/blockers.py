@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 
 from scheduler.core.api.explanation import Blocker, Holder, LimitUsage
 from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.resources import flavor_in
 from scheduler.core.api.rows import CauseKind, TaskState
 from scheduler.core.explain import changes
 from scheduler.core.explain.accelerator_holders import NAMED_HOLDERS, accelerator_usage
@@ -43,6 +44,7 @@ class BlockerFinder:
         found = [blocker(wait, pod) for wait in self._readiness_waits()]
         if not pod.problem:  # The requests of an unreadable pod are unknown.
             with Simulation(self._state) as simulation:
+                found += () if explained.reuses_quota else self._budgets(simulation)
                 found += () if explained.reuses_quota else self._limits(simulation)
                 found += (blocker(wait, pod) for wait in self._other_admission_waits())
                 found += map(self._node_blocker, self._nodes())
@@ -72,6 +74,18 @@ class BlockerFinder:
             waits.refused(t.refusal) for t in explained.existing if t.not_before > state.now
         )
 
+    def _budgets(self, simulation: Simulation) -> Iterator[Blocker]:
+        """With a choice of flavors, their budgets block the pod only if all of them are closed."""
+        state, explained, task = self._state, self._explained, self._explained.task
+        if not (spent := changes.budgets_over(state, explained)):
+            return
+        has_none_open = check_all_closed(state, task, explained.checker.closed_flavors(task))
+        closing = usable_flavors(state, task) if has_none_open else []
+        for each in spent:
+            if each.resource in explained.cost or flavor_in(each.resource) in filter(None, closing):
+                yield blocker(waits.over_budget(each.queue, each.resource), task.pod)
+                each.make(state, simulation, 1)
+
     def _limits(self, simulation: Simulation) -> Iterator[Blocker]:
         state, explained = self._state, self._explained
         app, cost, pod = explained.app, explained.cost, explained.task.pod
@@ -88,7 +102,7 @@ class BlockerFinder:
                 changes.make(state, simulation, changes.raise_for(over.shortfall))
         elif (over := check_all_closed(state, explained.task, closed)) and over.shortfall:
             for each in (closed[flavor] for flavor in usable_flavors(state, explained.task)):
-                assert each.shortfall
+                assert each.shortfall  # `_budgets` has lifted those that a budget closes.
                 yield blocker(each.wait, pod, self._usage(each.shortfall))
             changes.make(state, simulation, changes.raise_for(over.shortfall))
         while reserved := explained.checker.check_limits(app, cost, who):

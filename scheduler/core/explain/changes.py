@@ -6,13 +6,16 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scheduler.core.api.budget import show_hours
 from scheduler.core.api.config import LimitSpec, QueueSpec
 from scheduler.core.api.explanation import Action, Step
 from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.overlay import Pause
 from scheduler.core.api.quantity import counts_bytes, show, to_text
-from scheduler.core.api.resources import CPU, Resources, covers, in_order, total
+from scheduler.core.api.resources import CPU, Resources, covers, in_order, plain, total
 from scheduler.core.api.rows import CauseKind
+from scheduler.core.explain.explained_pod import ExplainedPod
+from scheduler.core.framework.budget_limits import spent_budgets
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.tolerations import CORDON
 from scheduler.core.state import waits
@@ -88,6 +91,26 @@ class Resume(Struct, frozen=True):
         return Step(Action.RESUME, f"Resume queue {self.queue.path}", self.queue.path)
 
 
+class RaiseBudget(Struct, frozen=True):
+    queue: Queue
+    resource: str
+    hours_spent: float
+
+    def make(self, state: State, simulation: Simulation, amount: int) -> None:
+        simulation.on_undo(state.quota_tracker.limits_changed)
+        simulation.set_attribute(self.queue, "used_up", self.queue.used_up - {self.resource})
+        state.quota_tracker.limits_changed()
+
+    def step(self, amount: int) -> Step:
+        budget, path, resource = self.queue.spec.budget, self.queue.path, self.resource
+        assert budget
+        spent = show_hours(resource, self.hours_spent)
+        message = f"Raise the {resource} budget of queue {path} above the {spent} that are spent"
+        if budget.allowance(resource):
+            message += f", or wait until it is renewed {budget.period.begins}"
+        return Step(Action.BUDGET, message, path, subject=resource)
+
+
 class NodeEdit(Struct, frozen=True):
     node: str
 
@@ -149,7 +172,7 @@ class Uncordon(NodeEdit, frozen=True):
         return Step(Action.UNCORDON, f"Uncordon node {self.node}", node=self.node)
 
 
-Adjustment = Raise | Resume | AddResources | Label | Untaint | Uncordon
+Adjustment = Raise | RaiseBudget | Resume | AddResources | Label | Untaint | Uncordon
 Change = Counter[Adjustment]  # The amount of each adjustment, or 1 for those that have none.
 
 
@@ -168,6 +191,16 @@ def pauses_over(leaf: Queue) -> list[Resume]:
         Resume(queue, queue.pause)
         for queue in leaf.path_to_root
         if queue.pause and queue.pause.queue == queue.path
+    ]
+
+
+def budgets_over(state: State, explained: ExplainedPod) -> list[RaiseBudget]:
+    """The spent budgets of the resources that a pod asks for, and of their flavors."""
+    spends = state.meters.spends.by_queue
+    return [
+        RaiseBudget(queue, resource, spends[queue].as_of(state.now).hours_spent(resource))
+        for queue, resource in spent_budgets(explained.task)
+        if plain(resource) in explained.resources
     ]
 
 

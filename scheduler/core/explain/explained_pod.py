@@ -13,6 +13,7 @@ from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.flavor_limits import least_cost
 from scheduler.core.framework.packing import Packing, pack
+from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -47,6 +48,16 @@ class ExplainedPod:
     @property
     def checker(self) -> FitChecker:
         return FitChecker(self._state, self.eq_class)
+
+    @property
+    def resources(self) -> set[str]:
+        """All that it asks for, with the devices that it would get on some nodes only."""
+        by_devices = (
+            cost
+            for task in {each.shape: each for each in self.existing if each.shape.devices}.values()
+            for cost, _ in pricing.costs_by_devices(self._state, task)
+        )
+        return set(self.cost).union(*by_devices)
 
     def pack(self) -> Packing:
         """Place those of its gang's members that exist."""

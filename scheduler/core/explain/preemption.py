@@ -97,6 +97,8 @@ def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
     members, leaf, blocked = explained.existing, explained.app.queue, explained.eq_class.blocked
     if leaf.pause:
         return f"{leaf.pause.queue} is paused"
+    if blocked and blocked.wait.is_budget:
+        return f"the budget of {blocked.wait.cause.queue} is spent, which eviction never lifts"
     if explained.absent:
         return "its gang is short of members"
     added = _costs(state, [each for each in members if not each.charged])

@@ -58,7 +58,8 @@ def find_remedy(
     first = list(_first_steps(state, explained, task))
     step_limit = StepLimit(min(_STEPS + _STEPS_PER_MEMBER * len(explained.members), _MAX_STEPS))
     pauses = changes.pauses_over(explained.app.queue) if explained.is_paused else []
-    alone = RemedyPass(state, explained, Change(pauses), step_limit, extends=True)
+    budgets = [] if explained.reuses_quota else changes.budgets_over(state, explained)
+    alone = RemedyPass(state, explained, Change([*pauses, *budgets]), step_limit, extends=True)
 
     def in_words(change: Change) -> tuple[Step, ...]:
         parts = steps.split(steps.with_limits_above(change))

@@ -77,6 +77,8 @@ def fit(
 ) -> Assignment | Blocked:
     """Check the limits, and then find nodes. Both allow for what is reserved for others."""
     checker, head = FitChecker(state, eq_class, nodes), eq_class.head
+    if head.app.queue.budgeted_levels and (blocked := checker.check_budget(members, eq_class.gang)):
+        return blocked
     if eq_class.gang:
         outcome = _fit_gang(state, checker, head, eq_class.gang, members)
     else:

@@ -22,14 +22,15 @@ Closed = list[tuple[Mask, Blocked]]  # Some nodes, and the limit that closes the
 
 
 def closed_nodes(state: State, task: Task, check: Callable[[Resources], Blocked | None]) -> Closed:
-    if task.charged or not task.shape.devices or not state.quota_tracker.limits(task.app):
+    is_limited = state.quota_tracker.limits(task.app) or task.app.queue.budgeted_levels
+    if task.charged or not task.shape.devices or not is_limited:
         return []
     flavors, by_flavor = state.node_cache.flavors, state.quota_tracker.flavored_limits(task.app)
     closed = []
     for cost, nodes in pricing.costs_by_devices(state, task):
         for flavor in () if cost == task.cost else flavors.among(nodes) if by_flavor else [""]:
             blocked = check(pricing.on_flavor(state, cost, flavor))
-            if blocked and blocked.shortfall and blocked.shortfall.resource:
+            if blocked and blocked.spent_resource:
                 # With other devices free, the pod may get ones that cost it less.
                 blocked = replace(blocked, cluster_events=blocked.cluster_events | {NODES, ROOM})
                 closed.append((nodes & flavors.mask(flavor) if by_flavor else nodes, blocked))
@@ -49,6 +50,6 @@ def check_all_closed(state: State, task: Task, closed: Closed) -> Blocked | None
 
 def refusals(closed: Closed) -> Iterator[Refusal]:
     for nodes, blocked in closed:
-        assert blocked.shortfall
-        reason = f"node(s) had devices that would pass a limit of {blocked.shortfall.resource}"
+        what = "a budget" if blocked.wait.is_budget else "a limit"
+        reason = f"node(s) had devices that would pass {what} of {blocked.spent_resource}"
         yield Refusal(reason, nodes, tuple(blocked.cluster_events))

@@ -11,6 +11,7 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
 from scheduler.core.framework import device_limits, domains, flavor_limits, reserved_devices
 from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
+from scheduler.core.framework.budget_limits import check_budget, check_members_budget
 from scheduler.core.framework.layout import MemberCounts
 from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.precedence import Precedence
@@ -26,7 +27,7 @@ from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation, Reservations
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Application, Task
+from scheduler.core.state.task import Application, Gang, Task
 
 _NO_RESERVATIONS = Reservations()
 
@@ -51,6 +52,11 @@ class FitChecker:
         self._precedence = (
             Precedence(state, eq_class, self.reservation) if self._reservations else None
         )
+
+    def check_budget(self, members: list[Task], gang: Gang | None) -> Blocked | None:
+        if self.reservation and self.reservation.within_quota:  # It replaces a placeholder.
+            return None
+        return check_members_budget(self._head, members, gang)
 
     def check_limits(self, app: Application, cost: Resources, who: str) -> Blocked | None:
         if short := self._state.quota_tracker.shortfall(app, cost):
@@ -96,7 +102,7 @@ class FitChecker:
         """The flavors whose limits have no room for the task, or for a larger `cost`."""
         if not self._state.quota_tracker.flavored_limits(task.app):
             return {}
-        check = partial(self.check_limits, task.app, who="this pod")
+        check = partial(self._check_cost_on_some_nodes, task)
         closed = flavor_limits.closed_flavors(self._state, task, cost or task.cost, check)
         if self.reservation and self.reservation.within_quota:  # It has its placeholder's quota.
             closed.pop(self._state.node_cache.flavors.of(self.reservation.node_by_task[task]), None)
@@ -104,7 +110,7 @@ class FitChecker:
 
     def closed_by_devices(self, task: Task) -> device_limits.Closed:
         """The nodes whose devices would take the task past a limit."""
-        check = partial(self.check_limits, task.app, who="this pod")
+        check = partial(self._check_cost_on_some_nodes, task)
         return device_limits.closed_nodes(self._state, task, check)
 
     def without_a_node(self, task: Task) -> Allocation | Blocked:
@@ -231,6 +237,9 @@ class FitChecker:
     def reserved_on(self, node: str) -> Resources:
         """The resources on a node that this class must leave for other pods."""
         return total(room for _, room in self._holders_on(node))
+
+    def _check_cost_on_some_nodes(self, task: Task, cost: Resources) -> Blocked | None:
+        return check_budget(task, cost) or self.check_limits(task.app, cost, "this pod")
 
     def _any_node_will_do(self, task: Task) -> bool:
         state = self._state

@@ -30,9 +30,7 @@ def closed_flavors(
     return {
         flavor: blocked
         for flavor in sorted({flavor_in(name) for name in limited if plain(name) in cost})
-        if (blocked := check(pricing.flavored(state, cost, flavor)))
-        and blocked.shortfall
-        and blocked.shortfall.resource
+        if (blocked := check(pricing.flavored(state, cost, flavor))) and blocked.spent_resource
     }
 
 
@@ -92,7 +90,8 @@ def least_cost(state: State, task: Task) -> Resources:
 
 def refusals(state: State, closed: Closed) -> Iterator[Refusal]:
     for flavor, blocked in closed.items():
-        reason = f"node(s) had the flavor {flavor}, for which a limit is used up"
+        what = "a budget is spent" if blocked.wait.is_budget else "a limit is used up"
+        reason = f"node(s) had the flavor {flavor}, for which {what}"
         yield Refusal(reason, state.node_cache.flavors.mask(flavor), tuple(blocked.cluster_events))
 
 

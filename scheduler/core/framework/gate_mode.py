@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from scheduler.core.api.rows import ReservationKind, TaskState
 from scheduler.core.framework import domains
+from scheduler.core.framework.budget_limits import check_budget
 from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
 from scheduler.core.state import pricing, waits
@@ -59,7 +60,8 @@ def check_without_a_node(
     if task.shape.devices:
         # It is charged for the devices that it will likely get, which may be more than its cost.
         likely = pricing.plain_cost(state, task.pod, as_admitted=True)
-        if blocked := checker.check_limits(task.app, likely, "this pod"):
+        blocked = check_budget(task, likely) or checker.check_limits(task.app, likely, "this pod")
+        if blocked:
             return replace(blocked, cluster_events=frozenset({ANY_CHANGE}))
     if not (usable := state.node_cache.fit(task.shape).feasible_ignoring_pods()).any():
         return None

@@ -14,6 +14,7 @@ from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import GangState, ReservationKind, TaskState
 from scheduler.core.cache import queueing, updates
 from scheduler.core.playback import claims
+from scheduler.core.policies import spending
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state.queue import Lifecycle
 from scheduler.core.state.quota import LimitKey
@@ -91,6 +92,7 @@ class Snapshot:
             _save_reservation(each)
             for each in sorted(state.reservations.values(), key=attrgetter("sequence"))
         ]
+        self._readings = state.meters.readings()
         self._timed_out = {
             key: gang.state
             for key, app in state.pods.applications.items()
@@ -105,12 +107,17 @@ class Snapshot:
             queue = state.queues.ensure(unlisted.path, Lifecycle.REMEMBERED)
             queue.apply_spec(unlisted.spec, unlisted.properties)
             queue.lifecycle, queue.namespace_quota = unlisted.lifecycle, unlisted.namespace_quota
+        state.meters.configure(
+            state.queues.by_path.values(), ()
+        )  # Removed queues have budgets too.
         for saved in self._applications:
             _restore_application(state, saved)
         names = {uid: each.name for each in self._applications for uid in each.uids}
         core.handle(
             (Seen(_with_application(pod, names.get(pod.uid))) for pod in self._pods), self.now
         )
+        state.meters.load(self._readings)
+        spending.reconcile(state)
         for key, outcome in self._timed_out.items():
             if (app := state.pods.applications.get(key)) and (gang := app.gangs.get("")):
                 gang.state, gang.decided_for = outcome, set(gang.tasks)

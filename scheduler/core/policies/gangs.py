@@ -124,6 +124,9 @@ def try_whole(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignmen
         gang.create_placeholders_at, gang.refusal = None, ""
     outcome = find_assignment(state, eq_class, eq_class.head)
     members = (list(outcome.members) or members) if isinstance(outcome, Blocked) else list(outcome)
+    if isinstance(outcome, Blocked) and outcome.wait.is_budget:
+        gang.deadline = None  # Its timeout starts afresh once the budget is renewed or raised.
+        return outcome
     if isinstance(outcome, Blocked) and check_readiness(state, eq_class, members):
         return outcome
     eq_class.gang_members, eq_class.missing = members, gang.absent_requests(members)

@@ -2,6 +2,7 @@
 
 from scheduler.core.api.rows import Cause, CauseKind, TaskState
 from scheduler.core.framework.assign import is_paused
+from scheduler.core.framework.budget_limits import check_budget
 from scheduler.core.framework.domains import required_refusal
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
@@ -23,7 +24,8 @@ def objection(state: State, task: Task, node: str) -> Wait | None:
     if not _replaces_placeholder(task):
         if (pause := app.queue.pause) and is_paused(state, eq_class):
             return waits.paused(pause)
-        if blocked := checker.check_limits(app, pricing.cost_on(state, task, node), "this pod"):
+        cost = pricing.cost_on(state, task, node)
+        if blocked := check_budget(task, cost) or checker.check_limits(app, cost, "this pod"):
             return blocked.wait
         if blocked := check_drivers_share(state, task):
             return blocked.wait

@@ -25,6 +25,13 @@ class Blocked(Struct, frozen=True):
     fitting: int | None = None  # How many members of its gang found a node, if they were tried.
     members: tuple[Task, ...] = ()  # The members that were tried, if they were not its first.
 
+    @property
+    def spent_resource(self) -> str:
+        """The resource of which a limit or a budget has too little, if that is what stopped it."""
+        if self.shortfall:
+            return self.shortfall.resource
+        return self.wait.cause.resource if self.wait.is_budget else ""
+
 
 class ClassStatus(Struct, frozen=True):
     """The reason to report for each task of a class.

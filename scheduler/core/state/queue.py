@@ -38,6 +38,7 @@ class Queue:
         self.expires = 0.0  # When it is removed, if it is not configured and is still idle.
         self.granted: Resources = {}
         self.pause: Pause | None = None  # Its own, or else the nearest ancestor's.
+        self.used_up: frozenset[str] = frozenset()  # The resources of its budget that are spent.
         self.apply_spec(spec, spec.properties)
 
     def apply_spec(self, spec: QueueSpec, properties: Mapping[str, str]) -> None:
@@ -52,6 +53,11 @@ class Queue:
         )
         self.properties = properties
         self.policy = Policy.of(properties)
+        self.half_life_among_siblings: float = self.parent.policy.half_life if self.parent else 0.0
+        self.budgeted_levels = tuple(queue for queue in self.path_to_root if queue.spec.budget)
+        self.is_metered = bool(self.budgeted_levels) or any(
+            queue.policy.half_life for queue in self.path_to_root
+        )
         self._compute_max()
         self._limits = {
             (kind, name): limit
@@ -70,7 +76,7 @@ class Queue:
         """`max` is the limit in force at this level, and `quota.max` the configured one."""
         self.max: Resources = max_with_grants(self.quota.max, self.granted)
         self.effective_max = tightest(queue.max for queue in self.path_to_root)
-        self._share_basis = {
+        self.share_basis = {
             **{r: most for q in reversed(self.path_to_root) for r, most in q.max.items()},
             **self.quota.guaranteed,
         }
@@ -124,7 +130,7 @@ class Queue:
         """Its dominant resource share: of its guarantee, else the nearest max, else the cluster."""
         share = 0.0
         for resource, used in self.usage.used.items():
-            basis = self._share_basis.get(resource, cluster.get(resource))
+            basis = self.share_basis.get(resource, cluster.get(resource))
             # Use of a flavor that no quota names is already counted under its plain name.
             if basis is not None or not flavor_in(resource):
                 share = max(share, used / basis if basis else 1.0)

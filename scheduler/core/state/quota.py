@@ -66,7 +66,7 @@ class QuotaTracker:
         return self._limits(application.queue, application.owners)
 
     def flavored_limits(self, application: Application) -> frozenset[str]:
-        """The names with a flavor that any limit over an application has."""
+        """The names with a flavor that any limit or spent budget over an application has."""
         return self._flavored(application.queue, application.owners)
 
     def limit_keys(self, application: Application) -> tuple[LimitKey, ...]:
@@ -136,7 +136,8 @@ class QuotaTracker:
 
     def _find_flavored(self, leaf: Queue, owners: tuple[Owner, ...]) -> frozenset[str]:
         names = (name for limit in self._limits(leaf, owners) for name in limit.max)
-        return frozenset(filter(flavor_in, names))
+        spent = (name for queue in leaf.budgeted_levels for name in queue.used_up)
+        return frozenset(filter(flavor_in, (*names, *spent)))
 
     def _shortfall(
         self, limit: Limit, application: Application, wanted: Resources, reserved: Resources

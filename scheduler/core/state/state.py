@@ -11,6 +11,7 @@ from scheduler.core.state.drivers import Drivers
 from scheduler.core.state.expected_binds import ExpectedBinds
 from scheduler.core.state.gang_checks import GangChecks
 from scheduler.core.state.journal import Journal
+from scheduler.core.state.meters import Meters
 from scheduler.core.state.nominations import ForeignNominations
 from scheduler.core.state.outbox import Outbox
 from scheduler.core.state.pods import Pods
@@ -45,6 +46,7 @@ class State:
         self.pods: Final = Pods(self.journal)
         self.queues: Final = QueueTree(self.journal)
         self.quota_tracker: Final = QuotaTracker()
+        self.meters: Final = Meters(self.journal)
         self.drivers: Final = Drivers(self.journal)
 
         # What waits, and for what.

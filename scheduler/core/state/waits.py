@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sized
 
+from scheduler.core.api.budget import show_hours
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
 from scheduler.core.api.overlay import Pause
 from scheduler.core.api.properties import DRIVERS_SHARE
 from scheduler.core.api.quantity import show
-from scheduler.core.api.rows import DRIVERS_CAUSE, PAUSED, Cause, CauseKind, TaskState
+from scheduler.core.api.rows import BUDGET, DRIVERS_CAUSE, PAUSED, Cause, CauseKind, TaskState
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import LimitKey, Shortfall
 from scheduler.core.state.task import Gang
@@ -51,6 +52,18 @@ def over_drivers_share(queue: Queue, resource: str, most: int, held: int, wanted
     return Wait(
         TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, DRIVERS_CAUSE, resource), detail
     )
+
+
+def over_budget(queue: Queue, resource: str) -> Wait:
+    budget = queue.spec.budget
+    assert budget
+    detail = (
+        f"queue {queue.path} has spent its {resource} budget of"
+        f" {show_hours(resource, budget.hours[resource])} a {budget.period}"
+    )
+    if budget.allowance(resource):
+        detail += f", which is renewed {budget.period.begins}"
+    return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, BUDGET, resource), detail)
 
 
 def paused(pause: Pause) -> Wait:

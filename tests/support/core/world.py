@@ -5,6 +5,7 @@ import itertools
 from msgspec.structs import replace
 
 from scheduler.core.api import quantity
+from scheduler.core.api.budget import Budget, Period
 from scheduler.core.api.config import Acl, Config, LimitSpec, QueueSpec, Quota
 from scheduler.core.api.decisions import (
     Admit,
@@ -101,6 +102,10 @@ def queue(name, *children, max=None, guaranteed=None, apps=0, properties=None, *
     quota = Quota(_bound(max), _bound(guaranteed), apps)
     fields.setdefault("is_parent", bool(children))
     return QueueSpec(name, quota=quota, properties=properties or {}, children=children, **fields)
+
+
+def budget(period="month", **hours):
+    return Budget(Period(period), hours)
 
 
 def limit(cores=None, *, apps=0, **names):

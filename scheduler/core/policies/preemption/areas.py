@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scheduler.core.framework.budget_limits import spent_flavors
 from scheduler.core.framework.domains import (
     Levels,
     levels_of,
@@ -41,8 +42,10 @@ class Area(Struct, frozen=True):
         if self.flavor is not None and task in self.main:
             nodes &= node_cache.flavors.mask(self.flavor)
         elif pricing.depends_on_flavor(state, task):
-            for flavor in _spent_flavors(state, task, counts_guarantees=task in self.main):
+            for flavor in _full_flavors(state, task, counts_guarantees=task in self.main):
                 nodes &= ~node_cache.flavors.mask(flavor)
+        for flavor in spent_flavors(task):
+            nodes &= ~node_cache.flavors.mask(flavor)
         if refusal := required_refusal(state, task):
             nodes &= ~refusal.nodes
         if self.domain and (required := required_around(state, task, self.domain[0])) is not None:
@@ -53,7 +56,7 @@ class Area(Struct, frozen=True):
         return np.packbits(nodes).tobytes(), nodes
 
 
-def _spent_flavors(state: State, task: Task, *, counts_guarantees: bool) -> Iterator[str]:
+def _full_flavors(state: State, task: Task, *, counts_guarantees: bool) -> Iterator[str]:
     """The flavors whose limit, or whose every guarantee, has no room for one more such pod."""
     for flavor in (each.name for each in state.node_cache.flavors.declared):
         cost = pricing.flavored(state, task.cost, flavor)

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from scheduler.core.api.resources import Resources, lacking, total
+from scheduler.core.framework.budget_limits import check_budget
 from scheduler.core.framework.domains import near_its_gang
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.nodes.fit import Fit
@@ -310,7 +311,8 @@ class VictimSearch:
         is_entitled = self._rule.entitles(short)
         if is_entitled and task.shape.devices:
             # The rule was chosen for the fewest devices that the pod could get on any node.
-            is_entitled = self._rule.has_room_for(pricing.cost_on(self._state, task, node), short)
+            cost = pricing.cost_on(self._state, task, node)
+            is_entitled = self._rule.has_room_for(cost, short) and not check_budget(task, cost)
         if not is_entitled and self.not_entitled is None:
             self.not_entitled = short
         return is_entitled

@@ -1,0 +1,90 @@
+"""Reads from the usage ledger what budgets have spent, and the recent use for fair share."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+from django.db.models import F, FloatField, QuerySet, Sum, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, Coalesce, Exp, Greatest, Least
+
+from scheduler.accounting.report import add_up
+from scheduler.core.api.budget import Period, milliseconds
+from scheduler.core.api.fair_share import HALF_LIVES_KEPT, Amounts
+from scheduler.core.api.past_use import PastUse, PastUseQuery
+from scheduler.core.api.resources import Resources
+from scheduler.models import Leader, LedgerHorizon, UsageInterval, UsageTotal
+from scheduler.models.units import DAY, day_of, next_midnight, to_milliseconds
+
+# Older use is read from the daily totals, as if it were spread evenly over its day.
+_DAYS_OF_INTERVALS = 7
+
+
+def read_past_use(query: PastUseQuery) -> PastUse:
+    # The heartbeat is read first. A leader that writes meanwhile adds only to later times.
+    heartbeat = Leader.objects.values_list("heartbeat", flat=True).first()
+    until = milliseconds(query.until)
+    end = min(until, to_milliseconds(heartbeat)) if heartbeat else 0
+    return PastUse(
+        query.until,
+        end / 1000,
+        {period: _spent(period, until, end) for period in query.periods},
+        {half_life: _averages(half_life, until, end) for half_life in query.half_lives},
+    )
+
+
+def _spent(period: Period, until: int, end: int) -> dict[str, Resources]:
+    used, _, _ = add_up(period.around(until)[0], end, ["queue"])
+    return {queue: amounts for (queue,), amounts in used.items()}
+
+
+def _averages(half_life: float, until: int, end: int) -> dict[tuple[str, str], Amounts]:
+    rate = math.log(2) / (half_life * 1000)  # The weight of the last millisecond.
+    start = max(until - math.ceil(HALF_LIVES_KEPT * half_life * 1000), 0)
+    if start >= end:
+        return {}
+
+    def weight_before(moment: Combinable) -> Exp:
+        return Exp((moment - _number(until)) * _number(rate))
+
+    def weights(intervals: QuerySet[UsageInterval], since: int) -> QuerySet[Any]:
+        first = Greatest(_column("started"), _number(since))
+        last = Least(Coalesce(_column("ended"), _number(end)), _number(end))
+        within = intervals.filter(started__lt=end)
+        return _sum(within, weight_before(Greatest(first, last)) - weight_before(first))
+
+    horizon = LedgerHorizon.objects.first() or LedgerHorizon()
+    split = max(day_of(until) - _DAYS_OF_INTERVALS * DAY, next_midnight(horizon.intervals))
+    since = max(start, split)
+    rolled_up = UsageInterval.objects.filter(rolled_up=True, ended__gt=since)
+    days = UsageTotal.objects.filter(day__gte=day_of(start), day__lt=split)
+    day_begins = Greatest(_column("day"), _number(start))
+    day_ends = Least(_column("day") + _number(DAY), _number(end))
+    of_its_day = weight_before(Greatest(day_begins, day_ends)) - weight_before(day_begins)
+    length = Greatest(day_ends - _column("day"), _number(1))
+    # It is one statement, so that a concurrent roll-up cannot count a row twice.
+    rows = weights(UsageInterval.objects.filter(rolled_up=False), start).union(
+        weights(rolled_up, since),
+        _sum(days.filter(day__lt=end), of_its_day * _column("milliseconds") / length),
+        all=True,
+    )
+    averages: defaultdict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    for queue, user, requests, weight in rows:
+        for resource, amount in msgspec.json.decode(requests).items() if weight else ():
+            average = averages[queue, user]
+            average[resource] = average.get(resource, 0) + amount * weight
+    return dict(averages)
+
+
+def _sum(rows: QuerySet[Any], weight: Combinable) -> QuerySet[Any]:
+    names = "queue", "user", "requests"
+    return rows.values(*names).annotate(weight=Sum(weight)).values_list(*names, "weight")
+
+
+def _column(name: str) -> Cast:
+    return Cast(F(name), FloatField())
+
+
+def _number(value: float) -> Value:
+    return Value(float(value), FloatField())
