@@ -6,12 +6,14 @@ import time
 
 import requests
 
-from benchmarks.client import EVENTS, LEASES, PODS, for_each
+from benchmarks.client import CLAIMS, EVENTS, LEASES, PODS, Client, for_each
 from benchmarks.contenders import BASELINE, launched
 from benchmarks.progress import STALL_SECONDS, wait_for_count, wait_until_stable
 from benchmarks.results import Figures
 from benchmarks.stage import Stage
+from scheduler.core.api.objects.devices import CLAIM_FINALIZER
 from scheduler.core.api.rows import TaskState
+from tests.support.kubernetes.devices import DRIVER
 from tests.support.product import Product
 from tests.support.waiting import until
 
@@ -46,18 +48,39 @@ async def drain(who: str, stage: Stage, *, with_lags: bool = False) -> Figures:
 
 async def _bind_directly(stage: Stage) -> Figures:
     """Posts precomputed bindings, to measure the highest rate that the API server allows."""
-    scene, began = stage.scene, time.monotonic()
+    scene, client = stage.scene, stage.client
+    pods = (await client.read("GET", PODS))["items"] if scene.devices else ()
+    uids = {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in pods}
+    began = time.monotonic()
 
     async def bind(index: int) -> None:
         name = scene.pods[index]["metadata"]["name"]
         node = scene.nodes[index % len(scene.nodes)]["metadata"]["name"]
+        if scene.devices:
+            await _allocate(client, name, uids[name], node, f"d{index // len(scene.nodes)}")
         binding = {"metadata": {"name": name}, "target": {"name": node}}
-        await stage.client.send("POST", f"{PODS}/{name}/binding", binding)
+        await client.send("POST", f"{PODS}/{name}/binding", binding)
 
     async with asyncio.TaskGroup() as group:
         group.create_task(for_each(range(scene.startable), bind))
         await wait_for_count(BASELINE, lambda: len(stage.bound.added_at), scene.startable)
+    if scene.devices:
+        await stage.check()
     return _rate_figures(stage, began)
+
+
+async def _allocate(client: Client, name: str, uid: str, node: str, device: str) -> None:
+    """The two writes that any scheduler must make to a pod's claim, which has the pod's name."""
+    result = {"request": "gpu", "driver": DRIVER, "pool": node, "device": device}
+    on_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    allocation = {
+        "devices": {"results": [result]},
+        "nodeSelector": {"nodeSelectorTerms": [on_node]},
+    }
+    consumer = {"resource": "pods", "name": name, "uid": uid}
+    status = {"allocation": allocation, "reservedFor": [consumer]}
+    await client.patch(f"{CLAIMS}/{name}", {"metadata": {"finalizers": [CLAIM_FINALIZER]}})
+    await client.patch(f"{CLAIMS}/{name}/status", {"status": status})
 
 
 def _rate_figures(stage: Stage, began: float) -> Figures:

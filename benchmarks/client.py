@@ -32,6 +32,7 @@ COLLECTIONS = {
     "ResourceClaim": CLAIMS,
 }
 IN_FLIGHT = 64
+_JSON, _MERGE = "application/json", "application/merge-patch+json"
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 _WRITES = {"POST", "PUT", "PATCH", "APPLY", "DELETE"}
 
@@ -78,7 +79,7 @@ class Client:
 
     async def send(self, method: str, path: str, body: object = None, accept: str = "*/*") -> bytes:
         data = None if body is None else msgspec.json.encode(body)
-        headers = {"Accept": accept, "Content-Type": "application/json"}
+        headers = {"Accept": accept, "Content-Type": _MERGE if method == "PATCH" else _JSON}
         while True:
             async with self._session.request(method, path, data=data, headers=headers) as response:
                 answer = await response.read()
@@ -90,6 +91,9 @@ class Client:
 
     async def create(self, manifest: Manifest) -> None:
         await self.send("POST", COLLECTIONS[manifest["kind"]], manifest, _METADATA.format(""))
+
+    async def patch(self, path: str, changes: Manifest) -> None:
+        await self.send("PATCH", path, changes, _METADATA.format(""))
 
     async def read(self, method: str, path: str) -> Manifest:
         return msgspec.json.decode(await self.send(method, path), type=Manifest)

@@ -52,7 +52,7 @@ def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
         case "distinct":
             return _bursts(scenes.distinct(node_count, plan.pods or plan.scaled(5000)), plan, *both)
         case "claims":
-            return _bursts(scenes.claims(plan.nodes(500), plan.scaled(3500)), plan, *both)
+            return _bursts(scenes.claims(plan.nodes(500), plan.scaled(3500)), plan, *both, BASELINE)
         case "steady":
             return _steady(scenes.nearly_full(plan.nodes(500)), plan, _rate(plan, earlier))
         case "blocked":
