@@ -88,6 +88,7 @@ class Scheduler:
             self.next_post_filter,
             state.scheduling_queue.next_backoff_ends,
             state.gang_checks.next_due,
+            state.drivers.next_idle,
             state.queues.next_grant_ends,
             state.meters.spends.next_timer,
         )

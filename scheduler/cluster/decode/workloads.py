@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from scheduler.cluster.decode.gangs import MAX_MEMBERS
 from scheduler.cluster.decode.problems import Problems, UnreadableError, checked_name, within
-from scheduler.cluster.decode.wire import Json, Metadata, Wire
+from scheduler.cluster.decode.wire import Json, Metadata, Wire, seconds
 from scheduler.core.api.objects.workloads import GangKind, Job, PodGroup
 
 Spec = TypeVar("Spec")
@@ -25,6 +25,8 @@ class _Object(Wire, frozen=True):
 class _JobSpec(Wire, frozen=True):
     parallelism: int = 1
     completions: int | None = None
+    active_deadline_seconds: int | None = None
+    suspend: bool = False
 
 
 class _UncountedPods(Wire, frozen=True):
@@ -32,6 +34,7 @@ class _UncountedPods(Wire, frozen=True):
 
 
 class _JobStatus(Wire, frozen=True):
+    start_time: str | None = None
     succeeded: int = 0
     failed_indexes: str = ""  # Such as "1,3-5".
     uncounted_terminated_pods: _UncountedPods = _UncountedPods()
@@ -58,7 +61,15 @@ def job(raw: Json) -> Job:
         succeeded,
         metadata.controller,
         failed,
+        _deadline(spec, status),
     )
+
+
+def _deadline(spec: _JobSpec, status: _JobStatus) -> float:
+    """A suspended Job has none, because its time starts anew when it is resumed."""
+    if spec.active_deadline_seconds is None or spec.suspend or not status.start_time:
+        return 0.0
+    return seconds(status.start_time) + spec.active_deadline_seconds
 
 
 class _WithSpec(Wire, Generic[Spec], frozen=True):

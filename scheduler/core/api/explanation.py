@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from scheduler.core.api.estimates import Estimate
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import CauseKind
 
@@ -128,3 +129,4 @@ class Explanation(Struct, frozen=True, tag=True):
     reserved: Reserved | None = None
     remedy: Remedy | None = None
     preemption: Preemption | None = None
+    estimate: Estimate | None = None

@@ -19,7 +19,7 @@ from scheduler.core.api.objects.devices import ResourceClaim
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.rows import TaskState
 from scheduler.core.playback import claims
-from scheduler.core.playback.snapshot import as_started
+from scheduler.core.playback.snapshot import as_deleted, as_started
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state.task import Task
 
@@ -36,9 +36,18 @@ class Changes(Struct):
 
 class Playback:
     def __init__(
-        self, core: Scheduler, make_placeholder: MakePlaceholder, *, reports_waits: bool = False
+        self,
+        core: Scheduler,
+        make_placeholder: MakePlaceholder,
+        *,
+        reports_waits: bool = False,
+        honours_grace_periods: bool = False,
     ) -> None:
-        """Without `reports_waits`, no time is spent on telling pods why they wait."""
+        """Without `reports_waits`, no time is spent on telling pods why they wait.
+
+        Without `honours_grace_periods`, a pod that is evicted or terminating is gone at once.
+        """
+        self._honours_grace_periods = honours_grace_periods
         self.core = core
         self.now = core.state.now
         self._state = core.state
@@ -97,7 +106,16 @@ class Playback:
                 events.append(Seen(as_started(task, self.now)))
                 if task.node or task.gate_mode:
                     changes.started.append(task)
-        return events + [Gone(Pod, task.pod.uid) for task in state.pods.leaving]
+        return events + self._remove_leaving_pods()
+
+    def _remove_leaving_pods(self) -> list[Event]:
+        leaving = [task.pod for task in self._state.pods.leaving]
+        if not self._honours_grace_periods:
+            return [Gone(Pod, pod.uid) for pod in leaving]
+        deleted = [as_deleted(pod, self.now) for pod in leaving if not pod.terminating]
+        for pod in deleted:
+            self.end_at(pod.uid, pod.gone_by)
+        return list(map(Seen, deleted))
 
     def _claim(self, key: str) -> ResourceClaim | None:
         return self._state.node_cache.devices.claims.get(key).seen

@@ -1,6 +1,7 @@
 """The live state as immutable facts, from which another thread can build a core of its own."""
 
 from collections.abc import Mapping
+from copy import copy
 from operator import attrgetter
 
 from msgspec import Struct
@@ -10,14 +11,13 @@ from scheduler.core.api.config import QueueSpec, Quota
 from scheduler.core.api.events import ClusterObject, Configured, Seen
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.options import Options
-from scheduler.core.api.resources import Resources
-from scheduler.core.api.rows import GangState, ReservationKind, TaskState
+from scheduler.core.api.rows import GangState, TaskState
 from scheduler.core.cache import queueing, updates
 from scheduler.core.playback import claims
+from scheduler.core.playback.timers import Timers
 from scheduler.core.policies import spending
 from scheduler.core.scheduler import Scheduler
 from scheduler.core.state.queue import Lifecycle
-from scheduler.core.state.quota import LimitKey
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Task
@@ -50,15 +50,11 @@ class _SavedApplication(Struct, frozen=True):
 
 
 class _SavedReservation(Struct, frozen=True):
-    """A reservation, with UIDs for its tasks."""
+    """A copy of a reservation, which has UIDs here in place of its own tasks."""
 
-    kind: ReservationKind
-    node_by_task: Mapping[str, str]
-    requests: Resources
-    limits: tuple[LimitKey, ...]
+    copy: Reservation
+    node_by_uid: Mapping[str, str]
     awaits: tuple[str, ...]
-    within_quota: bool
-    freed_anyway: Mapping[LimitKey, Resources]
 
 
 class Snapshot:
@@ -78,7 +74,10 @@ class Snapshot:
             *state.pods.foreign_pods.values(),
             *(pod for pod in state.foreign_nominations if pod.uid not in state.pods.tasks),
         ]
-        self._pods = [_as_decided(t) if t.charged else t.pod for t in state.pods.tasks.values()]
+        self._pods = [
+            _as_decided(task, self.now) if task.charged else task.pod
+            for task in state.pods.tasks.values()
+        ]
         # The remaining state cannot be rebuilt from the cluster's objects.
         self._unlisted = [
             _SavedQueue(
@@ -98,8 +97,16 @@ class Snapshot:
             for key, app in state.pods.applications.items()
             if (gang := app.gangs.get("")) and gang.state in (GangState.DISSOLVED, GangState.FAILED)
         }
+        self._timers = Timers(core)
+
+    def resume(self) -> Scheduler:
+        """A core that goes on as the live one would, because its timers are as far along."""
+        core = self.restore()
+        self._timers.resume(core.state)
+        return core
 
     def restore(self) -> Scheduler:
+        """A core whose waits and timeouts begin now."""
         core = Scheduler(self._options)
         core.restore(self.configured, self._objects, self.now)
         state = core.state
@@ -139,10 +146,17 @@ def as_started(task: Task, since: float) -> Pod:
     )
 
 
-def _as_decided(task: Task) -> Pod:
+def as_deleted(pod: Pod, now: float) -> Pod:
+    """The pod as the cluster will show it once our eviction or deletion has landed."""
+    return (
+        pod if pod.terminating else replace(pod, terminating=True, gone_by=now + pod.grace_period)
+    )
+
+
+def _as_decided(task: Task, now: float) -> Pod:
     settled = task.state is TaskState.BOUND and task.pod.admission and task.pod.bound_at
     pod = task.pod if settled else as_started(task, task.since)
-    return replace(pod, terminating=True) if task.removal_requested else pod
+    return as_deleted(pod, now) if task.removal_requested else pod
 
 
 def _save_application(app: Application) -> _SavedApplication:
@@ -186,31 +200,13 @@ def _with_application(pod: Pod, application: str | None) -> Pod:
 
 
 def _save_reservation(held: Reservation) -> _SavedReservation:
-    node_by_task = {task.pod.uid: node for task, node in held.node_by_task.items()}
-    awaits = tuple(task.pod.uid for task in held.awaited)
-    return _SavedReservation(
-        held.kind,
-        node_by_task,
-        held.requests,
-        held.limits,
-        awaits,
-        held.within_quota,
-        held.freed_anyway,
-    )
+    node_by_uid = {task.pod.uid: node for task, node in held.node_by_task.items()}
+    return _SavedReservation(copy(held), node_by_uid, tuple(task.pod.uid for task in held.awaited))
 
 
-def _restore_reservation(state: State, reservation: _SavedReservation) -> None:
-    node_by_task = {state.pods.tasks[uid]: node for uid, node in reservation.node_by_task.items()}
-    if state.scheduling_queue.class_of(first := next(iter(node_by_task))):
-        awaits = [state.pods.tasks[uid] for uid in reservation.awaits]
-        held = Reservation(
-            reservation.kind,
-            state.now,
-            node_by_task,
-            reservation.requests,
-            reservation.limits,
-            awaits,
-            reservation.within_quota,
-            reservation.freed_anyway,
-        )
-        updates.set_reservation(state, queueing.isolate(state, first), held)
+def _restore_reservation(state: State, saved: _SavedReservation) -> None:
+    tasks, held = state.pods.tasks, copy(saved.copy)
+    held.node_by_task = {tasks[uid]: node for uid, node in saved.node_by_uid.items()}
+    held.awaits = [tasks[uid] for uid in saved.awaits]
+    if state.scheduling_queue.class_of(held.first):
+        updates.set_reservation(state, queueing.isolate(state, held.first), held)

@@ -1,6 +1,7 @@
 """Drivers and their executors, and what the Spark drivers that have no executor yet hold."""
 
 import heapq
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -55,6 +56,11 @@ class Drivers:
     def __iter__(self) -> Iterator[DriverGroup]:
         return (group for groups in self._groups.values() for group in groups.values())
 
+    @property
+    def next_idle(self) -> float:
+        """When a driver may next stop counting towards the share, for having been idle."""
+        return self._idle_at[0][0] if self._idle_at else math.inf
+
     def add(self, task: Task) -> None:
         """Call this when a task has joined its application."""
         if key := task.pod.drives:
@@ -96,6 +102,11 @@ class Drivers:
             self._review(heapq.heappop(self._idle_at)[-1])
         share_freed, self.share_freed = self.share_freed, False
         return share_freed
+
+    def resume(self, group: DriverGroup, waited_at: float) -> None:
+        """Take over from another copy of the state when the group last waited."""
+        group.waited_at = waited_at
+        heapq.heappush(self._idle_at, (waited_at + IDLE_AFTER, next(self._serial), group))
 
     def driver_of(self, executor: Task) -> Task | None:
         group = self._as_executor.get(executor)

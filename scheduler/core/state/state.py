@@ -17,6 +17,7 @@ from scheduler.core.state.outbox import Outbox
 from scheduler.core.state.pods import Pods
 from scheduler.core.state.pre_binds import PreBinds
 from scheduler.core.state.priority_classes import PriorityClasses
+from scheduler.core.state.queue import Queue
 from scheduler.core.state.queue_tree import QueueTree
 from scheduler.core.state.quota import QuotaTracker
 from scheduler.core.state.reservations import Reservations
@@ -48,6 +49,8 @@ class State:
         self.quota_tracker: Final = QuotaTracker()
         self.meters: Final = Meters(self.journal)
         self.drivers: Final = Drivers(self.journal)
+        # Since when each queue that may be brought back under its max has been over it.
+        self.over_max_since: Final[dict[Queue, float]] = {}
 
         # What waits, and for what.
         self.shapes: Final = ShapeCache(self.node_cache.devices.needs_of)

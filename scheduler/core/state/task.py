@@ -19,7 +19,7 @@ Owner = tuple[CauseKind, str]  # A user or a group.
 Rank = tuple[float | str, ...]  # A task's sort key within its queue. The lowest goes first.
 
 # A pod this many seconds past its grace period is stuck, so plans no longer expect it to end.
-_OVERDUE_AFTER = 60.0
+OVERDUE_AFTER = 60.0
 
 
 @dataclass(slots=True, eq=False)
@@ -163,7 +163,7 @@ class Task:
     @property
     def overdue_at(self) -> float:
         """From when it counts as stuck, if it is terminating."""
-        return self.pod.gone_by + _OVERDUE_AFTER if self.pod.terminating else math.inf
+        return self.pod.gone_by + OVERDUE_AFTER if self.pod.terminating else math.inf
 
 
 @dataclass(slots=True, eq=False)

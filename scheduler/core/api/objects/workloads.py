@@ -43,6 +43,8 @@ class Job(Namespaced, frozen=True):
     succeeded: int = 0
     controller: Controller | None = None
     failed_indexes: int = 0  # Those that are past `backoffLimitPerIndex`.
+    # When its `activeDeadlineSeconds` pass, or zero. It can be raised, so only estimates use it.
+    deadline: float = 0.0
 
     @property
     def ended(self) -> int:

@@ -20,7 +20,6 @@ class QuotaEnforcer:
     def __init__(self, state: State, step_counter: StepCounter) -> None:
         self._state = state
         self._step_counter = step_counter
-        self._over_since: dict[Queue, float] = {}
 
     def run(self) -> None:
         state = self._state
@@ -44,16 +43,18 @@ class QuotaEnforcer:
         state = self._state
         queues = state.queues.by_path.values() if state.queues.config.quota_preemption else ()
         self._step_counter.steps += len(queues) // 10
-        self._over_since = {
-            queue: self._over_since.get(queue, state.now)
+        over_since = {
+            queue: state.over_max_since.get(queue, state.now)
             for queue in queues
             if queue.policy.quota_preemption_delay
             and queue.lifecycle is Lifecycle.CONFIGURED
             and queue.excess
         }
+        state.over_max_since.clear()
+        state.over_max_since.update(over_since)
         return [
             queue
-            for queue, since in self._over_since.items()
+            for queue, since in over_since.items()
             if self._step_counter.has_reached(since + queue.policy.quota_preemption_delay)
         ]
 

@@ -1,0 +1,74 @@
+"""Plays the work that is already here forward, with no new arrivals."""
+
+import math
+from collections.abc import Mapping, Set
+
+from scheduler.core.estimates.ends import Ends
+from scheduler.core.estimates.history import RunTimes
+from scheduler.core.playback.playback import MakePlaceholder, Playback
+from scheduler.core.playback.snapshot import Snapshot
+from scheduler.core.state.task import Task
+
+_DAY = 86_400.0
+_HORIZON_SECONDS = 366 * _DAY
+# Once no pod has an end in sight, timers are followed until a month's budget has been renewed.
+_QUIET_SECONDS = 32 * _DAY
+
+
+class ForwardRun:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        make_placeholder: MakePlaceholder,
+        run_times: RunTimes,
+        quantile: float = 0.5,
+    ) -> None:
+        """Pods that have no run-time limit run for that quantile of the run times of like work."""
+        core = snapshot.resume()
+        self.playback = Playback(core, make_placeholder, honours_grace_periods=True)
+        self.state = core.state
+        self._expected = Ends(self.state, run_times, quantile)
+        self.starts: dict[str, float] = {}  # By UID, of the pods that waited.
+        self.ends: dict[str, float] = {}
+        self.is_cut_short = False
+        self._horizon = snapshot.now + _HORIZON_SECONDS
+        for pod in self.state.pods.foreign_pods.values():
+            self._end_at(pod.uid, self._expected.by_limit(pod, pod.bound_at or snapshot.now))
+        for task in self.state.pods.tasks.values():
+            end = self._expected.of_started(task) if task.node else self._expected.of_owner(task)
+            self._end_at(task.pod.uid, end)
+
+    def play(self, until_started: Set[str], max_steps: int) -> Mapping[str, float]:
+        """Return the starts, once these pods have theirs, all is at rest, or the steps are spent.
+
+        A step is one change to the scheduling queue, or one look at a class that waits.
+        """
+        playback, scheduling_queue = self.playback, self.state.scheduling_queue
+        first_version, looks = scheduling_queue.version, 0
+        waiting, quiet_since = set(until_started), playback.now
+        while waiting:
+            for task in playback.settle().started:
+                if task.node:  # A pod in gate mode may be admitted before any node fits it.
+                    self._note_start(task)
+                    waiting.discard(task.pod.uid)
+            due = max(playback.next_due, playback.now)
+            if playback.next_end < math.inf:
+                quiet_since = due
+            if not waiting or due > quiet_since + _QUIET_SECONDS:
+                break
+            looks += 1 + len(scheduling_queue.eq_classes)
+            if due > self._horizon or scheduling_queue.version - first_version + looks > max_steps:
+                self.is_cut_short = playback.next_end < math.inf
+                break
+            playback.advance_to(due)
+        return self.starts
+
+    def _note_start(self, task: Task) -> None:
+        self.starts.setdefault(task.pod.uid, self.playback.now)
+        self._end_at(task.pod.uid, self._expected.of_started(task))
+
+    def _end_at(self, uid: str, end: float) -> None:
+        if end < math.inf:
+            self.playback.end_at(uid, end)
+            if end <= self._horizon:
+                self.ends[uid] = end

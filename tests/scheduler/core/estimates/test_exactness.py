@@ -1,0 +1,66 @@
+"""If all pods run exactly to their limits and none arrives, each estimate is the real start."""
+
+import random
+
+import pytest
+
+from scheduler.core.api.estimates import Basis
+from tests.support.core import world as w
+from tests.support.core.estimating import outlook_of, submit, tick
+
+
+def random_world(chance):
+    timers = {"reservation.delay": f"{chance.choice([1, 5, 20])}s", "preemption.delay": "15s"}
+    queues = [
+        w.queue("a", max=chance.choice([None, 6, 10]), guaranteed=chance.choice([None, 4])),
+        w.queue("b", max=chance.choice([None, 8]), properties={"runtime.default": "40s"}),
+        w.queue("c", apps=chance.choice([0, 2]), limits=(w.limit(8, users=("ana",)),)),
+    ]
+    nodes = [w.node(f"n{i}", chance.choice([4, 8])) for i in range(chance.randint(2, 4))]
+    world = w.World(w.config(*queues, properties=timers), *nodes)
+    if chance.random() < 0.3:
+        world.grant("a", 4, seconds=chance.randint(30, 150))
+    return world
+
+
+def random_job(chance, name):
+    queue, size = chance.choice("abc"), chance.choice([1, 1, 1, 2, 3])
+    limit = chance.choice([5, 10, 30, 60, 120])
+    return w.pods(
+        f"{name}-",
+        size,
+        chance.choice([1, 1, 2, 3, 4, 8]),
+        queue=queue,
+        user=chance.choice(["ana", "bo"]),
+        priority=chance.choice([0, 0, 0, 5]),
+        gang=w.gang(size) if size > 1 and chance.random() < 0.7 else None,
+        runtime_limit=0 if queue == "b" and chance.random() < 0.5 else limit,
+    )
+
+
+def busy_world(seed):
+    chance = random.Random(seed)
+    world = random_world(chance)
+    for number in range(chance.randint(8, 16)):
+        submit(world, *random_job(chance, f"j{number}"))
+        for _ in range(chance.choice([0, 1, 3, 10])):
+            tick(world)
+    return world
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 100))]
+)
+def test_each_estimate_equals_the_real_start(seed):
+    world = busy_world(seed)
+    outlook = outlook_of(world)
+    told = {pod.uid: outlook.estimate(pod.uid, w.START) for pod in world.pods() if not pod.node}
+    last = max((each.start or 0 for each in told.values()), default=0)
+
+    real = dict.fromkeys(told)
+    while world.now <= last or any(pod.node for pod in world.pods()):
+        tick(world)
+        real |= {pod.uid: pod.bound_at for pod in world.pods() if pod.node and pod.uid in told}
+
+    assert {uid: each.start for uid, each in told.items()} == real
+    assert all(e.basis is (Basis.LIMITS if e.start else Basis.NEVER) for e in told.values())
