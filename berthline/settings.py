@@ -113,7 +113,13 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULE = {
     job: {"task": f"scheduler.tasks.{job}", "schedule": 60, "options": {"expires": 60}}
-    for job in ("roll_up_samples", "roll_up_ledger", "review_causes", "enforce_retention")
+    for job in (
+        "roll_up_samples",
+        "roll_up_ledger",
+        "review_causes",
+        "score_estimates",
+        "enforce_retention",
+    )
 }
 
 # History
@@ -131,6 +137,7 @@ RETENTION = {
         ("GRANT", 365, 100_000),  # Applies to ended grants, pauses and maintenance windows.
         ("SAMPLE", 90, 2_000_000),
         ("CAUSE", 30, 20_000),
+        ("ESTIMATE", 30, 100_000),
         ("INTERVAL", 35, 2_000_000),
         ("USAGE", 800, 5_000_000),
     )

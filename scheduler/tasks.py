@@ -18,7 +18,7 @@ from scheduler.accounting.series import means, peaks_above_allocated
 from scheduler.core.api.rows import TaskState
 from scheduler.models import UsageSample, units
 from scheduler.models.history import Resolution
-from scheduler.services import causes
+from scheduler.services import causes, estimates
 
 Row = TypeVar("Row", bound=Model)
 
@@ -54,6 +54,11 @@ def review_causes() -> None:
 
 
 @shared_task
+def score_estimates() -> None:
+    estimates.note_real_starts()
+
+
+@shared_task
 def enforce_retention() -> None:
     _trim(models.Task.objects.filter(state=TaskState.FINISHED), "since", "TASK")
     _trim(models.Event.objects.all(), "at", "EVENT")
@@ -61,6 +66,7 @@ def enforce_retention() -> None:
     _trim(models.Disagreement.objects.exclude(until=None), "until", "TASK")
     _trim(UsageSample.objects.all(), "at", "SAMPLE")
     _trim(models.WaitCause.objects.filter(ended=True), "last_seen", "CAUSE")
+    _trim(models.StartEstimate.objects.all(), "made", "ESTIMATE")
     _trim(models.Grant.objects.inactive(), "end", "GRANT")
     _trim(models.Pause.objects.inactive(), "end", "GRANT")
     _trim(models.MaintenanceWindow.objects.inactive(), "end", "GRANT")

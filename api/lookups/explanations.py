@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 
 import msgspec
 from django.core.cache import cache
@@ -9,6 +10,7 @@ from django.db.models import Q, QuerySet
 from msgspec.structs import asdict, replace
 
 from api.auth.access import Scope
+from scheduler.core.api.estimates import Estimate
 from scheduler.core.api.explanation import Blocker, Explanation, Holder, LimitUsage, Preemption, Why
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.rows import TaskState
@@ -69,7 +71,15 @@ def as_seen_by(scope: Scope, explanation: Explanation | None) -> Explanation | N
         explanation,
         blockers=tuple(_redacted(scope, blocker) for blocker in explanation.blockers),
         preemption=_redacted_preemption(scope, explanation),
+        estimate=_current(scope, explanation.estimate),
     )
+
+
+def _current(scope: Scope, estimate: Estimate | None) -> Estimate | None:
+    """An explanation is shared for a while, in which its estimate may have come due."""
+    if not estimate:
+        return None
+    return replace(estimate.at(time.time()), message=scope.redact(estimate.message))
 
 
 def _redacted(scope: Scope, blocker: Blocker) -> Blocker:

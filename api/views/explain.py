@@ -7,7 +7,6 @@ from drf_spectacular.utils import (
     extend_schema,
     extend_schema_field,
     extend_schema_serializer,
-    inline_serializer,
 )
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
@@ -18,6 +17,7 @@ from api.lookups import explanations
 from api.rest.fields import Amounts
 from api.rest.serializers import WorkloadSerializer
 from api.views.base import View
+from api.views.estimates import UNANSWERED, EstimateSerializer
 from scheduler.core.api import explanation
 from scheduler.core.api.explanation import Explanation, Why
 from scheduler.core.api.objects.workloads import Workload
@@ -129,14 +129,10 @@ class ExplanationSerializer(serializers.Serializer[Explanation]):
     reserved = ReservedSerializer(allow_null=True)
     remedy = RemedySerializer(allow_null=True)
     preemption = PreemptionSerializer(allow_null=True)
+    estimate = EstimateSerializer(allow_null=True)
 
 
-_DOCUMENTED = extend_schema(
-    responses={
-        200: ExplanationSerializer,
-        503: inline_serializer("Unanswered", {"detail": serializers.CharField()}),
-    }
-)
+_DOCUMENTED = extend_schema(responses={200: ExplanationSerializer, 503: UNANSWERED})
 
 
 class ExplanationView(View):

@@ -3,6 +3,7 @@
 from scheduler.models.causes import CauseNode, CauseQueue, CauseTask, WaitCause
 from scheduler.models.cluster import Node, Queue, Usage
 from scheduler.models.control import ClusterKind, ConfigChange, ConfigRevision, Leader, QueueFile
+from scheduler.models.estimates import StartEstimate
 from scheduler.models.gaps import Gap
 from scheduler.models.history import Event, Eviction, UsageSample
 from scheduler.models.ledger import LedgerHorizon, UsageInterval, UsageTotal
@@ -36,6 +37,7 @@ __all__ = [
     "Queue",
     "QueueFile",
     "Reservation",
+    "StartEstimate",
     "Submission",
     "Task",
     "Usage",

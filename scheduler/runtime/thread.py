@@ -9,6 +9,7 @@ from scheduler.core.api.options import Options
 from scheduler.engine.engine import Engine
 from scheduler.engine.ports import Clock
 from scheduler.runtime.answerer import Answerer
+from scheduler.runtime.estimator import Estimator
 from scheduler.runtime.watchdog import TICK, Watchdog
 from scheduler.services.questions import TIMEOUT_AND_MAX_WAITING
 from scheduler.store import DatabaseStore
@@ -37,9 +38,12 @@ class EngineThread(threading.Thread):
         self._faults: list[str] = []
 
     def run(self) -> None:
-        answerers = [
-            Answerer(kind, self._engine, self._store.epoch) for kind in TIMEOUT_AND_MAX_WAITING
+        estimator = Estimator(self._engine)
+        answerers: list[Answerer | Estimator] = [
+            Answerer(kind, self._engine, estimator, self._store.epoch)
+            for kind in TIMEOUT_AND_MAX_WAITING
         ]
+        answerers.append(estimator)
         self._store.start()
         for answerer in answerers:
             answerer.start()

@@ -10,16 +10,20 @@ from django.db import Error as DatabaseError
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from scheduler.core.api.estimates import Timeline, Upcoming
 from scheduler.core.api.explanation import Explanation, Why
 from scheduler.core.api.preview import Preview, WhatIf
 from scheduler.models import Question
 from scheduler.services import health
 from scheduler.services.database_errors import UNWRITABLE_MESSAGE, outage_message
 
+Asked = Why | WhatIf | Upcoming
+
 # For each kind of question: its timeout, and how many may be waiting at once.
-TIMEOUT_AND_MAX_WAITING: dict[type[Why | WhatIf], tuple[timedelta, int]] = {
+TIMEOUT_AND_MAX_WAITING: dict[type[Asked], tuple[timedelta, int]] = {
     Why: (timedelta(seconds=5), 200),
     WhatIf: (timedelta(seconds=30), 4),
+    Upcoming: (timedelta(seconds=5), 50),
 }
 _KEPT = timedelta(minutes=1)
 _POLL_SECONDS = 0.02
@@ -38,7 +42,9 @@ class Reply(msgspec.Struct, frozen=True):
 def ask(question: Why) -> Explanation | None: ...
 @overload
 def ask(question: WhatIf) -> Preview: ...
-def ask(question: Why | WhatIf) -> Explanation | Preview | None:
+@overload
+def ask(question: Upcoming) -> Timeline | None: ...
+def ask(question: Asked) -> Explanation | Preview | Timeline | None:
     if cause := health.why_unanswered():
         raise NoAnswer(f"No scheduler answered. {cause}")
     try:
@@ -52,18 +58,21 @@ def ask(question: Why | WhatIf) -> Explanation | Preview | None:
         raise NoAnswer(reply.failure)
     if isinstance(question, WhatIf):
         return msgspec.json.decode(reply.answer, type=Preview)
+    if isinstance(question, Upcoming):
+        timeline: Timeline | None = msgspec.json.decode(reply.answer, type=Timeline | None)
+        return timeline
     explanation: Explanation | None = msgspec.json.decode(reply.answer, type=Explanation | None)
     return explanation
 
 
-def unanswered(kind: type[Why | WhatIf]) -> QuerySet[Question]:
+def unanswered(kind: type[Asked]) -> QuerySet[Question]:
     """Those of a kind for which someone still waits, oldest first."""
     timeout, _ = TIMEOUT_AND_MAX_WAITING[kind]
     waiting = Question.objects.filter(kind=kind.__name__, answer=None, asked__gt=Now() - timeout)
     return waiting.order_by("id")
 
 
-def _submit(question: Why | WhatIf) -> int:
+def _submit(question: Asked) -> int:
     kind, body = type(question), msgspec.json.encode(question)
     digest = hashlib.sha256(body).hexdigest()
     waiting = dict(unanswered(kind).values_list("digest", "id"))

@@ -2,10 +2,13 @@
 
 import json
 
+import time
+
 import pytest
 from click.testing import CliRunner
 
 from berthline.cli import main
+from scheduler.core.api.estimates import Basis, Estimate
 from scheduler.core.api.explanation import Blocker, Explanation, Holder, LimitUsage, Preemption
 from scheduler.core.api.rows import CauseKind
 from scheduler.services import questions
@@ -103,3 +106,16 @@ def test_a_dry_run_says_how_many_pods_of_a_sample_job_would_start(run, tmp_path)
     assert "The sample Job would go to root.ads: 2 of 3 pods would start." in said
     assert "The first pod that would wait: queue root.ads has a cpu limit" in said
     assert (answer["sample_starts"], answer["sample_pods"]) == (2, 3)
+
+
+def test_it_says_when_the_pod_is_expected_to_start(run, monkeypatch):
+    def told(estimate):
+        answer = Explanation("uid-big", "team", "big", "root.a", estimate=estimate)
+        monkeypatch.setattr(questions, "ask", lambda why: answer)
+        return run("why", "big").splitlines()[1]
+
+    rows.unschedulable("big", {})
+    assert told(Estimate(None, Basis.NEVER, "Too large.")) == "Expected start: never. Too large."
+    line = told(Estimate(time.time() + 5400, Basis.LIMITS, "By limits."))
+    assert line.startswith("Expected start: in 1 h 30 min, at ")
+    assert line.endswith(" UTC. By limits.")

@@ -1,11 +1,15 @@
 """A real core behind the web tier: its rows are stored, and questions reach it as JSON."""
 
 import msgspec
+from msgspec.structs import replace
 
+from scheduler.core.api.estimates import Timeline, Upcoming
 from scheduler.core.api.explanation import Explanation, Why
+from scheduler.core.estimates.timeline import timeline
 from scheduler.core.explain import explain
 from scheduler.services import questions
 from tests.support.core import world as w
+from tests.support.core.estimating import outlook_of
 
 
 class Scene:
@@ -31,5 +35,11 @@ class Scene:
 
     def _ask(self, why):
         self.asked.append(why)
+        outlook = outlook_of(self.world)
+        if isinstance(why, Upcoming):
+            return msgspec.json.decode(
+                msgspec.json.encode(timeline(outlook, why.queue)), type=Timeline
+            )
         answer = explain(self.world.core, msgspec.convert(msgspec.to_builtins(why), Why))
+        answer = answer and replace(answer, estimate=outlook.estimate(answer.uid, self.world.now))
         return msgspec.json.decode(msgspec.json.encode(answer), type=Explanation | None)

@@ -1,10 +1,13 @@
 """`berthline why`."""
 
+from datetime import UTC, datetime
+
 import click
 
 from berthline.cli.remote import options, targets
 from berthline.cli.remote.client import Client, Json
 from berthline.cli.remote.terminal import amount, print_json, say
+from scheduler.core.api.quantity import show_seconds
 from scheduler.core.api.resources import plain
 
 
@@ -35,6 +38,8 @@ def _print_explanation(name: str, answer: Json) -> None:
     position = answer["position"]
     line = f", number {position:,} of {answer['in_line']:,} in line" if position else ""
     say(f"{name} waits in {answer['queue'] or 'no queue'}{line}.")
+    if estimate := answer.get("estimate"):
+        say(_when(estimate))
     if gang := answer["gang"]:
         say(f"{gang['fitting']} of {gang['size']} members of its gang fit.")
     if (reserved := answer["reserved"]) is not None:
@@ -60,6 +65,14 @@ def _print_explanation(name: str, answer: Json) -> None:
         say(f"  {step['message']}", "green")
     if remedy["note"]:
         say(remedy["note"])
+
+
+def _when(estimate: Json) -> str:
+    if not estimate["start"]:
+        return f"Expected start: {estimate['basis']}. {estimate['message']}"
+    start = datetime.fromisoformat(estimate["start"])
+    left = show_seconds(max((start - datetime.now(UTC)).total_seconds(), 0))
+    return f"Expected start: in {left}, at {start:%Y-%m-%d %H:%M} UTC. {estimate['message']}"
 
 
 def _print_holders(resource: str, usage: Json) -> None:

@@ -23,7 +23,7 @@ class Estimate(Struct, frozen=True):
     message: str
 
     def at(self, now: float) -> "Estimate":
-        return replace(self, start=not_in_the_past(self.start, now))
+        return replace(self, start=_not_in_the_past(self.start, now))
 
 
 class Upcoming(Struct, frozen=True, tag=True):
@@ -56,7 +56,7 @@ class TimelineEntry(Struct, frozen=True):
 
     def at(self, now: float) -> "TimelineEntry":
         if self.stage is Stage.RUNNING:
-            return replace(self, end=not_in_the_past(self.end, now))
+            return replace(self, end=_not_in_the_past(self.end, now))
         if self.start is None:
             return self
         start = max(self.start, _soonest(now))
@@ -64,7 +64,7 @@ class TimelineEntry(Struct, frozen=True):
 
 
 class Timeline(Struct, frozen=True):
-    as_of: float | None  # When the state that it rests on was copied. None until one has been.
+    as_of: float  # When the state that it rests on was copied.
     entries: tuple[TimelineEntry, ...] = ()
     more_running: int = 0  # These three count the pods that no entry has.
     more_expected: int = 0
@@ -74,7 +74,7 @@ class Timeline(Struct, frozen=True):
         return replace(self, entries=tuple(entry.at(now) for entry in self.entries))
 
 
-def not_in_the_past(moment: float | None, now: float) -> float | None:
+def _not_in_the_past(moment: float | None, now: float) -> float | None:
     return None if moment is None else max(moment, _soonest(now))
 
 

@@ -27,12 +27,11 @@ class Ends:
         return min(self._job_deadline(task.pod), with_driver)
 
     def by_limit(self, pod: Pod, since: float) -> float:
-        """The end of its grace period if it is terminating, and otherwise of its run-time limit."""
-        if pod.terminating:
-            return self._unless_stuck(pod.gone_by)
+        """The end of its run-time limit, or of its grace period if it is terminating."""
+        gone_by = self._unless_stuck(pod.gone_by) if pod.terminating else math.inf
         if not pod.runtime_limit:
-            return math.inf
-        return self._stopped_at((pod.started_at or since) + pod.runtime_limit, pod)
+            return gone_by
+        return min(gone_by, self._stopped_at((pod.started_at or since) + pod.runtime_limit, pod))
 
     def predicts_any(self) -> bool:
         """Whether past run times decide the end of any pod."""

@@ -10,6 +10,7 @@ from scheduler.core.api.resources import Resources, without_flavors
 
 # The pods of these run until they are replaced, so their past says nothing of their end.
 _SERVICES = frozenset({"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"})
+RECENT_PODS = 20_000  # History reaches back over the pods that started last.
 _FEWEST_RUNS, _MOST_RUNS = 3, 1000
 
 
