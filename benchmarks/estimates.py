@@ -97,7 +97,8 @@ def _describe(accuracy: Accuracy | None) -> str:
     return (
         f"{accuracy.pods} given a time; median wait {accuracy.median_wait / 60:.0f} min,"
         f" median error {accuracy.median_error / 60:.0f} min,"
-        f" 9 in 10 within {accuracy.p90_error / 60:.0f} min, {accuracy.on_time:.0%} on time or early"
+        f" 9 in 10 within {accuracy.p90_error / 60:.0f} min,"
+        f" {accuracy.on_time:.0%} on time or early"
     )
 
 

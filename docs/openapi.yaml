@@ -2977,6 +2977,72 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/estimate-accuracy/:
+    get:
+      operationId: queues_estimate_accuracy_retrieve
+      description: How each pod's first estimate compared with its real start, by
+        basis.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EstimateRecord'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /api/v1/queues/{path}/grants/:
     get:
       operationId: queues_grants_list
@@ -3573,6 +3639,72 @@ paths:
         '503':
           description: The database is unreachable or refuses writes, or no scheduler
             answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+  /api/v1/queues/{path}/timeline/:
+    get:
+      operationId: queues_timeline_retrieve
+      description: What runs, what is reserved and what is expected next, in a queue
+        and below it.
+      parameters:
+      - in: path
+        name: path
+        schema:
+          type: string
+          pattern: ^[^/\x00]+$
+        required: true
+      tags:
+      - queues
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/QueueTimeline'
+          description: ''
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
           content:
             application/json:
               schema:
@@ -6038,6 +6170,91 @@ components:
       - would_evict
       - would_start
       - would_wait
+    Estimate:
+      type: object
+      properties:
+        start:
+          type: string
+          format: date-time
+          nullable: true
+          description: Never in the past. Null if `unknown` or `never`.
+        basis:
+          enum:
+          - limits
+          - history
+          - unknown
+          - never
+          type: string
+          description: |-
+            * `limits` - limits
+            * `history` - history
+            * `unknown` - unknown
+            * `never` - never
+          x-spec-enum-id: 33b694679c69ddb0
+        message:
+          type: string
+          description: What it rests on, or why there is no time.
+      required:
+      - basis
+      - message
+      - start
+    EstimateAccuracy:
+      type: object
+      properties:
+        basis:
+          enum:
+          - limits
+          - history
+          - unknown
+          - never
+          type: string
+          description: |-
+            * `limits` - limits
+            * `history` - history
+            * `unknown` - unknown
+            * `never` - never
+          x-spec-enum-id: 33b694679c69ddb0
+        pods:
+          type: integer
+          description: The latest that started, at most 1,000.
+        median_error:
+          type: number
+          format: double
+          description: In seconds, early or late.
+        p90_error:
+          type: number
+          format: double
+          description: In seconds, early or late.
+        median_wait:
+          type: number
+          format: double
+          description: Seconds from the estimate to the real start.
+        on_time:
+          type: number
+          format: double
+          description: The share that started at most a minute late.
+      required:
+      - basis
+      - median_error
+      - median_wait
+      - on_time
+      - p90_error
+      - pods
+    EstimateRecord:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/EstimateAccuracy'
+        next:
+          type: string
+          format: uri
+          nullable: true
+          description: 'Null: this is one page.'
+      required:
+      - next
+      - results
     Event:
       type: object
       properties:
@@ -6192,8 +6409,13 @@ components:
           allOf:
           - $ref: '#/components/schemas/Preemption'
           nullable: true
+        estimate:
+          allOf:
+          - $ref: '#/components/schemas/Estimate'
+          nullable: true
       required:
       - blockers
+      - estimate
       - gang
       - in_line
       - name
@@ -7853,6 +8075,33 @@ components:
       - pending
       - properties
       - running_applications
+    QueueTimeline:
+      type: object
+      properties:
+        as_of:
+          type: string
+          format: date-time
+          description: When the scheduler's state was read.
+        entries:
+          type: array
+          items:
+            $ref: '#/components/schemas/TimelineEntry'
+          description: The first ten of each stage.
+        more_running:
+          type: integer
+          description: Running pods that no entry has.
+        more_expected:
+          type: integer
+          description: Other pods that have an expected start.
+        without_estimate:
+          type: integer
+          description: Other pods that wait.
+      required:
+      - as_of
+      - entries
+      - more_expected
+      - more_running
+      - without_estimate
     RefusingNode:
       type: object
       properties:
@@ -8651,6 +8900,87 @@ components:
       - uid
       - unmetered_devices
       - user
+      - workload
+    TimelineEntry:
+      type: object
+      description: Pods of one workload or gang that start and end together, named
+        after the first.
+      properties:
+        stage:
+          enum:
+          - running
+          - reserved
+          - expected
+          type: string
+          description: |-
+            * `running` - running
+            * `reserved` - reserved
+            * `expected` - expected
+          x-spec-enum-id: 4b2ec21365358fc1
+        uid:
+          type: string
+        namespace:
+          type: string
+        name:
+          type: string
+        workload:
+          allOf:
+          - $ref: '#/components/schemas/Workload'
+          nullable: true
+        queue:
+          type: string
+        pods:
+          type: integer
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: Of all its pods.
+        start:
+          type: string
+          format: date-time
+          nullable: true
+          description: Real if it runs, and otherwise expected.
+        end:
+          type: string
+          format: date-time
+          nullable: true
+          description: Expected.
+        basis:
+          enum:
+          - limits
+          - history
+          - unknown
+          - never
+          type: string
+          x-spec-enum-id: 33b694679c69ddb0
+          description: |-
+            Of `end` if it runs, else of `start`.
+
+            * `limits` - limits
+            * `history` - history
+            * `unknown` - unknown
+            * `never` - never
+        latest_start:
+          type: string
+          format: date-time
+          nullable: true
+          description: As in `reservations/`.
+      required:
+      - basis
+      - end
+      - latest_start
+      - name
+      - namespace
+      - pods
+      - queue
+      - requests
+      - stage
+      - start
+      - uid
       - workload
     Token:
       type: object

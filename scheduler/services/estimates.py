@@ -76,5 +76,3 @@ def accuracy(queue: str) -> list[Accuracy]:
         if times:
             found.append(score(basis, times))
     return found
-
-

@@ -1,7 +1,6 @@
 """`berthline why` with workloads, and a sample Job, against the API on a live server."""
 
 import json
-
 import time
 
 import pytest

@@ -178,3 +178,10 @@ def test_a_succeeded_member(ends, ended):
 )
 def test_other_finished_pods_are_of_no_interest(annotations, phase):
     assert read_succeeded(annotations, phase=phase) is None
+
+
+def test_a_jobs_deadline_counts_from_its_start_unless_it_is_suspended():
+    spec, started = {"activeDeadlineSeconds": 600}, {"startTime": "1970-01-01T01:00:00Z"}
+    assert read_job(spec, started).deadline == 4200
+    assert read_job(spec | {"suspend": True}, started).deadline == 0
+    assert read_job(spec, {}).deadline == read_job({}, started).deadline == 0

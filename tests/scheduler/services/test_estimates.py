@@ -88,7 +88,9 @@ def test_a_pods_intervals_add_up_to_its_run_time_unless_it_still_runs(database):
 def test_old_estimates_are_trimmed(database):
     for days in (1, 31):
         made = timezone.now() - timedelta(days=days)
-        StartEstimate.objects.create(uid=days, queue="root", basis="limits", made=made, expected=made)
+        StartEstimate.objects.create(
+            uid=days, queue="root", basis="limits", made=made, expected=made
+        )
     enforce_retention()
     assert [each.uid for each in StartEstimate.objects.all()] == ["1"]
 
@@ -112,7 +114,7 @@ def test_the_leader_estimates_from_stored_history_and_the_real_start_is_recorded
         assert (running.stage, running.end, waiting.uid) == (Stage.RUNNING, estimate.start, uid)
 
         until(StartEstimate.objects.exists)
-        cluster.delete("Pod", "default/first")
+        cluster.delete("first")
         until(UsageInterval.objects.filter(uid=uid).exists)
         score_estimates()
     finally:
