@@ -11,8 +11,7 @@ from scheduler.core.state.task import Task
 
 _DAY = 86_400.0
 _HORIZON_SECONDS = 366 * _DAY
-# Once no pod has an end in sight, timers are followed until a month's budget has been renewed.
-_QUIET_SECONDS = 32 * _DAY
+UNTIL_BUDGETS_RENEW = 32 * _DAY
 
 
 class ForwardRun:
@@ -54,7 +53,8 @@ class ForwardRun:
             due = max(playback.next_due, playback.now)
             if playback.next_end < math.inf:
                 quiet_since = due
-            if not waiting or due > quiet_since + _QUIET_SECONDS:
+            # Some timers recur for ever, so those that follow the last end get only so long.
+            if not waiting or due > quiet_since + UNTIL_BUDGETS_RENEW:
                 break
             looks += 1 + len(scheduling_queue.eq_classes)
             if due > self._horizon or scheduling_queue.version - first_version + looks > max_steps:

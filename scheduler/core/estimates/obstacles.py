@@ -10,9 +10,11 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.overlay import Overlay
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import updates
+from scheduler.core.estimates.forward import UNTIL_BUDGETS_RENEW
 from scheduler.core.framework.assign import find_assignment, is_paused
 from scheduler.core.playback import claims
 from scheduler.core.playback.playback import Playback
+from scheduler.core.policies import spending
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
@@ -49,14 +51,16 @@ def find_obstacles(playback: Playback, today: Overlay) -> dict[str, Estimate]:
 
 
 def _empty(playback: Playback, today: Overlay) -> None:
-    """Keep today's grants, but lift the pauses and maintenance windows, which pass."""
+    """Keep today's grants, but not the pauses, maintenance windows and spend, which all pass."""
     state = playback.core.state
     grants = tuple(replace(grant, until=math.inf) for grant in today.grants)
     running = [task.pod for task in state.pods.tasks.values() if task.node]
     running += state.pods.foreign_pods.values()
     playback.handle([Overlaid(Overlay(grants))])
     playback.handle([Gone(Pod, pod.uid) for pod in running if not pod.daemon])
+    playback.now += UNTIL_BUDGETS_RENEW
     playback.handle([Seen(claim) for claim in claims.as_cleared(state)])
+    spending.reconcile(state)
     for holder in list(state.reservations):
         updates.set_reservation(state, holder, None)
 
@@ -69,8 +73,6 @@ def _try_alone(state: State, eq_class: EquivalenceClass) -> Estimate | None:
             return None
         outcome = Blocked(waits.no_node(state.node_cache.fit(head.shape).reasons()[0]))
     wait = outcome.wait
-    if outcome.until is not None:
-        return None
     if wait.state is TaskState.UNSCHEDULABLE and head.pod.constraints.affinity:
         return None  # It may fit only beside one of the pods that were just ended.
     return _for_wait(wait)
