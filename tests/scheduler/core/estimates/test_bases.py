@@ -184,3 +184,17 @@ def test_a_timeline_has_a_subtrees_running_reserved_and_expected_work():
     assert found.entries[0].requests == {"cpu": 4000, "pods": 2}
     assert (found.more_expected, found.without_estimate) == (12 - ENTRIES_PER_STAGE, 1)
     assert "theirs" not in [each.name for each in found.entries]
+
+
+@pytest.mark.parametrize(
+    ("hours", "cpu", "expected"),
+    [
+        (1, 1, (Basis.LIMITS, 86_400 - w.START)),
+        (1, 9, (Basis.NEVER, None)),
+        (0, 1, (Basis.NEVER, None)),
+    ],
+)
+def test_a_pod_whose_budget_will_be_spent_starts_when_that_is_renewed(hours, cpu, expected):
+    world = full(w.config(w.queue("a", budget=w.budget("day", cpu=hours))), runtime_limit=3600)
+    world.add(w.pod("next", cpu))
+    assert told(world, "next")[:2] == expected
