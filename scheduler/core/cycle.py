@@ -16,7 +16,7 @@ from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.live_queue import LiveQueue
 from scheduler.core.framework.loop import run_pass
-from scheduler.core.policies import gangs, overlays, placeholders, reserved_quota, spending
+from scheduler.core.policies import gangs, overlays, placeholders, reservation_upkeep, spending
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.idle_claims import release_idle_claims
 from scheduler.core.policies.post_filter import PostFilter, urgency
@@ -54,7 +54,7 @@ class Cycle:
         state.scheduling_queue.flush_backoff(state.now)
         binding.check_pre_binds(state)
         admitted_pods.review_forecasts(state)
-        reserved_quota.follow_vacated_nodes(state)
+        reservation_upkeep.follow_departures(state)
         if state.drivers.take_share_freed():
             state.scheduling_queue.notify((DRIVERS_SHARE_FREED,))
         overlays.reconcile(state)

@@ -89,7 +89,7 @@ class Scheduler:
             state.scheduling_queue.next_backoff_ends,
             state.gang_checks.next_due,
             state.drivers.next_idle,
-            state.queues.next_grant_ends,
+            state.queues.next_expiry,
             state.meters.spends.next_timer,
         )
 

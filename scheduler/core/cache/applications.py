@@ -82,8 +82,7 @@ def leave(state: State, task: Task) -> None:
 
 def reconfigure(state: State, config: Config) -> None:
     """Apply a new configuration. Existing applications stay in their queues."""
-    orders = {queue: queue.ranks_priority_first for queue in state.queues.by_path.values()}
-    runtimes = {queue: queue.policy.default_runtime for queue in orders}
+    settings = {queue: _queueing_settings(queue) for queue in state.queues.by_path.values()}
     state.queues.configure(config)
     state.meters.configure(state.queues.by_path.values(), state.pods.tasks.values())
     state.quota_tracker.limits_changed()
@@ -93,16 +92,19 @@ def reconfigure(state: State, config: Config) -> None:
     state.journal.changed_owners.update(state.quota_tracker.trackers)
     for app in state.pods.applications.values():
         group = app.group if app.running else app.queue.group_for(app.user, app.groups)
-        if group != app.group or orders[app.queue] != app.queue.ranks_priority_first:
+        if group != app.group or settings[app.queue] != _queueing_settings(app.queue):
             app.charge_to(group)
             queueing.enqueue_application(state, app)
             state.journal.applications.add(app.key)
             state.journal.tasks.update(app.tasks)
-        elif runtimes[app.queue] != app.queue.policy.default_runtime:
-            state.journal.tasks.update(app.tasks)
     state.scheduling_queue.activate_all()
     state.scheduling_queue.bump_version()
     retry_unaccepted(state)
+
+
+def _queueing_settings(queue: Queue) -> object:
+    """The settings that decide a waiting pod's rank or class, or set it aside."""
+    return queue.ranks_priority_first, queue.policy.default_runtime, queue.policy.max_runtime
 
 
 def _follow_flavors(state: State) -> None:

@@ -1,5 +1,6 @@
 """Follows each pod's life in the cluster, so that it is charged once and released once."""
 
+import math
 from operator import attrgetter
 
 from scheduler.core.api.decisions import RecordEvent
@@ -27,14 +28,21 @@ _membership = attrgetter(
     "submission", "gang", "gang_name", "gang_problem", "task_group", "drives", "driven_by"
 )
 _scheduling_inputs = attrgetter(
-    "requests", "labels", "constraints", "terminating", "gates", "problem", "topology"
+    "requests",
+    "labels",
+    "constraints",
+    "terminating",
+    "gates",
+    "problem",
+    "topology",
+    "runtime_limit",
 )
 _forecast_inputs = attrgetter(
     "requests", "labels", "constraints", "terminating", "gates", "node", "nominated_node"
 )
 # These decide whether a pod may be evicted, and until when a preemptor waits for it to go.
 _preemption_inputs = attrgetter("gates", "running", "ready", "gone_by")
-_runtime = attrgetter("runtime_limit", "started_at")
+_runtime = attrgetter("runtime_limit", "started_at", "bound_at")
 
 
 def pod_seen(state: State, pod: Pod) -> None:
@@ -59,10 +67,12 @@ def pod_seen(state: State, pod: Pod) -> None:
         _add(state, pod)
     else:
         state.workloads.track(task, pod)
-        if pod.runtime_limit and _runtime(task.pod) != _runtime(pod):
-            state.journal.task_changed(task)
+        has_new_deadline = pod.runtime_limit and _runtime(task.pod) != _runtime(pod)
         update = _update_started if task.charged else _update_waiting
         update(state, task, *gang_sources.resolve(state, pod))
+        if has_new_deadline:
+            updates.note_end_time(state, task)
+            state.journal.task_changed(task)
 
 
 def pod_gone(state: State, uid: str) -> None:
@@ -219,11 +229,20 @@ def _record_eviction(state: State, task: Task) -> None:
 
 def _replace_foreign_pod(state: State, uid: str, pod: Pod | None) -> None:
     old = state.pods.foreign_pods.get(uid)
-    if old and pod and (old.node, _node_usage(old)) == (pod.node, _node_usage(pod)):
+    if old and pod and _foreign_usage(old) == _foreign_usage(pod):
         return
     if old:
+        updates.put_end_time(state, old, old.node, math.inf)
         state.pods.remove_foreign_pod(old)
         updates.vacate(state, old, old.node)
     if pod:
         state.pods.add_foreign_pod(pod)
         updates.occupy(state, pod, pod.node)
+        if pod.runtime_limit:
+            started = pod.started_at or pod.bound_at or state.now
+            moment = started + pod.runtime_limit + pod.grace_period
+            updates.put_end_time(state, pod, pod.node, moment)
+
+
+def _foreign_usage(pod: Pod) -> object:
+    return pod.node, _node_usage(pod), pod.runtime_limit and _runtime(pod)

@@ -22,6 +22,7 @@ def enqueue(state: State, task: Task) -> None:
         updates.count_pending(state, task, not (wait.silent or task.charged))
     else:
         task.known_shape, task.rank = state.shapes.shape(task.pod), rank(task)
+        task.queued_run = task.longest_run
         updates.count_pending(state, task, not task.charged)
         _add_to_class(state, task)
     state.gang_checks.note_change(task.gang)
@@ -74,6 +75,14 @@ def isolate(state: State, task: Task) -> EquivalenceClass:
     return state.scheduling_queue.add(task, task, waiting_since)
 
 
+def regroup(state: State, eq_class: EquivalenceClass) -> None:
+    """Move the tasks of a shared class to the classes that they now belong in."""
+    for task in () if eq_class.gang or eq_class.key is eq_class.head else list(eq_class.tasks):
+        state.scheduling_queue.remove(task)
+        joined = _add_to_class(state, task)
+        joined.waiting_since = min(joined.waiting_since, eq_class.waiting_since)
+
+
 def note_first_run(state: State, application: Application) -> list[EquivalenceClass]:
     """Regroup the waiting pods of an application that has started its first pod.
 
@@ -99,7 +108,7 @@ def _add_to_class(state: State, task: Task) -> EquivalenceClass:
     if (gang := task.gang) and gang.holds_back(task.pod) and not task.charged:
         return state.scheduling_queue.add(task, gang, state.now, gang)
     return state.scheduling_queue.add(
-        task, task if task.refusals else _equivalence_key(task), state.now
+        task, task if task.refusals else _equivalence_key(state, task), state.now
     )
 
 
@@ -110,7 +119,7 @@ def rank(task: Task) -> Rank:
     return *first, app.namespace, app.name, pod.created, task.arrived, pod.name, pod.uid
 
 
-def _equivalence_key(task: Task) -> Hashable:
+def _equivalence_key(state: State, task: Task) -> Hashable:
     app, pod = task.app, task.pod
     return (
         task.shape,
@@ -124,6 +133,8 @@ def _equivalence_key(task: Task) -> Hashable:
         needs_share(task),
         pod.driven_by,
         pod.topology,
+        # Which nodes a window closes depends on how long the pod may run, and on who owns it.
+        bool(state.queues.overlay.windows) and (task.queued_run, pod.daemon),
         task.gang and (task.gang, pod.task_group, pod.placeholder, task.is_member),
     )
 
@@ -143,6 +154,8 @@ def obstacle(task: Task) -> Wait | None:
         return wait
     if pod.problem:
         return waits.faulty("unreadable pod", pod.problem)
+    if not task.charged and pod.runtime_limit > app.queue.policy.max_runtime > 0:
+        return waits.over_max_runtime(app.queue, pod.runtime_limit)
     if task.gang_wait:
         return task.gang_wait
     if app.gang_problems:

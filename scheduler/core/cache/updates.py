@@ -3,8 +3,11 @@
 Each also records the change for the next report, and requeues the waiting pods that it could help.
 """
 
+import math
+
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, lacking, total
+from scheduler.core.api.rows import TaskState
 from scheduler.core.nodes.cluster_events import ROOM
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
@@ -67,6 +70,21 @@ def note_placement(state: State, task: Task) -> None:
     state.drivers.update(task)
     if task.app.queue.is_metered:
         state.meters.update(task)
+    if task.pod.runtime_limit or task.given_runtime_limit:
+        note_end_time(state, task)
+
+
+def note_end_time(state: State, task: Task) -> None:
+    """A pod that has no node yet may start at any time, so it has no end time."""
+    pod = task.pod
+    started = task.runs_from if task.state is TaskState.BOUND else state.now
+    moment = started + task.longest_run if task.charged and task.node else math.inf
+    put_end_time(state, pod, task.node, moment)
+
+
+def put_end_time(state: State, pod: Pod, node: str, moment: float) -> None:
+    if state.end_times.put(pod, moment):
+        state.reservations.note_end_time(node)
 
 
 def _update_unbound_amounts(state: State, task: Task) -> None:

@@ -47,7 +47,7 @@ class ExplainedPod:
 
     @property
     def checker(self) -> FitChecker:
-        return FitChecker(self._state, self.eq_class)
+        return FitChecker(self._state, self.eq_class, members=self.existing)
 
     @property
     def resources(self) -> set[str]:

@@ -76,25 +76,35 @@ def fit(
     state: State, eq_class: EquivalenceClass, members: list[Task], nodes: NodeSet = Nodes.ALL
 ) -> Assignment | Blocked:
     """Check the limits, and then find nodes. Both allow for what is reserved for others."""
-    checker, head = FitChecker(state, eq_class, nodes), eq_class.head
+    checker, head = FitChecker(state, eq_class, nodes, members=members), eq_class.head
     if head.app.queue.budgeted_levels and (blocked := checker.check_budget(members, eq_class.gang)):
         return blocked
     if eq_class.gang:
         outcome = _fit_gang(state, checker, head, eq_class.gang, members)
     else:
-        outcome = _fit_pod(state, checker, *members)
+        outcome = _fit_pod(state, eq_class, checker, *members)
     if isinstance(outcome, Blocked):
+        if checker.backfill_until and not eq_class.gang:
+            outcome = replace(outcome, backfill_until=checker.backfill_until)
         return checker.with_awaited_victims(outcome)
     is_gated = any(task.gated for task in members) and nodes is not Nodes.UNLIMITED
     return narrowed(state, checker, outcome) if is_gated else outcome
 
 
-def _fit_pod(state: State, checker: FitChecker, task: Task) -> Assignment | Blocked:
+def _fit_pod(
+    state: State, eq_class: EquivalenceClass, checker: FitChecker, task: Task
+) -> Assignment | Blocked:
     if blocked := _check_admission(state, checker, task):
         return blocked
     if not isinstance(found := checker.allocate(task), Blocked):
         return {task: found}
-    blocked = gate_mode.check_without_a_node(state, checker, task, found) if task.gated else found
+    if not task.gated:
+        return found
+    # With no node it may start at any time, so its run-time limit earns it no backfill.
+    cautious = FitChecker(state, eq_class, checker.nodes)
+    blocked = gate_mode.check_without_a_node(state, cautious, task, found)
+    if not blocked and _check_admission(state, cautious, task):
+        return replace(found, cluster_events=frozenset({ANY_CHANGE}))
     return blocked or {task: allocate(state, task, "")}
 
 

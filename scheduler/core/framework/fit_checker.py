@@ -1,5 +1,6 @@
 """Checks a task against its limits, the filters, and other pods' reservations."""
 
+import math
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import chain
@@ -9,7 +10,13 @@ from msgspec.structs import replace
 
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, total
-from scheduler.core.framework import device_limits, domains, flavor_limits, reserved_devices
+from scheduler.core.framework import (
+    device_limits,
+    domains,
+    flavor_limits,
+    maintenance,
+    reserved_devices,
+)
 from scheduler.core.framework.assignment import Nodes, NodeSet, allocate
 from scheduler.core.framework.budget_limits import check_budget, check_members_budget
 from scheduler.core.framework.layout import MemberCounts
@@ -23,7 +30,7 @@ from scheduler.core.state import pricing, waits
 from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.awaited_claims import awaits_claims
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
-from scheduler.core.state.quota import Shortfall
+from scheduler.core.state.quota import LimitKey, Shortfall
 from scheduler.core.state.reservations import Reservation, Reservations
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
 from scheduler.core.state.state import State
@@ -41,17 +48,20 @@ class FitChecker:
         eq_class: EquivalenceClass,
         nodes: NodeSet = Nodes.ALL,
         *,
+        members: Sequence[Task] = (),
         respects_reservations: bool = True,
     ) -> None:
+        """It may backfill only for the given `members`, which would start together."""
         self._state = state
-        self._nodes = nodes
+        self.nodes = nodes
         self._reservations = state.reservations if respects_reservations else _NO_RESERVATIONS
         self._head = eq_class.head
         self.reservation = self._reservations.of(eq_class)
         # Most attempts meet no reservation, and are spared the cost of this.
-        self._precedence = (
-            Precedence(state, eq_class, self.reservation) if self._reservations else None
-        )
+        self._precedence: Precedence | None = None
+        if self._reservations:
+            gone_by = state.now + _longest_run(eq_class, members)
+            self._precedence = Precedence(state, eq_class, self.reservation, gone_by)
 
     def check_budget(self, members: list[Task], gang: Gang | None) -> Blocked | None:
         if self.reservation and self.reservation.within_quota:  # It replaces a placeholder.
@@ -90,13 +100,10 @@ class FitChecker:
         # Precedence among reservations matters only if there is too little quota for all of them.
         if not (short := quota_tracker.shortfall(app, cost, held)) or not held:
             return short
-        for key in held:
-            others = reservations.under[key]
-            held[key] = total(self._to_leave(each, each.held_under(key)) for each in others)
-        return quota_tracker.shortfall(app, cost, held)
+        return quota_tracker.shortfall(app, cost, {key: self.reserved_under(key) for key in held})
 
     def needs_a_node(self, task: Task) -> bool:
-        return task.needs_a_node and self._nodes is not Nodes.UNLIMITED
+        return task.needs_a_node and self.nodes is not Nodes.UNLIMITED
 
     def closed_flavors(self, task: Task, cost: Resources | None = None) -> flavor_limits.Closed:
         """The flavors whose limits have no room for the task, or for a larger `cost`."""
@@ -119,7 +126,7 @@ class FitChecker:
         if blocked := flavor_limits.check_all_closed(state, task, closed):
             return blocked
         flavor = ""
-        if self._nodes is Nodes.UNLIMITED and state.quota_tracker.flavored_limits(task.app):
+        if self.nodes is Nodes.UNLIMITED and state.quota_tracker.flavored_limits(task.app):
             flavor = next(f for f in flavor_limits.usable_flavors(state, task) if f not in closed)
         return Allocation("", pricing.cost_in(state, task, flavor))
 
@@ -137,8 +144,8 @@ class FitChecker:
     def refusals(self, task: Task, closed: flavor_limits.Closed | None = None) -> list[Refusal]:
         """The nodes that are ruled out whatever the filters say, by topology or by limits."""
         found = list(filter(None, [domains.required_refusal(self._state, task)]))
-        if not isinstance(self._nodes, Nodes):
-            found.append(Refusal("node(s) were not considered", ~self._nodes))
+        if not isinstance(self.nodes, Nodes):
+            found.append(Refusal("node(s) were not considered", ~self.nodes))
         closed = self.closed_flavors(task) if closed is None else closed
         return [*found, *flavor_limits.refusals(self._state, closed)]
 
@@ -167,6 +174,10 @@ class FitChecker:
             return Blocked(
                 wait, frozenset(cluster_events), needs_resources=True, shortfall=shortfall
             )
+        if blocked := maintenance.check_all_closed(self._state, task, fit.feasible):
+            return blocked
+        if due := maintenance.refusals(self._state, task):
+            fit = fit.refusing(due)
         if not self._any_room_is_held:
             return fit.feasible
         if task.shape.devices:
@@ -241,12 +252,24 @@ class FitChecker:
     def _check_cost_on_some_nodes(self, task: Task, cost: Resources) -> Blocked | None:
         return check_budget(task, cost) or self.check_limits(task.app, cost, "this pod")
 
+    def reserved_under(self, key: LimitKey) -> Resources:
+        """The quota under a limit that this class must leave for other pods."""
+        others = self._reservations.under.get(key, ())
+        return total(self._to_leave(each, each.held_under(key)) for each in others)
+
+    @property
+    def backfill_until(self) -> float | None:
+        """A pod that is gone by then may pass some reservation that this check has respected."""
+        return self._precedence.backfill_until if self._precedence else None
+
     def _any_node_will_do(self, task: Task) -> bool:
         state = self._state
+        if state.queues.overlay.windows:
+            return False
         has_topology = task.pod.topology.required or (task.gang and domains.levels_of(state, task))
         if has_topology or pricing.depends_on_flavor(state, task):
             return False
-        return self._nodes is Nodes.ALL and not self._any_room_is_held
+        return self.nodes is Nodes.ALL and not self._any_room_is_held
 
     @property
     def _any_room_is_held(self) -> bool:
@@ -320,6 +343,13 @@ class FitChecker:
             node_cache, needs = self._state.node_cache, task.shape.devices
             feasible = node_cache.fit(task.shape).feasible_ignoring_resources()
             return feasible & node_cache.devices.fitting(needs) if needs else feasible
+
+
+def _longest_run(eq_class: EquivalenceClass, members: Sequence[Task]) -> float:
+    """How long the members hold what they take. Absent members may have any limit, or none."""
+    if not members or (eq_class.gang and len(members) < eq_class.gang.size):
+        return math.inf
+    return max(task.longest_run for task in members)
 
 
 def reserved_for(holder: Pod, what: str) -> Blocked:

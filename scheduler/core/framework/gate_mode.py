@@ -9,8 +9,9 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from scheduler.core.api.objects.selectors import EVERYTHING
 from scheduler.core.api.rows import ReservationKind, TaskState
-from scheduler.core.framework import domains
+from scheduler.core.framework import domains, maintenance
 from scheduler.core.framework.budget_limits import check_budget
 from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
@@ -63,8 +64,11 @@ def check_without_a_node(
         blocked = check_budget(task, likely) or checker.check_limits(task.app, likely, "this pod")
         if blocked:
             return replace(blocked, cluster_events=frozenset({ANY_CHANGE}))
+    windows = maintenance.windows_in_the_way(state, task)
     if not (usable := state.node_cache.fit(task.shape).feasible_ignoring_pods()).any():
-        return None
+        return kept if any(w.selector == EVERYTHING for w in windows) else None
+    if windows and not (usable & ~maintenance.closed_nodes(state, task, state.now)).any():
+        return kept  # Its node affinity would be narrowed, for good, to no node that it could use.
     if queue := _guarantee_at_risk(state, task, usable):
         why = f"would preempt pods that run within the guarantee of {queue.path}"
     elif holder := next(

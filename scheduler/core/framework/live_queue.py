@@ -3,6 +3,7 @@
 from scheduler.core.cache import binding, device_events, queueing
 from scheduler.core.framework import wait_lists
 from scheduler.core.framework.assignment import Assignment
+from scheduler.core.framework.backfill import BackfillSearch
 from scheduler.core.framework.order import goes_first
 from scheduler.core.framework.wait_lists import WaitListScan
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -17,8 +18,10 @@ class LiveQueue:
 
     def __init__(self, state: State) -> None:
         self._state = state
+        self._backfill = BackfillSearch(state, self._waits_in)
 
     def candidates(self) -> list[Candidate]:
+        self._backfill.clear()  # The last pass may have ended early.
         return [*self._state.scheduling_queue.active, *wait_lists.scans(self._state)]
 
     def goes_first(self, candidate: Candidate) -> bool:
@@ -27,15 +30,21 @@ class LiveQueue:
     def head(self, candidate: Candidate) -> Task | None:
         if isinstance(candidate, WaitListScan):
             return candidate.head()
-        return candidate.head if candidate.tasks and not candidate.blocked else None
+        if not candidate.tasks or candidate.blocked:
+            return None
+        return self._backfill.next_task(candidate) or candidate.head
 
     def take(self, candidate: Candidate, task: Task) -> EquivalenceClass:
         return candidate.activate(task) if isinstance(candidate, WaitListScan) else candidate
 
-    def block(self, eq_class: EquivalenceClass, blocked: Blocked) -> None:
-        self._state.scheduling_queue.block(
-            eq_class, blocked, wait_lists.wait_list_key(self._state, eq_class, blocked)
-        )
+    def block(
+        self, candidate: Candidate, eq_class: EquivalenceClass, blocked: Blocked
+    ) -> list[Candidate]:
+        if not (first := self._backfill.after_refusal(eq_class, blocked)):
+            return [] if eq_class is candidate else [eq_class]
+        lacks = wait_lists.wait_list_key(self._state, eq_class, first)
+        self._state.scheduling_queue.block(eq_class, first, lacks)
+        return []
 
     def start(
         self, candidate: Candidate, eq_class: EquivalenceClass, assignment: Assignment
@@ -47,9 +56,13 @@ class LiveQueue:
         for task, allocation in assignment.items():
             binding.assume(state, task, allocation)
         device_events.follow_changes(state)
-        eq_class.waiting_since, eq_class.lacks_nodes = state.now, False
+        if not self._backfill.restart(eq_class):  # After a backfill, its first pod still waits.
+            eq_class.waiting_since, eq_class.lacks_nodes = state.now, False
         if eq_class.gang and not eq_class.gang.undecided:
             queueing.enqueue_gang(state, eq_class.gang)
         if app.running and not app.has_run:
             activated += queueing.note_first_run(state, app)
         return activated
+
+    def _waits_in(self, eq_class: EquivalenceClass, task: Task) -> bool:
+        return self._state.scheduling_queue.class_of(task) is eq_class

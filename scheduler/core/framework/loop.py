@@ -33,8 +33,13 @@ class PassQueue(Protocol[Candidate]):
     def take(self, candidate: Candidate, task: Task) -> EquivalenceClass:
         """Prepare to attempt the task, and return the class that it belongs to."""
 
-    def block(self, eq_class: EquivalenceClass, blocked: Blocked) -> None:
-        """Try no more pods of the class in this pass."""
+    def block(
+        self, candidate: Candidate, eq_class: EquivalenceClass, blocked: Blocked
+    ) -> Iterable[Candidate]:
+        """Try no more pods of the class in this pass, but for those that might backfill.
+
+        Returns the further candidates that this brings into the pass.
+        """
 
     def start(
         self, candidate: Candidate, eq_class: EquivalenceClass, assignment: Assignment
@@ -54,7 +59,9 @@ def run_pass(
             eq_class = queue.take(candidate, task)
             outcome = attempt(eq_class, task)
             if isinstance(outcome, Blocked):
-                queue.block(eq_class, outcome)
-            elif activated := queue.start(candidate, eq_class, outcome):
+                activated = queue.block(candidate, eq_class, outcome)
+            else:
+                activated = queue.start(candidate, eq_class, outcome)
+            if activated:
                 order.add(filter(takes_part, activated))
             yield task, outcome

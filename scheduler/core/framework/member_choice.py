@@ -32,7 +32,7 @@ def member_choices(
     if len(alike) == 1 or len(candidates) == len(first):
         yield first
         return
-    checker = FitChecker(state, eq_class, nodes)
+    checker = FitChecker(state, eq_class, nodes, members=first)
     if (
         checker.reservation
         and len(reserved := gang.select(checker.reservation.node_by_task)) == gang.size

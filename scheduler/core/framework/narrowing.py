@@ -1,6 +1,7 @@
-"""Narrows a gated pod's node affinity, so that its own scheduler keeps to our limits and topology.
+"""Narrows a gated pod's node affinity, so that its own scheduler keeps to our rules.
 
-That cannot be undone, so only what must be excluded is, and nothing if no such rule applies.
+The rules are limits by flavor, required topology and maintenance windows. Narrowing cannot be
+undone, so only what must be excluded is, and nothing if no such rule applies.
 """
 
 from collections.abc import Iterator, Set
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from scheduler.core.api.config import Flavor
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement
 from scheduler.core.api.resources import total
-from scheduler.core.framework import domains
+from scheduler.core.framework import domains, maintenance
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.state.state import State
@@ -45,6 +46,12 @@ def _terms(state: State, task: Task, node: str, closed: Set[str]) -> tuple[NodeT
         for place, flavor in enumerate(declared)
         if flavor.name in closed
     ]
+    labels = forecast.labels if (forecast := state.node_cache.nodes.get(node)) else {}
+    for window in maintenance.windows_in_the_way(state, task):
+        # The ways that its forecast node meets go first, since only so many terms are kept.
+        misses = [miss for each in window.selector.requirements for miss in each.opposites()]
+        misses.sort(key=lambda miss: not miss.accepts(labels.get(miss.key)))
+        clauses.append([(miss,) for miss in misses])
     if not clauses and not in_domain:
         return ()
     ways = islice(product(*clauses), _MAX_TERMS)

@@ -16,7 +16,13 @@ _NONE: Set[str] = frozenset()
 class Precedence:
     """Judges for one equivalence class. It is valid until a reservation changes."""
 
-    def __init__(self, state: State, eq_class: EquivalenceClass, own: Reservation | None) -> None:
+    def __init__(
+        self, state: State, eq_class: EquivalenceClass, own: Reservation | None, gone_by: float
+    ) -> None:
+        """If it started now, the pod or gang would have gone by `gone_by`."""
+        self._gone_by = gone_by
+        # The latest of the latest starts of the reservations that it has had to respect.
+        self.backfill_until: float | None = None
         self._state = state
         self._head = head = eq_class.head
         self._own = own
@@ -49,9 +55,18 @@ class Precedence:
     def to_leave(self, other: Reservation, reserved: Resources) -> Resources:
         """The part of some amounts of another reservation that this class must leave for it."""
         if other not in self._respected:
-            self._respected[other] = self._respected_resources(other)
+            self._respected[other] = self._unless_backfilling(other)
         respected = self._respected[other]
         return {resource: amount for resource, amount in reserved.items() if resource in respected}
+
+    def _unless_backfilling(self, other: Reservation) -> Set[str]:
+        if other.latest_start is None:
+            return self._respected_resources(other)
+        if self._gone_by <= other.latest_start:
+            return _NONE
+        if respected := self._respected_resources(other):
+            self.backfill_until = max(other.latest_start, self.backfill_until or 0)
+        return respected
 
     def _respected_resources(self, other: Reservation) -> Set[str]:
         if not self.is_behind(other):

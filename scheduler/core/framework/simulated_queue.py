@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from scheduler.core.framework.assignment import Assignment
+from scheduler.core.framework.backfill import BackfillSearch
 from scheduler.core.framework.order import goes_first
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -23,6 +24,7 @@ class SimulatedQueue:
         self._rest: dict[EquivalenceClass, Iterator[Task]] = {}
         self._moved_to: dict[Task, EquivalenceClass] = {}
         self.started: Assignment = {}
+        self._backfill = BackfillSearch(state, self._waits_in)
         self.blocked: dict[EquivalenceClass, Blocked] = {}
         self.tasks_regrouped = 0  # A measure of the work done, for callers that limit it.
         for eq_class in eq_classes:
@@ -35,19 +37,26 @@ class SimulatedQueue:
         return goes_first(self._state, eq_class)
 
     def head(self, eq_class: EquivalenceClass) -> Task | None:
-        return None if eq_class in self.blocked else self.first_waiting(eq_class)
+        if eq_class in self.blocked:
+            return None
+        shorter = self._backfill.next_task(eq_class)
+        return shorter or self.first_waiting(eq_class)
 
     def first_waiting(self, eq_class: EquivalenceClass) -> Task | None:
         task = self._heads[eq_class]
-        while task and (task in self.started or self._moved_to.get(task, eq_class) is not eq_class):
+        while task and not self._waits_in(eq_class, task):
             task = self._heads[eq_class] = next(self._rest[eq_class], None)
         return task
 
     def take(self, eq_class: EquivalenceClass, task: Task) -> EquivalenceClass:
         return eq_class
 
-    def block(self, eq_class: EquivalenceClass, blocked: Blocked) -> None:
-        self.blocked[eq_class] = blocked
+    def block(
+        self, candidate: EquivalenceClass, eq_class: EquivalenceClass, blocked: Blocked
+    ) -> list[EquivalenceClass]:
+        if first := self._backfill.after_refusal(eq_class, blocked):
+            self.blocked[eq_class] = first
+        return []
 
     def start(
         self, candidate: EquivalenceClass, eq_class: EquivalenceClass, assignment: Assignment
@@ -58,7 +67,8 @@ class SimulatedQueue:
             # Of two queues with equal shares, the one with more demand left goes first.
             simulation.adjust_pending(task, -1)
         self.started |= assignment
-        simulation.set_attribute(eq_class, "waiting_since", self._state.now)
+        if not self._backfill.restart(eq_class):
+            simulation.set_attribute(eq_class, "waiting_since", self._state.now)
         if eq_class in self._state.reservations:
             simulation.set_reservation(eq_class, None)
         if app.has_run and not eq_class.gang:
@@ -75,6 +85,9 @@ class SimulatedQueue:
         self._simulation.set_attribute(eq_class, "waiting_since", self._state.now)
         return alone
 
+    def _waits_in(self, eq_class: EquivalenceClass, task: Task) -> bool:
+        return task not in self.started and self._moved_to.get(task, eq_class) is eq_class
+
     def _regroup(self, app: Application, started: EquivalenceClass) -> list[EquivalenceClass]:
         """Split off an application's waiting pods after its first start, as the live queue does."""
         self.tasks_regrouped += len(app.tasks)
@@ -89,8 +102,8 @@ class SimulatedQueue:
 
     def _new_class(self, key: Hashable, tasks: list[Task]) -> EquivalenceClass:
         eq_class = EquivalenceClass(key, self._state.now)
-        eq_class.tasks.update(tasks)
-        eq_class.head = eq_class.tasks[0]
+        for task in tasks:
+            eq_class.add(task)
         self._moved_to.update(dict.fromkeys(tasks, eq_class))
         self._start_iterating(eq_class)
         return eq_class

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from scheduler.core.api.resources import Resources, excess, lacking, total
+from scheduler.core.api.resources import PODS, Resources, excess, lacking, total
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.assignment import allocate, nodes_of
 from scheduler.core.framework.domains import required_refusal
 from scheduler.core.framework.fit_checker import FitChecker
@@ -14,6 +15,8 @@ from scheduler.core.framework.node_finder import count_fitting
 from scheduler.core.framework.packing import pack
 from scheduler.core.nodes.columns import Mask, Scores
 from scheduler.core.nodes.plugins import Refusal
+from scheduler.core.nodes.shape import Shape
+from scheduler.core.policies.latest_start import room_is_free_by
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing, waits
 from scheduler.core.state.allocation import Allocation
@@ -51,6 +54,7 @@ class FutureFit:
             )
             packing = pack(self._state, members, finder)
             self._step_counter.steps += finder.tries * (10 + len(nodes) // 250)
+            self._step_counter.steps += finder.nodes_timed
             if not packing.blocked:
                 return nodes_of(packing.assignment)
         return None
@@ -100,7 +104,7 @@ class _FutureNodeFinder:
     ) -> None:
         nodes = state.node_cache.nodes
         self.reservation = reservation
-        self.tries = 0
+        self.tries = self.nodes_timed = 0
         self._state = state
         self._node_cache = state.node_cache
         # These are judged now, because placing the members charges them.
@@ -113,6 +117,9 @@ class _FutureNodeFinder:
         }
         self._allowed = ~nodes.only(*avoid)
         self._reserved = reserved
+        self._checker = checker
+        # For each shape: when each node has room for it, and the free pod slots that it had then.
+        self._free_by: dict[Shape, tuple[Scores, Scores]] = {}
         resources = {resource for task in members for resource in task.room}
         self._free_at_first = {resource: nodes.free(resource).copy() for resource in resources}
         self._room_at_first = {
@@ -148,13 +155,20 @@ class _FutureNodeFinder:
             candidates &= self._room_at_first[resource] - taken_by_members >= float(amount)
         if (closed := self._closed_now[task.shape]) is not None:
             candidates = self._within_flavor_limits(task, candidates, closed)
+        if self._state.queues.overlay.windows:
+            free_by = self._room_is_free_by(task, candidates)
+            starts = np.where(np.isfinite(free_by), free_by, -np.inf).clip(min=self._state.now)
+            candidates &= ~maintenance.closed_nodes(self._state, task, starts)
         return candidates if candidates.any() else _NEVER
 
     def choose(self, task: Task, candidates: Mask, preferred: Sequence[Mask] = ()) -> str:
-        """The task's reserved node, or else the node that is closest to having enough free."""
+        """The task's reserved node, or else the first to be sure of room, or the closest to it."""
         nodes = self._node_cache.nodes
         slot = nodes.slots.get(self.reservation.node_by_task[task]) if self.reservation else None
         if slot is None or not candidates[slot]:
+            if self._state.end_times:
+                free_by = self._room_is_free_by(task, candidates)
+                candidates = candidates & (free_by == free_by[candidates].min())
             shortage = np.zeros(len(nodes))
             for resource, amount in task.shape.requests:
                 free = nodes.free(resource) - self._reserved.get(resource, 0.0)
@@ -164,6 +178,20 @@ class _FutureNodeFinder:
                 closest = closest & near if (closest & near).any() else closest
             slot = nodes.first(closest)
         return nodes.names[slot]
+
+    def _room_is_free_by(self, task: Task, candidates: Mask) -> Scores:
+        """When each candidate has room for the task at the latest. Other values mean nothing."""
+        nodes = self._node_cache.nodes
+        if task.shape not in self._free_by:
+            self._free_by[task.shape] = np.full(len(nodes), np.inf), np.full(len(nodes), np.nan)
+        times, pod_slots = self._free_by[task.shape]
+        # Only the nodes on which other members have been placed since can have changed.
+        for slot in np.flatnonzero(candidates & (pod_slots != nodes.free(PODS))).tolist():
+            name, pod_slots[slot] = nodes.names[slot], nodes.free(PODS)[slot]
+            reserved = self._checker.reserved_on(name)
+            times[slot] = room_is_free_by(self._state, name, task.room, reserved)
+            self.nodes_timed += 1
+        return times
 
     def _within_flavor_limits(self, task: Task, candidates: Mask, closed_now: Mask) -> Mask:
         """The flavors that are open now, or if there are none, those that will open."""

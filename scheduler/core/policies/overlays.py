@@ -1,8 +1,8 @@
-"""Applies grants and pauses, and handles the pods that wait in a paused queue."""
+"""Applies grants, pauses and windows, and handles the pods that wait in a paused queue."""
 
 from scheduler.core.api.overlay import Overlay, Pause
 from scheduler.core.api.rows import GangState, TaskState
-from scheduler.core.cache import updates
+from scheduler.core.cache import queueing, updates
 from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.fit_checker import FitChecker
@@ -14,8 +14,12 @@ from scheduler.core.state.state import State
 
 
 def apply_overlay(state: State, overlay: Overlay) -> None:
-    """Apply new grants and pauses, and requeue only the classes in the affected queues."""
-    if not (changed := state.queues.apply_overlay(overlay)):
+    """Apply new grants, pauses and windows, and requeue only the classes that they affect."""
+    windows = state.queues.overlay.windows
+    changed = state.queues.apply_overlay(overlay)
+    if windows != state.queues.overlay.windows:
+        _follow_windows(state, regroups=not (windows and state.queues.overlay.windows))
+    if not changed:
         return
     state.quota_tracker.limits_changed()
     for queue in changed:
@@ -24,9 +28,17 @@ def apply_overlay(state: State, overlay: Overlay) -> None:
     state.scheduling_queue.notify()
 
 
+def _follow_windows(state: State, *, regroups: bool) -> None:
+    """While there is any window, only pods with equal run-time limits share a class."""
+    for eq_class in list(state.scheduling_queue.eq_classes.values()) if regroups else ():
+        queueing.regroup(state, eq_class)
+    state.scheduling_queue.activate_all()
+    state.scheduling_queue.bump_version()
+
+
 def reconcile(state: State) -> None:
-    """End the grants that have expired, and requeue the paused gangs whose pods have changed."""
-    if state.queues.next_grant_ends <= state.now:
+    """End expired grants and windows, and requeue the paused gangs whose pods have changed."""
+    if state.queues.next_expiry <= state.now:
         apply_overlay(state, state.queues.overlay)
     if state.queues.overlay.pauses:
         due = state.gang_checks.due()

@@ -50,7 +50,8 @@ def outlook(state: State, gang: Gang) -> str:
     if not queue.policy.gang_recovery_timeout:
         return f"{broken}, and they stay because {queue.path} has gang.recovery.timeout: 0s"
     if breakage.deadline is None:
-        return f"{broken}, and they stay while {queue.path} is paused"
+        why = f"{queue.path} is paused" if queue.pause else "maintenance holds the replacement"
+        return f"{broken}, and they stay while {why}"
     if state.now < breakage.deadline:
         left = show_seconds(breakage.deadline - state.now)
         return f"{broken}, and they are evicted in {left} unless it is mended"
@@ -63,11 +64,16 @@ def _is_stuck(state: State, task: Task) -> bool:
     return task.waiting
 
 
+def _awaits_maintenance(state: State, task: Task) -> bool:
+    eq_class = state.scheduling_queue.class_of(task)
+    return bool(eq_class and eq_class.blocked and eq_class.blocked.wait.is_maintenance)
+
+
 def _review(state: State, gang: Gang, replacements: list[Task], step_counter: StepCounter) -> None:
     is_new = gang.breakage is None
     breakage = gang.breakage or Breakage(state.now)
     _set_breakage(state, gang, breakage)
-    _run_timer(state, gang, breakage)
+    _run_timer(state, gang, breakage, replacements)
     if is_new:
         pod, message = replacements[0].pod, outlook(state, gang)
         state.decisions.add(RecordEvent(pod, "GangBroken", message, warning=True))
@@ -82,13 +88,14 @@ def _review(state: State, gang: Gang, replacements: list[Task], step_counter: St
         _evict_the_rest(state, gang, step_counter)
 
 
-def _run_timer(state: State, gang: Gang, breakage: Breakage) -> None:
+def _run_timer(state: State, gang: Gang, breakage: Breakage, replacements: list[Task]) -> None:
     queue = gang.app.queue
+    stands_still = queue.pause or any(_awaits_maintenance(state, task) for task in replacements)
     if breakage.stopped_at is not None:
         breakage.since += state.now - breakage.stopped_at
-    breakage.stopped_at = state.now if queue.pause else None
+    breakage.stopped_at = state.now if stands_still else None
     timeout = queue.policy.gang_recovery_timeout
-    runs = timeout and not queue.pause and not queue.policy.preemption_disabled
+    runs = timeout and not stands_still and not queue.policy.preemption_disabled
     if (deadline := breakage.since + timeout if runs else None) != breakage.deadline:
         breakage.deadline = deadline
         state.journal.applications.add(gang.app.key)

@@ -7,8 +7,9 @@ from scheduler.core.api.rows import ReservationKind
 from scheduler.core.cache import queueing, updates
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.flavor_limits import least_cost
-from scheduler.core.policies import reserved_quota
+from scheduler.core.policies import reservation_upkeep, reserved_quota
 from scheduler.core.policies.future_fit import FutureFit
+from scheduler.core.policies.latest_start import latest_start
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
@@ -51,8 +52,8 @@ class Reserver:
             current, members = state.reservations.of(eq_class), eq_class.next_to_start
             wanted = self.draft(eq_class, members, future_fit)
             if current and wanted and wanted.holds_the_same(current):
-                if not self._has_stalled(eq_class, current):
-                    reserved_quota.update(state, eq_class, current)
+                if not self._has_stalled(eq_class, current, wanted.latest_start):
+                    reservation_upkeep.update(state, eq_class, current)
                     continue
                 eq_class.head.stalls += 1
                 wanted = (
@@ -63,7 +64,7 @@ class Reserver:
                 if not (wanted and wanted.requests_by_node):
                     wanted, eq_class.head.reserve_after = (
                         None,
-                        2 * state.now - current.progressed_at,
+                        2 * state.now - max(current.progressed_at, current.latest_start or 0),
                     )
             holder = queueing.isolate(state, eq_class.head) if wanted else eq_class
             updates.set_reservation(state, holder, wanted)
@@ -105,12 +106,15 @@ class Reserver:
             short = checker.shortfall(app, cost)
         # Nodes that it holds already are kept if its quota runs short again.
         stays = current is not None and current.node_by_task == node_by_task
+        held: Reservation | None
         if (stays or not short) and self._may_hold(node_by_task, checker, stays=stays):
             limits = state.quota_tracker.limit_keys(app)
             held = Reservation(ReservationKind.STARVATION, state.now, node_by_task, cost, limits)
             held.freed_anyway = reserved_quota.freed_anyway(state, held)
-            return held
-        return self._quota_reservation(members, cost, short, checker)
+        elif not (held := self._quota_reservation(members, cost, short, checker)):
+            return None
+        held.latest_start = latest_start(state, held, checker)
+        return held
 
     def _may_hold(
         self, node_by_task: Mapping[Task, str], checker: FitChecker, *, stays: bool
@@ -158,14 +162,17 @@ class Reserver:
         node_by_task = dict.fromkeys(members, "")
         return Reservation(ReservationKind.STARVATION, state.now, node_by_task, cost, limits)
 
-    def _has_stalled(self, eq_class: EquivalenceClass, current: Reservation) -> bool:
+    def _has_stalled(
+        self, eq_class: EquivalenceClass, current: Reservation, latest: float | None
+    ) -> bool:
+        """It has not while the pods in its way are within their run-time limits."""
         if (shortage := self._shortage(eq_class, current)) < current.least_shortage:
             current.least_shortage, current.progressed_at = shortage, self._state.now
         # The timeout doubles after each stall, so that it eventually outlasts the running pods.
         delay, stalls = eq_class.head.app.queue.policy.reservation_delay, eq_class.head.stalls
         timeout = max(_MIN_STALL_TIMEOUT, _STALL_TIMEOUT_IN_DELAYS * delay)
         return self._step_counter.has_reached(
-            current.progressed_at + timeout * 2 ** min(stalls, _MAX_DOUBLINGS)
+            max(current.progressed_at, latest or 0) + timeout * 2 ** min(stalls, _MAX_DOUBLINGS)
         )
 
     def _shortage(self, eq_class: EquivalenceClass, current: Reservation) -> float:

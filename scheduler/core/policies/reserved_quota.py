@@ -4,39 +4,12 @@ The pods that must leave its nodes free their quota when they do. Holding that m
 only keep the queue's other pods off other nodes.
 """
 
-from copy import copy
-
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import Resources, add, lacking, total
-from scheduler.core.cache import updates
 from scheduler.core.state import pricing
-from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.quota import Limit, LimitKey
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
-
-
-def follow_vacated_nodes(state: State) -> None:
-    """Hold the quota that pods have freed by leaving reserved nodes, before others can take it."""
-    reservations = state.reservations
-    changed = {
-        each: None
-        for node in reservations.vacated_nodes
-        for each in reservations.on_node.get(node, ())
-        if each.freed_anyway
-    }
-    reservations.vacated_nodes.clear()
-    for reservation in changed:
-        holder = state.scheduling_queue.class_of(reservation.first)
-        assert holder
-        update(state, holder, reservation)
-
-
-def update(state: State, holder: EquivalenceClass, reservation: Reservation) -> None:
-    if (freed := freed_anyway(state, reservation)) != reservation.freed_anyway:
-        updated = copy(reservation)
-        updated.freed_anyway = freed
-        updates.set_reservation(state, holder, updated)
 
 
 def freed_anyway(state: State, reservation: Reservation) -> dict[LimitKey, Resources]:

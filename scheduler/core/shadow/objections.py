@@ -1,6 +1,7 @@
 """Why we would have held a pod that the other scheduler has bound."""
 
 from scheduler.core.api.rows import Cause, CauseKind, TaskState
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.assign import is_paused
 from scheduler.core.framework.budget_limits import check_budget
 from scheduler.core.framework.domains import required_refusal
@@ -29,6 +30,8 @@ def objection(state: State, task: Task, node: str) -> Wait | None:
             return blocked.wait
         if blocked := check_drivers_share(state, task):
             return blocked.wait
+    if blocked := maintenance.check_all_closed(state, task, state.node_cache.nodes.only(node)):
+        return blocked.wait
     if reasons := refusals(state, task, node):
         return refused_by(node, reasons)
     if gang := eq_class.gang:

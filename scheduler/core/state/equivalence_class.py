@@ -1,6 +1,7 @@
 """Equivalence classes of waiting tasks, and the wait lists that order blocked classes."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -24,6 +25,8 @@ class Blocked(Struct, frozen=True):
     shortfall: Shortfall | None = None  # The limit that stopped it, if one did.
     fitting: int | None = None  # How many members of its gang found a node, if they were tried.
     members: tuple[Task, ...] = ()  # The members that were tried, if they were not its first.
+    # A like pod might backfill what is reserved against this one, if it is gone by this time.
+    backfill_until: float | None = None
 
     @property
     def spent_resource(self) -> str:
@@ -50,7 +53,10 @@ class ClassStatus(Struct, frozen=True):
 
 @dataclass(slots=True, eq=False)
 class EquivalenceClass:
-    """Waiting tasks that are so alike that if the first cannot start, none of them can."""
+    """Waiting tasks that are so alike that if the first cannot start, none of them can.
+
+    The exception is backfill: they may differ in their run-time limits.
+    """
 
     key: Hashable
     waiting_since: float  # When it was formed, or last had a task start.
@@ -61,6 +67,7 @@ class EquivalenceClass:
         default_factory=lambda: SortedKeyList(key=attrgetter("rank"))
     )
     head: Task = field(init=False, repr=False)  # The first of its tasks, while it has any.
+    shortest_run: float = math.inf  # A lower bound on the `longest_run` of its tasks.
     blocked: Blocked | None = None  # None while the class is active.
     requeue_events: frozenset[ClusterEvent] = frozenset()
     wait_list: "WaitList | None" = None
@@ -77,6 +84,7 @@ class EquivalenceClass:
         if not self.tasks or task.rank < self.head.rank:
             self.head = task
         self.tasks.add(task)
+        self.shortest_run = min(self.shortest_run, task.queued_run)
 
     def remove(self, task: Task) -> None:
         if task is not self.head:
@@ -85,6 +93,12 @@ class EquivalenceClass:
         self.tasks.pop(0)  # The head is the usual task to leave, and this avoids a search.
         if self.tasks:
             self.head = self.tasks[0]
+
+    def backfill_candidates(self, blocked: Blocked, now: float) -> Iterator[Task]:
+        """The tasks that are short enough to pass a reservation that has blocked another."""
+        if blocked.backfill_until is not None and now + self.shortest_run <= blocked.backfill_until:
+            until = blocked.backfill_until
+            yield from (task for task in self.tasks if now + task.queued_run <= until)
 
     def starting_with(self, task: Task) -> list[Task]:
         """The pods that must start together: the task alone, or its gang's first members."""

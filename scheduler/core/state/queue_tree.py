@@ -25,7 +25,7 @@ class QueueTree:
         self.by_path = {ROOT: self.root}
         self._expiries: SortedList[tuple[float, str]] = SortedList()
         self.overlay = NO_OVERLAY
-        self.next_grant_ends = math.inf
+        self.next_expiry = math.inf  # When a grant or a maintenance window next ends.
         self._granted: dict[str, dict[str, int]] = {}
         self._pauses: dict[str, Pause] = {}
 
@@ -40,7 +40,8 @@ class QueueTree:
         """Apply the current grants and pauses. Returns the changed queues and their descendants."""
         old_granted, old_pauses = self._granted, self._pauses
         self.overlay = overlay = overlay.at(self._journal.now)
-        self.next_grant_ends = min((grant.until for grant in overlay.grants), default=math.inf)
+        self.next_expiry = min((each.until for each in overlay.grants), default=math.inf)
+        self.next_expiry = min([self.next_expiry, *(each.until for each in overlay.windows)])
         self._granted, self._pauses = {}, {pause.queue: pause for pause in overlay.pauses}
         for grant in overlay.grants:
             add(self._granted.setdefault(grant.queue, {}), grant.resources)

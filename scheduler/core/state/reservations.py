@@ -27,6 +27,7 @@ class Reservation:
     # The part of `requests` that need not be set aside under each limit, because the pods that
     # must leave its nodes will free that much quota.
     freed_anyway: Mapping[LimitKey, Resources] = field(default_factory=dict)
+    latest_start: float | None = None  # Pods that will have gone by then may use what it holds.
     sequence: int = 0  # An earlier reservation has a lower number.
     least_shortage: float = float("inf")  # The smallest shortage seen so far, and when it was seen.
     progressed_at: float = field(init=False)
@@ -79,6 +80,7 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
         self.under: dict[LimitKey, dict[Reservation, None]] = {}
         self.held: dict[LimitKey, dict[str, int]] = {}  # The total reserved for each limit.
         self.vacated_nodes: dict[str, None] = {}  # Reserved nodes that a pod has just left.
+        self.end_times_changed = False
         self._last_sequence = 0
 
     def __getitem__(self, holder: EquivalenceClass) -> Reservation:
@@ -92,6 +94,10 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
 
     def of(self, holder: EquivalenceClass) -> Reservation | None:
         return self._by_holder.get(holder)
+
+    def note_end_time(self, node: str) -> None:
+        """A pod on this node has gained or lost an end time, or has another."""
+        self.end_times_changed |= node in self.on_node or bool(self.under)
 
     def checkpoint(self) -> Callable[[], None]:
         """Switch to copies of the indexes, and return a function that restores the originals."""

@@ -82,7 +82,9 @@ class SchedulingQueue:
             eq_class = self._eq_classes[key] = EquivalenceClass(key, now, gang)
             self._by_queue.setdefault(task.app.queue, {})[eq_class] = None
             self._active[eq_class] = None
-        if eq_class.wait_list and task.rank < eq_class.head.rank:
+        blocked = eq_class.blocked
+        may_backfill = blocked and now + task.queued_run <= (blocked.backfill_until or 0)
+        if may_backfill or (eq_class.wait_list and task.rank < eq_class.head.rank):
             self.activate(eq_class)
         self._eq_class_of[task] = eq_class
         eq_class.add(task)

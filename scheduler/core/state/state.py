@@ -8,6 +8,7 @@ from scheduler.core.nodes.shape import ShapeCache
 from scheduler.core.state.budgets import DisruptionBudgets
 from scheduler.core.state.demand_placeholders import DemandPlaceholders
 from scheduler.core.state.drivers import Drivers
+from scheduler.core.state.end_times import EndTimes
 from scheduler.core.state.expected_binds import ExpectedBinds
 from scheduler.core.state.gang_checks import GangChecks
 from scheduler.core.state.journal import Journal
@@ -51,6 +52,7 @@ class State:
         self.drivers: Final = Drivers(self.journal)
         # Since when each queue that may be brought back under its max has been over it.
         self.over_max_since: Final[dict[Queue, float]] = {}
+        self.end_times: Final = EndTimes()
 
         # What waits, and for what.
         self.shapes: Final = ShapeCache(self.node_cache.devices.needs_of)

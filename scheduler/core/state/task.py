@@ -40,6 +40,7 @@ class Task:
     # While it waits.
     counted_pending: bool = False
     rank: Rank = ()
+    queued_run: float = math.inf  # Its `longest_run`, kept here so that a class is quick to scan.
     wait: Wait | None = None
     refusals: int = 0
     refusal: str = ""
@@ -120,6 +121,16 @@ class Task:
         return (
             app.queue.policy.default_runtime if app and not (pod.daemon or pod.placeholder) else 0
         )
+
+    @property
+    def runs_from(self) -> float:
+        """From when the run-time limit of a bound pod counts."""
+        return self.pod.started_at or self.pod.bound_at or self.since
+
+    @property
+    def longest_run(self) -> float:
+        """The seconds from its start until it is sure to have gone. Infinite with no limit."""
+        return limit + self.pod.grace_period if (limit := self.runtime_limit) else math.inf
 
     @property
     def bound_node(self) -> str:

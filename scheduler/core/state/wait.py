@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from msgspec import Struct
 
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.rows import BUDGET, PAUSED, Cause, CauseKind, TaskState
+from scheduler.core.api.rows import BUDGET, MAINTENANCE, PAUSED, Cause, CauseKind, TaskState
 
 
 class Wait(Struct, frozen=True):
@@ -23,6 +23,10 @@ class Wait(Struct, frozen=True):
     @property
     def is_budget(self) -> bool:
         return self.cause.kind is CauseKind.OTHER and self.cause.subject == BUDGET
+
+    @property
+    def is_maintenance(self) -> bool:
+        return self.cause.kind is CauseKind.OTHER and self.cause.subject == MAINTENANCE
 
     @property
     def identity(self) -> Hashable:

@@ -4,10 +4,18 @@ from collections.abc import Mapping, Sized
 
 from scheduler.core.api.budget import show_hours
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
-from scheduler.core.api.overlay import Pause
-from scheduler.core.api.properties import DRIVERS_SHARE
-from scheduler.core.api.quantity import show
-from scheduler.core.api.rows import BUDGET, DRIVERS_CAUSE, PAUSED, Cause, CauseKind, TaskState
+from scheduler.core.api.overlay import MaintenanceWindow, Pause
+from scheduler.core.api.properties import DRIVERS_SHARE, RUNTIME_MAX
+from scheduler.core.api.quantity import show, show_seconds
+from scheduler.core.api.rows import (
+    BUDGET,
+    DRIVERS_CAUSE,
+    MAINTENANCE,
+    PAUSED,
+    Cause,
+    CauseKind,
+    TaskState,
+)
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import LimitKey, Shortfall
 from scheduler.core.state.task import Gang
@@ -70,6 +78,20 @@ def paused(pause: Pause) -> Wait:
     detail = f"queue {pause.queue} was paused by {pause.author}"
     detail += f": {pause.reason}" if pause.reason else ""
     return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, pause.queue, PAUSED), detail)
+
+
+def over_max_runtime(queue: Queue, asked: int) -> Wait:
+    detail = (
+        f"queue {queue.path} lets a pod run for at most {show_seconds(queue.policy.max_runtime)}"
+        f" ({RUNTIME_MAX.key}), and its activeDeadlineSeconds is {asked} ({show_seconds(asked)})"
+    )
+    cause = Cause(CauseKind.OTHER, queue.path, RUNTIME_MAX.key)
+    return Wait(TaskState.SKIPPED, cause, detail, needs_user_action=True)
+
+
+def for_maintenance(window: MaintenanceWindow) -> Wait:
+    detail = "the nodes that would fit it are due for maintenance before it is sure to have ended"
+    return deferred(MAINTENANCE, f"{detail}: {window.reason}" if window.reason else detail)
 
 
 def no_queue(pod: Pod, why: str) -> Wait:

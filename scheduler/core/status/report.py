@@ -96,7 +96,7 @@ def _task(state: State, task: Task) -> TaskRow:
 def _runtime_deadline(task: Task) -> float | None:
     if task.state is not TaskState.BOUND:
         return None
-    return (task.pod.started_at or task.pod.bound_at or task.since) + task.runtime_limit
+    return task.runs_from + task.runtime_limit
 
 
 def _queue(queue: Queue) -> QueueRow:
@@ -203,4 +203,5 @@ def _reservation(reservation: Reservation) -> ReservationRow:
         requests=reservation.requests,
         nodes=tuple(sorted(reservation.requests_by_node)),
         workload=reservation.first.workload,
+        latest_start=reservation.latest_start,
     )

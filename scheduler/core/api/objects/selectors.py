@@ -5,10 +5,19 @@ from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Labels = Mapping[str, str]
 Operator = Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
 
+_OPPOSITES: Mapping[Operator, Operator] = {
+    "In": "NotIn",
+    "NotIn": "In",
+    "Exists": "DoesNotExist",
+    "DoesNotExist": "Exists",
+    "Gt": "Lt",
+    "Lt": "Gt",
+}
 _INTEGER = re.compile(r"[+-]?[0-9]{1,63}")
 
 
@@ -37,6 +46,13 @@ class Requirement(Struct, frozen=True, order=True):
                 if number is None or bound is None:
                     return False
                 return number > bound if self.operator == "Gt" else number < bound
+
+    def opposites(self) -> list["Requirement"]:
+        """A label fails this requirement if it meets any one of these."""
+        if self.operator in ("Gt", "Lt"):
+            same, absent = replace(self, operator="In"), Requirement(self.key, "DoesNotExist")
+            return [replace(self, operator=_OPPOSITES[self.operator]), same, absent]
+        return [replace(self, operator=_OPPOSITES[self.operator])]
 
 
 class Selector(Struct, frozen=True, cache_hash=True):

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.budget_limits import spent_flavors
 from scheduler.core.framework.domains import (
     Levels,
@@ -46,6 +47,7 @@ class Area(Struct, frozen=True):
                 nodes &= ~node_cache.flavors.mask(flavor)
         for flavor in spent_flavors(task):
             nodes &= ~node_cache.flavors.mask(flavor)
+        nodes &= ~maintenance.closed_nodes(state, task, state.now)
         if refusal := required_refusal(state, task):
             nodes &= ~refusal.nodes
         if self.domain and (required := required_around(state, task, self.domain[0])) is not None:
