@@ -17,6 +17,7 @@ from scheduler.core.api.rows import CauseKind, GangState, TaskState
 from scheduler.models import Application, Eviction, MaintenanceWindow, Queue, Task
 from scheduler.models.maintenance import Phase
 from scheduler.models.workload import TaskQuerySet
+from scheduler.services import budgets
 from scheduler.services.maintenance_nodes import NodeSelection
 
 LONG_WAIT = timedelta(minutes=5)
@@ -70,6 +71,7 @@ def findings(scope: Scope, queues: Sequence[Queue]) -> list[Finding]:
         *_over_quota(queues),
         *_below_guarantee(queues),
         *_paused(queues),
+        *_over_budget(queues),
         *_maintenance_findings(),
         *_gang_findings(applications),
         *_long_wait_findings(tasks),
@@ -104,6 +106,15 @@ def _paused(queues: Sequence[Queue]) -> list[Finding]:
         if queue.paused and queue.parent not in paths
     }
     return _queue_findings(paused, "warn", "paused", show="paused")
+
+
+def _over_budget(queues: Sequence[Queue]) -> list[Finding]:
+    details = {
+        queue: f"New pods that ask for {', '.join(map(wording.label, spent))} wait."
+        for queue in queues
+        if (status := budgets.status_of(queue)) and (spent := status.spent_resources)
+    }
+    return _queue_findings(details, "warn", "out of budget", show="budgeted")
 
 
 def _queue_findings(

@@ -78,6 +78,7 @@ class QueueFilters(FilterSet):
             "starved": ("Below guarantee", _below_guarantee),
             "over": ("Over quota", Q(over_quota=True)),
             "paused": ("Paused", Q(paused=True)),
+            "budgeted": ("With a budget", Q(spend__isnull=False)),
         },
     )
 

@@ -10,7 +10,15 @@ from django.utils.text import capfirst
 from scheduler.core.api.accelerators import is_accelerator
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in, in_order, plain
-from scheduler.core.api.rows import DRIVERS_CAUSE, PAUSED, Cause, CauseKind, GangState, TaskState
+from scheduler.core.api.rows import (
+    BUDGET,
+    DRIVERS_CAUSE,
+    PAUSED,
+    Cause,
+    CauseKind,
+    GangState,
+    TaskState,
+)
 from scheduler.models import Application, Task
 from scheduler.services.capacity import AcceleratorCounts
 
@@ -33,7 +41,7 @@ _WAIT_REASONS = {
 _MEANINGS: dict[str, str] = {
     TaskState.GATED: "Another controller's scheduling gate holds it. It uses no quota.",
     TaskState.PENDING: "It is waiting for its turn, or for something other than a node.",
-    TaskState.SKIPPED: "A limit or a pause holds it back, or no queue accepts it.",
+    TaskState.SKIPPED: "A limit, a budget or a pause holds it back, or no queue accepts it.",
     TaskState.UNSCHEDULABLE: "It is within its limits, but the nodes cannot take it.",
     TaskState.ASSUMED: "It has been given a node, and its binding is under way.",
     TaskState.ADMITTED: "It is charged to its queue, and waits for its own scheduler to place it.",
@@ -194,6 +202,8 @@ def limit(cause: Cause) -> str:
             )
         case CauseKind.OTHER if cause.subject == PAUSED:
             return f"{cause.queue} is paused"
+        case CauseKind.OTHER if cause.subject == BUDGET:
+            return f"{resource}budget of {cause.queue}"
         case CauseKind.OTHER if cause.subject == DRIVERS_CAUSE:
             return f"Spark drivers' share of {resource}in {cause.queue}"
         case _:

@@ -8,7 +8,7 @@ from prometheus_client.registry import Collector
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 
-from api.metrics import flavors, ours, yunikorn
+from api.metrics import budgets, flavors, ours, yunikorn
 from api.views.base import FixedFormat, View
 from scheduler.models import Leader, Node, Queue
 from scheduler.services import health
@@ -22,6 +22,8 @@ class _DatabaseCollector(Collector):
         queues = list(Queue.objects.order_by("path"))
         nodes = list(Node.objects.only("cordoned", "allocatable", "allocated"))
         by_flavor = flavors.totals_by_flavor()
+        yield from budgets.of_budgets(queues)
+        yield from budgets.of_fair_shares(queues)
         flavors.drop_unwanted_flavors(queues, by_flavor)
         yield from ours.of_health(self._health)
         yield from ours.of_queues(queues)

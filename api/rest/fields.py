@@ -1,7 +1,7 @@
 """Values in JSON. CPU is in cores, memory and storage are in bytes, and no limit is null."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from drf_spectacular.utils import extend_schema_field
@@ -11,6 +11,7 @@ from scheduler.config import read_amount, resource_name
 from scheduler.core.api.quantity import to_number
 from scheduler.core.api.resources import Resources
 
+T = TypeVar("T")
 Numbers = dict[str, int | float]
 Changes = dict[str, int | None]
 
@@ -33,6 +34,31 @@ class Amounts(serializers.Field[Resources, object, Numbers, Any]):
         return {name: to_number(name, amount) for name, amount in sorted(value.items())}
 
 
+class ResourceChanges(serializers.Field[dict[str, T | None], object, object, Any]):
+    """A value for each resource. None removes one."""
+
+    def read(self, resource: str, value: object) -> T:
+        """Raises a ValueError."""
+        raise NotImplementedError
+
+    def to_internal_value(self, data: object) -> dict[str, T | None]:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError('Give an amount for each resource, as in {"cpu": 4}.')
+        changes: dict[str, T | None] = {}
+        errors = {}
+        for key, value in data.items():
+            try:
+                resource = resource_name(key)
+                if resource in changes:
+                    errors[key] = [f"{resource} is given twice."]
+                changes[resource] = None if value is None else self.read(resource, value)
+            except ValueError as error:
+                errors[key] = [str(error)]
+        if errors:
+            raise serializers.ValidationError(errors)
+        return changes
+
+
 @extend_schema_field(
     {
         "type": "object",
@@ -42,25 +68,11 @@ class Amounts(serializers.Field[Resources, object, Numbers, Any]):
         "example": {"cpu": "1500m", "memory": "4Gi", "nvidia.com/gpu": None},
     }
 )
-class AmountChanges(serializers.Field[Changes, object, object, Any]):
+class AmountChanges(ResourceChanges[int]):
     """Numbers or quantities by resource. None removes one."""
 
-    def to_internal_value(self, data: object) -> Changes:
-        if not isinstance(data, dict):
-            raise serializers.ValidationError('Give an amount for each resource, as in {"cpu": 4}.')
-        changes: Changes = {}
-        errors = {}
-        for key, value in data.items():
-            try:
-                resource = resource_name(key)
-                if resource in changes:
-                    errors[key] = [f"{resource} is given twice."]
-                changes[resource] = None if value is None else read_amount(resource, value)
-            except ValueError as error:
-                errors[key] = [str(error)]
-        if errors:
-            raise serializers.ValidationError(errors)
-        return changes
+    def read(self, resource: str, value: object) -> int:
+        return read_amount(resource, value)
 
 
 class ApplicationLimit(serializers.IntegerField):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 from rest_framework import serializers
 
+from api.rest.budgets import BudgetChange, changed_budget
 from api.rest.fields import TIME_BOUNDS, AmountChanges, ApplicationLimit, Changes
 from scheduler.core.api.config import QueueSpec, Quota
 from scheduler.core.api.resources import Resources
@@ -30,6 +31,7 @@ class QueueChange(StrictSerializer):
     max = AmountChanges(required=False)
     guaranteed = AmountChanges(required=False)
     max_applications = ApplicationLimit(required=False)
+    budget = BudgetChange(required=False, allow_null=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if not super().validate(attrs):
@@ -43,7 +45,8 @@ class QueueChange(StrictSerializer):
             _merged(spec.quota.guaranteed, given.get("guaranteed", {})),
             given.get("max_applications", spec.quota.max_applications) or 0,
         )
-        return replace(spec, quota=quota)
+        budget = changed_budget(spec.budget, given["budget"]) if "budget" in given else spec.budget
+        return replace(spec, quota=quota, budget=budget)
 
 
 class NewQueue(QueueChange):

@@ -8,11 +8,13 @@ from django.db.models import Model
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from api.rest.budgets import BudgetSerializer, FairShareSerializer
 from api.rest.fields import Amounts, ApplicationLimit
 from scheduler import models
 from scheduler.core.api.objects.workloads import Workload
+from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import Cause, CauseKind, GangState
-from scheduler.services import capacity
+from scheduler.services import budgets, capacity, fair_share
 from scheduler.services.health import Health
 from scheduler.services.revisions import Revision
 from scheduler.services.summaries import FailureCause, SkippedGroup
@@ -37,6 +39,8 @@ class QueueSerializer(ReadOnlySerializer[models.Queue]):
     properties = serializers.DictField(
         child=serializers.CharField(), help_text="Including inherited properties."
     )
+    budget = serializers.SerializerMethodField()
+    fair_share = serializers.SerializerMethodField()
 
     class Meta:
         model = models.Queue
@@ -44,7 +48,22 @@ class QueueSerializer(ReadOnlySerializer[models.Queue]):
             *("path", "parent", "is_parent", "dynamic", "draining"),
             *("max", "effective_max", "guaranteed", "max_applications", "properties"),
             *("allocated", "pending", "running_applications", "over_quota", "granted", "paused"),
+            *("budget", "fair_share"),
         )
+
+    @extend_schema_field(BudgetSerializer(allow_null=True))
+    def get_budget(self, queue: models.Queue) -> dict[str, Any] | None:
+        status = budgets.status_of(queue)
+        return BudgetSerializer(status).data if status else None
+
+    @extend_schema_field(FairShareSerializer(allow_null=True))
+    def get_fair_share(self, queue: models.Queue) -> dict[str, Any] | None:
+        share = fair_share.share_of(queue, self._cluster) if queue.fair_share else None
+        return FairShareSerializer(share).data if share else None
+
+    @cached_property
+    def _cluster(self) -> Resources:
+        return capacity.of_cluster("allocatable")
 
 
 class SavedQueueSerializer(QueueSerializer):

@@ -24,7 +24,7 @@ from scheduler.core.api.config import Config, QueueSpec
 from scheduler.core.api.properties import inherit
 from scheduler.core.api.resources import excess, tightest
 from scheduler.models import Queue
-from scheduler.services import overlays, revisions
+from scheduler.services import budgets, overlays, revisions
 from scheduler.services.parsing import ParserBusyError
 from scheduler.services.revisions import Revision
 from scheduler.services.rights import with_permission_check
@@ -111,7 +111,7 @@ class QueueDetail(QueueWriter):
         request=QueueChange, responses=or_dry_run(SavedQueueSerializer), parameters=PARAMETERS
     )
     def patch(self, request: Request, path: str) -> Response:
-        """Change its quota. A dynamic queue becomes a configured one."""
+        """Change its quota or its budget. A dynamic queue becomes a configured one."""
         body = QueueChange(data=request.data)
         body.is_valid(raise_exception=True)
 
@@ -172,4 +172,5 @@ def _saved(revision: Revision, path: str) -> dict[str, object]:
     queue.effective_max = tightest(maxes.values())
     queue.over_quota = bool(excess(queue.allocated, maxes[path]))
     queue.properties = reduce(inherit, [{}, *(spec.properties for spec in specs)])
+    queue.spend = budgets.spend_under(queue, own.budget)
     return SavedQueueSerializer(queue, context={"revision": revision}).data

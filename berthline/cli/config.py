@@ -8,6 +8,7 @@ from berthline.cli.remote.config import apply, diff, get
 from scheduler.config import MAX_BYTES, ConfigError, read
 from scheduler.config.changes import selector_text
 from scheduler.config.node_sort import policy_name
+from scheduler.core.api.budget import show_hours
 from scheduler.core.api.config import Config, LimitSpec, QueueSpec, Quota, Rule
 from scheduler.core.api.quantity import show_all
 
@@ -53,6 +54,9 @@ def _tree(root: QueueSpec) -> Iterator[str]:
 
 def _settings(queue: QueueSpec) -> Iterator[tuple[str, object]]:
     yield from _quota(queue.quota)
+    if budget := queue.budget:
+        hours = (f"{name} {show_hours(name, n)}" for name, n in sorted(budget.hours.items()))
+        yield f"budget for a {budget.period}", ", ".join(hours)
     for label, acl in (("submit", queue.submit_acl), ("admin", queue.admin_acl)):
         yield label, "everybody" if acl.everybody else _who(acl.users, acl.groups)
     yield from queue.properties.items()

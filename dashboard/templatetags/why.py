@@ -7,7 +7,7 @@ from api.lookups import explanations
 from dashboard import wording
 from dashboard.templatetags.regions import HEADER
 from scheduler.core.api.explanation import Blocker, GangFit, Why
-from scheduler.core.api.rows import DRIVERS_CAUSE, Cause, CauseKind
+from scheduler.core.api.rows import BUDGET, DRIVERS_CAUSE, Cause, CauseKind
 from scheduler.models import Application, Task
 from scheduler.services.workloads import WorkloadSummary
 
@@ -58,7 +58,8 @@ def heading(blocker: Blocker, gang: GangFit | None) -> str:
         return "Its whole gang does not fit" if gang else "It fits on no node"
     if blocker.kind is CauseKind.PLACEMENT:
         return "No queue accepts it"
-    if blocker.kind in (CauseKind.GANG, CauseKind.OTHER) and blocker.subject != DRIVERS_CAUSE:
+    names_a_queue = blocker.subject in (BUDGET, DRIVERS_CAUSE)
+    if blocker.kind in (CauseKind.GANG, CauseKind.OTHER) and not names_a_queue:
         return wording.wait_reason(blocker.subject)
     return wording.limit(Cause(blocker.kind, blocker.queue, blocker.subject, blocker.resource))
 

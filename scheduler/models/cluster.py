@@ -37,6 +37,8 @@ class Queue(LeaderWritten):
     paused = models.BooleanField(
         default=False, db_default=False, help_text="True if this queue or an ancestor is paused."
     )
+    spend = models.JSONField(null=True, blank=True)  # A `Spend`, if it has a budget.
+    fair_share = models.JSONField(null=True, blank=True)  # A `FairShareRow`.
 
     objects = QueueQuerySet.as_manager()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from scheduler.core.api import rows
@@ -88,6 +89,8 @@ def queue(row: rows.QueueRow) -> Record:
         **queue_key(row.path),
         "parent": path(row.path.rpartition(".")[0]),
         "max_applications": integer(row.max_applications),
+        "spend": row.spend and to_builtins(row.spend),
+        "fair_share": row.fair_share and to_builtins(row.fair_share),
     }
 
 

@@ -9,6 +9,7 @@ import click
 from berthline.cli.remote import options
 from berthline.cli.remote.client import Client, Json
 from berthline.cli.remote.terminal import age, amount, amounts, bar, print_json, print_table
+from scheduler.core.api.budget import show_hours
 from scheduler.core.api.resources import PODS, in_order
 from scheduler.core.api.rows import TaskState
 
@@ -32,7 +33,9 @@ def queues(api: Client, under: str | None, output: str) -> None:
 def _queue_lines(queue: Json) -> Iterator[list[str]]:
     used, limits = queue["allocated"], queue["effective_max"]
     named = {*used, *queue["pending"], *queue["max"], *queue["guaranteed"]}
-    if PODS not in limits:
+    budget = queue.get("budget") or {"hours": {}}
+    named.update(budget["hours"])
+    if PODS not in limits and PODS not in budget["hours"]:
         named.discard(PODS)
     marks = (mark for mark in ("over_quota", "paused", "draining") if queue.get(mark))
     path, note = queue["path"], ", ".join(marks).replace("_", " ")
@@ -42,8 +45,16 @@ def _queue_lines(queue: Json) -> Iterator[list[str]]:
             for numbers in (used, limits, queue["guaranteed"], queue["pending"])
         ]
         filled = bar(used.get(resource, 0), limits[resource]) if resource in limits else ""
-        yield [path, resource, *shown[:2], filled, *shown[2:], note]
+        notes = ", ".join(filter(None, [note, _budget_note(budget, resource)]))
+        yield [path, resource, *shown[:2], filled, *shown[2:], notes]
         path = note = ""
+
+
+def _budget_note(budget: Json, resource: str) -> str:
+    if resource not in budget["hours"]:
+        return ""
+    spent, hours = (show_hours(resource, budget[key][resource]) for key in ("spent", "hours"))
+    return f"spent {spent} of {hours} a {budget['period']}"
 
 
 @click.command()

@@ -7,6 +7,7 @@ from django import forms
 from msgspec.structs import asdict, replace
 
 from scheduler.admin.forms.base import EditForm, ErrorTarget, Posted, PreservingForm, TableFormSet
+from scheduler.admin.forms.budget import budget_rows
 from scheduler.admin.forms.fields import (
     AclField,
     AmountsField,
@@ -26,6 +27,7 @@ from scheduler.admin.forms.resources import (
 )
 from scheduler.config import Problem, find_queue, put_queue, remove_queue
 from scheduler.config.edits import properties_below
+from scheduler.core.api.budget import Budget, Period
 from scheduler.core.api.config import Config, LimitSpec, QueueSpec, Quota, Template
 from scheduler.core.api.properties import PROPERTIES
 from scheduler.models import Queue
@@ -73,6 +75,12 @@ class QueueForm(EditForm):
         label="Parent queue", required=False, help_text="A parent holds queues; a leaf takes pods."
     )
     max_applications = CountField("Applications that may run at once, here and below.")
+    budget_period = forms.ChoiceField(
+        label="Period",
+        required=False,
+        choices=[(each.value, each.title()) for each in reversed(Period)],
+        help_text="Calendar periods in UTC. A week begins on Monday.",
+    )
     submit_acl = AclField("Submit ACL", "Who may run pods here and below. * is everyone.")
     admin_acl = AclField("Admin ACL", "These may submit too. It gives no access to this site.")
     template_max_applications = CountField()
@@ -80,6 +88,7 @@ class QueueForm(EditForm):
     layout = {
         "identity": ["is_parent"],
         "quota": ["max_applications"],
+        "budget": ["budget_period"],
         "access": ["submit_acl", "admin_acl"],
         "template": ["template_max_applications"],
     }
@@ -95,6 +104,7 @@ class QueueForm(EditForm):
         self.initial.update(
             is_parent=spec.is_parent,
             max_applications=spec.quota.max_applications,
+            budget_period=(spec.budget.period if spec.budget else Period.MONTH).value,
             submit_acl=spec.submit_acl,
             admin_acl=spec.admin_acl,
             template_max_applications=template.quota.max_applications,
@@ -108,11 +118,12 @@ class QueueForm(EditForm):
         self.quota = quota_rows(
             data, "quota", spec.quota, () if self.is_root else offered, flavors, live
         )
+        self.budget = budget_rows(data, spec.budget, offered, live)
         self.properties = PropertiesForm(data, "properties", spec.properties, inherited)
         self.limits = LimitTable(data, prefix="limits", initial=limits)
         self.template_quota = quota_rows(data, "template_quota", template.quota, offered, flavors)
         self.template_properties = PropertiesForm(data, "template", template.properties, {})
-        self.parts += [self.quota, self.properties, self.limits]
+        self.parts += [self.quota, self.budget, self.properties, self.limits]
         self.parts += [self.template_quota, self.template_properties]
 
     def edited(self, spec: QueueSpec) -> QueueSpec:
@@ -121,8 +132,10 @@ class QueueForm(EditForm):
             _quota(self.template_quota, values["template_max_applications"]),
             self.template_properties.properties(),
         )
+        hours, period = self.budget.column("hours"), Period(values["budget_period"] or Period.MONTH)
         return replace(
             spec,
+            budget=Budget(period, hours) if hours else None,
             is_parent=values["is_parent"] or bool(spec.children),
             quota=_quota(self.quota, values["max_applications"]),
             submit_acl=values["submit_acl"],
@@ -144,6 +157,8 @@ class QueueForm(EditForm):
         bound, _, resource = rest.partition(".")
         if field == "template" and bound in BOUNDS and self.is_about(problem.queue):
             return self.template_quota.error_target(bound, resource) or (self, None)
+        if field == "budget" and self.is_about(problem.queue):
+            return self.budget.error_target("hours", resource) or (self, "budget_period")
         if field == "limits" and rest and self.is_about(problem.queue):
             index, _, inner = rest.partition(".")
             return self.limits.kept[int(index)].error_target(inner)

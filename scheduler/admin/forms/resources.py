@@ -120,7 +120,7 @@ def quota_rows(
         }
         for name in in_order([*configured, *offered])
     ]
-    table = _table(QuotaRow, data, prefix, rows, configured=configured, live=live)
+    table = resource_table(QuotaRow, data, prefix, rows, configured=configured, live=live)
     listed = {*configured, *offered}
     names = (with_flavor(plain(name), flavor.name) for name in listed for flavor in flavors)
     table.suggestions = in_order(name for name in names if name not in listed)
@@ -134,7 +134,7 @@ def weight_rows(
         {"resource": name, "weight": str(weights.get(name, "")).removesuffix(".0")}
         for name in in_order([*weights, *offered])
     ]
-    return _table(WeightRow, data, "weights", rows, configured=weights)
+    return resource_table(WeightRow, data, "weights", rows, configured=weights)
 
 
 def cluster_resources() -> set[str]:
@@ -156,7 +156,7 @@ def flavored_resources(flavors: Sequence[Flavor]) -> set[str]:
     }
 
 
-def _table(
+def resource_table(
     row: type[Row], data: Posted, prefix: str, rows: list[dict[str, str]], **row_options: object
 ) -> ResourceRows[Row]:
     table = forms.formset_factory(row, ResourceRows, extra=0)

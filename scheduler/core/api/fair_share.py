@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scheduler.core.api.resources import Resources, flavor_in
+from scheduler.core.api.resources import Resources, flavor_in, plain
 
 Amounts = Mapping[str, float]  # Like `Resources`, but not rounded.
 
@@ -37,6 +37,14 @@ class RecentUse(Struct, frozen=True):
     def plus(self, amounts: Amounts, weight: float) -> Self:
         more = {r: self.average.get(r, 0) + amount * weight for r, amount in amounts.items()}
         return replace(self, average={**self.average, **more})
+
+
+class FairShareRow(Struct, frozen=True):
+    """A part of a queue's row."""
+
+    basis: Resources  # Its guarantee, or else the nearest max. Other resources go by the cluster.
+    own: RecentUse | None  # Set if its parent has a half-life.
+    users: Mapping[str, RecentUse]  # Those with the largest shares, if it is a fair leaf.
 
 
 class Share(Struct, frozen=True):
@@ -69,3 +77,11 @@ def remembered_share(past: Amounts, present: Resources, basis: Resources) -> Sha
         if value > largest.value:
             largest = Share(resource, then, now, whole or 0, value)
     return largest
+
+
+def is_under_guarantee(guaranteed: Resources, held: Resources, wanted: Resources) -> bool:
+    """Whether a queue is under its guarantee in every guaranteed resource that is wanted."""
+    floors = [
+        (name, floor) for name, floor in guaranteed.items() if floor and plain(name) in wanted
+    ]
+    return bool(floors) and all(held.get(name, 0) < floor for name, floor in floors)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from scheduler.core.api.budget import Spend
+from scheduler.core.api.fair_share import FairShareRow
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources
@@ -91,6 +93,8 @@ class QueueRow(Struct, frozen=True):
     over_quota: bool
     granted: Resources = {}  # On top of `max`. `effective_max` and `over_quota` count it.
     paused: bool = False
+    spend: Spend | None = None  # Set if it has a budget.
+    fair_share: FairShareRow | None = None
 
 
 class AcceleratorUse(Struct, frozen=True):
@@ -185,6 +189,7 @@ class EvictionRule(StrEnum):
     DAEMONSET = "daemonset"
     QUOTA = "quota"
     BROKEN_GANG = "broken_gang"
+    FAIR_SHARE = "fair_share"
 
 
 class Party(Struct, frozen=True):

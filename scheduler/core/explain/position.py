@@ -1,5 +1,6 @@
 """Counts the pods that would start before a pod in its queue, if there were room for all."""
 
+import heapq
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from operator import attrgetter
 
 from scheduler.core.api.resources import Resources, add
 from scheduler.core.framework.order import application_rank, goes_first
+from scheduler.core.framework.remembered_order import held_by_its_user, user_rank
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Task
@@ -27,7 +29,9 @@ class Position:
             elif not is_first:
                 self.ahead[eq_class] = len(eq_class.tasks)
         first = task_class.head if task_class.gang else task
-        if task.app.queue.policy.fair:
+        if task.app.queue.policy.half_life_of_users:
+            self._count_by_user(state, peers, first)
+        elif task.app.queue.policy.fair:
             self._count_by_share(peers, first)
         else:
             self._count_by_rank(peers, first)
@@ -40,6 +44,24 @@ class Position:
         for eq_class in eq_classes:
             if count := eq_class.tasks.bisect_key_left(task.rank):
                 self.ahead[eq_class] = len(eq_class.tasks) if eq_class.gang else count
+
+    def _count_by_user(self, state: State, eq_classes: list[EquivalenceClass], task: Task) -> None:
+        """Count for a queue that orders its users, whose ranks also only worsen as pods start."""
+        by_user: defaultdict[str, list[EquivalenceClass]] = defaultdict(list)
+        for eq_class in eq_classes:
+            by_user[eq_class.head.app.user].append(eq_class)
+        own, held = by_user.pop(task.app.user), dict(held_by_its_user(state, task))
+        self._count_by_share(own, task)
+        for eq_class in own:
+            add(held, eq_class.head.cost, self.ahead[eq_class])
+        task_rank = user_rank(state, task, held), task.rank
+        for theirs in by_user.values():
+            held = dict(held_by_its_user(state, theirs[0].head))
+            heads = ([each.head] if each.gang else each.tasks for each in theirs)
+            for other in heapq.merge(*heads, key=attrgetter("rank")):
+                if (user_rank(state, other, held), other.rank) > task_rank:
+                    break
+                self._count(other, held)
 
     def _count_by_share(self, eq_classes: list[EquivalenceClass], task: Task) -> None:
         """Count for a fair queue.
@@ -81,7 +103,12 @@ class Position:
                 continue
             if not is_ahead(task, held):
                 break
-            count = len(eq_class.tasks) if eq_class.gang else 1
-            add(held, task.cost, count)
-            self.ahead[eq_class] += count
+            self._count(task, held)
         return held
+
+    def _count(self, task: Task, held: dict[str, int]) -> None:
+        eq_class = self._class_of(task)
+        assert eq_class
+        count = len(eq_class.tasks) if eq_class.gang else 1
+        add(held, task.cost, count)
+        self.ahead[eq_class] += count

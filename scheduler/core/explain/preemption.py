@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from itertools import islice, takewhile
 
 from scheduler.core.api.explanation import Preemption
-from scheduler.core.api.properties import DRIVERS_SHARE
+from scheduler.core.api.properties import BORROWED, DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
 from scheduler.core.api.resources import Resources, flavor_in, in_order, plain
 from scheduler.core.explain.explained_pod import ExplainedPod
@@ -17,6 +17,7 @@ from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.packing import pack
 from scheduler.core.policies.preemption import eligibility
 from scheduler.core.policies.preemption.budgets import EvictionsLeft
+from scheduler.core.policies.preemption.fair_share import FairShare
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import Waived, evictable_at
@@ -47,7 +48,8 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
         return Preemption(True, "Room is being made for it: its victims' claims are being cleared.")
     if reason := _why_it_may_not_preempt(state, explained):
         return _forbidden(reason)
-    if not task.pod.required_node and not task.app.queue.policy.preempt_within_queue:
+    leaf = task.app.queue
+    if not (task.pod.required_node or leaf.policy.preempt_within_queue or leaf.sharing_levels):
         if not _fits_a_guarantee(state, explained.existing):
             return _forbidden(_beyond_its_guarantee(state, explained, frozenset()))
         if _is_used_up_by_pods_ahead(state, explained):
@@ -68,6 +70,9 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
             )
     if _waits_only_for_a_reservation(state, explained):
         return _forbidden("there is room for it, but that is reserved for a pod that goes first")
+    has_no_claim = leaf.sharing_levels and not _fits_a_guarantee(state, explained.existing)
+    if has_no_claim and (not_entitled is not None or not planner.searches):
+        return _forbidden(f"{leaf.sharing_levels[0].path} has its fair share ({BORROWED.key})")
     if not_entitled is not None:
         return _forbidden(_beyond_its_guarantee(state, explained, not_entitled))
     return _forbidden("evicting the pods that it could take from would not let it start")
@@ -187,6 +192,12 @@ def _describe(state: State, plan: Plan, waived: Waived) -> Preemption:
 
 
 def _within_their_guarantees(plan: Plan) -> Preemption:
+    if isinstance(plan.rule, FairShare):
+        return _forbidden(
+            "the pods in its way run within their queue's guarantee or fair share, or"
+            f" {plan.rule.taker.path} would then have borrowed more than that queue"
+            f" ({BORROWED.key})"
+        )
     if not isinstance(plan.rule, Guarantee):
         return _forbidden("the pods in its way belong to its own gang")
     guaranteed = {
@@ -206,7 +217,8 @@ def _when(state: State, plan: Plan) -> Preemption:
     last = max(victims, key=evictable_at)
     own_delay = eligibility.may_preempt_from(list(plan.node_by_task))
     queues = sorted({victim.app.queue.path for victim in victims})[:_MAX_NAMED]
-    message = f"Eviction of {len(victims)} pod(s) in {', '.join(queues)} begins"
+    rule = f" for a fair share ({BORROWED.key})" if isinstance(plan.rule, FairShare) else ""
+    message = f"Eviction of {len(victims)} pod(s) in {', '.join(queues)}{rule} begins"
     if (seconds := max(own_delay, evictable_at(last)) - state.now) <= 0:
         return Preemption(True, f"{message} now.", tuple(queues))
     message += f" in {show_seconds(seconds)}, {_what_passes(last, own_delay)}."

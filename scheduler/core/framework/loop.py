@@ -52,9 +52,7 @@ def run_pass(
 ) -> Iterator[tuple[Task, Assignment | Blocked]]:
     """Yield each attempted pod with its outcome. The caller may stop after any of them."""
     for takes_part in (queue.goes_first, None):
-        order = Order(
-            filter(takes_part, queue.candidates()), queue.head, state.node_cache.nodes.capacity
-        )
+        order = Order(state, filter(takes_part, queue.candidates()), queue.head)
         for candidate, task in order:
             eq_class = queue.take(candidate, task)
             outcome = attempt(eq_class, task)

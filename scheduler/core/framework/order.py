@@ -1,4 +1,4 @@
-"""The scheduling order: queues by priority and share, then applications, then pods."""
+"""The scheduling order: queues by priority and share, then users, applications and pods."""
 
 import heapq
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -6,23 +6,25 @@ from itertools import count
 from typing import Any, Generic, TypeVar
 
 from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in
+from scheduler.core.framework.remembered_order import held_by_its_user, queue_share, user_rank
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Task
+from scheduler.core.state.task import Application, Task
 
 T = TypeVar("T")
 _Key = tuple[Any, ...]
 
 
 class _Branch:
-    """A node of the ordering tree: a queue, or a rank group (see `Application.rank_group`)."""
+    """A node of the ordering tree: a queue, a user, or a rank group (`Application.rank_group`)."""
 
-    __slots__ = ("heap", "parent", "queue")
+    __slots__ = ("heap", "is_user", "parent", "queue")
 
     def __init__(self, parent: "_Branch | None", queue: Queue | None) -> None:
         self.parent = parent
         self.queue = queue
+        self.is_user = False
         # Entries are (key, serial, first task, its priority at this level, branch or candidate).
         self.heap: list[tuple[_Key, int, Task, int, Any]] = []
 
@@ -35,10 +37,11 @@ class Order(Generic[T]):
     """
 
     def __init__(
-        self, candidates: Iterable[T], head: Callable[[T], Task | None], cluster: Resources
+        self, state: State, candidates: Iterable[T], head: Callable[[T], Task | None]
     ) -> None:
         self._head = head
-        self._cluster = cluster
+        self._state = state
+        self._cluster = state.node_cache.nodes.capacity
         self._serial = count()
         self._root = _Branch(None, None)
         self._branches: dict[Hashable, _Branch] = {}
@@ -80,9 +83,15 @@ class Order(Generic[T]):
 
     def _group_branch(self, task: Task) -> _Branch:
         key = task.app.rank_group
-        return self._branches.get(key) or self._add_branch(
-            key, self._applications_branch(task.app.queue), None
-        )
+        return self._branches.get(key) or self._add_branch(key, self._branch_above(task.app), None)
+
+    def _branch_above(self, app: Application) -> _Branch:
+        above = self._applications_branch(app.queue)
+        if not app.queue.policy.half_life_of_users:
+            return above
+        if (key := (app.queue, "user", app.user)) not in self._branches:
+            self._add_branch(key, above, None).is_user = True
+        return self._branches[key]
 
     def _applications_branch(self, queue: Queue) -> _Branch:
         # After a reconfiguration, a queue may have both child queues and applications of its own.
@@ -110,13 +119,20 @@ class Order(Generic[T]):
     def _link(self, branch: _Branch) -> None:
         if not branch.heap or not branch.parent:
             return
-        _, _, task, priority, _ = branch.heap[0]
+        inner, _, task, priority, _ = branch.heap[0]
         if branch.queue:
             priority = branch.queue.priority_outside(priority)
-            key = _queue_rank(branch.queue, priority, self._cluster)
+            key = _queue_rank(branch.queue, priority, self._share(branch.queue, task))
+        elif branch.is_user:
+            key = *user_rank(self._state, task, held_by_its_user(self._state, task)), inner
         else:
             key = application_rank(task, task.app.used)
         heapq.heappush(branch.parent.heap, (key, next(self._serial), task, priority, branch))
+
+    def _share(self, queue: Queue, task: Task) -> tuple[bool, float]:
+        if queue.half_life_among_siblings:
+            return queue_share(self._state, queue, task)
+        return True, queue.share(self._cluster)
 
 
 def goes_first(state: State, eq_class: EquivalenceClass) -> bool:
@@ -129,8 +145,8 @@ def goes_first(state: State, eq_class: EquivalenceClass) -> bool:
     return bool(is_nominated or head.charged or (head.gang and head.gang.incomplete))
 
 
-def _queue_rank(queue: Queue, priority: int, cluster: Resources) -> _Key:
-    share, pending = queue.share(cluster), queue.pending
+def _queue_rank(queue: Queue, priority: int, share: tuple[bool, float]) -> _Key:
+    pending = queue.pending
     by_priority = (queue.parent or queue).policy.by_priority
     return (
         *((-priority, share) if by_priority else (share, -priority)),

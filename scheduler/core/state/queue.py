@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from enum import Enum, auto
+from itertools import takewhile
 
 from msgspec.structs import replace
 
 from scheduler.core.api.config import ANYONE, LimitSpec, QueueSpec, Quota, Template
 from scheduler.core.api.overlay import Pause, max_with_grants
 from scheduler.core.api.properties import Policy
-from scheduler.core.api.resources import Resources, excess, flavor_in, tightest
+from scheduler.core.api.resources import Resources, excess, flavor_in, tightest, total
 from scheduler.core.api.rows import CauseKind
 from scheduler.core.state.usage import Usage
 
@@ -55,6 +56,11 @@ class Queue:
         self.policy = Policy.of(properties)
         self.half_life_among_siblings: float = self.parent.policy.half_life if self.parent else 0.0
         self.budgeted_levels = tuple(queue for queue in self.path_to_root if queue.spec.budget)
+        # It and those of its ancestors that may evict from their siblings for a fair share.
+        unfenced = takewhile(lambda queue: not queue.policy.preemption_fence, self.path_to_root)
+        self.sharing_levels = [
+            q for q in unfenced if q.parent and q.parent.policy.reclaims_borrowed
+        ]
         self.is_metered = bool(self.budgeted_levels) or any(
             queue.policy.half_life for queue in self.path_to_root
         )
@@ -143,6 +149,11 @@ class Queue:
     def held(self, resource: str) -> int:
         """Its use, as its guarantee counts it. An admitted pod that has no node has got nothing."""
         return self.usage.used.get(resource, 0) + self.guarantee_offset.get(resource, 0)
+
+    @property
+    def all_held(self) -> Resources:
+        """`held`, for every resource."""
+        return total([self.usage.used, self.guarantee_offset])
 
     @property
     def has_guarantee_at_some_level(self) -> bool:

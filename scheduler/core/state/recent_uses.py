@@ -109,7 +109,7 @@ def _settings(queues: Iterable[Queue]) -> Iterator[tuple[float, str, bool]]:
     """Everything in the configuration that decides whose use is remembered, and for how long."""
     for queue in queues:
         if queue.lifecycle is Lifecycle.CONFIGURED:
-            if queue.policy.half_life:
+            if queue.policy.half_life and (queue.is_parent or queue.policy.fair):
                 yield queue.policy.half_life, queue.path, queue.policy.fair
             template = queue.spec.template
             if template and (half_life := Policy.of(template.properties).half_life_of_users):

@@ -209,9 +209,12 @@ class Application:
         """The group within which its tasks are ordered by rank alone.
 
         An application that has run is a group by itself. All new applications of a queue use
-        nothing, so they share one group.
+        nothing, so they share one group, or one for each user if the queue orders its users.
         """
-        return self if self.has_run else (self.queue, "new applications")
+        if self.has_run:
+            return self
+        user = self.user if self.queue.policy.half_life_of_users else None
+        return self.queue, "new applications", user
 
     def charge_to(self, group: str) -> None:
         self.group = group

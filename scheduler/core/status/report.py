@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from scheduler.core.api.objects.workloads import Workload
@@ -27,6 +28,7 @@ from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Gang, Owner, Task
 from scheduler.core.status.accelerator_use import accelerator_use
+from scheduler.core.status.fair_share import fair_share_row
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -38,7 +40,7 @@ def take_report(state: State) -> Report:
     held = {each.first.pod.uid: each for each in state.reservations.values()}
     report = Report(
         tasks={uid: _task(state, task) for uid, task in journal.tasks.items()},
-        queues=_rows(journal.queues, state.queues.by_path, _queue),
+        queues=_rows(journal.queues, state.queues.by_path, partial(_queue, state)),
         nodes={name: _node(state, name) for name in journal.nodes},
         trackers={owner: _tracker(state, owner) for owner in journal.changed_owners},
         applications=_rows(journal.applications, state.pods.applications, _application),
@@ -99,7 +101,7 @@ def _runtime_deadline(task: Task) -> float | None:
     return task.runs_from + task.runtime_limit
 
 
-def _queue(queue: Queue) -> QueueRow:
+def _queue(state: State, queue: Queue) -> QueueRow:
     return QueueRow(
         path=queue.path,
         is_parent=queue.is_parent,
@@ -116,6 +118,8 @@ def _queue(queue: Queue) -> QueueRow:
         over_quota=bool(queue.excess),
         granted=queue.granted,
         paused=queue.pause is not None,
+        spend=state.meters.spends.by_queue.get(queue),
+        fair_share=fair_share_row(state, queue),
     )
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from scheduler.core.api.resources import Resources, excess, total
 from scheduler.core.framework.flavor_limits import usable_flavors
 from scheduler.core.framework.packing import main_members
+from scheduler.core.policies.preemption.fair_share import fair_share_rules
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.rule import DaemonSetNode, HigherPriority, PreemptionRule
 from scheduler.core.state import pricing
@@ -21,7 +22,11 @@ def may_have_rules(state: State, members: list[Task]) -> bool:
     preemptor, leaf = members[0], members[0].app.queue
     return bool(preemptor.pod.required_node) or (
         state.queues.config.preemption
-        and (leaf.has_guarantee_at_some_level or leaf.policy.preempt_within_queue)
+        and (
+            leaf.has_guarantee_at_some_level
+            or leaf.policy.preempt_within_queue
+            or leaf.sharing_levels
+        )
         and all(task.pod.may_preempt for task in members)
     )
 
@@ -52,7 +57,9 @@ def rules_for(
     for keeps_guarantees in tiers:
         for entitlement in entitled:
             for scope in _scopes(leaf, added):
-                yield Guarantee(leaf, priority, entitlement, scope, keeps_guarantees)
+                yield Guarantee(leaf, priority, scope, entitlement, keeps_guarantees)
+    if leaf.sharing_levels:
+        yield from fair_share_rules(state, leaf, priority, claimed_cost(state, members, flavor))
     if leaf.policy.preempt_within_queue:
         yield HigherPriority(leaf, priority, members[0].gang)
 

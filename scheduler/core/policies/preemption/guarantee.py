@@ -1,21 +1,17 @@
 """The rule under which a queue takes its guarantee back from queues that have borrowed."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Set
 
 from scheduler.core.api.resources import Resources, total
 from scheduler.core.api.rows import EvictionRule
-from scheduler.core.policies.preemption.rule import NominatedUsage, PreemptionRule, policy_shield
+from scheduler.core.policies.preemption.rule import AcrossQueues, NominatedUsage
 from scheduler.core.policies.preemption.units import EvictionUnit
 from scheduler.core.state.guarantees import Entitlement
 from scheduler.core.state.queue import Queue
 
-# Kubernetes keeps the priorities above this one for system-critical pods.
-_HIGHEST_USER_PRIORITY = 1_000_000_000
 
-
-class Guarantee(PreemptionRule, frozen=True):
+class Guarantee(AcrossQueues, frozen=True):
     """The preemptor stays within its guarantee, and each victim's queue was above its own.
 
     So no victim may preempt in return, and evictions end.
@@ -23,31 +19,12 @@ class Guarantee(PreemptionRule, frozen=True):
 
     kind = EvictionRule.GUARANTEE
     entitlement: Entitlement
-    scope: Queue  # Victims are sought below this ancestor.
     keeps_guarantees: bool  # Whether every victim's queue must also stay at or above its own.
 
     def concerns(self, leaf: Queue, priority: int) -> bool:
         is_fenced_out = self.scope.policy.preemption_fence  # `shield` gives this as the reason.
         in_scope = is_fenced_out or self.scope in leaf.path_to_root
         return in_scope and self.entitlement.queue not in leaf.path_to_root
-
-    def shield(self, leaf: Queue, priority: int) -> str:
-        if self.scope not in leaf.path_to_root:
-            return f"{self.scope.path} has preemption.policy: fence, and {leaf.path} is outside it"
-        if reason := policy_shield(leaf):
-            return reason
-        if priority > max(self.priority, _HIGHEST_USER_PRIORITY):
-            return f"pods in {leaf.path} have a system-critical priority"
-        if priority <= self._highest_outranked(self.priority, leaf):
-            return ""
-        if self._highest_outranked(0, leaf) < 0:
-            return f"priority.offset ranks {leaf.path} above {self.leaf.path}"
-        if leaf.has_guarantee_at_some_level:
-            return ""
-        return (
-            f"pods in {leaf.path} have a higher priority,"
-            " which shields them in a queue that has no guarantee at any level"
-        )
 
     def entitles(self, short: Set[str]) -> bool:
         return self.entitlement.covers(short)
@@ -95,16 +72,6 @@ class Guarantee(PreemptionRule, frozen=True):
 
     def describe(self) -> str:
         return f"to restore the guarantee of {self.entitlement.queue.path}"
-
-    def _highest_outranked(self, priority: int, leaf: Queue) -> float:
-        """The highest priority in a leaf that a priority in ours matches, with their offsets."""
-        for queue in self.leaf.path_to_root[: len(self.leaf.path_not_shared_with(leaf)) + 1]:
-            priority = queue.priority_outside(priority)
-        for queue in reversed(leaf.path_not_shared_with(self.leaf)):
-            if queue.policy.priority_fence:
-                return math.inf if queue.policy.priority_offset <= priority else -math.inf
-            priority -= queue.policy.priority_offset
-        return priority
 
 
 def _stays_at_its_guarantee(

@@ -9,6 +9,7 @@ from scheduler.core.api.rows import ReservationKind
 from scheduler.core.cache import queueing, updates
 from scheduler.core.policies.preemption.eligibility import may_have_rules, may_preempt_from
 from scheduler.core.policies.preemption.evictions import evict, first_to_try
+from scheduler.core.policies.preemption.fair_share import FairShare
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.planner import Plan, Planner
 from scheduler.core.policies.preemption.victims import is_overdue
@@ -113,9 +114,10 @@ def _without_postponed(plans: list[Plan]) -> Iterator[Plan]:
     restored = {
         each.rule.entitlement.queue for each in plans[last:] if isinstance(each.rule, Guarantee)
     }
+    restored |= {each.rule.taker for each in plans[last:] if isinstance(each.rule, FairShare)}
     for plan in plans[:last]:
         # A surplus member of such a gang would run alone if its plan were left out. And a queue may
-        # be under its guarantee only because of the victims that an earlier plan takes from it.
+        # be under its guarantee or share only because an earlier plan takes victims from it.
         if any(
             victim.gang in gangs or not restored.isdisjoint(victim.app.queue.path_to_root)
             for victim in plan.victims

@@ -1,5 +1,6 @@
 """What every rule of preemption answers, and the two simple rules."""
 
+import math
 from collections.abc import Collection, Mapping, Set
 from typing import ClassVar
 
@@ -12,6 +13,9 @@ from scheduler.core.state.queue import Queue
 from scheduler.core.state.task import Gang
 
 NominatedUsage = Mapping[Queue, Resources]
+
+# Kubernetes keeps the priorities above this one for system-critical pods.
+_HIGHEST_USER_PRIORITY = 1_000_000_000
 
 
 class PreemptionRule(Struct, frozen=True):
@@ -84,6 +88,40 @@ class HigherPriority(PreemptionRule, frozen=True):
 
     def describe(self) -> str:
         return f"which has a higher priority in {self.leaf.path}"
+
+
+class AcrossQueues(PreemptionRule, frozen=True):
+    """A rule under which one queue takes what others have borrowed."""
+
+    scope: Queue  # Victims are sought below this ancestor.
+
+    def shield(self, leaf: Queue, priority: int) -> str:
+        if self.scope not in leaf.path_to_root:
+            return f"{self.scope.path} has preemption.policy: fence, and {leaf.path} is outside it"
+        if reason := policy_shield(leaf):
+            return reason
+        if priority > max(self.priority, _HIGHEST_USER_PRIORITY):
+            return f"pods in {leaf.path} have a system-critical priority"
+        if priority <= self._highest_outranked(self.priority, leaf):
+            return ""
+        if self._highest_outranked(0, leaf) < 0:
+            return f"priority.offset ranks {leaf.path} above {self.leaf.path}"
+        if leaf.has_guarantee_at_some_level:
+            return ""
+        return (
+            f"pods in {leaf.path} have a higher priority,"
+            " which shields them in a queue that has no guarantee at any level"
+        )
+
+    def _highest_outranked(self, priority: int, leaf: Queue) -> float:
+        """The highest priority in a leaf that a priority in ours matches, with their offsets."""
+        for queue in self.leaf.path_to_root[: len(self.leaf.path_not_shared_with(leaf)) + 1]:
+            priority = queue.priority_outside(priority)
+        for queue in reversed(leaf.path_not_shared_with(self.leaf)):
+            if queue.policy.priority_fence:
+                return math.inf if queue.policy.priority_offset <= priority else -math.inf
+            priority -= queue.policy.priority_offset
+        return priority
 
 
 def policy_shield(leaf: Queue) -> str:
