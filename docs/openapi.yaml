@@ -1367,10 +1367,11 @@ paths:
           type: array
           items:
             type: string
-            x-spec-enum-id: 2f93b8ea599de549
+            x-spec-enum-id: 60c505ed146d9139
             enum:
             - broken_gang
             - daemonset
+            - fair_share
             - guarantee
             - priority
             - quota
@@ -1380,6 +1381,7 @@ paths:
           * `daemonset` - daemonset
           * `quota` - quota
           * `broken_gang` - broken_gang
+          * `fair_share` - fair_share
         explode: true
         style: form
       - in: query
@@ -2714,7 +2716,8 @@ paths:
                 $ref: '#/components/schemas/Failure'
     patch:
       operationId: queues_partial_update
-      description: Change its quota. A dynamic queue becomes a configured one.
+      description: Change its quota or its budget. A dynamic queue becomes a configured
+        one.
       parameters:
       - in: header
         name: If-Match
@@ -5882,6 +5885,78 @@ components:
       - reasons
       - resource
       - subject
+    Budget:
+      type: object
+      description: Amounts are core-hours, GiB-hours or item-hours, for the whole
+        subtree.
+      properties:
+        period:
+          enum:
+          - day
+          - week
+          - month
+          type: string
+          description: |-
+            * `day` - day
+            * `week` - week
+            * `month` - month
+          x-spec-enum-id: 273287207128dc4a
+        hours:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          readOnly: true
+        spent:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          readOnly: true
+          description: In the present period.
+        runs_out:
+          type: object
+          additionalProperties:
+            type: string
+            format: date-time
+          readOnly: true
+          description: For each resource that will be spent before `renews`, at the
+            present rate.
+        renews:
+          type: string
+          format: date-time
+      required:
+      - hours
+      - period
+      - renews
+      - runs_out
+      - spent
+    BudgetChange:
+      type: object
+      description: '`hours` is merged into the budget''s own by resource. Removing
+        the last removes the budget.'
+      properties:
+        period:
+          enum:
+          - day
+          - week
+          - month
+          type: string
+          x-spec-enum-id: 273287207128dc4a
+          description: |-
+            Required for a new budget.
+
+            * `day` - day
+            * `week` - week
+            * `month` - month
+        hours:
+          type: object
+          additionalProperties:
+            type: number
+            nullable: true
+          example:
+            nvidia.com/gpu: 5000
+            cpu: null
     Cause:
       type: object
       properties:
@@ -6327,6 +6402,7 @@ components:
           - daemonset
           - quota
           - broken_gang
+          - fair_share
           type: string
           description: |-
             * `guarantee` - guarantee
@@ -6334,7 +6410,8 @@ components:
             * `daemonset` - daemonset
             * `quota` - quota
             * `broken_gang` - broken_gang
-          x-spec-enum-id: 2f93b8ea599de549
+            * `fair_share` - fair_share
+          x-spec-enum-id: 60c505ed146d9139
           readOnly: true
         message:
           type: string
@@ -6453,6 +6530,37 @@ components:
       - reason
       - since
       - tasks
+    FairShare:
+      type: object
+      description: Among siblings, the lowest `share` goes first. It is (past + present)
+        / 2 / basis.
+      properties:
+        share:
+          type: number
+          format: double
+        resource:
+          type: string
+          description: The one with the largest share. Empty if none.
+        past:
+          type: number
+          format: double
+          readOnly: true
+          description: The decayed average of its use.
+        present:
+          type: number
+          format: double
+          readOnly: true
+        basis:
+          type: number
+          format: double
+          readOnly: true
+          description: Its guarantee, or else the nearest max, or else the cluster.
+      required:
+      - basis
+      - past
+      - present
+      - resource
+      - share
     Fate:
       type: object
       properties:
@@ -7185,6 +7293,10 @@ components:
           minimum: 1
           nullable: true
           description: Null is no limit.
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/BudgetChange'
+          nullable: true
         path:
           type: string
           description: Such as root.ml.training.
@@ -7813,6 +7925,10 @@ components:
           minimum: 1
           nullable: true
           description: Null is no limit.
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/BudgetChange'
+          nullable: true
     Pause:
       type: object
       properties:
@@ -8058,11 +8174,23 @@ components:
           type: boolean
           readOnly: true
           description: True if this queue or an ancestor is paused.
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          nullable: true
+          readOnly: true
+        fair_share:
+          allOf:
+          - $ref: '#/components/schemas/FairShare'
+          nullable: true
+          readOnly: true
       required:
       - allocated
+      - budget
       - draining
       - dynamic
       - effective_max
+      - fair_share
       - granted
       - guaranteed
       - is_parent
@@ -8148,6 +8276,7 @@ components:
           - queue
           - user
           - group
+          - budget
           - resume
           - room
           - node
@@ -8163,6 +8292,7 @@ components:
             * `queue` - queue
             * `user` - user
             * `group` - group
+            * `budget` - budget
             * `resume` - resume
             * `room` - room
             * `node` - node
@@ -8173,7 +8303,7 @@ components:
             * `members` - members
             * `wait` - wait
             * `other` - other
-          x-spec-enum-id: f3f65bf96ca1dfcf
+          x-spec-enum-id: 4f98a0b64c0f22ae
         message:
           type: string
         queue:
@@ -8607,6 +8737,16 @@ components:
           type: boolean
           readOnly: true
           description: True if this queue or an ancestor is paused.
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          nullable: true
+          readOnly: true
+        fair_share:
+          allOf:
+          - $ref: '#/components/schemas/FairShare'
+          nullable: true
+          readOnly: true
         revision:
           type: integer
           readOnly: true
@@ -8617,9 +8757,11 @@ components:
           readOnly: true
       required:
       - allocated
+      - budget
       - draining
       - dynamic
       - effective_max
+      - fair_share
       - granted
       - guaranteed
       - is_parent
@@ -9107,6 +9249,7 @@ components:
           - daemonset
           - quota
           - broken_gang
+          - fair_share
           type: string
           description: |-
             * `guarantee` - guarantee
@@ -9114,7 +9257,8 @@ components:
             * `daemonset` - daemonset
             * `quota` - quota
             * `broken_gang` - broken_gang
-          x-spec-enum-id: 2f93b8ea599de549
+            * `fair_share` - fair_share
+          x-spec-enum-id: 60c505ed146d9139
           readOnly: true
         message:
           type: string

@@ -7,14 +7,17 @@ from scheduler.core.api.rows import GangState
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked
 from scheduler.core.state.queue import Queue
+from scheduler.core.state.scheduling_queue import ANY_CHANGE
 from scheduler.core.state.task import Gang, Task
 
 
 def check_budget(task: Task, cost: Resources) -> Blocked | None:
-    """It names no cluster event, because `policies/spending.py` requeues the whole subtree."""
+    """When the budget changes, `policies/spending.py` requeues the whole subtree."""
     for queue, resource in spent_budgets(task):
         if resource in cost:
-            return Blocked(waits.over_budget(queue, resource))
+            # A spare member of a running gang becomes exempt when another member ends.
+            cluster_events = [ANY_CHANGE] if task.gang and task.gang.started else []
+            return Blocked(waits.over_budget(queue, resource), frozenset(cluster_events))
     return None
 
 

@@ -8,11 +8,15 @@ from msgspec.structs import replace
 from scheduler.cluster.placeholders import as_created
 from scheduler.core.api.budget import Budget, Period
 from scheduler.core.api.decisions import Admit, Evict
+from scheduler.core.api.events import Configured, Gone, Seen
 from scheduler.core.api.explanation import Action, Why
+from scheduler.core.api.objects.pod import Pod
+from scheduler.core.api.options import Options
 from scheduler.core.api.past_use import PastUse
 from scheduler.core.dry_run.run import dry_run
 from scheduler.core.explain import explain
 from scheduler.core.playback.snapshot import Snapshot
+from scheduler.core.shadow import Shadow
 from tests.support.core.gpus import H100, MODELS, gpu_node, gpu_pod
 from tests.support.core.preemption import QUICK
 from tests.support.core.world import (
@@ -162,6 +166,15 @@ def test_a_broken_gangs_replacement_is_exempt_but_a_new_gang_is_not():
     assert world.states("h") == ["skipped"] * 2
 
 
+@pytest.mark.parametrize("ends", ["is gone", "is terminating"])
+def test_a_held_spare_member_starts_when_its_gang_loses_one(ends):
+    world = spent_world(*pods("g", 2, gang=gang(2)))
+    world.add(pod("g2", app="g", gang=gang(2)))
+    leaving = replace(world.pod("g1"), terminating=True)
+    world.follow(Gone(Pod, "g1") if ends == "is gone" else Seen(leaving))
+    assert "g2" in world.placed()
+
+
 def test_a_held_gang_does_not_time_out():
     world = spent_world()
     world.add(*pods("g", 2, gang=task_groups(60, hard=True, w=(2, 1)), task_group="w"))
@@ -261,3 +274,13 @@ def test_a_preview_starts_from_the_live_spend_and_spends_nothing():
     assert dry_run(snapshot, world.config, as_created).would_start == 0
     barely_more = budgeted(replace(ONE_HOUR, hours={"cpu": 1.001}))
     assert dry_run(snapshot, barely_more, as_created).would_start == 1
+
+
+def test_a_shadow_records_a_pod_that_the_budget_would_have_held():
+    shadow, late = Shadow(Options(shadow=True)), pod("late")
+    shadow.restore(Configured(budgeted()), [node("n1", 8), pod("first", 4, node="n1")], START)
+    shadow.handle([Seen(late)], START + 900)
+    shadow.cycle(START + 900)
+    shadow.handle([Seen(replace(late, node="n1"))], START + 901)
+    ((kind, cause),) = ((each.kind, each.cause) for each in shadow.report().disagreements)
+    assert (kind, cause.subject, cause.queue) == ("would_hold", "budget", "root.a")
