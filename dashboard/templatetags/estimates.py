@@ -43,13 +43,19 @@ class Picture:
 @register.inclusion_tag("dashboard/parts/timeline.html", takes_context=True)
 def timeline(context: template.Context, queue: Queue) -> dict[str, object]:
     if not (queue.allocated or queue.pending):
-        return {"is_idle": True}
-    outcome = timelines.cached(queue.path)
+        return {"is_idle": True, "is_settled": True}
+    now, outcome = time.time(), timelines.cached(queue.path)
     # A full page load does not wait for the scheduler. The page refetches this region at once.
     if outcome is None and HEADER in context["request"].headers:
         outcome = timelines.ask_and_cache(queue.path)
     found = outcome.timeline if outcome else None
-    return {"outcome": outcome, "timeline": found, "picture": found and _draw(found, time.time())}
+    return {
+        "outcome": outcome,
+        "timeline": found,
+        "picture": found and _draw(found, now),
+        # A shared timeline may be older than the change for which the page asks.
+        "is_settled": found.as_of >= now if found else outcome is not None,
+    }
 
 
 @register.simple_tag

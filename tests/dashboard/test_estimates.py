@@ -102,6 +102,13 @@ def test_a_queues_page_comes_back_for_its_timeline_and_has_it_as_a_table_too(sce
     assert "Waiting with no expected start: 1 pod." in page.text("p")
 
 
+def test_a_page_comes_back_for_a_timeline_that_is_newer_than_its_request(scene, visit, monkeypatch):
+    assert not visit(QUEUE, regions="timeline").html.select("[data-unsettled]")
+    scene.store()  # A new batch, so that only the timeline is shared and not the whole region.
+    monkeypatch.setattr(time, "time", lambda: scene.world.now + 1)
+    assert visit(QUEUE, regions="timeline").html.select("[data-unsettled] .lanes")
+
+
 def test_with_no_scheduler_the_timeline_says_so(visit, get):
     cache.clear()
     rows.queue("root.org.x", pending={"pods": 1})

@@ -5,21 +5,28 @@ import random
 import pytest
 
 from scheduler.core.api.estimates import Basis
+from scheduler.core.api.objects.selectors import Selector
+from scheduler.core.api.overlay import MaintenanceWindow
 from tests.support.core import world as w
 from tests.support.core.estimating import outlook_of, submit, tick
 
 
 def random_world(chance):
-    timers = {"reservation.delay": f"{chance.choice([1, 5, 20])}s", "preemption.delay": "15s"}
+    properties = {"reservation.delay": f"{chance.choice([1, 5, 20])}s", "preemption.delay": "15s"}
+    properties["fairshare.halflife"] = chance.choice(["0s", "0s", "1m"])
     queues = [
         w.queue("a", max=chance.choice([None, 6, 10]), guaranteed=chance.choice([None, 4])),
         w.queue("b", max=chance.choice([None, 8]), properties={"runtime.default": "40s"}),
         w.queue("c", apps=chance.choice([0, 2]), limits=(w.limit(8, users=("ana",)),)),
     ]
     nodes = [w.node(f"n{i}", chance.choice([4, 8])) for i in range(chance.randint(2, 4))]
-    world = w.World(w.config(*queues, properties=timers), *nodes)
+    world = w.World(w.config(*queues, properties=properties), *nodes)
     if chance.random() < 0.3:
         world.grant("a", 4, seconds=chance.randint(30, 150))
+    if chance.random() < 0.3:
+        since = world.now + chance.randint(40, 200)
+        window = MaintenanceWindow(Selector.of({"host": "n0"}), since, since + 50, "repair", 60)
+        world.apply_overlay(windows=(window,))
     return world
 
 
@@ -35,6 +42,7 @@ def random_job(chance, name):
         priority=chance.choice([0, 0, 0, 5]),
         gang=w.gang(size) if size > 1 and chance.random() < 0.7 else None,
         runtime_limit=0 if queue == "b" and chance.random() < 0.5 else limit,
+        grace_period=chance.choice([1, 30]),
     )
 
 
