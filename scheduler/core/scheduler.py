@@ -52,6 +52,7 @@ from scheduler.core.status.report import take_report
 T = TypeVar("T")
 
 RECOUNT_PARTS = len(CHECKS)
+_STEPS_PER_CHANGE = 5
 
 
 class Scheduler:
@@ -97,6 +98,12 @@ class Scheduler:
     def past_use_query(self) -> PastUseQuery | None:
         """What it needs from the usage ledger, if anything. Answer it with a `PastUse` event."""
         return self.state.meters.past_use_query
+
+    @property
+    def steps(self) -> int:
+        """A measure of its work so far that needs no clock. See `framework/throttle.py`."""
+        changes = self.state.scheduling_queue.version
+        return self._cycle.post_filter.total_steps + _STEPS_PER_CHANGE * changes
 
     @property
     def drift(self) -> int:

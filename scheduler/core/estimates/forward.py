@@ -12,6 +12,7 @@ from scheduler.core.state.task import Task
 _DAY = 86_400.0
 _HORIZON_SECONDS = 366 * _DAY
 UNTIL_BUDGETS_RENEW = 32 * _DAY
+_STEPS_PER_MOMENT = 10
 
 
 class ForwardRun:
@@ -29,7 +30,7 @@ class ForwardRun:
         self._expected = Ends(self.state, run_times, quantile)
         self.starts: dict[str, float] = {}  # By UID, of the pods that waited.
         self.ends: dict[str, float] = {}
-        self.is_cut_short = False
+        self.cut_short_at: float | None = None  # Set if it stopped while pods had yet to end.
         self._horizon = snapshot.now + _HORIZON_SECONDS
         for pod in self.state.pods.foreign_pods.values():
             self._end_at(pod.uid, self._expected.by_limit(pod, pod.bound_at or snapshot.now))
@@ -38,12 +39,9 @@ class ForwardRun:
             self._end_at(task.pod.uid, end)
 
     def play(self, until_started: Set[str], max_steps: int) -> Mapping[str, float]:
-        """Return the starts, once these pods have theirs, all is at rest, or the steps are spent.
-
-        A step is one change to the scheduling queue, or one look at a class that waits.
-        """
-        playback, scheduling_queue = self.playback, self.state.scheduling_queue
-        first_version, looks = scheduling_queue.version, 0
+        """Return the starts once these pods have theirs, all is at rest, or the steps run out."""
+        playback, core = self.playback, self.playback.core
+        last_step = core.steps + max_steps
         waiting, quiet_since = set(until_started), playback.now
         while waiting:
             for task in playback.settle().started:
@@ -56,9 +54,9 @@ class ForwardRun:
             # Some timers recur for ever, so those that follow the last end get only so long.
             if not waiting or due > quiet_since + UNTIL_BUDGETS_RENEW:
                 break
-            looks += 1 + len(scheduling_queue.eq_classes)
-            if due > self._horizon or scheduling_queue.version - first_version + looks > max_steps:
-                self.is_cut_short = playback.next_end < math.inf
+            last_step -= _STEPS_PER_MOMENT
+            if due > self._horizon or core.steps > last_step:
+                self.cut_short_at = playback.now if playback.next_end < math.inf else None
                 break
             playback.advance_to(due)
         return self.starts

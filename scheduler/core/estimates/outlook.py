@@ -87,7 +87,7 @@ class Outlook:
                     self.starts[uid] = _ranged(start, short.get(uid), long.get(uid))
             self.ends |= _on_basis(_differing(typical.ends, by_limits.ends), Basis.HISTORY)
         self._ended_waiting = waiting - last.state.pods.tasks.keys()
-        self._played_until = last.playback.now if last.is_cut_short else None
+        self._played_until = last.cut_short_at
 
     def estimate(self, uid: str, now: float) -> Estimate:
         """For a pod that waits at `now`, which may be later than the snapshot."""

@@ -23,6 +23,7 @@ class PostFilter:
         self._step_counter = StepCounter(state)
         self._throttle = Throttle()
         self._seen = -1
+        self.total_steps = 0
         self._enforcer = QuotaEnforcer(state, self._step_counter)
         self._reserver = Reserver(state, self._step_counter)
 
@@ -54,6 +55,7 @@ class PostFilter:
         for gang in (each.gang for each in examined if each.gang and each.gang.awaits_post_filter):
             gang.awaits_post_filter = False
             state.scheduling_queue.notify((gang,))
+        self.total_steps += step_counter.steps
         self._throttle.pause(state.now, step_counter.steps)
 
     def restore(self) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -148,11 +150,11 @@ def test_the_narrowest_kind_of_like_work_with_enough_runs_is_used():
 def test_a_pod_beyond_the_bound_is_told_so_and_one_that_never_fits_still_is():
     world = full(runtime_limit=60)
     world.add(*w.pods("p", 50, 4, runtime_limit=60), w.pod("vast", 9))
-    assert told(world, "p0", max_steps=200)[:2] == (Basis.LIMITS, 60)
-    basis, start, message = told(world, "p49", max_steps=200)
+    assert told(world, "p0", max_steps=1000)[:2] == (Basis.LIMITS, 60)
+    basis, start, message = told(world, "p49", max_steps=1000)
     assert (basis, start) == (Basis.UNKNOWN, None)
-    assert "beyond the bound" in message
-    assert told(world, "vast", max_steps=200)[0] is Basis.NEVER
+    assert re.search(r"beyond the bound .* only \d+ (s|min) ahead", message)
+    assert told(world, "vast", max_steps=1000)[0] is Basis.NEVER
 
 
 def test_an_old_outlook_gives_no_time_in_the_past():
