@@ -79,7 +79,8 @@ def _averages(half_life: float, until: int, end: int) -> dict[tuple[str, str], A
 
 def _sum(rows: QuerySet[Any], weight: Combinable) -> QuerySet[Any]:
     names = "queue", "user", "requests"
-    return rows.values(*names).annotate(weight=Sum(weight)).values_list(*names, "weight")
+    sums: QuerySet[Any] = rows.values(*names).annotate(weight=Sum(weight))
+    return sums.values_list(*names, "weight")
 
 
 def _column(name: str) -> Cast:

@@ -22,7 +22,7 @@ def shares_of_users(queue: Queue, cluster: Resources) -> dict[str, Share]:
 
 
 def _stored(queue: Queue) -> FairShareRow | None:
-    return msgspec.convert(queue.fair_share, FairShareRow | None)  # type: ignore[no-any-return]
+    return msgspec.convert(queue.fair_share, FairShareRow | None)
 
 
 def _share(use: RecentUse, present: Resources, basis: Resources) -> Share:

@@ -130,11 +130,12 @@ def _equivalence_key(state: State, task: Task) -> Hashable:
         task.charged,
         pod.may_preempt,
         pod.required_node,
+        pod.daemon,
         needs_share(task),
         pod.driven_by,
         pod.topology,
-        # Which nodes a window closes depends on how long the pod may run, and on who owns it.
-        bool(state.queues.overlay.windows) and (task.queued_run, pod.daemon),
+        # Which nodes a window closes depends on how long the pod may run.
+        bool(state.queues.overlay.windows) and task.queued_run,
         task.gang and (task.gang, pod.task_group, pod.placeholder, task.is_member),
     )
 

@@ -25,7 +25,7 @@ def may_have_rules(state: State, members: list[Task]) -> bool:
         and (
             leaf.has_guarantee_at_some_level
             or leaf.policy.preempt_within_queue
-            or leaf.sharing_levels
+            or bool(leaf.sharing_levels)
         )
         and all(task.pod.may_preempt for task in members)
     )
