@@ -184,7 +184,7 @@ def _in_any_window(nodes: Rows) -> Rows:
 
 
 def _in_window(nodes: Rows, _: str, number: str) -> Rows:
-    window = MaintenanceWindow.objects.filter(pk=posted_id(number))
+    window = MaintenanceWindow.objects.filter(pk=posted_id(number) or 0)
     return nodes.filter(name__in=NodeSelection().of_any(window))
 
 

@@ -8,11 +8,13 @@ from django.utils.dateformat import format as date_format
 from django.utils.text import capfirst
 
 from scheduler.core.api.accelerators import is_accelerator
+from scheduler.core.api.properties import RUNTIME_MAX
 from scheduler.core.api.quantity import show
 from scheduler.core.api.resources import CPU, MEMORY, PODS, Resources, flavor_in, in_order, plain
 from scheduler.core.api.rows import (
     BUDGET,
     DRIVERS_CAUSE,
+    MAINTENANCE,
     PAUSED,
     Cause,
     CauseKind,
@@ -31,11 +33,13 @@ _WAIT_REASONS = {
     "bad PodGroup": "Its PodGroup cannot be read",
     "behind others": "Other pods are ahead in line",
     "kind not watched": "The kind of object that declares its gang cannot be watched",
+    MAINTENANCE: "Its nodes are due for maintenance",
     "making room": "Evicted pods are still terminating",
     "no PodGroup": "The object that declares its gang does not exist",
     "replacing": "Placeholders are still terminating",
     "reserved": "Room is reserved for another pod",
     "refused": "The API server refused to start it",
+    RUNTIME_MAX.key: "Its run-time limit is longer than its queue allows",
     "short of members": "Its gang does not have all its members yet",
 }
 _MEANINGS: dict[str, str] = {
@@ -202,6 +206,8 @@ def limit(cause: Cause) -> str:
             )
         case CauseKind.OTHER if cause.subject == PAUSED:
             return f"{cause.queue} is paused"
+        case CauseKind.OTHER if cause.subject == RUNTIME_MAX.key:
+            return f"Longest run-time limit in {cause.queue}"
         case CauseKind.OTHER if cause.subject == BUDGET:
             return f"{resource}budget of {cause.queue}"
         case CauseKind.OTHER if cause.subject == DRIVERS_CAUSE:

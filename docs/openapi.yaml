@@ -8278,6 +8278,7 @@ components:
           - group
           - budget
           - resume
+          - runtime
           - room
           - node
           - label
@@ -8294,6 +8295,7 @@ components:
             * `group` - group
             * `budget` - budget
             * `resume` - resume
+            * `runtime` - runtime
             * `room` - room
             * `node` - node
             * `label` - label
@@ -8303,7 +8305,7 @@ components:
             * `members` - members
             * `wait` - wait
             * `other` - other
-          x-spec-enum-id: 4f98a0b64c0f22ae
+          x-spec-enum-id: 44ee78ad2e8b376b
         message:
           type: string
         queue:
@@ -8327,7 +8329,8 @@ components:
           description: A limit's new amount, with its grants, or the room to add.
         count:
           type: integer
-          description: A new limit on applications, or members to add.
+          description: A new limit on applications, members to add, or a run-time
+            limit in seconds.
       required:
       - count
       - kind

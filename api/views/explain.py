@@ -85,7 +85,9 @@ class RemedyStepSerializer(serializers.Serializer[explanation.Step]):
     subject = serializers.CharField(help_text="A user, a group, or a label's or a taint's key.")
     value = serializers.CharField(allow_null=True, help_text="New label value; null removes it.")
     resources = Amounts(help_text="A limit's new amount, with its grants, or the room to add.")
-    count = serializers.IntegerField(help_text="A new limit on applications, or members to add.")
+    count = serializers.IntegerField(
+        help_text="A new limit on applications, members to add, or a run-time limit in seconds."
+    )
 
 
 class RemedySerializer(serializers.Serializer[explanation.Remedy]):

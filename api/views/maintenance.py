@@ -84,7 +84,7 @@ class AmountOfResource(serializers.ReadOnlyField):
     """An amount of the `resource` that is beside it."""
 
     def get_attribute(self, instance: UnmetGuarantee) -> int | float:
-        return to_number(instance.resource, super().get_attribute(instance))
+        return to_number(instance.resource, getattr(instance, str(self.source)))
 
 
 class UnmetGuaranteeSerializer(serializers.Serializer[UnmetGuarantee]):

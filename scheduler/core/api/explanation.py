@@ -62,6 +62,7 @@ class Action(StrEnum):
     GROUP = "group"  # Raise a group's limit.
     BUDGET = "budget"  # Raise a queue's budget, or wait until it is renewed.
     RESUME = "resume"
+    RUNTIME = "runtime"  # Give the pod a shorter run-time limit.
     ROOM = "room"
     NODE = "node"  # Add a larger node.
     LABEL = "label"
@@ -81,7 +82,7 @@ class Step(Struct, frozen=True):
     subject: str = ""  # A user, a group, or the key of a label or a taint.
     value: str | None = None  # Of a label. None removes it.
     resources: Resources = {}  # A limit's new amount, the room to add, or the size of a node.
-    count: int = 0  # The new limit on applications, or the members to add.
+    count: int = 0  # The new limit on applications, the members to add, or a limit in seconds.
 
 
 class Remedy(Struct, frozen=True):

@@ -11,7 +11,7 @@ from scheduler.core.api.explanation import Blocker, Holder, LimitUsage
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.resources import flavor_in
 from scheduler.core.api.rows import CauseKind, TaskState
-from scheduler.core.explain import changes
+from scheduler.core.explain import changes, windows
 from scheduler.core.explain.accelerator_holders import NAMED_HOLDERS, accelerator_usage
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework import gate_mode
@@ -48,6 +48,9 @@ class BlockerFinder:
                 found += () if explained.reuses_quota else self._limits(simulation)
                 found += (blocker(wait, pod) for wait in self._other_admission_waits())
                 found += map(self._node_blocker, self._nodes())
+                closed = windows.closed_everywhere(self._state, explained)
+                if closed and not any(each.subject == closed.cause.subject for each in found):
+                    found.append(blocker(closed, pod))
         if reported := self._reported_only():
             causes = [(each.kind, each.queue, each.subject, each.resource) for each in found]
             if astuple(reported.cause) not in causes:

@@ -36,6 +36,7 @@ class ExplainedPod:
         absent = self.gang.absent_requests(self.existing) if self.gang else {}
         self.absent = self.gang.size - len(self.existing) if self.gang else 0
         self.members = self.existing
+        self.has_shorter_limit = False  # True while a remedy tries another run-time limit.
         self.cost = total([absent, *(least_cost(state, each) for each in self.existing)])
         # With no task groups, assume that absent members are like the last one.
         if self.absent and not absent:
@@ -92,7 +93,8 @@ def first_waiting(state: State, tasks: list[Task]) -> Task | None:
 def _obstacles(state: State, task: Task) -> list[Wait]:
     """Every reason that the task is set aside. `obstacle` gives only the first, so clear each."""
     ungated = replace(task.pod, gates=_our_gates(task))
-    pods = task.pod, ungated, replace(ungated, problem="")
+    readable = replace(ungated, problem="")
+    pods = task.pod, ungated, readable, replace(readable, runtime_limit=0)
     found = [queueing.obstacle(dataclasses.replace(task, pod=pod)) for pod in pods]
     found.append(device_wait(state, task.pod))
     return [wait for index, wait in enumerate(found) if wait and wait not in found[:index]]

@@ -10,6 +10,7 @@ from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.selectors import NodeTerm, Requirement, as_int64
 from scheduler.core.api.resources import Resources
 from scheduler.core.explain.changes import AddResources, Change, Label, Uncordon, Untaint, in_words
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.nodes.columns import Scores
 from scheduler.core.nodes.table import NodeTable
@@ -41,7 +42,8 @@ def nearest(
     labels = mismatches.min(axis=0, initial=np.inf)
     cordoned = nodes.cordoned() & repels(CORDON, constraints.tolerations)
     edits = labels + (cordoned | tainted_nodes(nodes, constraints.tolerations))
-    fit = state.node_cache.fit(task.shape).refusing(checker.refusals(task))
+    refusals = [*checker.refusals(task), *maintenance.refusals(state, task)]
+    fit = state.node_cache.fit(task.shape).refusing(refusals)
     slots = np.flatnonzero(fit.feasible_after_node_edits() & np.isfinite(edits))
     if not slots.size:
         return Change()

@@ -11,6 +11,7 @@ from scheduler.core.api.explanation import Preemption
 from scheduler.core.api.properties import BORROWED, DRIVERS_SHARE
 from scheduler.core.api.quantity import show, show_seconds
 from scheduler.core.api.resources import Resources, flavor_in, in_order, plain
+from scheduler.core.explain import windows
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
@@ -104,6 +105,8 @@ def _why_it_may_not_preempt(state: State, explained: ExplainedPod) -> str:
         return f"{leaf.pause.queue} is paused"
     if blocked and blocked.wait.is_budget:
         return f"the budget of {blocked.wait.cause.queue} is spent, which eviction never lifts"
+    if windows.closed_everywhere(state, explained):
+        return "maintenance closes every node that it could use, which eviction never lifts"
     if explained.absent:
         return "its gang is short of members"
     added = _costs(state, [each for each in members if not each.charged])

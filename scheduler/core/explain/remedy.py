@@ -1,19 +1,24 @@
 """Finds the smallest change that would start a pod, allowing for the pods that are ahead of it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
 
 from scheduler.core.api.explanation import Action, Remedy, Step
 from scheduler.core.api.objects.pod import QUOTA_GATE
-from scheduler.core.api.properties import DRIVERS_SHARE
+from scheduler.core.api.properties import DRIVERS_SHARE, RUNTIME_MAX
 from scheduler.core.api.resources import add
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache.device_waits import DEVICE_CLAIMS
-from scheduler.core.explain import changes, steps
+from scheduler.core.explain import changes, steps, windows
 from scheduler.core.explain.changes import Adjustment, Change, NodeEdit, Raise
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.explain.nearest import larger_node
 from scheduler.core.explain.position import Position
 from scheduler.core.explain.remedy_pass import RemedyPass, StepLimit, StepLimitError
+from scheduler.core.explain.shorter_limit import Effort, most_helpful_limit, required_limit
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.state.awaited_claims import awaits_claims
@@ -49,6 +54,7 @@ _NOT_A_PLAIN_EDIT = (
     "limit for a user must agree with that user's other limits."
 )
 _UNTRIABLE = "This was not simulated, because it depends on more than limits and nodes."
+_AFTER_MAINTENANCE = "This was not checked, because other pods will start and end in the meantime."
 
 
 def find_remedy(
@@ -56,10 +62,52 @@ def find_remedy(
 ) -> Remedy | None:
     """The remedy, or None if nothing needs to change."""
     first = list(_first_steps(state, explained, task))
-    step_limit = StepLimit(min(_STEPS + _STEPS_PER_MEMBER * len(explained.members), _MAX_STEPS))
+    with Simulation(state) as simulation:
+        if limit := required_limit(explained):
+            limit.make(simulation, explained)
+        waiting = windows.step_of_waiting(state, explained)
+        effort = partial(_effort, state, explained, _step_limit(explained))
+        with suppress(StepLimitError):  # The other remedies are still worth finding.
+            if not task.pod.problem and (shorter := most_helpful_limit(state, explained, effort)):
+                shorter.make(simulation, explained)
+                limit = shorter
+        first += [limit.step(explained)] if limit else []
+
+        if still_waiting := windows.step_of_waiting(state, explained):
+            windows.lift(state, simulation)
+            rest = _find_changes(state, explained, task, position, [*first, still_waiting])
+            return rest and Remedy(rest.steps, note=_AFTER_MAINTENANCE)
+        remedy = _find_changes(state, explained, task, position, first)
+    if not (remedy and limit and limit.ends_before):
+        return remedy
+    # The limit leaves a minute to spare, so a slightly longer one would also do.
+    note = f"{remedy.note} The alternative: {waiting.message}." if waiting else remedy.note
+    return replace(remedy, smallest=False, note=note)
+
+
+def _step_limit(explained: ExplainedPod) -> StepLimit:
+    return StepLimit(min(_STEPS + _STEPS_PER_MEMBER * len(explained.members), _MAX_STEPS))
+
+
+def _pass_alone(state: State, explained: ExplainedPod, step_limit: StepLimit) -> RemedyPass:
     pauses = changes.pauses_over(explained.app.queue) if explained.is_paused else []
     budgets = [] if explained.reuses_quota else changes.budgets_over(state, explained)
-    alone = RemedyPass(state, explained, Change([*pauses, *budgets]), step_limit, extends=True)
+    return RemedyPass(state, explained, Change([*pauses, *budgets]), step_limit, extends=True)
+
+
+def _effort(state: State, explained: ExplainedPod, step_limit: StepLimit) -> Effort:
+    """How much must change for the pod to start if no other waits. Nodes are hardest to change."""
+    alone = _pass_alone(state, explained, step_limit)
+    fails = not alone.would_start_alone()
+    return (1,) if fails else (0, _count_nodes(alone.change), len(alone.change))
+
+
+def _find_changes(
+    state: State, explained: ExplainedPod, task: Task, position: Position | None, first: list[Step]
+) -> Remedy | None:
+    """The first steps, and then the changes to limits and nodes that the pod still needs."""
+    step_limit = _step_limit(explained)
+    alone = _pass_alone(state, explained, step_limit)
 
     def in_words(change: Change) -> tuple[Step, ...]:
         parts = steps.split(steps.with_limits_above(change))
@@ -191,7 +239,7 @@ def _first_steps(state: State, explained: ExplainedPod, task: Task) -> Iterator[
             yield Step(Action.OTHER, f"Provide the size of its gang: {wait.detail}")
         elif wait.cause.subject == DEVICE_CLAIMS:
             yield Step(Action.OTHER, f"Its device claims are not ready: {wait.detail}")
-        else:
+        elif wait.cause.subject != RUNTIME_MAX.key:  # A shorter limit is tried for that one.
             yield Step(Action.OTHER, f"Correct the manifest ({wait.cause.subject})")
     if any(member.not_before > state.now for member in explained.existing):
         yield Step(Action.OTHER, "Fix the error that stopped it; it is retried within a minute")

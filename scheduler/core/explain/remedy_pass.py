@@ -100,6 +100,10 @@ class RemedyPass:
             for copy in (each for each in self._explained.members if not each.counted_pending):
                 simulation.adjust_pending(copy, 1)
             queue = SimulatedQueue(self._state, simulation, self._activated())
+            if (
+                self._explained.has_shorter_limit
+            ):  # What blocks the rest of its class may not block it.
+                queue.isolate(self._explained.eq_class, self._explained.task)
             for step in earlier:
                 self._make(step)
                 for _ in range(_CYCLES_BETWEEN_STEPS):

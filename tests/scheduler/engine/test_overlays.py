@@ -9,11 +9,12 @@ from django.utils import timezone
 from scheduler.cluster.simulator.manifests import node, pod
 from scheduler.core.api.options import Options
 from scheduler.engine.engine import Engine
-from scheduler.models import Grant, Pause
+from scheduler.models import Grant, MaintenanceWindow, Pause
 from scheduler.services import revisions
 from scheduler.store.config_poller import ConfigPoller
 from tests.support.engine import Rig, queues
 from tests.support.stepping import MemoryStore
+from tests.support.web.rows import window
 
 pytestmark = pytest.mark.django_db
 
@@ -102,3 +103,16 @@ def test_a_pause_holds_from_a_new_schedulers_first_cycle_until_it_is_ended(rig):
     Pause.objects.update(ended=timezone.now())
     rig.run()
     assert rig.cluster.placed() == {"a": "n1"}
+
+
+def test_a_window_holds_from_a_new_schedulers_first_cycle_until_it_is_ended(rig):
+    revisions.submit(queues(2), "ana")
+    window("kubernetes.io/hostname in (n1)", reason="new switch")
+    rig.cluster.create(pod("endless"), pod("short", activeDeadlineSeconds=60))
+    restart(rig)
+    rig.run()
+    assert rig.cluster.placed() == {"short": "n1"}
+    assert rig.task("endless").message.endswith(": new switch")
+    MaintenanceWindow.objects.update(ended=timezone.now())
+    rig.run()
+    assert rig.cluster.placed() == {"short": "n1", "endless": "n1"}

@@ -13,6 +13,7 @@ from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.objects.constraints import Constraints, HostPort, PodTerm, Spread
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.objects.selectors import Selector
+from scheduler.core.api.overlay import MaintenanceWindow
 from scheduler.core.api.resources import total
 from scheduler.core.explain import explain
 from tests.support.core import world as w
@@ -32,8 +33,8 @@ LIMITS = (Action.QUEUE, Action.USER, Action.GROUP)
 SEEDS = [*range(10), 177, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 80))]
 
 
-def a_world(seed, *, looks=False):
-    """If it `looks`, every pod is explained after each step."""
+def a_world(seed, *, looks=False, window=False):
+    """If it `looks`, every pod is explained after each step. A `window` closes zone x."""
     draw = random.Random(seed)
     pick = draw.choice
 
@@ -60,6 +61,9 @@ def a_world(seed, *, looks=False):
         for number in range(draw.randint(1, 4))
     ]
     world = w.World(w.config(leaf("a"), org), *nodes)
+    if window:
+        since, zone = world.now + pick([0, 3600, 3600]), Selector.of({"zone": "x"})
+        world.apply_overlay(windows=(MaintenanceWindow(zone, since, since + 3600, "work", 7200),))
     for number in range(draw.randint(5, 12)):
         count, is_gang = pick([1, 1, 2, 3]), draw.random() < 0.25
         world.add(
@@ -75,6 +79,7 @@ def a_world(seed, *, looks=False):
                 labels=pick([{}, {"colour": "red"}]),
                 constraints=pick(CONSTRAINTS),
                 gang=w.gang(count + pick([0, 0, 1])) if is_gang else None,
+                runtime_limit=pick([0, 600, 1800, 7200]) if window else 0,
                 **pick(KINDS),
             )
         )
@@ -123,9 +128,9 @@ def edited(node, step):
     return replace(node, cordoned=False)
 
 
-def starts_after(seed, uid, steps):
+def starts_after(seed, uid, steps, *, window=False):
     """All the steps are taken at one moment, in a fresh copy of the world."""
-    world = a_world(seed)
+    world = a_world(seed, window=window)
     pod, changed = world.pod(uid), {}
     for step in steps:
         if step.kind in LIMITS:
@@ -135,6 +140,12 @@ def starts_after(seed, uid, steps):
             world.overlay = replace(world.overlay, pauses=pauses)
         elif step.kind is Action.GATES:
             changed[uid] = replace(pod, gates=tuple({QUOTA_GATE} & {*pod.gates}))
+        elif step.kind is Action.RUNTIME:
+            alike = [each for each in world.pods() if each.submission == pod.submission]
+            for each in [changed.get(e.uid, e) for e in (alike if pod.gang else [pod])]:
+                changed[each.uid] = replace(each, runtime_limit=step.count)
+            for name in (name for name in changed if name.startswith(f"{uid}+")):
+                changed[name] = replace(changed[name], runtime_limit=step.count)
         elif step.kind is Action.MEMBERS:
             for name in (f"{uid}+{number}" for number in range(step.count)):
                 changed[name] = replace(pod, uid=name, name=name, created=world.now)
@@ -168,6 +179,18 @@ def test_a_checked_remedy_starts_the_pod_and_a_smaller_one_does_not(seed):
         assert starts_after(seed, each.uid, each.remedy.steps), each
         for steps in lesser(each.remedy.steps) if each.remedy.smallest else ():
             assert not starts_after(seed, each.uid, steps), (each, steps)
+
+
+@pytest.mark.parametrize("seed", [*range(3), *SEEDS[11:31]])
+def test_a_checked_remedy_starts_the_pod_beside_a_maintenance_window(seed):
+    world = a_world(seed, window=True)
+    found = explanations(world)
+    assert all(each.blockers for each in found)
+    assert world.core.recount() == []
+    checked = [each for each in found if each.remedy and each.remedy.checked]
+    checked.sort(key=lambda each: all(s.kind is not Action.RUNTIME for s in each.remedy.steps))
+    for each in checked[:3]:
+        assert starts_after(seed, each.uid, each.remedy.steps, window=True), each
 
 
 def test_most_waiting_pods_get_a_checked_remedy():

@@ -11,8 +11,9 @@ from scheduler.core.api.explanation import Why
 from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.objects.constraints import ClaimUse, Constraints
 from scheduler.core.api.objects.pod import QUOTA_GATE, Condition, Pod
+from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.objects.storage import Claim, Volume
-from scheduler.core.api.overlay import Overlay, Pause
+from scheduler.core.api.overlay import MaintenanceWindow, Overlay, Pause
 from scheduler.core.api.rows import Cause, CauseKind
 from scheduler.core.cycle import Cycle
 from scheduler.core.explain import explain
@@ -378,3 +379,14 @@ def test_after_any_history_those_left_waiting_are_those_that_a_real_cycle_starts
     started = {each.pod.name for each in state.decisions.take() if isinstance(each, Bind)}
 
     assert set(world.left_waiting()) == started
+
+
+def test_a_binding_into_a_maintenance_window_is_a_disagreement():
+    world = Watched(TWO_CORES, node("n1"), node("n2"))
+    window = MaintenanceWindow(Selector.of({"host": "n1"}), world.now, world.now + 60, "fans", 0)
+    world.apply_overlay(windows=(window,))
+    world.add(pod("p"))
+    world.bind("p", to="n1")
+    world.wait(1)
+    (row,) = world.found
+    assert (row.kind, row.cause.subject) == ("would_hold", "maintenance")
