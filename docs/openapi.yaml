@@ -5136,6 +5136,90 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Failure'
+  /api/v1/usage/intervals/:
+    get:
+      operationId: usage_intervals_list
+      description: The times for which pods were on nodes. A resize or a new leader
+        begins another interval.
+      parameters:
+      - name: cursor
+        required: false
+        in: query
+        description: The pagination cursor value.
+        schema:
+          type: string
+      - name: limit
+        required: false
+        in: query
+        description: 'Rows in a page: 100 unless given, 1000 at most.'
+        schema:
+          type: integer
+      - in: query
+        name: since
+        schema:
+          type: string
+          format: date-time
+        description: Those that had not ended by then.
+      - in: query
+        name: until
+        schema:
+          type: string
+          format: date-time
+        description: Of pods created before then.
+      tags:
+      - usage
+      security:
+      - token: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedIntervalList'
+          description: ''
+        '400':
+          description: Bad input.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FieldErrors'
+        '401':
+          description: No valid token or login.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '403':
+          description: The caller's roles or token do not allow this.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '404':
+          description: There is no such thing, among those that the caller may see.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '406':
+          description: '`Accept` allows no type that this route gives.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '429':
+          description: Too many requests. `Retry-After` gives the seconds to wait.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
+        '503':
+          description: The database is unreachable or refuses writes, or no scheduler
+            answered.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Failure'
   /api/v1/usage/report/:
     get:
       operationId: usage_report_retrieve
@@ -6911,6 +6995,83 @@ components:
       - queue
       - user
       - workload
+    Interval:
+      type: object
+      properties:
+        uid:
+          type: string
+          readOnly: true
+        workload:
+          type: string
+          description: '`namespace/Kind/name`, or empty.'
+        queue:
+          type: string
+          readOnly: true
+        user:
+          type: string
+          readOnly: true
+        requests:
+          type: object
+          additionalProperties:
+            type: number
+          example:
+            cpu: 1.5
+            memory: 4294967296
+          description: As charged to its queue.
+        started:
+          type: string
+          format: date-time
+        ended:
+          type: string
+          format: date-time
+          nullable: true
+          description: Null while the pod runs.
+        submitted:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the pod was created. If an earlier release stored the
+            interval, this is null, and the fields after it are empty.
+        namespace:
+          type: string
+        application:
+          type: string
+        group:
+          type: string
+        priority:
+          type: integer
+        runtime_limit:
+          type: integer
+          description: In seconds. Zero is none.
+        gang_name:
+          type: string
+          description: Tells apart the gangs of one application.
+        gang_size:
+          type: integer
+          description: Zero if the pod declares no gang.
+        node_constraints:
+          type: object
+          additionalProperties: {}
+          nullable: true
+          description: '`nodeSelector`, `affinity` for nodes and `tolerations`, as
+            in the pod''s spec.'
+      required:
+      - application
+      - ended
+      - gang_name
+      - gang_size
+      - group
+      - namespace
+      - node_constraints
+      - priority
+      - queue
+      - requests
+      - runtime_limit
+      - started
+      - submitted
+      - uid
+      - user
+      - workload
     IssuedToken:
       type: object
       properties:
@@ -7582,6 +7743,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Grant'
+        next:
+          type: string
+          format: uri
+          nullable: true
+    PaginatedIntervalList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Interval'
         next:
           type: string
           format: uri

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+import msgspec
+from msgspec import Struct
+
 from scheduler.core.api.quantity import MAX_AMOUNT
 
 # PostgreSQL refuses an index entry of more than 2,704 bytes. Each of ours holds at most one queue
@@ -44,6 +47,8 @@ def storable_json(value: object) -> object:
             return storable_text(value)
         case Mapping():
             return {storable_json(key): storable_json(item) for key, item in value.items()}
+        case Struct():
+            return storable_json(msgspec.to_builtins(value))
         case list() | tuple():
             return [storable_json(item) for item in value]
         case _:

@@ -1,8 +1,27 @@
 """The usage ledger. Times are Unix milliseconds, so that either database adds them up exactly."""
 
+from functools import cached_property
+
+import msgspec
 from django.db import models
+from msgspec import Struct
 
 from scheduler.models.control import ONLY
+
+
+class Submitted(Struct, frozen=True, omit_defaults=True, gc=False):
+    """When and how a pod was submitted. It is stored as JSON, so never rename a field."""
+
+    at: int | None = None
+    namespace: str = ""
+    application: str = ""
+    group: str = ""
+    priority: int = 0
+    runtime_limit: int = 0  # In seconds. Zero is none.
+    gang_name: str = ""
+    gang_size: int = 0  # Zero is no gang.
+    # Its node selector, required node affinity and tolerations, as fields of a pod's spec.
+    node_constraints: dict[str, object] | None = None
 
 
 class UsageRecord(models.Model):
@@ -29,6 +48,9 @@ class UsageInterval(UsageRecord):
     rolled_up = models.BooleanField(db_default=False)
     # A `workload_key`, or empty. The daily totals leave it out, or they would need a row a Job.
     workload = models.TextField(blank=True, db_default="")
+    # A `Submitted`, or null if an earlier release wrote the row. A column for each of its fields
+    # would make the ledger's writes half as slow again.
+    submitted = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["epoch", "serial"], name="interval_once")]
@@ -46,6 +68,10 @@ class UsageInterval(UsageRecord):
 
     def __str__(self) -> str:
         return f"{self.uid} from {self.started}"
+
+    @cached_property
+    def as_submitted(self) -> Submitted:
+        return msgspec.convert(self.submitted or {}, Submitted)
 
 
 class UsageTotal(UsageRecord):

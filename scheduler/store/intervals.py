@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources
 from scheduler.core.api.rows import LogKind, Report, TaskRow, TaskState
+from scheduler.models.ledger import Submitted
+from scheduler.store.submitted import as_submitted
 
 
 class Interval(Struct, frozen=True, gc=False):
@@ -25,6 +27,7 @@ class Interval(Struct, frozen=True, gc=False):
     ended: float | None = None
     namespace: str = ""
     workload: Workload | None = None
+    submitted: Submitted | None = None
 
 
 class Intervals:
@@ -84,6 +87,7 @@ class Intervals:
             at,
             namespace=task.namespace,
             workload=task.workload,
+            submitted=as_submitted(task),
         )
         self._running[task.uid] = self.unwritten[interval.serial] = interval
         return interval

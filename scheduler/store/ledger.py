@@ -15,6 +15,7 @@ from scheduler.core.api.rows import TaskState
 from scheduler.db import bulk
 from scheduler.db.values import milliseconds
 from scheduler.models import Task, UsageInterval
+from scheduler.models.ledger import Submitted
 from scheduler.store import records
 from scheduler.store.intervals import Interval
 
@@ -28,8 +29,9 @@ joined_up AS (
     ) AS begins
     FROM given
 )
-INSERT INTO {table} (epoch, serial, uid, queue, "user", workload, requests, started, ended)
-SELECT epoch, serial, uid, queue, "user", workload, requests, begins,
+INSERT INTO {table}
+    (epoch, serial, uid, queue, "user", workload, requests, submitted, started, ended)
+SELECT epoch, serial, uid, queue, "user", workload, requests, submitted, begins,
     CASE WHEN ended < begins THEN begins ELSE ended END
 FROM joined_up WHERE true
 ON CONFLICT (epoch, serial) DO UPDATE SET ended = excluded.ended WHERE {table}.ended IS NULL
@@ -64,6 +66,14 @@ def end_earlier_terms(last_led: float, epoch: int) -> None:
                 task.since.timestamp(),
                 namespace=task.namespace,
                 workload=task.workload,
+                submitted=Submitted(
+                    at=milliseconds(task.created.timestamp()),
+                    namespace=task.namespace,
+                    application=task.application,
+                    group=task.group,
+                    priority=task.priority,
+                    runtime_limit=task.runtime_limit or 0,
+                ),
             )
             for task in unrecorded.iterator()
         ],

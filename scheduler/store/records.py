@@ -222,6 +222,7 @@ def interval(row: Interval, epoch: int) -> Record:
         "started": milliseconds(row.started),
         "ended": None if row.ended is None else milliseconds(row.ended),
         "workload": _workload_key(row),
+        "submitted": row.submitted,
     }
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from scheduler.core.api.budget import Spend
 from scheduler.core.api.fair_share import FairShareRow
 from scheduler.core.api.objects.cluster import Node
+from scheduler.core.api.objects.constraints import UNCONSTRAINED, Constraints
 from scheduler.core.api.objects.workloads import Workload
 from scheduler.core.api.resources import Resources
 
@@ -75,6 +76,9 @@ class TaskRow(Struct, frozen=True, gc=False):
     # The next two are set only if it has a run-time limit, so that other pods' rows change less.
     grace_period: int | None = None
     runtime_deadline: float | None = None  # When that limit ends, while it is bound.
+    gang_name: str = ""
+    gang_size: int = 0  # As its pod declares it. Zero is no gang.
+    constraints: Constraints = UNCONSTRAINED
 
 
 class QueueRow(Struct, frozen=True):

@@ -92,6 +92,9 @@ def _task(state: State, task: Task) -> TaskRow:
         runtime_limit=limit,
         grace_period=pod.grace_period if limit else None,
         runtime_deadline=_runtime_deadline(task) if limit else None,
+        gang_name=pod.gang_name,
+        gang_size=pod.gang.minimum if pod.gang else 0,
+        constraints=pod.constraints,
     )
 
 
