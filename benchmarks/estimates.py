@@ -85,10 +85,15 @@ def _history(outcomes: Sequence[Outcome], now: int) -> RunTimes:
     runs = [(run, each) for each in outcomes for run in each.runs for _ in run.nodes]
     runs.sort(key=lambda each: -each[0].start)
     return RunTimes(
-        (Work(of.queue, of.job.submission.user, {**of.job.requests, PODS: 1}), run.end - run.start)
-        for run, of in runs[:RECENT_PODS]
+        (_work(outcome), run.end - run.start)
+        for run, outcome in runs[:RECENT_PODS]
         if run.end <= now
     )
+
+
+def _work(outcome: Outcome) -> Work:
+    [pods] = outcome.job.pod_sets  # In a trace from a file, the pods of a job are all equal.
+    return Work(outcome.queue, outcome.job.submission.user, {**pods.requests, PODS: 1})
 
 
 def _describe(accuracy: Accuracy | None) -> str:

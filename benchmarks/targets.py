@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from benchmarks.contenders import BASELINE, BERTHLINE, PEER
 from benchmarks.results import Results, series
-from benchmarks.workloads import ANYWHERE, IN_ONE_BLOCK, MORE_NODES, MORE_PODS, MORE_QUEUES, USUAL
+from benchmarks.workloads import (
+    ANYWHERE,
+    IN_ONE_BLOCK,
+    MORE_JOBS,
+    MORE_NODES,
+    MORE_PODS,
+    MORE_QUEUES,
+    USUAL,
+)
 from scheduler.cluster.kubernetes.election.leader_elector import LeaseTimings
 
 Source = tuple[str, str, str]  # A workload, a contender or case, and a figure.
@@ -98,5 +106,11 @@ TARGETS = (
         "Churn: memory at the end",
         *("at most", 1.05, "x halfway"),
         *(_ours("churn", "blocks_at_end"), _ours("churn", "blocks_halfway")),
+    ),
+    Target("Simulate two weeks: CPU", "at most", 120, " s", ("simulate", USUAL, "cpu_s")),
+    Target(
+        "Simulate ten times the jobs: CPU",
+        *("at most", 15, "x the usual size"),
+        *(("simulate", MORE_JOBS, "cpu_s"), ("simulate", USUAL, "cpu_s")),
     ),
 )

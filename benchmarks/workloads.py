@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from msgspec import Struct
 
-from benchmarks import core, scenes
+from benchmarks import core, replay, scenes
 from benchmarks.burst import drain
 from benchmarks.contenders import BASELINE, BERTHLINE, PEER
 from benchmarks.results import Figures, Results, series
@@ -16,9 +16,10 @@ from benchmarks.steady import flow
 
 WORKLOADS = (
     *("plain", "constrained", "distinct", "claims", "steady", "blocked"),
-    *("gangs", "preemption", "core", "topology", "churn"),
+    *("gangs", "preemption", "core", "topology", "churn", "simulate"),
 )
 USUAL, MORE_PODS, MORE_QUEUES, MORE_NODES = "usual", "10x pods", "10x queues", "10x nodes"
+MORE_JOBS = "10x jobs"
 ANYWHERE, IN_ONE_BLOCK = "no topology", "required topology"
 
 Measured = AsyncIterator[tuple[str, str, Figures]]  # A size, a contender or case, and one repeat.
@@ -39,7 +40,7 @@ class Plan(Struct, frozen=True):
 
 
 def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
-    """The default sizes keep a whole run within half an hour on two cores."""
+    """The default sizes keep all but `simulate` within half an hour on two cores."""
     node_count, both = plan.nodes(5000), (BERTHLINE, PEER)
     match workload:
         case "plain":
@@ -68,6 +69,8 @@ def measure(workload: str, plan: Plan, earlier: Results) -> Measured:
             return _topology(plan)
         case "churn":
             return _churn(plan.scaled(60))
+        case "simulate":
+            return _simulate(plan)
     raise ValueError(f"There is no workload named {workload}")
 
 
@@ -120,6 +123,15 @@ async def _topology(plan: Plan) -> Measured:
 async def _churn(minutes: int) -> Measured:
     size = f"{minutes} simulated minutes, {core.CHURN_PER_SECOND} pods a second"
     yield size, BERTHLINE, _in_a_new_process(core.churn, minutes)
+
+
+async def _simulate(plan: Plan) -> Measured:
+    """Ten times the jobs arrive over ten times as long, so that the cluster is as busy."""
+    nodes, jobs, days = 144, plan.scaled(30_000), 14 * plan.scale
+    size = f"{nodes:,} nodes, {jobs:,} jobs in {days:g} days"
+    # The larger case takes many minutes, so neither is repeated.
+    for case, times in ((USUAL, 1), (MORE_JOBS, 10)):
+        yield size, case, replay.simulate(nodes, times * jobs, times * days)
 
 
 def _rate(plan: Plan, earlier: Results) -> float:

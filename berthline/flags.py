@@ -113,6 +113,12 @@ shadow = _flag(
     "Watch another scheduler, and write nothing to the cluster.",
     default=False,
 )
+reserved_share = _flag(
+    "--reserved-share",
+    "The largest share of the nodes that reservations may hold.",
+    type=_Number(0, 1),
+    default=_CORE.reserved_share,
+)
 
 url = _flag("--url", "Where Berthline is served.", default="http://127.0.0.1:9080")
 token = _flag(
@@ -155,12 +161,7 @@ engine = _together(
         type=_SECONDS,
         default=_CORE.volume_timeout,
     ),
-    _flag(
-        "--reserved-share",
-        "The largest share of the nodes that reservations may hold.",
-        type=_Number(0, 1),
-        default=_CORE.reserved_share,
-    ),
+    reserved_share,
 )
 
 cluster = _together(

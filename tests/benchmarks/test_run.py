@@ -59,3 +59,11 @@ def test_the_verdict_is_on_the_median_of_each_repeats_ratio(ours, failure, row):
         outcome.add(BERTHLINE, {"pods_per_s": own})
         outcome.add(PEER, {"pods_per_s": peers})
     assert f"| Plain backlog | at least 3x {PEER} {row}" in report.markdown({"plain": outcome})
+
+
+def test_a_tiny_trace_is_simulated_at_both_sizes(tmp_path):
+    bench("simulate", "--scale=0.001", "--out", tmp_path)
+    rows = (tmp_path / "results.md").read_text().splitlines()
+    assert [row.endswith(("met |", "missed |")) for row in rows if "| Simulate " in row] == [
+        True
+    ] * 2

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,17 +23,20 @@ MAX_EVICTIONS = 100
 # Budgets follow the calendar. A trace that is not in Unix seconds counts from 1 January 2024 in
 # UTC, which begins a day, a week and a month.
 _FIRST_UNIX_TIME, _MONDAY = 1_000_000_000, 1_704_067_200
-# While nothing runs, a timer may still start a job, as when a budget's period ends. After this many
-# timers in a row have not, the core is only trying again for jobs that cannot start.
-_MAX_IDLE_TIMERS = 1000
+# While nothing runs, a timer may still start a job, or may only try again for one that never can.
+# After some timers in a row have started nothing, they act only on the hour. They stop once that
+# has gone on for longer than a month, which is a budget's longest period.
+_EXACT_IDLE_TIMERS = 100
+_MAX_IDLE_TIMERS = _EXACT_IDLE_TIMERS + 32 * 24
+_HOUR = 3600
 
 
 class _Attempt(Struct, gc=False):
     """One set of a job's pods. An evicted job gets a new set."""
 
     outcome: Outcome
-    nodes: dict[str, str]  # By each pod's UID. It is empty until the pod starts.
-    started: int = 0
+    durations: dict[str, int]  # By each pod's UID.
+    nodes: dict[str, str] = {}  # Of the pods that have started.
 
 
 class Replay:
@@ -53,6 +57,8 @@ class Replay:
         self._scheduler_name = options.scheduler_names[0]
         self._arriving = self.outcomes[::-1]
         self._attempts: dict[str, _Attempt] = {}  # By each pod's UID.
+        self._waiting = 0  # How many jobs wait.
+        self._idle_timers = 0
 
     @property
     def now(self) -> int:
@@ -69,13 +75,10 @@ class Replay:
 
     def moments(self) -> Iterator[list[Outcome]]:
         """Run to the end. After each moment has settled, yield the jobs that arrived in it."""
-        playback, idle_timers = self.playback, 0
+        playback = self.playback
         while self._arriving or playback.core.task_count:
             arrival = self._arriving[-1].job.submit + self.offset if self._arriving else math.inf
-            timer = max(playback.core.next_timer, playback.now + 1)
-            if idle_timers >= _MAX_IDLE_TIMERS:
-                timer = math.inf
-            if (moment := min(arrival, playback.next_end, timer)) == math.inf:
+            if (moment := min(arrival, playback.next_end, self._next_timer())) == math.inf:
                 break
             playback.advance_to(math.ceil(moment))
             arrived = []
@@ -84,15 +87,24 @@ class Replay:
                 self._submit(arrived[-1])
             self._settle()
             is_idle = not arrived and playback.next_end == math.inf
-            idle_timers = idle_timers + 1 if is_idle else 0
+            self._idle_timers = self._idle_timers + 1 if is_idle else 0
             yield arrived
         self._record_causes()
 
+    def _next_timer(self) -> float:
+        if not self._waiting or self._idle_timers >= _MAX_IDLE_TIMERS:
+            return math.inf
+        timer = max(self.playback.core.next_timer, self.playback.now + 1)
+        if self._idle_timers < _EXACT_IDLE_TIMERS or timer == math.inf:
+            return timer
+        return math.ceil(timer / _HOUR) * _HOUR
+
     def _submit(self, outcome: Outcome) -> None:
         pods = pods_of(outcome.job, len(outcome.evicted), self._scheduler_name, self.playback.now)
-        attempt = _Attempt(outcome, {pod.uid: "" for pod in pods})
-        self._attempts.update(dict.fromkeys(attempt.nodes, attempt))
-        self.playback.handle(map(Seen, pods))
+        attempt = _Attempt(outcome, {pod.uid: duration for pod, duration in pods})
+        self._attempts.update(dict.fromkeys(attempt.durations, attempt))
+        self._waiting += 1
+        self.playback.handle(Seen(pod) for pod, _ in pods)
 
     def _settle(self) -> None:
         while True:
@@ -108,16 +120,17 @@ class Replay:
     def _record_start(self, task: Task) -> None:
         attempt = self._attempts[task.pod.uid]
         attempt.nodes[task.pod.uid] = task.node
-        attempt.started += 1
-        outcome, job = attempt.outcome, attempt.outcome.job
-        if attempt.started < job.pods:
+        if len(attempt.nodes) < len(attempt.durations):
             return
-        seconds = min(job.duration, task.runtime_limit or job.duration)
-        outcome.queue, outcome.cut_short = task.app.queue.path, seconds < job.duration
-        outcome.run = Run(self.now, self.now + seconds, tuple(attempt.nodes.values()))
+        outcome, duration = attempt.outcome, attempt.outcome.job.duration
+        seconds = min(duration, task.runtime_limit or duration)
+        nodes = tuple(attempt.nodes[uid] for uid in attempt.durations)
+        outcome.queue, outcome.cut_short = task.app.queue.path, seconds < duration
+        outcome.run = Run(self.now, self.now + seconds, nodes)
         self.started += 1
-        for uid in attempt.nodes:
-            self.playback.end_at(uid, self.playback.now + seconds)
+        self._waiting -= 1
+        for uid, own_duration in attempt.durations.items():
+            self.playback.end_at(uid, self.playback.now + min(seconds, own_duration))
 
     def _start_again(self, attempt: _Attempt, why: str) -> None:
         """End every pod of an evicted job and create new ones, which run its whole duration."""
@@ -136,12 +149,15 @@ class Replay:
 
     def _record_causes(self) -> None:
         state = self.playback.core.state
-        for uid, task in state.pods.tasks.items():
+        # A job's last attempt may be old, and name pods that have since ended as its cause.
+        state.scheduling_queue.activate_all()
+        self._settle()
+        for task in filter(attrgetter("waiting"), state.pods.tasks.values()):
             eq_class = state.scheduling_queue.class_of(task)
             blocked = eq_class.blocked if eq_class else None
             wait = blocked.wait if blocked else state.scheduling_queue.reason_set_aside(task)
             assert wait, f"{task.pod.name} waits for no reason"
-            outcome = self.outcome_of(uid)
+            outcome = self.outcome_of(task.pod.uid)
             outcome.queue = task.placed_in.queue.path if task.placed_in else ""
             outcome.cause = wait.detail
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from itertools import product
 from statistics import fmean
 from typing import TypeVar
 
@@ -55,6 +55,8 @@ class Summary(Struct, frozen=True):
 
 
 def summarize(outcomes: Sequence[Outcome], nodes: Sequence[Node]) -> Summary:
+    """Background jobs count only towards utilization. There must be some other job."""
+    with_background, outcomes = outcomes, [each for each in outcomes if not each.job.background]
     first = min(each.job.submit for each in outcomes)
     last_submit = max(each.job.submit for each in outcomes)
     last_end = max((run.end for each in outcomes for run in each.runs), default=first)
@@ -64,7 +66,7 @@ def summarize(outcomes: Sequence[Outcome], nodes: Sequence[Node]) -> Summary:
         nodes=len(nodes),
         seconds=last_end - first,
         utilization=_utilization(
-            outcomes, nodes, first, last_submit if last_submit > first else last_end
+            with_background, nodes, first, last_submit if last_submit > first else last_end
         ),
         total=_totals(outcomes),
         queues=_totals_by(outcomes, lambda each: each.queue),
@@ -79,12 +81,13 @@ class _Sizes:
     """Sorts jobs by their GPUs in all, or their cores if no job has a GPU: 1, 2-3, 4-7, 8-15."""
 
     def __init__(self, jobs: Iterable[TraceJob]) -> None:
-        self._gpus = set(filter(cache(is_accelerator), (r for job in jobs for r in job.requests)))
+        resources = {name for job in jobs for each in job.pod_sets for name in each.requests}
+        self._gpus = list(filter(is_accelerator, resources))
 
     def rank(self, job: TraceJob) -> int:
         if self._gpus:
-            return (job.pods * sum(job.requests.get(name, 0) for name in self._gpus)).bit_length()
-        return math.ceil(job.pods * job.requests.get(CPU, 0) / 1000).bit_length()
+            return sum(map(job.total, self._gpus)).bit_length()
+        return math.ceil(job.total(CPU) / 1000).bit_length()
 
     def label(self, rank: int) -> str:
         unit = "GPU" if self._gpus else "core"
@@ -107,7 +110,7 @@ def _totals(outcomes: Sequence[Outcome]) -> Totals:
         jobs=len(outcomes),
         never_started=len(outcomes) - len(waits),
         cut_short=sum(each.cut_short for each in outcomes),
-        evictions=sum(len(each.evicted) for each in outcomes),
+        evictions=sum(len(each.evicted) + each.ended_by_eviction for each in outcomes),
         wait=_waits(waits) if waits else None,
         hours={name: round(_hours(name, used[name]), 3) for name in in_order(used)},
     )
@@ -124,10 +127,11 @@ def _waits(in_rising_order: Sequence[int]) -> Waits:
 def _resource_seconds(outcomes: Iterable[Outcome], since: float, until: float) -> Counter[str]:
     used: Counter[str] = Counter()
     for outcome in outcomes:
-        for run in outcome.runs:
-            if (seconds := int(min(run.end, until) - max(run.start, since))) > 0:
-                for name, amount in outcome.job.requests.items():
-                    used[name] += amount * outcome.job.pods * seconds
+        for run, pods in product(outcome.runs, outcome.job.pod_sets):
+            end = min(run.end, run.start + pods.duration, until)
+            if (seconds := int(end - max(run.start, since))) > 0:
+                for name, amount in pods.requests.items():
+                    used[name] += amount * pods.count * seconds
     return used
 
 
