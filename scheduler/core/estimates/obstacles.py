@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from scheduler.core.api.estimates import Basis, Estimate
 from scheduler.core.api.events import Gone, Overlaid, Seen
 from scheduler.core.api.objects.pod import Pod
-from scheduler.core.api.overlay import Overlay
+from scheduler.core.api.overlay import NO_OVERLAY, Overlay
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import updates
 from scheduler.core.estimates.forward import UNTIL_BUDGETS_RENEW
@@ -27,6 +27,9 @@ ENDS_FIRST = Estimate(
     "It is expected to be deleted or to fail before its turn comes, as when its Job's"
     " activeDeadlineSeconds passes.",
 )
+_GRANT_ENDS_FIRST = Estimate(
+    None, Basis.UNKNOWN, "It fits only under a grant, which is expected to end before its turn."
+)
 
 
 def find_obstacles(playback: Playback, today: Overlay) -> dict[str, Estimate]:
@@ -43,6 +46,11 @@ def find_obstacles(playback: Playback, today: Overlay) -> dict[str, Estimate]:
     for eq_class in list(scheduling_queue.eq_classes.values()):
         if estimate := _try_alone(state, eq_class):
             found |= _for_all(eq_class, estimate)
+    if today.grants:
+        playback.handle([Overlaid(NO_OVERLAY)])
+        for eq_class in list(scheduling_queue.eq_classes.values()):
+            if eq_class.head.pod.uid not in found and _try_alone(state, eq_class):
+                found |= _for_all(eq_class, _GRANT_ENDS_FIRST)
     for uid, task in state.pods.tasks.items():
         is_set_aside = task.waiting and not scheduling_queue.class_of(task)
         if is_set_aside and (wait := scheduling_queue.reason_set_aside(task)):

@@ -17,7 +17,7 @@ from scheduler.core.playback.playback import MakePlaceholder
 from scheduler.core.playback.snapshot import Snapshot
 from scheduler.core.state.state import State
 
-MAX_STEPS = 100_000  # For each forward run.
+MAX_STEPS = 300_000  # For each forward run.
 _SHORT, _TYPICAL, _LONG = 0.25, 0.5, 0.75
 
 NOT_READY = Estimate(None, Basis.UNKNOWN, "Its estimate is being worked out. Ask again shortly.")

@@ -294,7 +294,7 @@ class World:
             case SetCondition(told, reason, message):
                 self._change(told, condition=Condition(reason, message))
             case Evict(victim):
-                self._change(victim, terminating=True, gone_by=self.now + 30)
+                self._change(victim, terminating=True, gone_by=self.now + victim.grace_period)
             case DeletePlaceholder(ended) | Fail(ended):
                 self._drop(Pod, ended.uid)
             case CreatePlaceholder():

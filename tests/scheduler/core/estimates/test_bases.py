@@ -76,7 +76,9 @@ def test_a_grant_that_ends_first_does_not_start_the_pod_but_rules_out_never():
     world = full(w.config(w.queue("a", max=2), w.queue("b")), queue="b", runtime_limit=600)
     world.grant("a", 2, seconds=300)
     world.add(w.pod("next", 4))
-    assert told(world, "next")[:2] == (Basis.UNKNOWN, None)
+    basis, start, message = told(world, "next")
+    assert (basis, start) == (Basis.UNKNOWN, None)
+    assert "fits only under a grant" in message
 
 
 def test_a_pod_in_gate_mode_starts_when_it_gets_a_node_and_not_when_it_is_admitted():

@@ -57,7 +57,7 @@ def busy_world(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 100))]
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 100))]
 )
 def test_each_estimate_equals_the_real_start(seed):
     world = busy_world(seed)
@@ -71,4 +71,6 @@ def test_each_estimate_equals_the_real_start(seed):
         real |= {pod.uid: pod.bound_at for pod in world.pods() if pod.node and pod.uid in told}
 
     assert {uid: each.start for uid, each in told.items()} == real
-    assert all(e.basis is (Basis.LIMITS if e.start else Basis.NEVER) for e in told.values())
+    for each in told.values():
+        if "only under a grant" not in each.message:
+            assert each.basis is (Basis.LIMITS if each.start else Basis.NEVER)
