@@ -17,7 +17,7 @@ from berthline.demo.usage import DAY, PROFILES, Load, Profile, loads
 from scheduler import models
 from scheduler.accounting import roll_up
 from scheduler.cluster.simulator.demo import QUEUES, workload
-from scheduler.cluster.simulator.demo.machines import GPU, H100
+from scheduler.cluster.simulator.demo.machines import GPU, H100, RACK, RACK_DUE_FOR_MAINTENANCE
 from scheduler.config import dump, find_queue, put_queue, read
 from scheduler.core.api.config import Config
 from scheduler.core.api.resources import CPU, add, with_flavor
@@ -70,6 +70,19 @@ def generate() -> None:
         bulk.insert(models.UsageSample, samples)
         _write_ledger(runs, now - now % DAY)
         bulk.insert(models.Eviction, list(map(records.eviction, _evictions(now, configs, random))))
+        _plan_maintenance(now)
+
+
+def _plan_maintenance(now: int) -> None:
+    """The window is near enough for its lead to have begun."""
+    since = now - now % 3600 + 6 * 3600
+    models.MaintenanceWindow.objects.create(
+        selector=f"{RACK}={RACK_DUE_FOR_MAINTENANCE}",
+        since=datetime.fromtimestamp(since, UTC),
+        until=datetime.fromtimestamp(since + 2 * 3600, UTC),
+        author="--simulate",
+        reason="Simulated: a new top-of-rack switch",
+    )
 
 
 def _add_revisions(now: int) -> tuple[list[float], list[Config]]:

@@ -39,6 +39,7 @@ class Run:
     user: str
     size: int
     seconds: float  # For how long its pods run.
+    runtime_limit: int | None = None
     _created: list[tuple[type[ClusterObject], str]] = field(default_factory=list)
 
     def template(self, role: str, cores: int, **fields: Any) -> Manifest:
@@ -52,6 +53,7 @@ class Run:
             user=self.user,
             groups=[self.team.group],
             terminationGracePeriodSeconds=GRACE_SECONDS,
+            activeDeadlineSeconds=self.runtime_limit,
             **given,
         )
 

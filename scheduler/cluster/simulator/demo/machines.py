@@ -14,6 +14,7 @@ RACK = "example.com/rack"
 ZONES = ("north-a", "north-b", "north-c")
 A100, H100 = "a100", "h100"  # The flavors of queues.yaml.
 _PRODUCTS = {A100: "NVIDIA-A100-SXM4-80GB", H100: "NVIDIA-H100-80GB-HBM3"}
+RACK_DUE_FOR_MAINTENANCE = "rack-09"  # One of the pool highmem.
 _CORDONED = ("general-017", "general-102")
 
 

@@ -41,6 +41,9 @@ partitions:
                     maxresources: {vcore: 64}
               - name: reports
                 maxapplications: 2
+                properties:
+                  runtime.default: 1m
+                  runtime.max: 1h
                 resources:
                   max: {vcore: 160, memory: 640Gi}
           - name: ml

@@ -13,7 +13,12 @@ from scheduler.cluster.simulator import device_manifests, foreign, manifests
 from scheduler.cluster.simulator.cluster import SimulatedCluster
 from scheduler.cluster.simulator.demo import jobs
 from scheduler.cluster.simulator.demo.jobs import Run, Team
-from scheduler.cluster.simulator.demo.machines import GPU_DRIVER, POOL
+from scheduler.cluster.simulator.demo.machines import (
+    GPU_DRIVER,
+    POOL,
+    RACK,
+    RACK_DUE_FOR_MAINTENANCE,
+)
 
 ETL = Team("analytics", "root.analytics.etl", "data-eng", ("airflow", "dagster"))
 ADHOC = Team("analytics", "root.analytics.adhoc", "analysts", ("ana", "raj", "mei"))
@@ -43,6 +48,7 @@ class Stream(NamedTuple):
     kept: float
     first: float = 0.0
     at_once: int = 1  # The size of the first batch of jobs, which makes the cluster start out busy.
+    limit: int | None = None  # Its pods' run-time limit.
 
 
 STREAMS = (
@@ -59,9 +65,11 @@ STREAMS = (
     # queue's guarantee.
     Stream("detector", VISION, jobs.training("a100", 4), (8, 12), (25, 30), 60, kept=55, first=6),
     # Three of the pool's eight nodes are busy when the eight-pod `pretrain` gang arrives, so it
-    # waits and reserves nodes.
-    Stream("evaluate", LLM, jobs.training("h100", 8), (3, 3), (85, 85), every=120, kept=100),
-    Stream("pretrain", LLM, jobs.job_set("h100", 8), (8, 8), (30, 30), 120, kept=116, first=2),
+    # waits and reserves nodes. The busy pods have run-time limits, so it has a latest start.
+    Stream("evaluate", LLM, jobs.training("h100", 8), (3, 3), (85, 85), 120, kept=100, limit=90),
+    Stream("pretrain", LLM, jobs.job_set("h100", 8), (8, 8), (30, 30), 120, 116, first=2, limit=40),
+    # This job ends well before that latest start, so it backfills on the reserved nodes.
+    Stream("probe", LLM, jobs.training("h100", 8), (2, 2), (45, 45), 120, 60, first=16, limit=50),
     # This gang needs all four nodes of its pool and loses one, so it is broken until its queue's
     # `gang.recovery.timeout` has passed. It starts again when the node is back.
     Stream("finetune", VISION, jobs.training_on_a_failing_node, (4, 4), (62, 62), 120, kept=116),
@@ -82,7 +90,8 @@ def _submit(
     for serial in itertools.islice(serials, count):
         user = random.choice(stream.team.users)
         size, seconds = random.randint(*stream.size), random.randint(*stream.seconds)
-        run = Run(cluster, f"{stream.name}-{serial}", stream.team, user, size, seconds)
+        name = f"{stream.name}-{serial}"
+        run = Run(cluster, name, stream.team, user, size, seconds, stream.limit)
         stream.submit(run)
         cluster.timeline.after(stream.kept, run.remove)
     cluster.timeline.after(stream.every, partial(_submit, cluster, stream, random, serials, 1))
@@ -113,6 +122,8 @@ def _keep_standing_work(cluster: SimulatedCluster) -> None:
     keep(SERVICES, "ingress", 6, 2, schedulerName=foreign.NAME)
     keep(SERVICES, "broker", 4, 4, affinity={"podAntiAffinity": {REQUIRED: [apart]}})
     keep(SERVICES, "transcoder", 3, 4, nodeSelector={POOL: "arm64"})
+    # It has no run-time limit, so it is kept off the rack until the maintenance there is over.
+    keep(ETL, "cache", 1, 4, nodeSelector={RACK: RACK_DUE_FOR_MAINTENANCE})
     keep(ETL, "graph-join", 2, 8, memory="300Gi")
     keep(RAY, "indexer", 1, 4, volumes=[missing_claim])
     keep(VISION, "labeller", 1, 4, schedulingGates=[{"name": "example.com/dataset-ready"}])

@@ -93,6 +93,20 @@ def test_gpus_are_used_by_model_and_a_gang_keeps_to_its_rack():
     }
 
 
+@pytest.mark.slow
+def test_a_short_job_backfills_on_the_nodes_that_a_gang_has_reserved():
+    demo = Demo()
+
+    demo.run(20)
+
+    reservation = [row for row in demo.rows("reservations") if row.application == "pretrain-1"][-1]
+    tasks = {row.uid: row for row in demo.rows("tasks") if row.application == "probe-1"}
+    assert len(tasks) == 2
+    for task in tasks.values():
+        assert task.node in reservation.nodes
+        assert task.runtime_deadline < reservation.latest_start
+
+
 def test_two_runs_are_alike():
     first, second = Demo(), Demo()
     first.run(3)
