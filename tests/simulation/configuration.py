@@ -1,8 +1,12 @@
 """The queues of a schedule."""
 
+from msgspec.structs import replace
+
+from scheduler.core.api.budget import Budget, Period
 from scheduler.core.api.config import DeviceResource, Flavor, NodeSort
 from scheduler.core.api.resources import total
 from tests.simulation.features import DEVICE, DRIVER, FLAVORS, GPU, RACK, ZONE
+from tests.simulation.runtimes import DEFAULT, LONG, MAX, SHORT
 from tests.support.core import world
 
 LEAVES = ["root.a", "root.b", "root.org.x", "root.org.y"]
@@ -25,6 +29,13 @@ PROTECTIONS = [
     {"preemption.minruntime": "24h"},
     {"priority.offset": "100"},
 ]
+SHARING = [
+    *[{}] * 2,
+    {"fairshare.halflife": "10s"},
+    {"preemption.borrowed": "fairshare"},
+    {"fairshare.halflife": "1h", "preemption.borrowed": "fairshare"},
+]
+CORE_SECONDS = [0, 10, 10, 40, 10**8]  # The budgets.
 
 
 def a_configuration(stage):
@@ -66,7 +77,7 @@ def a_configuration(stage):
 
     delays = ["preemption.delay", "quota.preemption.delay", "reservation.delay"]
     stage.note("gang recovery timeout", recovery := pick(["4s", "4s", "20s", "0s"]))
-    return world.config(
+    config = world.config(
         leaf("a"),
         *([] if stage.chance(0.1) else [leaf("b")]),
         parent("org", leaf("x"), leaf("y")),
@@ -77,3 +88,27 @@ def a_configuration(stage):
         devices=(DeviceResource(DRIVER, DEVICE),) if features.claims else (),
         quota_preemption=stage.chance(0.8),
     )
+    return replace(config, root=_with_time(stage, config.root)) if features.time else config
+
+
+def _with_time(stage, spec):
+    properties, budget = {}, None
+    if spec.name == "root":
+        properties |= stage.pick(SHARING)
+    if stage.chance(0.3):
+        properties[DEFAULT] = f"{stage.pick([0, *SHORT, *LONG, *LONG])}s"
+    if stage.chance(0.15):
+        properties[MAX] = f"{stage.pick([SHORT[-1], *LONG])}s"
+    if spec.name != "root" and stage.chance(0.12):
+        budget = Budget(stage.pick(list(Period)), {"cpu": stage.pick(CORE_SECONDS) / 3600})
+    stage.note("time in queue", spec.name, properties, budget)
+    children = tuple(_with_time(stage, child) for child in spec.children)
+    return replace(spec, properties=spec.properties | properties, budget=budget, children=children)
+
+
+def without_short_limits(spec):
+    """A service whose pods keep reaching their limit would never come to rest."""
+    short = {f"{seconds}s" for seconds in SHORT}
+    longer = {key: f"{LONG[0]}s" for key in (DEFAULT, MAX) if spec.properties.get(key) in short}
+    children = tuple(map(without_short_limits, spec.children))
+    return replace(spec, properties=spec.properties | longer, children=children)

@@ -38,6 +38,18 @@ def shields(limits, preemptor, victim):
     return {name for name, applies in found.items() if applies}
 
 
+def judge_fair_share(limits, preemptor, victim):
+    """The shares are not worked out here. That these evictions end is checked at rest."""
+    if limits.has_queue_of(preemptor) and limits.has_queue_of(victim):
+        is_on = limits.inherited_property(preemptor, "preemption.borrowed") == "fairshare"
+        assert is_on, f"{victim.name} is evicted for a fair share, which is off"
+        assert levels_apart(victim, preemptor), (
+            f"{victim.name} is evicted for its own queue's share"
+        )
+        shielded = shields(limits, preemptor, victim)
+        assert not shielded, f"{victim.name} is evicted for a share despite {sorted(shielded)}"
+
+
 class Reclaim:
     """Checks what must be true of evictions for a guarantee, whatever the pod was short of."""
 

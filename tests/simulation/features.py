@@ -19,13 +19,14 @@ class Features(NamedTuple):
     racks: bool
     claims: bool
     urgent: bool  # Another scheduler's unmetered pods outrank ours, so it preempts for them.
+    time: bool  # Run-time limits, maintenance windows, budgets and fair share with a memory.
 
     @classmethod
     def of_seed(cls, seed):
         draw = Random(f"features of {seed}").random
         flavors = draw() < 0.3
         products = not flavors and draw() < 0.1
-        return cls(flavors, products, draw() < 0.3, draw() < 0.25, draw() < 0.08)
+        return cls(flavors, products, draw() < 0.3, draw() < 0.25, draw() < 0.08, draw() < 0.25)
 
     @property
     def nodes(self):

@@ -7,6 +7,7 @@ class Limits:
     def __init__(self, revision, clock):
         self.queues = dict(revision.config.root.walk())
         self._overlay, self._clock = revision.overlay, clock
+        self.windows = revision.overlay.windows
 
     def max(self, path):
         most = dict(self.queues[path].quota.max)

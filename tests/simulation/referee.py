@@ -19,13 +19,15 @@ from scheduler.core.api.decisions import (
 )
 from scheduler.core.api.events import Gone, Refused, Seen, Write
 from scheduler.core.api.objects.pod import Pod
-from tests.simulation import devices, drivers, evictions, topology
+from tests.simulation import devices, drivers, evictions, runtimes, topology
+from tests.simulation.backfill import BackfillChecker
 from tests.simulation.gangs import GangChecker
 from tests.simulation.knowledge import (
     Holder,
     Knowledge,
     app_of,
     gang_of,
+    gang_size,
     is_ours,
     nominated_ahead_of,
     requested,
@@ -33,14 +35,15 @@ from tests.simulation.knowledge import (
 )
 from tests.simulation.limits import Limits, fits
 from tests.simulation.overbooking import Overbooking
+from tests.simulation.spending import Spending
 
-RULES = "guarantee", "higher priority", "over its max", "DaemonSet", "lacked a member"
+RULES = "guarantee", "higher priority", "over its max", "DaemonSet", "lacked a member", "fair share"
 REPORTS = RecordEvent, RecordJobEvent, SetCondition  # These decisions only say what is happening.
 
 
 class Referee:
-    def __init__(self, stage, truth):
-        self._stage, self._truth = stage, truth
+    def __init__(self, stage, truth, core):
+        self._stage, self._truth, self._core = stage, truth, core
         self.overbooking = Overbooking(truth)
         self.split_gangs = topology.SplitGangs(truth)
         self.devices_in_use = devices.DevicesInUse(truth)
@@ -65,6 +68,8 @@ class Referee:
         self.known = Knowledge()
         self._devices = devices.DeviceChecker(self._stage, self.known)
         self._gangs = GangChecker(self._stage, self.known, self._truth)
+        self._backfill = BackfillChecker(self._stage, self.known, self._core)
+        self.spending = Spending(self._stage.clock, self.known)
         self._evicting = set()
         self._preemptors = set()
         self.seen_evicted = set()  # Since the last report.
@@ -73,11 +78,17 @@ class Referee:
     def put_in_force(self, revision):
         self.limits = Limits(revision, self._stage.clock)
         self.overbooking.allow(self.limits)
+        self.spending.follow(self.limits)
 
     def hear(self, news):
+        self.spending.count()
+        self._backfill.before_a_cycle()
         for each in news:
             if each in (Term.ELECTED, Term.DEPOSED):
                 self._begin_term()
+            elif each is Term.SYNCED:
+                self.spending = Spending(self._stage.clock, self.known)
+                self.spending.follow(self.limits)
             self.known.hear(each)
             self._gangs.hear(each)
             self._devices.hear(each)
@@ -96,6 +107,7 @@ class Referee:
 
     def judge(self, decisions):
         assert not (decisions and self.known.is_stale), "a decision is made on stale news"
+        self._backfill.after_a_cycle()
         prepared = self._take_prepared_binds(decisions)
         self._gangs.judge_starts([each for each in decisions if each not in prepared])
         for decision in decisions:
@@ -105,22 +117,25 @@ class Referee:
             self._stage.note(type(decision).__name__, pod.name, detail)
             self.actions += not isinstance(decision, REPORTS)
             match decision:
-                case Bind(_, node, admission):
+                case Bind(_, node, admission, limit):
                     self._judge_admission(pod, admission)
                     self._devices.judge_bind(pod, node)
+                    self._judge_runtime(pod, node, limit)
                     if decision not in prepared:
-                        self._judge_start(pod, node)
+                        self._judge_start(pod, node, limit)
                         self.known.starting[pod.uid] = node
-                case Admit(_, admission, narrowing):
+                case Admit(_, admission, narrowing, limit):
                     self._judge_admission(pod, admission)
                     self.known.narrowings[pod.uid] = narrowing
                     if narrowing:
                         self._stage.note("affinity is narrowed", pod.name)
-                    self._judge_start(pod, "")
+                    self._judge_runtime(pod, "", limit)
+                    self._judge_start(pod, "", limit)
                     self.known.starting[pod.uid] = ""
                 case ReserveClaims(_, ((claim, chosen),)):
                     self._devices.judge_reservation(decision)
-                    self._judge_start(pod, node := devices.node_of(chosen or claim.allocation))
+                    node = devices.node_of(chosen or claim.allocation)
+                    self._judge_start(pod, node, runtimes.due_limit(self.limits, pod))
                     self.known.prepared[pod.uid] = node
                     self.known.awaiting_claims.add(pod.uid)
                 case Evict(_, message):
@@ -139,7 +154,7 @@ class Referee:
                     assert pod.gang, f"{pod.name} is failed, and is in no gang"
                     assert pod.gang.hard, f"{pod.name} is failed, and its gang is Soft"
         victims = [each.pod for each in decisions if isinstance(each, Evict)]
-        self._judge_budgets(victims)
+        self._judge_disruption_budgets(victims)
         self._gangs.judge_evictions(victims)
         self.split_gangs.expect_to_go(victims)
         self._judge_reclaims([each for each in decisions if isinstance(each, Evict)])
@@ -156,7 +171,24 @@ class Referee:
         who, charged = pod.submission, (admission.queue, admission.application, admission.user)
         assert charged == (who.queue, app_of(pod), who.user), f"{pod.name} is charged amiss"
 
-    def _judge_start(self, pod, node):
+    def _judge_runtime(self, pod, node, given):
+        if self._stage.features.time:
+            runtimes.judge_limit(self.limits, pod, given)
+            limit = pod.runtime_limit or given
+            runtimes.judge_windows(self._stage, self.known, self.limits, pod, node, limit)
+            if given:
+                self._stage.note("limit is given", pod.name, given)
+
+    def _judge_spending(self, pod):
+        """A DaemonSet's pod and a running gang's replacement are exempt."""
+        if (queue := self.spending.surely_spent(pod)) and not pod.daemon:
+            gang = gang_of(pod)
+            members = sum(gang_of(each) == gang for each in self.known.staying())
+            is_replacement = gang and 0 < members < gang_size(pod)
+            assert is_replacement, f"{pod.name} starts, and the budget of {queue} is spent"
+            self._stage.note("replacement on a spent budget", pod.name)
+
+    def _judge_start(self, pod, node, given_limit):
         known = self.known
         holders = known.holders()
         assert not pod.demand_of, f"the demand placeholder {pod.name} is started"
@@ -175,6 +207,9 @@ class Referee:
             self._judge_drivers_share(pod, holders)
             *others, starter = known.priced_at_worst([*holders, Holder(pod, node)])
             self._judge_quota(starter, others)
+            if self._stage.features.time:
+                self._judge_spending(pod)
+                self._backfill.judge(self.limits, pod, node, given_limit)
 
     def _judge_nominations(self, pod, node, holders):
         ahead = nominated_ahead_of(pod, self.known.pods.values())
@@ -220,6 +255,11 @@ class Referee:
         assert not victim.daemon, f"{victim.name} is evicted, and belongs to a DaemonSet"
         if rule == "lacked a member":
             self._gangs.judge_recovery(victim, self.limits)
+        elif rule == "fair share":
+            name = re.match(r"Preempted by \S+/(\S+),", message)[1]
+            preemptor = next(pod for pod in self.known.pods.values() if pod.name == name)
+            self._preemptors.add(preemptor.uid)
+            evictions.judge_fair_share(self.limits, preemptor, victim)
         self.known.removing.add(victim.uid)
         self._evicting.add(victim.uid)
         self.asked_to_evict[victim.uid] += 1
@@ -238,7 +278,7 @@ class Referee:
             reclaim = evictions.Reclaim(self.known, self.limits, self._stage.clock(), preemptor)
             reclaim.judge(victims, later_victims=chosen)
 
-    def _judge_budgets(self, victims):
+    def _judge_disruption_budgets(self, victims):
         """The Eviction API would refuse the excess, but the other victims would go in vain."""
         for budget in self.known.budgets.values() if victims else ():
             guarded = [pod for pod in victims if pod.ready and budget.selector.matches(pod.labels)]

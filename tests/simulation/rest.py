@@ -10,7 +10,7 @@ from scheduler.core.api.objects.devices import ResourceClaim, ResourceSlice
 from scheduler.core.api.objects.pod import QUOTA_GATE
 from scheduler.core.api.objects.workloads import Job
 from scheduler.core.api.rows import ReservationKind, TaskState
-from tests.simulation import devices, drivers
+from tests.simulation import devices, drivers, runtimes
 from tests.simulation.costs import all_priced, claim_keys, flavor_of, priced, shared_claim_of
 from tests.simulation.features import DEVICE, FLAVORS
 from tests.simulation.knowledge import (
@@ -38,8 +38,9 @@ class ClusterAtRest:
     A started pod's requests are its cost here, and a node's devices are one of its resources.
     """
 
-    def __init__(self, truth, limits, rows, known):
-        self.truth, self.limits, self.rows = truth, limits, rows
+    def __init__(self, truth, referee, rows):
+        self.truth, self.limits, self.rows = truth, referee.limits, rows
+        known, self._spending, self._now = referee.known, referee.spending, truth.timeline.now()
         self.pods = truth.pods()
         self.claims = {claim.key: claim for claim in truth.server.listed(ResourceClaim)}
         self.nodes = list(map(self._with_devices, truth.nodes()))
@@ -62,7 +63,7 @@ class ClusterAtRest:
     def placements(self, starters):
         """Yield each choice of nodes that the pods' own rules allow, with the pods priced on it."""
         first = starters[0]
-        nodes = [node for node in self.nodes if accepts(node, first)]
+        nodes = [node for node in self.nodes if accepts(node, first) and self._is_open(node, first)]
         shared = self.claims.get(f"default/{shared_claim_of(first)}")
         if shared and shared.allocation:
             nodes = [node for node in nodes if node.name == devices.node_of(shared.allocation)]
@@ -72,6 +73,12 @@ class ClusterAtRest:
             used = {node.labels.get(label) for node in chosen} | domains
             if len(used) == 1 and not (shared and len({node.name for node in chosen}) > 1):
                 yield chosen, all_priced(((first, [flavor_of(node)]) for node in chosen), unpaid)
+
+    def _is_open(self, node, pod):
+        return not runtimes.closing_window(self.limits, node, pod, self._limit_of(pod), self._now)
+
+    def _limit_of(self, pod):
+        return pod.runtime_limit or runtimes.due_limit(self.limits, pod)
 
     def _domains_of_its_gang(self, pod):
         if not (label := pod.topology.required):
@@ -117,7 +124,7 @@ class ClusterAtRest:
                 yield [first] * needed
 
     def can_start(self, starters):
-        """Reserved resources count as used, except for the reservation's own holder."""
+        """Reserved resources count as used, except for their holder and for pods that backfill."""
         first = starters[0]
         others = [row for row in self.rows["reservations"].values() if self._holds_back(row, first)]
         reserved = [replace(self.truth.pod(row.name), requests=row.requests) for row in others]
@@ -153,11 +160,15 @@ class ClusterAtRest:
         claims = map(self.claims.get, claim_keys(pod))
         if not all(claim and not claim.terminating for claim in claims):
             return False
-        accepted = self.limits.has_queue_of(pod)
+        accepted = self.limits.has_queue_of(pod) and not runtimes.asks_too_much(self.limits, pod)
+        if "budget" in self.message(pod) and self._spending.may_be_spent(pod):
+            return False
         return accepted and not self.limits.is_paused(pod) and set(pod.gates) <= {QUOTA_GATE}
 
     def _holds_back(self, reservation, pod):
-        holder = self.truth.pod(reservation.name)
+        holder, latest = self.truth.pod(reservation.name), reservation.latest_start
+        if latest and runtimes.gone_by(pod, self._limit_of(pod), self._now) < latest:
+            return False
         if gang_of(pod):
             return gang_of(holder) != gang_of(pod)
         return app_of(holder) != app_of(pod)

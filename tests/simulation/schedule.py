@@ -4,7 +4,7 @@ from threading import Event
 
 from scheduler.core.api.decisions import Nominate
 from scheduler.core.api.options import Options
-from scheduler.engine.engine import Engine
+from scheduler.engine.engine import PAST_USE_TIMEOUT, Engine
 from tests.simulation import audit, guarantees, rest
 from tests.simulation.configuration import a_configuration
 from tests.simulation.faults import Faults
@@ -16,7 +16,7 @@ from tests.simulation.truth import Truth
 from tests.simulation.workload import Workload
 
 FAULT_STEPS = 10, 24  # The fewest and the most.
-FAULT_STEPS_WITH_FEATURES = 8, 16  # Each step costs more with flavors, racks or claims.
+FAULT_STEPS_WITH_FEATURES = 8, 16  # Each step costs more with any of the features.
 MAX_CALM_STEPS = 80
 MAX_ROUNDS = 30
 # Longer together than any back-off, timeout or delay in a schedule.
@@ -27,7 +27,7 @@ class Schedule:
     def __init__(self, seed, database=Database):
         self.stage = stage = Stage(seed)
         self.truth = Truth(stage.clock)
-        self.referee = Referee(stage, self.truth)
+        self.referee = Referee(stage, self.truth, lambda: self.engine.core)
         self.database = database(stage, a_configuration(stage))
         self.link = Link(stage, self.truth, self.referee)
         self.workload = Workload(stage, self.truth, self.database)
@@ -39,6 +39,7 @@ class Schedule:
     def run(self):
         self._storm()
         self.faults.stop()
+        self.workload.calm_down()
         self._come_to_rest()
         self._check_at_rest()
         self.workload.clear_out()
@@ -133,6 +134,10 @@ class Schedule:
                 break
             if self.referee.known.is_stale:
                 break
+            if (
+                query := core.past_use_query
+            ) and self.stage.clock() < query.until + PAST_USE_TIMEOUT:
+                break
             if not core.busy and core.next_post_filter > self.stage.clock():
                 self._check_that_requeueing_changes_nothing(core)
                 break
@@ -160,7 +165,7 @@ class Schedule:
         audit.check_history(self.database, self.referee, truth, self._term_ended_at)
         self.referee.devices_in_use.check_at_rest()
         rest.check_nothing_is_held_needlessly(truth, rows)
-        cluster = rest.ClusterAtRest(truth, self.referee.limits, rows, known)
+        cluster = rest.ClusterAtRest(truth, self.referee, rows)
         rest.check_jobs_that_fit_have_finished(cluster)
         rest.check_all_that_can_start_has(cluster)
         rest.check_broken_gangs_have_ended(cluster)

@@ -1,13 +1,11 @@
 """The store port: the real write buffer, over in-memory tables that can be down or slow."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from msgspec.structs import replace
 
-from scheduler.core.api.budget import milliseconds
 from scheduler.core.api.events import GangTimeouts
 from scheduler.core.api.past_use import PastUse
-from scheduler.core.api.resources import add
 from scheduler.core.api.rows import GangState, TaskState
 from scheduler.engine.ports import Revision
 from scheduler.store.buffer import WriteBuffer
@@ -29,6 +27,7 @@ class Database:
         self.evictions_due = set()  # The victims whose eviction has been reported to it.
         self.last_led = 0.0  # When a leader last wrote.
         self._epoch = 0
+        self._epoch_ends = {}
         self._unconfirmed = set()  # The rows of earlier terms that this one has yet to write.
 
     @property
@@ -50,6 +49,7 @@ class Database:
 
     def take_epoch(self):
         self.has_forgotten = False
+        self._epoch_ends[self._epoch] = self.last_led
         self._epoch, self.is_complete = self._epoch + 1, False
         self._unconfirmed = {(table, key) for table in STATE for key in self.rows[table]}
 
@@ -65,17 +65,18 @@ class Database:
         return GangTimeouts(deadlines, self.last_led, recoveries)
 
     def past_use(self, query):
-        """It has the spend alone, because past use only changes the order of starts."""
-        end, spent = min(self.last_led, query.until), {}
-        for period in query.periods:
-            start, _ = period.around(milliseconds(query.until))
-            spent[period] = defaultdict(dict)
-            for each in self.intervals.values():
-                held = milliseconds(min(each.ended or end, end)) - max(
-                    milliseconds(each.started), start
-                )
-                add(spent[period][each.queue], each.requests, max(held, 0))
-        return PastUse(query.until, end, spent)
+        """Every schedule lies within one day, and so within one period of any budget."""
+        until, recorded = query.until, min(query.until, self.last_led)
+        spent = defaultdict(Counter)
+        averages = {half_life: defaultdict(Counter) for half_life in query.half_lives}
+        for (epoch, _), each in self.intervals.items():
+            end = min(each.ended or self._epoch_ends.get(epoch, recorded), recorded)
+            for resource, amount in each.requests.items() if each.started < end else ():
+                spent[each.queue][resource] += amount * round((end - each.started) * 1000)
+                for half_life, by_owner in averages.items():
+                    first, last = (2 ** ((at - until) / half_life) for at in (each.started, end))
+                    by_owner[each.queue, each.user][resource] += amount * (last - first)
+        return PastUse(until, recorded, dict.fromkeys(query.periods, spent), averages)
 
     def commit(self, batch):
         for table, rows in self.rows.items():
@@ -138,7 +139,14 @@ class Store:
         return self._gang_timeouts
 
     def past_use(self, query):
-        return None if self._database.is_away else self._database.past_use(query)
+        if self._database.is_away:
+            self._stage.note("past use is late")
+            return None
+        past = self._database.past_use(query)
+        if any(past.spent.values()):
+            self._stage.note("spend is read from the ledger")
+        self._referee.spending.hear_of(past)
+        return past
 
     def lag(self):
         return 0.0

@@ -2,6 +2,9 @@
 
 import itertools
 import json
+from functools import partial
+
+from msgspec.structs import replace
 
 from scheduler.cluster import names
 from scheduler.cluster.decode.podspec import REQUIRED
@@ -10,10 +13,11 @@ from scheduler.cluster.simulator.manifests import budget, job, node, pod, priori
 from scheduler.cluster.simulator.spark import SparkApplication
 from scheduler.core.api.objects.devices import ResourceClaim
 from scheduler.core.api.objects.pod import QUOTA_GATE, Pod
+from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.objects.workloads import Job
-from scheduler.core.api.overlay import Grant, Pause
+from scheduler.core.api.overlay import Grant, MaintenanceWindow, Pause
 from tests.simulation import declarations
-from tests.simulation.configuration import LEAVES, a_configuration
+from tests.simulation.configuration import LEAVES, a_configuration, without_short_limits
 from tests.simulation.costs import DEVICES, SHARED_CLAIM
 from tests.simulation.features import (
     DRIVER,
@@ -25,6 +29,7 @@ from tests.simulation.features import (
     topology_labels,
 )
 from tests.simulation.knowledge import GANG, GANG_SIZE
+from tests.simulation.runtimes import LONG, SHORT
 
 GATED = {"schedulingGates": [{"name": QUOTA_GATE}]}
 FOREIGN = {"schedulerName": "default-scheduler"}
@@ -86,6 +91,12 @@ class Workload:
             self.arrivals.append(self.gang_job)
         if stage.features.urgent:
             truth.timeline.after(self._pick([6, 10, 14]), self.urgent)
+        if stage.features.time:
+            self.changes += [self.plan_maintenance, self.cancel_maintenance]
+            if stage.chance(0.3):
+                self.plan_maintenance()
+            if stage.chance(0.5):
+                truth.timeline.after(0, self.backlog)
 
     def service(self):
         self._keep(self._with_claim(self._template("service")), self._pick([1, 2, 3]))
@@ -93,6 +104,23 @@ class Workload:
     def job(self):
         template = self._template("job", lifetime=self._pick([3, 12]))
         self._run_job(self._with_claim(template), self._pick([1, 2]))
+
+    def backlog(self):
+        """Pods on every node, then a large Job, and then brief ones that meet its reservation."""
+        alike = {"priorityClassName": "", "queue": self._pick(self._leaves)}
+        self._keep(self._template("service", "1500m", **alike), len(self._truth.nodes()))
+
+        def submit(kind, cpu, **fields):
+            template = self._template(kind, cpu, lifetime=3, **alike, **fields)
+            if self._stage.chance(0.3):
+                self._run_job(self._as_gang(template, 2, declarations.FOR_JOBS), 2)
+            else:
+                self._run_job(template, self._pick([1, 2]))
+
+        self._truth.timeline.after(2, partial(submit, "large", self._pick(["3", "4"])))
+        for seconds in self._stage.some_of([7, 9, 12, 15], 0.7):
+            limit = {"activeDeadlineSeconds": self._pick([*SHORT, *LONG])}
+            self._truth.timeline.after(seconds, partial(submit, "brief", "1", **limit))
 
     def gang(self):
         """Keep a gang alive, or now and then two under one application id."""
@@ -210,6 +238,28 @@ class Workload:
         self._stage.note("paused" if pauses else "resumed", *pauses)
         self._database.lay_over(pauses=pauses)
 
+    def plan_maintenance(self):
+        """A window begins and ends either within the schedule or long after it."""
+        labels = self._pick([{names.HOSTNAME: "n0"}, {names.HOSTNAME: "n1"}] * 2 + [{}])
+        since = self._stage.clock() + self._pick([0, 5, 12, 25, 12 * 3600])
+        until, lead = since + self._pick([6, 20, LONG[-1]]), self._pick([0, 6, LONG[-1]])
+        window = MaintenanceWindow(Selector.of(labels), since, until, "new switch", lead)
+        self._stage.note(
+            "maintenance planned", labels, since - self._stage.clock(), until - since, lead
+        )
+        self._database.lay_over(windows=(*self._database.revision.overlay.windows, window))
+
+    def cancel_maintenance(self):
+        if windows := self._database.revision.overlay.windows:
+            self._stage.note("maintenance cancelled")
+            self._database.lay_over(windows=windows[1:])
+
+    def calm_down(self):
+        config = self._database.revision.config
+        if (root := without_short_limits(config.root)) != config.root:
+            self._stage.note("short limits lengthened")
+            self._database.configure(replace(config, root=root))
+
     def clear_out(self):
         for template in self._kept.values():
             self._truth.keep_alive(template, 0)
@@ -218,12 +268,17 @@ class Workload:
         for each in self._truth.pods():
             self._truth.kubelet.finish(each, "Failed")
 
-    def _template(self, kind, cpu=None, **fields):
+    def _template(self, kind, cpu=None, queue=None, **fields):
         name, pick = f"{kind}{next(self._serials)}", self._pick
-        cpu, queue = cpu or pick(["500m", "1", "1", "2", "3"]), pick(self._leaves)
+        cpu, queue = cpu or pick(["500m", "1", "1", "2", "3"]), queue or pick(self._leaves)
         traits = {"priorityClassName": pick(self._classes)} | pick(self._modes)
         if self._stage.features.flavors and kind != "daemon":
             traits |= pick(NODE_CHOICES)
+        if self._stage.features.time and kind != "daemon":
+            is_kept_alive = kind in ("service", "gang")
+            limits = [None, *LONG, *LONG, *([] if is_kept_alive else SHORT)]
+            traits["activeDeadlineSeconds"] = pick(limits)
+        traits |= {key: fields[key] for key in traits.keys() & fields.keys()}
         user, labels = pick(["ana", "raj"]), pick([{}, {}, {"keep": "yes"}])
         size = pick(self._sizes)
         what = "huge pod" if "memory" in size else "pod"
