@@ -3,6 +3,8 @@
 A grant or a pause names its queue by path, and takes effect whenever a queue with that path exists.
 """
 
+import math
+
 from msgspec import Struct
 
 from scheduler.core.api.objects.selectors import Selector
@@ -33,6 +35,13 @@ class MaintenanceWindow(Struct, frozen=True):
     until: float
     reason: str
     lead: float  # For this many seconds before it, the nodes take no pod without a run-time limit.
+
+    def last_start(self, longest_run: float) -> float:
+        """The last time before the window at which a pod that may run for so long can start."""
+        if longest_run < math.inf:
+            return self.since - longest_run
+        # The lead includes its first instant, so that even a lead of zero closes the window.
+        return math.nextafter(self.since - self.lead, -math.inf)
 
 
 class Overlay(Struct, frozen=True):

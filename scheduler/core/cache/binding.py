@@ -115,12 +115,23 @@ def _check_pre_bind(state: State, task: Task) -> None:
         refuse(state, task, failure)
     elif task.leaving or not state.node_cache.nodes.get(node):
         refuse(state, task, f"the pod or node {node} was deleted while binding its {subjects}")
+    elif _is_due_for_maintenance(state, task):
+        refuse(state, task, f"node {node} became due for maintenance while binding its {subjects}")
     elif all(each.done for each in statuses):
         state.pre_binds.discard(task)
         _bind(state, task)
     elif state.pre_binds.deadline(task) <= state.now:
         waited = f"{max(each.timeout for each in plugins):g} s"
         refuse(state, task, f"its {subjects} were not bound on node {node} within {waited}")
+
+
+def _is_due_for_maintenance(state: State, task: Task) -> bool:
+    node = state.node_cache.nodes.get(task.node)
+    return not task.pod.daemon and any(
+        window.last_start(task.longest_run) < state.now < window.until
+        for window in state.queues.overlay.windows
+        if node and window.selector.matches(node.labels)
+    )
 
 
 def _unreserve(state: State, task: Task) -> None:

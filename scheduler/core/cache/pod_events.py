@@ -42,7 +42,7 @@ _forecast_inputs = attrgetter(
 )
 # These decide whether a pod may be evicted, and until when a preemptor waits for it to go.
 _preemption_inputs = attrgetter("gates", "running", "ready", "gone_by")
-_runtime = attrgetter("runtime_limit", "started_at", "bound_at")
+_runtime = attrgetter("runtime_limit", "started_at", "bound_at", "gone_by")
 
 
 def pod_seen(state: State, pod: Pod) -> None:

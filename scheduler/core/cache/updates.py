@@ -83,6 +83,8 @@ def note_end_time(state: State, task: Task) -> None:
 
 
 def put_end_time(state: State, pod: Pod, node: str, moment: float) -> None:
+    if pod.terminating and moment < math.inf:
+        moment = min(moment, pod.gone_by)  # A pod that is being deleted does not run to its limit.
     if state.end_times.put(pod, moment):
         state.reservations.note_end_time(node)
 

@@ -58,8 +58,4 @@ def _closed_periods(state: State, task: Task) -> Iterator[tuple[MaintenanceWindo
     if task.pod.placeholder and task.gang:  # It must take a node that its member can take over.
         longest_run = max((each.longest_run for each in task.gang.real_pods()), default=math.inf)
     for window in windows:
-        if longest_run < math.inf:
-            yield window, window.since - longest_run
-        else:
-            # The lead includes its first instant, so that even a lead of zero closes the window.
-            yield window, math.nextafter(window.since - window.lead, -math.inf)
+        yield window, window.last_start(longest_run)

@@ -2,9 +2,10 @@
 
 import pytest
 
-from scheduler.core.api.decisions import Admit, Evict
+from scheduler.core.api.decisions import Admit, Evict, ReserveClaims
 from scheduler.core.api.objects.selectors import EVERYTHING, Requirement, Selector
 from scheduler.core.api.overlay import MaintenanceWindow
+from tests.support.core.devices import GPU_CLASS, DeviceWorld, claiming, exactly, machine
 from tests.support.core.preemption import borrowed, tree
 from tests.support.core.world import GATE_MODE, START, World, config, gang, node, pod, pods, queue
 
@@ -125,3 +126,15 @@ def test_a_label_fails_a_requirement_exactly_if_it_meets_an_opposite(operator, v
     assert any(each.accepts(value) for each in requirement.opposites()) != requirement.accepts(
         value
     )
+
+
+@pytest.mark.parametrize(("waited", "starts"), [(10, True), (11, False)])
+def test_a_pod_whose_claim_was_slow_is_bound_only_if_it_still_ends_in_time(waited, starts):
+    world = due(DeviceWorld(None, GPU_CLASS, *machine("n1", 1)), starts_in=100)
+    world.withheld = (ReserveClaims,)
+    world.add(*claiming("p", 1, exactly(), runtime_limit=60))
+    world.wait(waited)
+    world.carry_out(world.held_back.pop())
+    world.settle()
+
+    assert bool(world.placed()) == starts

@@ -151,3 +151,13 @@ def test_a_gated_pod_backfills_quota_only_if_it_can_start_at_once(cores, admitte
     world.wait(30)
     world.add(pod("short", runtime_limit=60, **GATE_MODE))
     assert world.names(Admit) == admitted
+
+
+@BY_ROOM_AND_BY_QUOTA
+def test_a_blocker_that_is_being_deleted_brings_the_latest_start_forward(by_quota):
+    world = reserving(by_quota=by_quota)
+    world.update("old", terminating=True, gone_by=world.now + 30)
+    world.add(pod("short", runtime_limit=60))
+
+    assert reservation(world).latest_start == world.now + 30
+    assert world.placed() == {}
