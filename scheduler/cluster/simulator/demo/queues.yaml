@@ -75,6 +75,7 @@ partitions:
                 resources:
                   guaranteed: {nvidia.com/gpu@a100: 96}
                   max: {nvidia.com/gpu: 128, nvidia.com/gpu@h100: 16}
+                budget: {period: month, hours: {nvidia.com/gpu: 65000}}
               - name: sweeps
                 properties:
                   reservation.delay: 5m
