@@ -127,12 +127,15 @@ class ClusterAtRest:
         """Reserved resources count as used, except for their holder and for pods that backfill."""
         first = starters[0]
         others = [row for row in self.rows["reservations"].values() if self._holds_back(row, first)]
+        backfilled = [row for row in others if self._ends_before(row.latest_start, first)]
+        others = [row for row in others if row not in backfilled]
         reserved = [replace(self.truth.pod(row.name), requests=row.requests) for row in others]
         charged = [*map(_on_any_flavor_if_unbound, self.started), *reserved]
         if self.is_over_drivers_share(first):
             return False
         closed = {node for row in others for node in row.nodes}
-        needs_no_room = not (is_ours(first) or closed or self._keeps_its_gate_until_it_fits(first))
+        keeps_its_gate = closed or backfilled or self._keeps_its_gate_until_it_fits(first)
+        needs_no_room = not (is_ours(first) or keeps_its_gate)
         if needs_no_room and not self.limits.passed_by([priced(first, *FLAVORS)], charged):
             return True
         # A flavor is of use to a pod only if one of its nodes could hold that pod.
@@ -165,10 +168,11 @@ class ClusterAtRest:
             return False
         return accepted and not self.limits.is_paused(pod) and set(pod.gates) <= {QUOTA_GATE}
 
+    def _ends_before(self, moment, pod):
+        return moment and runtimes.gone_by(pod, self._limit_of(pod), self._now) < moment
+
     def _holds_back(self, reservation, pod):
-        holder, latest = self.truth.pod(reservation.name), reservation.latest_start
-        if latest and runtimes.gone_by(pod, self._limit_of(pod), self._now) < latest:
-            return False
+        holder = self.truth.pod(reservation.name)
         if gang_of(pod):
             return gang_of(holder) != gang_of(pod)
         return app_of(holder) != app_of(pod)
@@ -179,6 +183,7 @@ class ClusterAtRest:
 
         return (
             gang_of(pod)
+            or not all(self._is_open(node, pod) for node in self.nodes)
             or any(gang_of(other) and not other.node for other in self.staying)
             or any(
                 other.node and other.priority < pod.priority and may_be_within_a_guarantee(other)

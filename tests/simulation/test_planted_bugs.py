@@ -1,5 +1,6 @@
 """Each bug is patched into the product, and some seed must then fail for the right reason."""
 
+import math
 import re
 from collections import Counter
 from itertools import count, islice
@@ -9,20 +10,23 @@ from msgspec.structs import replace
 
 from scheduler.core import cycle
 from scheduler.core.api.objects.cluster import DisruptionBudget
-from scheduler.core.api.overlay import Overlay
+from scheduler.core.api.overlay import MaintenanceWindow, Overlay
+from scheduler.core.api.properties import Policy
 from scheduler.core.api.rows import TaskState
 from scheduler.core.cache import binding, pod_events
 from scheduler.core.explain import preemption as explanation
-from scheduler.core.framework import assign, domains, flavor_limits, narrowing
+from scheduler.core.framework import assign, budget_limits, domains, flavor_limits, narrowing
+from scheduler.core.framework.precedence import Precedence
 from scheduler.core.nodes.devices.binder import ClaimBinder
 from scheduler.core.nodes.devices.choice import Chosen
 from scheduler.core.nodes.reserve import PreBindStatus
-from scheduler.core.policies import gang_size, placeholders, recovery
+from scheduler.core.policies import gang_size, placeholders, recovery, reservation_upkeep
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.preemption import preemptor
 from scheduler.core.policies.preemption.guarantee import Guarantee
 from scheduler.core.policies.preemption.victims import Victims
 from scheduler.core.scheduler import Scheduler
+from scheduler.core.state.meters import Meters
 from scheduler.core.state.nominations import ForeignNominations
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import QuotaTracker
@@ -95,6 +99,39 @@ def narrow_to_no_domain(real, state, task, node):
 
 def forget_the_chosen_devices(real, chosen, pod, state):
     return replace(real(chosen, pod, state), assumed=None)
+
+
+def bind_with_no_limit(real, state, task):
+    task.given_runtime_limit = 0
+    real(state, task)
+
+
+def backfill_at_any_length(real, precedence, state, eq_class, own, gone_by):
+    real(precedence, state, eq_class, own, 0)
+
+
+def backfill_for_an_hour_too_long(real, precedence, state, eq_class, own, gone_by):
+    real(precedence, state, eq_class, own, gone_by - 3600)
+
+
+def never_backfill(real, precedence, state, eq_class, own, gone_by):
+    real(precedence, state, eq_class, own, math.inf)
+
+
+def allow_any_limit(real, properties):
+    return replace(real(properties), max_runtime=0)
+
+
+def ignore_the_length_of_a_limit(real, window, longest_run):
+    return real(window, 0 if longest_run < math.inf else longest_run)
+
+
+def ignore_the_lead(real, window, longest_run):
+    return real(replace(window, lead=0), longest_run)
+
+
+def forget_the_spend(real, meters, past):
+    real(meters, replace(past, spent={}))
 
 
 QUICK = {
@@ -206,6 +243,47 @@ WITH_A_FEATURE = {
     "an idle claim keeps its devices": (
         *("claims", (cycle, "release_idle_claims", returning(None))),
         "holds idle devices",
+    ),
+    "a pod is bound without its queue's limit": (
+        *("time", (binding, "_bind", bind_with_no_limit)),
+        "is given the run-time limit 0",
+    ),
+    "runtime.max is ignored": ("time", (Policy, "of", allow_any_limit), "asks for more than"),
+    "any pod backfills": (
+        *("time", (Precedence, "__init__", backfill_at_any_length)),
+        "may delay it by inf",
+    ),
+    "a backfill ends too late": (
+        *("time", (Precedence, "__init__", backfill_for_an_hour_too_long)),
+        r"may delay it by \d",
+    ),
+    "a pod with no limit is expected to end": (
+        *("time", (reservation_upkeep, "latest_start", returning(math.inf))),
+        "has no latest start",
+    ),
+    "no pod backfills": (
+        *("time", (Precedence, "__init__", never_backfill)),
+        "(never finishes|waits for ever): .*reserved",
+    ),
+    "a limit may run into a window": (
+        *("time", (MaintenanceWindow, "last_start", ignore_the_length_of_a_limit)),
+        "during its maintenance",
+    ),
+    "a window has no lead": (
+        *("time", (MaintenanceWindow, "last_start", ignore_the_lead)),
+        "during its maintenance",
+    ),
+    "a gated pod may take a node in maintenance": (
+        *("time", (narrowing, "_terms", returning(()))),
+        "during its maintenance",
+    ),
+    "a spent budget holds no pod": (
+        *("time", (budget_limits, "_is_exempt", returning(True))),
+        "budget of .* is spent",
+    ),
+    "a new leader forgets the spend": (
+        *("time", (Meters, "add_past", forget_the_spend)),
+        "budget of .* is spent",
     ),
 }
 

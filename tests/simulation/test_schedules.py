@@ -40,6 +40,9 @@ MUST_BE_REACHED = [
     *("node changes flavor", "affinity is narrowed", names.TOPOLOGY_REQUIRED),
     *("claim is shared", "claim deleted", "devices republished", "ReleaseClaim"),
     f"{WriteFault.RACED} ReserveClaims",
+    *("limit is given", "backfill", "backfill by a gang", "backfill of quota"),
+    *("maintenance planned", "maintenance cancelled", "start before a window"),
+    *("spend is read from the ledger", "past use is late", "replacement on a spent budget"),
     *("gang timeout handed over", "recovery deadline handed over"),
     *(f"guarantee excepted: {name}" for name in ("guarantee", "priority", "budget", "limit")),
 ]
