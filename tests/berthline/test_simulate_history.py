@@ -8,11 +8,11 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from berthline.cli import main
+from scheduler import models
 from scheduler.core.api.objects.cluster import Node
 from scheduler.core.api.objects.constraints import Constraints
 from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.rows import NodeRow, TaskState
-from scheduler.models import UsageInterval
 from scheduler.services import revisions
 from tests.support.people import bearer, person
 from tests.support.store import rows
@@ -119,10 +119,17 @@ def test_a_team_replays_only_its_own_jobs(simulate):
 
 
 def test_pods_that_an_earlier_release_stored_take_room_but_are_not_counted(simulate):
-    UsageInterval.objects.filter(queue="root.a").update(submitted=None)
+    models.UsageInterval.objects.filter(queue="root.a").update(submitted=None)
     result = simulate(*PERIOD, "-o", "json")
     assert waits(json.loads(result.stdout)["simulated"]) == {"root.b": 900}
-    assert "did not store when 2 of the pods were submitted" in result.stderr
+    assert "does not say when 2 of the pods were submitted" in result.stderr
+
+
+def test_a_cordoned_node_is_pointed_out(simulate):
+    models.Node.objects.filter(name="h2").update(cordoned=True)
+    result = simulate(*PERIOD)
+    assert "cordoned now, so they take no job: h2." in result.stderr
+    assert "Never started: ml/gang-0" in result.stdout
 
 
 def test_a_period_with_no_job_is_refused(simulate):

@@ -16,6 +16,7 @@ from berthline.cli.simulate.recorded import RecordedPod, outcomes_of
 from berthline.cli.simulate.trace_file import MAX_PODS
 from scheduler.cluster.decode.sample import sample_pod
 from scheduler.config import ConfigError, read
+from scheduler.config.problems import join_names
 from scheduler.core.api.config import ROOT, Acl, Config, Rule
 from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.objects.constraints import Constraints
@@ -45,7 +46,7 @@ def fetch_history(api: Client, since: datetime, until: datetime) -> History:
         )
         period = f"from {since:%Y-%m-%d %H:%M} to {until:%Y-%m-%d %H:%M} UTC"
         raise CommandError(ExitCode.NOT_FOUND, f"There is nothing to replay {period}: {lack}.")
-    for caveat in _caveats(api, pods, since, until):
+    for caveat in _caveats(api, nodes, pods, since, until):
         say(f"warning: {caveat}", "yellow", err=True)
     return History(nodes, config, outcomes)
 
@@ -130,17 +131,19 @@ def _seconds(moment: datetime) -> int:
 
 
 def _caveats(
-    api: Client, pods: list[RecordedPod], since: datetime, until: datetime
+    api: Client, nodes: list[Node], pods: list[RecordedPod], since: datetime, until: datetime
 ) -> Iterator[str]:
     if not any(queue["path"] == ROOT for queue in api.rows("queues/", quiet=True, parent="")):
         yield (
             "You may see only some queues. The replay has their jobs alone on all the nodes, so"
             " its waits are too short."
         )
+    if cordoned := [node.name for node in nodes if node.cordoned]:
+        yield f"These nodes are cordoned now, so they take no job: {join_names(cordoned, most=3)}."
     if unknown := sum(pod.submitted is None and pod.started >= _seconds(since) for pod in pods):
         yield (
-            f"An earlier release did not store when {unknown:,} of the pods were submitted. They"
-            " take room from their real start, and their waits are not counted."
+            f"The ledger does not say when {unknown:,} of the pods were submitted, as happens for"
+            " those from before an upgrade. They take room, but their waits are not counted."
         )
     for gap in api.rows("gaps/", kind="usage"):
         began, ended = (datetime.fromisoformat(gap[key]) for key in ("since", "until"))
