@@ -45,3 +45,11 @@ def populate(monkeypatch):
     of_ml = to_builtins(FairShareRow({}, busy, {"<ana>": busy}))
     rows.queue("root.org.ml", allocated={GPU: 10}, fair_share=of_ml, **remembers)
     rows.queue("root.org.ads", fair_share=to_builtins(FairShareRow({}, idle, {})), **remembers)
+
+
+def columns(name, using):
+    """Those of a queue whose budget of the resource `name` is spent, by a user of that name."""
+    use = RecentUse(3600, timezone.now().timestamp(), using, using)
+    spend = Spend(Budget(Period.DAY, {name: 0, "cpu": 9}), int(use.at * 1000), using=using)
+    share = FairShareRow(using, use, {name: use})
+    return {"spend": to_builtins(spend), "fair_share": to_builtins(share)}

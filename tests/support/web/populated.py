@@ -5,7 +5,7 @@ from django.urls import reverse
 from dashboard.urls import urlpatterns
 from dashboard.views.base import Page
 from scheduler.models import Eviction
-from tests.support.web import rows
+from tests.support.web import budgets, rows
 
 PAGES = {p.name: p for p in urlpatterns if issubclass(p.callback.view_class, Page)}
 
@@ -15,6 +15,7 @@ def populate(name, count):
     path, some = f"root.{name}", {"cpu": 1000, name: 2, "pods": 1}
     place = {"queue": path, "namespace": name}
     quota = {"allocated": some, "pending": some, "max": {name: 1}, "guaranteed": {"cpu": 9000}}
+    quota |= budgets.columns(name, some)
     first = rows.queue(path, **quota, over_quota=True, properties={name: name})
     rows.node(name, labels={name: name}, taints=[{"key": name, "value": name, "effect": name}])
     rows.application(name, **place, user=name, gang_state="waiting", gang_size=2)
