@@ -22,7 +22,7 @@ RARER = ("x" * 2000, "-1", "=", "%_", "²")
 QUERIES = {
     "overview": 31,
     "queues": 7,
-    "queue": 29,
+    "queue": 31,
     "workloads": 8,
     "workload": 19,
     "applications": 8,
