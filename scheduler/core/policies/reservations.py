@@ -92,6 +92,9 @@ class Reserver:
         cost = total([eq_class.missing, *(least_cost(state, task) for task in members)])
         if not members or any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):
             return None
+        # A limit on applications may have been reached since the class was last tried.
+        if (over := state.quota_tracker.shortfall(app, cost)) and not over.resource:
+            return None
         checker = FitChecker(state, eq_class)
         current, short = checker.reservation, checker.shortfall(app, cost)
         if not current and not short and self._share_is_taken:

@@ -57,7 +57,7 @@ def busy_world(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 100))]
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 160))]
 )
 def test_each_estimate_equals_the_real_start(seed):
     world = busy_world(seed)
@@ -74,3 +74,15 @@ def test_each_estimate_equals_the_real_start(seed):
     for each in told.values():
         if "only under a grant" not in each.message:
             assert each.basis is (Basis.LIMITS if each.start else Basis.NEVER)
+
+
+def test_a_reservation_ends_once_a_limit_on_applications_holds_its_pod():
+    """A forward run tries every class again, so the live core must drop what that would."""
+    world = w.World(w.config(w.queue("a", apps=1), w.queue("b")), w.node("n1", 4), w.node("n2", 1))
+    world.add(w.pod("old", 4, queue="b"))
+    world.add(w.pod("large", 4))
+    world.wait(31)
+    assert list(world.rows["reservations"]) == ["large"]
+    submit(world, w.pod("small", 1))
+    tick(world)
+    assert ("small" in world.placed(), world.rows["reservations"]) == (True, {})
