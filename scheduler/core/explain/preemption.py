@@ -55,12 +55,18 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
             return _forbidden(_beyond_its_guarantee(state, explained, frozenset()))
         if _is_used_up_by_pods_ahead(state, explained):
             return _forbidden("the pods ahead of it will use up its queue's guarantee")
+    has_no_claim = leaf.sharing_levels and not _fits_a_guarantee(state, explained.existing)
     not_entitled = None
     for waived in _waivers(state):
         with Planner(state, StepCounter(state), waived) as planner:
             members = planner.preemptors(eq_class, task)
             plan = planner.plan(eq_class, members) if members else None
-            lacks = (each.not_entitled for each in planner.searches.values())
+            # What a fair share does not cover says nothing about a guarantee that the pod fits.
+            lacks = (
+                search.not_entitled
+                for rule, search in planner.searches.items()
+                if has_no_claim or not isinstance(rule, FairShare)
+            )
             not_entitled = next((each for each in lacks if each is not None), None)
         if plan:
             return _describe(state, plan, waived)
@@ -71,7 +77,6 @@ def explain_preemption(state: State, explained: ExplainedPod) -> Preemption:
             )
     if _waits_only_for_a_reservation(state, explained):
         return _forbidden("there is room for it, but that is reserved for a pod that goes first")
-    has_no_claim = leaf.sharing_levels and not _fits_a_guarantee(state, explained.existing)
     if has_no_claim and (not_entitled is not None or not planner.searches):
         return _forbidden(f"{leaf.sharing_levels[0].path} has its fair share ({BORROWED.key})")
     if not_entitled is not None:

@@ -127,3 +127,14 @@ def random_world(chance):
 @pytest.mark.parametrize("seed", range(25))
 def test_evictions_end(seed):
     assert contest(random_world(random.Random(seed)), rounds=12)[-3:] == [0, 0, 0]
+
+
+def test_a_gang_within_a_guarantee_is_not_told_that_it_lacks_one():
+    tree = sharing(queue("org", queue("x"), guaranteed=6), queue("b", guaranteed=2))
+    world = World(tree, node("n0", 1), node("n1", 2), *pods("b", 3, 1.5, queue="b"))
+    world.add(*pods("x", 2, 2, queue="org.x", gang=gang(2)))
+
+    assert explain(world.core, Why("x0")).preemption.message == (
+        "Nothing is evicted for it: evicting the pods that it could take from would not let it"
+        " start."
+    )
