@@ -83,6 +83,9 @@ class BackfillChecker:
             if other is not reserved
             for member, its_node in other.members
         ]
+        # An admitted pod may be expected on any of its nodes.
+        nodes = {its_node for _, its_node in reserved.members if its_node}
+        ahead += [Holder(each.pod, name) for each in before if not each.node for name in nodes]
         latest = self._latest_start(limits, reserved, before + ahead)
         delay = self._latest_start(limits, reserved, after) - latest
         assert delay <= 0 or latest == math.inf, f"{taken}, and may delay it by {delay:g} s"

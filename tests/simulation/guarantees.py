@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from scheduler.core.api.explanation import Why
 from scheduler.core.explain import explain
 from tests.simulation.costs import devices_of, flavor_of, shared_claim_of
@@ -144,7 +146,7 @@ class Claim:
                 each
                 for each in attempts
                 if reserved and reserved.isdisjoint(node.name for node in each.nodes)
-                if not self._fits(each, ())
+                if not self._fits(each, ()) and not self._lacks_reserved_quota(each)
             ]
         return any(self._search(attempt, frozenset(), set()) for attempt in attempts)
 
@@ -188,6 +190,15 @@ class Claim:
             or not self._limits.has_queue_of(holder)
             for holder in holders
         )
+
+    def _lacks_reserved_quota(self, attempt):
+        """No eviction frees the quota that is used or reserved within the guarantor itself."""
+        reserved = [
+            replace(self._cluster.truth.pod(row.name), requests=row.requests)
+            for row in self._reservations_of_others()
+        ]
+        inside = [pod for pod in [*self._charged, *reserved] if is_under(pod, attempt.guarantor)]
+        return not has_started(self._pod) and self._limits.passed_by(attempt.pods, inside)
 
     def _reservations_of_others(self):
         rows = self._cluster.rows["reservations"].values()

@@ -174,8 +174,7 @@ class Referee:
     def _judge_runtime(self, pod, node, given):
         if self._stage.features.time:
             runtimes.judge_limit(self.limits, pod, given)
-            limit = pod.runtime_limit or given
-            runtimes.judge_windows(self._stage, self.known, self.limits, pod, node, limit)
+            runtimes.judge_windows(self._stage, self.known, self.limits, pod, node, given)
             if given:
                 self._stage.note("limit is given", pod.name, given)
 

@@ -2,7 +2,7 @@
 
 import math
 
-from tests.simulation.knowledge import is_ours, selects
+from tests.simulation.knowledge import gang_of, is_ours, selects
 
 # A short limit ends within a schedule, and a long one does not.
 SHORT, LONG = [4, 4, 10, 20], [6 * 3600, 24 * 3600]
@@ -47,15 +47,20 @@ def judge_limit(limits, pod, given):
         assert given == due, f"{pod.name} is given the run-time limit {given}, and not {due}"
 
 
-def judge_windows(stage, known, limits, pod, node, limit):
+def judge_windows(stage, known, limits, pod, node, given):
     """An admitted pod may get any node that its affinity allows, once that has been narrowed."""
+    limit, runner = pod.runtime_limit or given, pod
+    if pod.placeholder:  # It holds its node for a member, so that member's limit counts.
+        peers = (each for each in known.pods.values() if gang_of(each) == gang_of(pod))
+        runner = next((each for each in peers if not each.placeholder), pod)
+        limit = runner.runtime_limit or due_limit(limits, runner)
     if node:
         nodes = [known.nodes[node]]
     else:
         allowed = (each for each in known.nodes.values() if selects(known.narrowed(pod), each))
         nodes = [] if is_ours(pod) else allowed
     for each in nodes:
-        window = closing_window(limits, each, pod, limit, stage.clock())
+        window = closing_window(limits, each, runner, limit, stage.clock())
         assert not window, f"{pod.name} may run on {each.name} during its maintenance"
         if any(w.selector.matches(each.labels) and stage.clock() < w.since for w in limits.windows):
             stage.note("start before a window", pod.name)

@@ -251,7 +251,7 @@ WITH_A_FEATURE = {
     "runtime.max is ignored": ("time", (Policy, "of", allow_any_limit), "asks for more than"),
     "any pod backfills": (
         *("time", (Precedence, "__init__", backfill_at_any_length)),
-        "may delay it by inf",
+        "may delay it",
     ),
     "a backfill ends too late": (
         *("time", (Precedence, "__init__", backfill_for_an_hour_too_long)),
