@@ -23,6 +23,7 @@ from scheduler.core.api.config import Config
 from scheduler.core.api.resources import CPU, add, with_flavor
 from scheduler.core.api.rows import EvictionRow, EvictionRule, Party
 from scheduler.db import bulk
+from scheduler.models.control import ONLY
 from scheduler.models.history import Resolution
 from scheduler.services import revisions
 from scheduler.store import ledger, records
@@ -71,6 +72,8 @@ def generate() -> None:
         _write_ledger(runs, now - now % DAY)
         bulk.insert(models.Eviction, list(map(records.eviction, _evictions(now, configs, random))))
         _plan_maintenance(now)
+        # A budget counts the ledger only up to the last leader's heartbeat.
+        models.Leader.objects.update_or_create(id=ONLY, defaults={"heartbeat": datetime.now(UTC)})
 
 
 def _plan_maintenance(now: int) -> None:

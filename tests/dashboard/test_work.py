@@ -164,7 +164,7 @@ def test_a_run_time_limit_and_a_latest_start_are_shown(visit):
     assert f"{ends:%H:%M:%S} UTC, in 1 h 30 min" in facts
     assert "Run-time limit" not in visit("/pods/uid-free/").text()
     assert "UTC, 2 min ago" in visit("/reservations/").text("#reservation-uid-known")
-    assert "Not known" in visit("/reservations/").text("#reservation-uid-open")
+    assert "Starts by" not in visit("/reservations/").text("#reservation-uid-open")
 
 
 def test_a_finished_application_keeps_its_page_while_its_pods_are_kept(visit):

@@ -28,6 +28,7 @@ def test_the_printed_link_signs_in_to_a_lively_demo_that_leaves_nothing_behind(p
         assert {browser.get(product.url + asset).status_code for asset in assets} == {200}
         for state in ("bound", "skipped", "unschedulable"):
             demo.until(lambda state=state: product.get("tasks/", state=state)["results"], state)
+        assert product.get("maintenance/")["results"]
         assert product.get("health/")["problems"] == []
 
     assert demo.returncode == 0

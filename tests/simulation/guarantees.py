@@ -44,6 +44,7 @@ EXCEPTIONS = {
     "drivers' share": "drivers' share",
     "limit": "a limit of",
     "nominated": "has already preempted for it",
+    "maintenance": "maintenance closes",
     "no room": "would not let it start|no node that could run it",
 }
 
@@ -179,6 +180,8 @@ class Claim:
             found.add("not tested")
         if not any(self._fits(attempt, self._outside(attempt)) for attempt in self.attempts()):
             found.add("no room")
+        if self._cluster.has_a_closed_node(self._pod):
+            found.add("maintenance")
         return found
 
     def _waits_behind_a_reservation(self):

@@ -74,6 +74,9 @@ class ClusterAtRest:
             if len(used) == 1 and not (shared and len({node.name for node in chosen}) > 1):
                 yield chosen, all_priced(((first, [flavor_of(node)]) for node in chosen), unpaid)
 
+    def has_a_closed_node(self, pod):
+        return not all(self._is_open(node, pod) for node in self.nodes)
+
     def _is_open(self, node, pod):
         return not runtimes.closing_window(self.limits, node, pod, self._limit_of(pod), self._now)
 
@@ -183,7 +186,7 @@ class ClusterAtRest:
 
         return (
             gang_of(pod)
-            or not all(self._is_open(node, pod) for node in self.nodes)
+            or self.has_a_closed_node(pod)
             or any(gang_of(other) and not other.node for other in self.staying)
             or any(
                 other.node and other.priority < pod.priority and may_be_within_a_guarantee(other)
