@@ -46,15 +46,16 @@ _runtime = attrgetter("runtime_limit", "started_at", "bound_at", "gone_by")
 
 
 def pod_seen(state: State, pod: Pod) -> None:
-    state.node_cache.devices.put_pod(pod.uid, pod)
+    task, is_ours = state.pods.tasks.get(pod.uid), state.options.is_ours(pod)
+    is_demand = pod.demand_of and is_ours and not (task or pod.node)
+    # A demand placeholder names its owner's claims, but never uses them.
+    state.node_cache.devices.put_pod(pod.uid, None if is_demand else pod)
     if keys := state.shapes.add_selector_keys(pod):
         for waiting in state.pods.tasks.values():
             if state.scheduling_queue.class_of(waiting) and not keys.isdisjoint(waiting.pod.labels):
                 queueing.enqueue(state, waiting)
-    task, is_ours = state.pods.tasks.get(pod.uid), state.options.is_ours(pod)
     is_nominated = pod.nominated_node and not (is_ours or pod.node or pod.terminating)
     _put_nomination(state, pod.uid, pod if is_nominated else None)
-    is_demand = pod.demand_of and is_ours and not (task or pod.node)
     state.demand_placeholders.put(pod.uid, pod if is_demand else None)
     if is_demand:
         return
