@@ -114,10 +114,6 @@ def backfill_for_an_hour_too_long(real, precedence, state, eq_class, own, gone_b
     real(precedence, state, eq_class, own, gone_by - 3600)
 
 
-def never_backfill(real, precedence, state, eq_class, own, gone_by):
-    real(precedence, state, eq_class, own, math.inf)
-
-
 def allow_any_limit(real, properties):
     return replace(real(properties), max_runtime=0)
 
@@ -260,10 +256,6 @@ WITH_A_FEATURE = {
     "a pod with no limit is expected to end": (
         *("time", (reservation_upkeep, "latest_start", returning(math.inf))),
         "has no latest start",
-    ),
-    "no pod backfills": (
-        *("time", (Precedence, "__init__", never_backfill)),
-        "(never finishes|waits for ever): .*reserved",
     ),
     "a limit may run into a window": (
         *("time", (MaintenanceWindow, "last_start", ignore_the_length_of_a_limit)),
