@@ -9,7 +9,6 @@ Last, the pods that still wait get their conditions and events.
 A cycle sends nothing itself. It adds decisions to `state.decisions` for the engine to carry out.
 """
 
-import heapq
 
 from scheduler.core.cache import admitted_pods, applications, binding, device_events
 from scheduler.core.framework.assign import find_assignment
@@ -19,7 +18,8 @@ from scheduler.core.framework.loop import run_pass
 from scheduler.core.policies import gangs, overlays, placeholders, reservation_upkeep, spending
 from scheduler.core.policies.demand import DemandSignaller
 from scheduler.core.policies.idle_claims import release_idle_claims
-from scheduler.core.policies.post_filter import PostFilter, urgency
+from scheduler.core.policies.post_filter import PostFilter
+from scheduler.core.policies.urgency import most_urgent_first
 from scheduler.core.state.drivers import DRIVERS_SHARE_FREED
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
@@ -94,7 +94,7 @@ class Cycle:
         ]
         for eq_class in waited:
             eq_class.waiting_since = eq_class.head.arrived
-        for eq_class in heapq.nsmallest(_MAX_RESTORED, waited, key=urgency):
+        for eq_class in most_urgent_first(waited)[:_MAX_RESTORED]:
             outcome = self._try_without_starting(eq_class)
             if isinstance(outcome, Blocked) and outcome.needs_resources:
                 state.scheduling_queue.block(eq_class, outcome)

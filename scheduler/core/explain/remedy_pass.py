@@ -24,9 +24,9 @@ from scheduler.core.framework.placing import hardest_first, place_one_by_one
 from scheduler.core.framework.simulated_queue import SimulatedQueue
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.future_fit import FutureFit
-from scheduler.core.policies.post_filter import urgency
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.policies.urgency import most_urgent_first
 from scheduler.core.state import waits
 from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
@@ -136,7 +136,7 @@ class RemedyPass:
         reserver, future_fit = Reserver(state, step_counter), FutureFit(state, step_counter)
         changed = False
         heads = {each: task for each in queue.blocked if (task := queue.first_waiting(each))}
-        for eq_class in sorted(heads, key=lambda each: urgency(each, heads[each])):
+        for eq_class in most_urgent_first(heads, heads.__getitem__):
             task, blocked = heads[eq_class], queue.blocked[eq_class]
             reservation = state.reservations.of(eq_class)
             wanted = None if reservation and reservation.is_useless(blocked) else reservation

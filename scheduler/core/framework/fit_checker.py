@@ -221,6 +221,7 @@ class FitChecker:
                 domains.near_its_gang(state, task),
                 preferred,
                 flavor_limits.guaranteed_nodes(state, task),
+                self._backfilled_nodes(),
             ),
         )
 
@@ -291,6 +292,14 @@ class FitChecker:
         )
         nominated = self._state.foreign_nominations.ahead_of(self._head.pod, node)
         return [each for each in reserved if each[1]] + [(pod, pod.requests) for pod in nominated]
+
+    def _backfilled_nodes(self) -> list[Mask]:
+        """Reserved room would idle, so a pod that may use it leaves other room to longer pods."""
+        if not self._precedence or not self._state.end_times:
+            return []
+        backfilled = filter(self._precedence.may_backfill, self._reservations.values())
+        names = [node for each in backfilled for node in each.requests_by_node]
+        return [self._state.node_cache.nodes.only(*names)] if names else []
 
     def _reserved_node(self, task: Task, candidates: Mask) -> str:
         node = self.reservation.node_by_task.get(task, "") if self.reservation else ""

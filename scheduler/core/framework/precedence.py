@@ -52,6 +52,9 @@ class Precedence:
             return lead < 0
         return not own or other.sequence < own.sequence
 
+    def may_backfill(self, other: Reservation) -> bool:
+        return other.latest_start is not None and self._gone_by <= other.latest_start
+
     def to_leave(self, other: Reservation, reserved: Resources) -> Resources:
         """The part of some amounts of another reservation that this class must leave for it."""
         if other not in self._respected:
@@ -60,11 +63,9 @@ class Precedence:
         return {resource: amount for resource, amount in reserved.items() if resource in respected}
 
     def _unless_backfilling(self, other: Reservation) -> Set[str]:
-        if other.latest_start is None:
-            return self._respected_resources(other)
-        if self._gone_by <= other.latest_start:
+        if self.may_backfill(other):
             return _NONE
-        if respected := self._respected_resources(other):
+        if (respected := self._respected_resources(other)) and other.latest_start is not None:
             self.backfill_until = max(other.latest_start, self.backfill_until or 0)
         return respected
 

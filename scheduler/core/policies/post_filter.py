@@ -9,9 +9,9 @@ from scheduler.core.policies.preemption.preemptor import Preemptions, drop_lapse
 from scheduler.core.policies.recovery import review_broken_gangs
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
+from scheduler.core.policies.urgency import most_urgent_first
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Rank, Task
 
 
 class PostFilter:
@@ -61,8 +61,8 @@ class PostFilter:
     def restore(self) -> None:
         """Resume the last leader's preemptions, and make the reservations that are due."""
         state = self._state
-        waiting = sorted(
-            filter(_needs_resources, state.scheduling_queue.eq_classes.values()), key=urgency
+        waiting = most_urgent_first(
+            filter(_needs_resources, state.scheduling_queue.eq_classes.values())
         )
         with Preemptions(state, self._step_counter) as preemptions:
             for eq_class in waiting:
@@ -82,16 +82,10 @@ class PostFilter:
         self._enforcer.run()
         self._reserver.begin()
         waiting = filter(_needs_resources, state.scheduling_queue.eq_classes.values())
-        self._pending.extend(sorted(waiting, key=urgency))
+        self._pending.extend(most_urgent_first(waiting))
         step_counter.steps += len(state.scheduling_queue.eq_classes)
         return lapsed
 
 
 def _needs_resources(eq_class: EquivalenceClass) -> bool:
     return bool(eq_class.tasks and eq_class.blocked and eq_class.blocked.needs_resources)
-
-
-def urgency(eq_class: EquivalenceClass, head: Task | None = None) -> tuple[int, float, Rank]:
-    """Sorts the class that may preempt or reserve first to the front."""
-    head = head or eq_class.head
-    return -head.pod.priority, eq_class.waiting_since, head.rank[-2:]

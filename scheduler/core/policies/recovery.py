@@ -44,18 +44,18 @@ def outlook(state: State, gang: Gang) -> str:
     queue, breakage = gang.app.queue, gang.breakage
     assert breakage
     running = sum(bool(task.node) for task in gang.started)
-    broken = f"its gang is broken: {running} of the {gang.size} members that it needs run"
+    broken = f"its gang is broken: it needs {gang.size} running members and has {running}"
     if queue.policy.preemption_disabled:
-        return f"{broken}, and they stay because {queue.path} has preemption.policy: disabled"
+        return f"{broken}. They stay because {queue.path} has preemption.policy: disabled"
     if not queue.policy.gang_recovery_timeout:
-        return f"{broken}, and they stay because {queue.path} has gang.recovery.timeout: 0s"
+        return f"{broken}. They stay because {queue.path} has gang.recovery.timeout: 0s"
     if breakage.deadline is None:
         why = f"{queue.path} is paused" if queue.pause else "maintenance holds the replacement"
-        return f"{broken}, and they stay while {why}"
+        return f"{broken}. They stay while {why}"
     if state.now < breakage.deadline:
         left = show_seconds(breakage.deadline - state.now)
-        return f"{broken}, and they are evicted in {left} unless it is mended"
-    return f"{broken}, and they are evicted as soon as disruption budgets allow"
+        return f"{broken}. They are evicted in {left} unless the gang recovers"
+    return f"{broken}. They are evicted as soon as disruption budgets allow"
 
 
 def _is_stuck(state: State, task: Task) -> bool:

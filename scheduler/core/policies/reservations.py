@@ -13,6 +13,7 @@ from scheduler.core.policies.latest_start import latest_start
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -23,6 +24,9 @@ _STALL_TIMEOUT_IN_DELAYS = 10
 _MAX_DOUBLINGS = 8
 # Every scheduling attempt examines each reservation of nodes, so their number is bounded.
 _MAX_HOLDERS_OF_NODES = 100
+# Each reservation idles room that smaller pods could use, and its holder is only next in line
+# within its own leaf. So a leaf has one for every so many nodes, or else this few.
+_NODES_FOR_EACH_HOLDER_IN_A_LEAF, _LEAST_HOLDERS_IN_A_LEAF = 50, 2
 
 
 class Reserver:
@@ -97,7 +101,8 @@ class Reserver:
             return None
         checker = FitChecker(state, eq_class)
         current, short = checker.reservation, checker.shortfall(app, cost)
-        if not current and not short and self._share_is_taken:
+        leaf_is_full = self._leaf_is_full(app.queue, checker)
+        if not current and not short and (self._share_is_taken or leaf_is_full):
             return None
         if (node_by_task := future_fit.find(members, checker, avoid)) is None:
             return None
@@ -110,7 +115,8 @@ class Reserver:
         # Nodes that it holds already are kept if its quota runs short again.
         stays = current is not None and current.node_by_task == node_by_task
         held: Reservation | None
-        if (stays or not short) and self._may_hold(node_by_task, checker, stays=stays):
+        wants_nodes = (stays or not short) and not leaf_is_full
+        if wants_nodes and self._may_hold(node_by_task, checker, stays=stays):
             limits = state.quota_tracker.limit_keys(app)
             held = Reservation(ReservationKind.STARVATION, state.now, node_by_task, cost, limits)
             held.freed_anyway = reserved_quota.freed_anyway(state, held)
@@ -118,6 +124,21 @@ class Reserver:
             return None
         held.latest_start = latest_start(state, held, checker)
         return held
+
+    def _leaf_is_full(self, leaf: Queue, checker: FitChecker) -> bool:
+        """Whether as many pods and gangs ahead in this leaf hold nodes as may."""
+        nodes = self._state.node_cache.nodes.count
+        most = max(_LEAST_HOLDERS_IN_A_LEAF, nodes // _NODES_FOR_EACH_HOLDER_IN_A_LEAF)
+        ahead = filter(checker.is_behind, self._holders_of_nodes())
+        return sum(each.first.app.queue is leaf for each in ahead) >= most
+
+    def _holders_of_nodes(self) -> list[Reservation]:
+        reservations = self._state.reservations
+        found = [
+            each for each in reservations.values() if each.requests_by_node and not each.nominated
+        ]
+        self._step_counter.steps += len(found) // 10 + len(reservations) // 50
+        return found
 
     def _may_hold(
         self, node_by_task: Mapping[Task, str], checker: FitChecker, *, stays: bool
@@ -129,13 +150,8 @@ class Reserver:
         state = self._state
         if not any(node_by_task.values()) or (self._share_is_taken and not stays):
             return False
-        others = [
-            each
-            for each in state.reservations.values()
-            if each.requests_by_node and not each.nominated
-        ]
-        self._step_counter.steps += len(others) + len(state.reservations) // 50
-        ahead = list(filter(checker.is_behind, others))
+        ahead = list(filter(checker.is_behind, self._holders_of_nodes()))
+        self._step_counter.steps += len(ahead)
         taken = set(node_by_task.values()).union(*(each.requests_by_node for each in ahead)) - {""}
         most = state.options.reserved_share * state.node_cache.nodes.count
         if ahead and (len(taken) > most or len(ahead) >= _MAX_HOLDERS_OF_NODES):

@@ -161,3 +161,10 @@ def test_a_blocker_that_is_being_deleted_brings_the_latest_start_forward(by_quot
 
     assert reservation(world).latest_start == world.now + 30
     assert world.placed() == {}
+
+
+def test_a_short_pod_prefers_reserved_room_and_leaves_other_room_to_a_long_one():
+    world = reserving()
+    world.add(node("n2", 1))
+    world.add(pod("short", runtime_limit=60), pod("endless"))
+    assert world.placed() == {"old": "n1", "short": "n1", "endless": "n2"}

@@ -222,3 +222,21 @@ def test_a_restart_does_not_give_reserved_room_to_smaller_pods(members):
     assert world.states("small") == ["pending"]
     world.remove("running")
     assert set(world.placed()) == {each.name for each in large}
+
+
+@pytest.mark.parametrize(("nodes", "holders"), [(20, 2), (150, 3)])
+def test_only_the_first_few_of_each_leaf_reserve_nodes(nodes, holders):
+    running = (pod(f"old{n}", 3, node=f"n{n}") for n in range(nodes))
+    world = World(None, *(node(f"n{n}") for n in range(nodes)), *running)
+    world.add(*(pod(f"large{n}", 4 - n / 100) for n in range(5)), pod("other", 4, queue="b"))
+    world.follow(seconds=31)
+    assert set(held(world)) == {"other", *(f"large{n}" for n in range(holders))}
+
+
+@pytest.mark.parametrize(("policy", "next_holder"), [("fifo", "second"), ("fair", "third")])
+def test_the_oldest_pod_of_a_fifo_leaf_reserves_next(policy, next_holder):
+    tree = config(queue("a"), properties={"application.sort.policy": policy})
+    world = starving(pod("first", 4), pod("second", 4), pod("third", 3), configuration=tree)
+    world.wait(30)
+    world.remove("old0", "old1", "old2", "old3")
+    assert (list(world.placed()), list(held(world))) == (["first"], [next_holder])
