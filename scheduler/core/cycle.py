@@ -9,7 +9,6 @@ Last, the pods that still wait get their conditions and events.
 A cycle sends nothing itself. It adds decisions to `state.decisions` for the engine to carry out.
 """
 
-
 from scheduler.core.cache import admitted_pods, applications, binding, device_events
 from scheduler.core.framework.assign import find_assignment
 from scheduler.core.framework.assignment import Assignment

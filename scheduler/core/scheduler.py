@@ -84,9 +84,13 @@ class Scheduler:
     @property
     def next_timer(self) -> float:
         """When a cycle may next start, evict or reserve anything, if nothing else changes."""
+        return min(self.next_post_filter, self.next_timer_but_for_reservations)
+
+    @property
+    def next_timer_but_for_reservations(self) -> float:
         state = self.state
         return min(
-            self.next_post_filter,
+            self._cycle.post_filter.next_run_but_for_reservations,
             state.scheduling_queue.next_backoff_ends,
             state.gang_checks.next_due,
             state.drivers.next_idle,

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # A run shares the interpreter lock with scheduling, so the pause after it is this many times as
 # long as its CPU time.
-_PAUSE_FACTOR = 20
+_PAUSE_FACTOR = 10
 _SHORTEST_PAUSE = 1.0
 # An outlook is still served for this long after its pause, while the next is being worked out.
 _OUTDATED_AFTER = 60.0

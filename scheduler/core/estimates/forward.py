@@ -13,6 +13,9 @@ _DAY = 86_400.0
 _HORIZON_SECONDS = 366 * _DAY
 UNTIL_BUDGETS_RENEW = 32 * _DAY
 _STEPS_PER_MOMENT = 10
+# Once no pod is left to end, reservations stall and pass from pod to pod for ever. The first few
+# of those changes may still free room for a pod that fits.
+_MOMENTS_AFTER_THE_LAST_END = 6
 
 
 class ForwardRun:
@@ -42,7 +45,7 @@ class ForwardRun:
         """Return the starts once these pods have theirs, all is at rest, or the steps run out."""
         playback, core = self.playback, self.playback.core
         last_step = core.steps + max_steps
-        waiting, quiet_since = set(until_started), playback.now
+        waiting, quiet_since, quiet_moments = set(until_started), playback.now, 0
         while waiting:
             for task in playback.settle().started:
                 if task.node:  # A pod in gate mode may be admitted before any node fits it.
@@ -50,7 +53,9 @@ class ForwardRun:
                     waiting.discard(task.pod.uid)
             due = max(playback.next_due, playback.now)
             if playback.next_end < math.inf:
-                quiet_since = due
+                quiet_since, quiet_moments = due, 0
+            elif (quiet_moments := quiet_moments + 1) > _MOMENTS_AFTER_THE_LAST_END:
+                due = max(core.next_timer_but_for_reservations, playback.now)
             # Some timers recur for ever, so those that follow the last end get only so long.
             if not waiting or due > quiet_since + UNTIL_BUDGETS_RENEW:
                 break

@@ -58,6 +58,8 @@ def _has_volumes(constraints: Constraints) -> bool:
 
 
 def _selects_against(constraints: Constraints, pod: Pod) -> bool:
+    if not constraints.anti_affinity and not constraints.spread:
+        return False
     selectors = [term.selector for term in constraints.anti_affinity]
     selectors += [spread.selector for spread in constraints.spread]
     return any(selector and selector.matches(pod.labels) for selector in selectors)

@@ -30,6 +30,11 @@ class PostFilter:
     @property
     def next_run(self) -> float:
         """When it will next have something to do, if nothing changes."""
+        reservations_due = max(self._throttle.resume_at, self._reserver.next_due)
+        return min(self.next_run_but_for_reservations, reservations_due)
+
+    @property
+    def next_run_but_for_reservations(self) -> float:
         idle = not self._pending and self._seen == self._state.scheduling_queue.version
         return max(self._throttle.resume_at, self._step_counter.next_due if idle else 0.0)
 

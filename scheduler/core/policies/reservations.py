@@ -1,5 +1,6 @@
 """Sets room aside for a pod or gang that has waited long, so that smaller ones cannot starve it."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 
 from scheduler.core.api.resources import Resources, excess, total
@@ -36,9 +37,10 @@ class Reserver:
         self._state = state
         self._step_counter = step_counter
         self._share_is_taken = False
+        self.next_due = math.inf  # When a reservation is next made, moved or dropped by a timer.
 
     def begin(self) -> None:
-        self._share_is_taken = False
+        self._share_is_taken, self.next_due = False, math.inf
         for eq_class, current in list(self._state.reservations.items()):
             if eq_class.blocked and current.is_useless(eq_class.blocked):
                 updates.set_reservation(self._state, eq_class, None)
@@ -78,11 +80,7 @@ class Reserver:
         if task.charged:
             return False  # It would keep others gated, and its own scheduler decides the order.
         current = self._state.reservations.of(eq_class)
-        return (
-            not current.nominated
-            if current
-            else self._step_counter.has_reached(_eligible_at(eq_class, task))
-        )
+        return not current.nominated if current else self._has_reached(_eligible_at(eq_class, task))
 
     def draft(
         self,
@@ -190,9 +188,14 @@ class Reserver:
         # The timeout doubles after each stall, so that it eventually outlasts the running pods.
         delay, stalls = eq_class.head.app.queue.policy.reservation_delay, eq_class.head.stalls
         timeout = max(_MIN_STALL_TIMEOUT, _STALL_TIMEOUT_IN_DELAYS * delay)
-        return self._step_counter.has_reached(
+        return self._has_reached(
             max(current.progressed_at, latest or 0) + timeout * 2 ** min(stalls, _MAX_DOUBLINGS)
         )
+
+    def _has_reached(self, moment: float) -> bool:
+        if moment > self._state.now:
+            self.next_due = min(self.next_due, moment)
+        return moment <= self._state.now
 
     def _shortage(self, eq_class: EquivalenceClass, current: Reservation) -> float:
         nodes = self._state.node_cache.nodes

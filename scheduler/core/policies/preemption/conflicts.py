@@ -63,7 +63,7 @@ class ConflictSearch:
         local = (u for u in on_node if any(may_conflict(each.pod, pod) for each in u.tasks))
         remote = (unit for units in self._in_domains_of(node) for unit in units)
         candidates = list(dict.fromkeys([*local, *remote]))
-        self._step_counter.steps += 1 + len(candidates)
+        self._step_counter.steps += 1 + len(candidates) + len(on_node)
         candidates = sorted(filter(allowed, candidates), key=lambda unit: unit.victim_cost)
 
         def is_enough(units: list[EvictionUnit]) -> bool:

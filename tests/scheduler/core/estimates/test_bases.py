@@ -202,3 +202,12 @@ def test_a_pod_whose_budget_will_be_spent_starts_when_that_is_renewed(hours, cpu
     world = full(w.config(w.queue("a", budget=w.budget("day", cpu=hours))), runtime_limit=3600)
     world.add(w.pod("next", cpu))
     assert told(world, "next")[:2] == expected
+
+
+def test_reservations_that_stall_for_ever_do_not_use_up_the_bound():
+    properties = {"preemption.minruntime": "20d"}
+    tree = w.config(w.queue("a"), w.queue("b", guaranteed=1), properties=properties)
+    world = w.World(tree, w.node("n1", 4), w.pod("service", 4))
+    world.add(*w.pods("stuck", 50, 4), w.pod("owed", queue="b"))
+    basis, start, _ = told(world, "owed", max_steps=20_000)
+    assert (basis, start) == (Basis.LIMITS, 20 * 86_400 + 30)
