@@ -82,6 +82,8 @@ def test_a_selector_that_matches_no_node_is_accepted_with_a_warning(api):
         ("reason", "x" * 501, "no more than 500"),
         ("nodes", ["n1"], "Unknown field"),
     ],
+    # The times come from the clock, and every test process must collect the same ids.
+    ids=lambda value: "time" if str(value).endswith("Z") else str(value)[:20],
 )
 def test_bad_input_is_a_field_error_and_adds_nothing(api, url, field, value, problem):
     answer = api.post(url, a_window(**{field: value}))

@@ -17,6 +17,10 @@ DEFAULTS = Policy(
     preempt_within_queue=False,
     gang_recovery_timeout=900,
     drivers_share=0.5,
+    default_runtime=0,
+    max_runtime=0,
+    half_life=0,
+    reclaims_borrowed=False,
 )
 
 
@@ -49,6 +53,12 @@ DEFAULTS = Policy(
         ("reservation.delay", "0", {"reservation_delay": 0}),
         ("preemption.minruntime", "5m", {"min_runtime": 300}),
         ("preemption.withinqueue", "priority", {"preempt_within_queue": True}),
+        ("runtime.default", "1d12h", {"default_runtime": 129_600}),
+        ("runtime.default", "1500ms", {}),
+        ("runtime.max", "2h", {"default_runtime": 7200, "max_runtime": 7200}),
+        ("runtime.max", "30000d", {}),
+        ("fairshare.halflife", "7d", {"half_life": 604_800}),
+        ("preemption.borrowed", "fairshare", {"reclaims_borrowed": True}),
         ("team", "render", {}),
     ],
 )
