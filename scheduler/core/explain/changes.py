@@ -12,7 +12,7 @@ from scheduler.core.api.explanation import Action, Step
 from scheduler.core.api.objects.cluster import Node, Taint
 from scheduler.core.api.overlay import Pause
 from scheduler.core.api.quantity import counts_bytes, show, to_text
-from scheduler.core.api.resources import CPU, Resources, covers, in_order, plain, total
+from scheduler.core.api.resources import CPU, Resources, covers, in_order, lacking, plain, total
 from scheduler.core.api.rows import CauseKind
 from scheduler.core.explain.explained_pod import ExplainedPod
 from scheduler.core.framework.budget_limits import spent_budgets
@@ -204,11 +204,12 @@ def budgets_over(state: State, explained: ExplainedPod) -> list[RaiseBudget]:
     ]
 
 
-def describe(state: State, step: Change) -> Step:
+def describe(state: State, explained: ExplainedPod, step: Change) -> Step:
     """Describe one step: a single adjustment, or all the resources that one node needs."""
     adjustment, amount = next(iter(step.items()))
     if isinstance(adjustment, AddResources):
-        return _room_step(state, adjustment.node, added_resources(step)[adjustment.node])
+        room = added_resources(step)[adjustment.node]
+        return _room_step(state, explained, adjustment.node, room)
     return adjustment.step(amount)
 
 
@@ -227,17 +228,21 @@ def in_words(amounts: Resources) -> str:
     )
 
 
-def _room_step(state: State, node: str, room: Resources) -> Step:
+def _room_step(state: State, explained: ExplainedPod, node: str, room: Resources) -> Step:
     nodes = state.node_cache.nodes
     pods = nodes.occupants[nodes.slots[node]].values()
     message = f"Make room on node {node} for another {in_words(room)}"
     held = nodes.used_on(nodes.slots[node]).items()
     devices = {r: amount for r, amount in held if nodes.has_only_devices(node, r)}
-    if not covers(total(pod.requests for pod in pods if not pod.daemon) | devices, room):
-        message = (
-            f"Add capacity: node {node} would need another {in_words(room)}, "
-            "which is more than its pods could free"
-        )
+    could_free = total(pod.requests for pod in pods if not pod.daemon) | devices
+    needed = [task for task in explained.needed if task.node == node]
+    too_small = f"Add capacity: node {node} would need another {in_words(room)}"
+    if not covers(could_free, room):
+        message = f"{too_small}, which is more than its pods could free"
+    elif not covers(lacking(could_free, total(task.room for task in needed)), room):
+        is_own_gang = any(task.gang and task.gang is explained.task.gang for task in needed)
+        who = "members of this pod's gang run" if is_own_gang else "this pod's driver runs"
+        message = f"{too_small}, because {who} there"
     return Step(Action.ROOM, message, node=node, resources=room)
 
 

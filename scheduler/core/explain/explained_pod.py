@@ -15,6 +15,7 @@ from scheduler.core.framework.flavor_limits import least_cost
 from scheduler.core.framework.packing import Packing, pack
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.needed_pods import needed_by
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 from scheduler.core.state.wait import Wait
@@ -59,6 +60,11 @@ class ExplainedPod:
             for cost, _ in pricing.costs_by_devices(self._state, task)
         )
         return set(self.cost).union(*by_devices)
+
+    @property
+    def needed(self) -> list[Task]:
+        """The running pods that must not be the ones to make room for it."""
+        return needed_by(self._state, self.existing)
 
     def pack(self) -> Packing:
         """Place those of its gang's members that exist."""

@@ -31,15 +31,15 @@ _STEPS, _STEPS_PER_MEMBER, _MAX_STEPS = 400, 10, 1200
 # A remedy that changes more nodes than this for the pods ahead is too large to suggest.
 _MAX_NODES_FOR_OTHERS = 3
 
-_TRIED = "In a simulation of the current cluster, the pod starts after these steps."
-_NO_NODE = "No change to a node's room, taints or labels was found that would start the pod."
-_NO_SUCH_NODE = "The pod would not fit even if other pods ended."
+_TRIED = "In a simulation of the current cluster, {who} starts after these steps."
+_NO_NODE = "No change to a node's room, taints or labels was found that would start {who}."
+_NO_SUCH_NODE = "Even if other pods ended, {who} would not fit."
 _TOO_LARGE = "The pod's gang is too large to simulate a change."
 _TAKEN_BY_OTHERS = (
-    "This is enough for the pod alone, but other waiting pods would take the room first."
+    "This is enough for {who} alone, but other waiting pods would take the room first."
 )
 _TOO_MANY = (
-    "This is enough for the pod alone. Too many other pods could take the room first, "
+    "This is enough for {who} alone. Too many other pods could take the room first, "
     "so it was not simulated."
 )
 _ESTIMATED = (
@@ -108,19 +108,20 @@ def _find_changes(
     """The first steps, and then the changes to limits and nodes that the pod still needs."""
     step_limit = _step_limit(explained)
     alone = _pass_alone(state, explained, step_limit)
+    who = "the whole gang" if explained.gang else "the pod"
 
     def in_words(change: Change) -> tuple[Step, ...]:
         parts = steps.split(steps.with_limits_above(change))
-        return *first, *(changes.describe(state, part) for part in parts)
+        return *first, *(changes.describe(state, explained, part) for part in parts)
 
     def unchecked(change: Change, note: str) -> Remedy:
-        return Remedy(in_words(change), note=note)
+        return Remedy(in_words(change), note=note.format(who=who))
 
     if task.pod.problem:
         return unchecked(alone.change, _UNTRIABLE)
     sizes = {each.shape: each for each in explained.members if each.needs_a_node}.values()
     if larger := next(filter(None, (larger_node(state, each) for each in sizes)), None):
-        return Remedy((*in_words(alone.limits_alone()), larger), note=_NO_SUCH_NODE)
+        return Remedy((*in_words(alone.limits_alone()), larger), note=_NO_SUCH_NODE.format(who=who))
     try:
         if not alone.would_start_alone():
             return unchecked(_without_nodes(alone.change), _NO_NODE)
@@ -142,7 +143,9 @@ def _find_changes(
     smallest = search.shrink()
     if not steps.can_be_saved(state, search.change):
         return unchecked(search.change, _NOT_A_PLAIN_EDIT)
-    return Remedy(in_words(search.change), True, smallest, search.starts_first, _TRIED)
+    return Remedy(
+        in_words(search.change), True, smallest, search.starts_first, _TRIED.format(who=who)
+    )
 
 
 class _RemedySearch:

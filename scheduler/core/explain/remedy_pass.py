@@ -246,6 +246,9 @@ class RemedyPass:
         committed = defaultdict[str, dict[str, int]](dict, changes.added_resources(self.change))
         for task, allocation in self.started.items():
             add(committed[allocation.node], task.room)
+        for task in self._explained.needed:
+            if task not in self.started:
+                add(committed[task.node], task.room)
 
         def find_node(task: Task, _: Simulation) -> Allocation | Blocked:
             self._step_limit.spend(1)

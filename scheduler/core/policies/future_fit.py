@@ -21,6 +21,7 @@ from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing, waits
 from scheduler.core.state.allocation import Allocation
 from scheduler.core.state.equivalence_class import Blocked
+from scheduler.core.state.needed_pods import needed_by
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Application, Task
@@ -42,6 +43,8 @@ class FutureFit:
         """A node for each member, or None. Nodes that are already reserved are kept if possible."""
         nodes, reservation = self._nodes, checker.reservation
         reserved = self._columns(self._reserved_ahead(checker))
+        needed = needed_by(self._state, members)
+        staying = self._staying_requests(needed)
         holds_nodes = (
             reservation
             and reservation.requests_by_node
@@ -50,7 +53,7 @@ class FutureFit:
         )
         for kept in (reservation, None) if holds_nodes else (None,):
             finder = _FutureNodeFinder(
-                self._state, members, checker, reserved, self._daemon_requests, avoid, kept
+                self._state, members, checker, reserved, staying, needed, avoid, kept
             )
             packing = pack(self._state, members, finder)
             self._step_counter.steps += finder.tries * (10 + len(nodes) // 250)
@@ -68,6 +71,13 @@ class FutureFit:
             for other in others
             if node in slots and checker.is_behind(other)
         ]
+
+    def _staying_requests(self, needed: Collection[Task]) -> dict[str, Scores]:
+        """The resources of the pods that will not leave for the members."""
+        slots, daemons = self._nodes.slots, self._daemon_requests
+        self._step_counter.steps += len(needed) // 20
+        columns = self._columns((slots[t.node], t.room) for t in needed if t.node in slots)
+        return daemons | {r: column + daemons.get(r, 0.0) for r, column in columns.items()}
 
     @cached_property
     def _daemon_requests(self) -> dict[str, Scores]:
@@ -90,7 +100,10 @@ class FutureFit:
 
 
 class _FutureNodeFinder:
-    """A `NodeFinder` that counts on every running pod to end, other than those of DaemonSets."""
+    """A `NodeFinder` that counts on running pods to end.
+
+    The exceptions are the pods of DaemonSets, and those that the members need.
+    """
 
     def __init__(
         self,
@@ -98,7 +111,8 @@ class _FutureNodeFinder:
         members: list[Task],
         checker: FitChecker,
         reserved: dict[str, Scores],
-        daemons: dict[str, Scores],
+        staying: dict[str, Scores],
+        needed: Collection[Task],
         avoid: Collection[str],
         reservation: Reservation | None,
     ) -> None:
@@ -117,13 +131,14 @@ class _FutureNodeFinder:
         }
         self._allowed = ~nodes.only(*avoid)
         self._reserved = reserved
+        self._needed = {task.pod.uid for task in needed}
         self._checker = checker
         # For each shape: when each node has room for it, and the free pod slots that it had then.
         self._free_by: dict[Shape, tuple[Scores, Scores]] = {}
         resources = {resource for task in members for resource in task.room}
         self._free_at_first = {resource: nodes.free(resource).copy() for resource in resources}
         self._room_at_first = {
-            r: nodes.allocatable(r) - reserved.get(r, 0.0) - daemons.get(r, 0.0) for r in resources
+            r: nodes.allocatable(r) - reserved.get(r, 0.0) - staying.get(r, 0.0) for r in resources
         }
 
     def shortfall(self, app: Application, cost: Resources) -> None:
@@ -189,7 +204,7 @@ class _FutureNodeFinder:
         for slot in np.flatnonzero(candidates & (pod_slots != nodes.free(PODS))).tolist():
             name, pod_slots[slot] = nodes.names[slot], nodes.free(PODS)[slot]
             reserved = self._checker.reserved_on(name)
-            times[slot] = room_is_free_by(self._state, name, task.room, reserved)
+            times[slot] = room_is_free_by(self._state, name, task.room, reserved, self._needed)
             self.nodes_timed += 1
         return times
 

@@ -4,10 +4,11 @@ Until then, its room and quota may be backfilled: used by pods that are sure to 
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from scheduler.core.api.resources import Resources, add, total
 from scheduler.core.framework.fit_checker import FitChecker
+from scheduler.core.state.needed_pods import needed_by
 from scheduler.core.state.quota import Limit
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
@@ -19,8 +20,9 @@ def latest_start(state: State, reservation: Reservation, checker: FitChecker) ->
     """None if it waits for a pod that has no limit, or for no pod at all."""
     if not state.end_times:
         return None
+    needed = {task.pod.uid for task in needed_by(state, reservation.node_by_task)}
     on_nodes = (
-        room_is_free_by(state, node, room, checker.reserved_on(node))
+        room_is_free_by(state, node, room, checker.reserved_on(node), needed)
         for node, room in reservation.requests_by_node.items()
     )
     under_limits = (
@@ -31,8 +33,13 @@ def latest_start(state: State, reservation: Reservation, checker: FitChecker) ->
     return latest if math.isfinite(latest) else None
 
 
-def room_is_free_by(state: State, node: str, room: Resources, reserved: Resources) -> float:
-    """When a node has some room beside what is reserved there. Minus infinity means already."""
+def room_is_free_by(
+    state: State, node: str, room: Resources, reserved: Resources, needed: Container[str]
+) -> float:
+    """When a node has some room beside what is reserved there. Minus infinity means already.
+
+    The pods whose UIDs are `needed` do not count as leaving.
+    """
     nodes, tasks = state.node_cache.nodes, state.pods.tasks
     if not nodes.get(node):
         return math.inf
@@ -42,6 +49,7 @@ def room_is_free_by(state: State, node: str, room: Resources, reserved: Resource
     departures = (
         (state.end_times.of(pod), tasks[pod.uid].room if pod.uid in tasks else pod.requests)
         for pod in pods
+        if pod.uid not in needed
     )
     return _closed_by(gaps, departures)
 
