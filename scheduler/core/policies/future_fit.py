@@ -189,6 +189,8 @@ class _FutureNodeFinder:
                 free = nodes.free(resource) - self._reserved.get(resource, 0.0)
                 shortage += np.maximum(float(amount) - free, 0) / float(amount)
             closest = candidates & (shortage == shortage[candidates].min())
+            if self._node_cache.packs:
+                closest = self._node_cache.accelerators.keep_off(task.shape, closest)
             for near in preferred:
                 closest = closest & near if (closest & near).any() else closest
             slot = nodes.first(closest)

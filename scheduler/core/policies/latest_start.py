@@ -26,7 +26,9 @@ def latest_start(state: State, reservation: Reservation, checker: FitChecker) ->
         for node, room in reservation.requests_by_node.items()
     )
     under_limits = (
-        _quota_is_free_by(state, limit, reservation.requests, checker.reserved_under(limit.key))
+        _quota_is_free_by(
+            state, limit, reservation.requests, checker.reserved_under(limit.key), needed
+        )
         for limit in state.quota_tracker.limits(reservation.first.app)
     )
     latest = max((*on_nodes, *under_limits), default=-math.inf)
@@ -54,7 +56,9 @@ def room_is_free_by(
     return _closed_by(gaps, departures)
 
 
-def _quota_is_free_by(state: State, limit: Limit, cost: Resources, reserved: Resources) -> float:
+def _quota_is_free_by(
+    state: State, limit: Limit, cost: Resources, reserved: Resources, needed: Container[str]
+) -> float:
     tracker = state.quota_tracker
     provisional = tracker.provisional.get(limit.key, {})
     wanted = total([cost, reserved, tracker.usage(limit).used, provisional])
@@ -62,7 +66,8 @@ def _quota_is_free_by(state: State, limit: Limit, cost: Resources, reserved: Res
 
     def departures() -> Iterator[_Departure]:
         for moment, uid in state.end_times:
-            if (task := state.pods.tasks.get(uid)) and limit.covers(task.app):
+            task = state.pods.tasks.get(uid)
+            if task and uid not in needed and limit.covers(task.app):
                 yield moment, task.cost
 
     return _closed_by(gaps, departures())

@@ -14,6 +14,7 @@ from scheduler.core.policies.latest_start import latest_start
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
+from scheduler.core.state.needed_pods import needed_by
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.quota import Shortfall
 from scheduler.core.state.reservations import Reservation
@@ -92,7 +93,7 @@ class Reserver:
         """The reservation that the class should hold: quota, plus nodes once quota suffices."""
         state, app = self._state, (members[0] if members else eq_class.head).app
         cost = total([eq_class.missing, *(least_cost(state, task) for task in members)])
-        if not members or any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):
+        if not members or self._could_never_fit(members, cost):
             return None
         # A limit on applications may have been reached since the class was last tried.
         if (over := state.quota_tracker.shortfall(app, cost)) and not over.resource:
@@ -107,7 +108,7 @@ class Reserver:
         if any(pricing.depends_on_flavor(state, task) or task.shape.devices for task in members):
             on_nodes = (pricing.cost_on(state, task, node) for task, node in node_by_task.items())
             cost = total([eq_class.missing, *on_nodes])
-            if any(excess(cost, each.max) for each in state.quota_tracker.limits(app)):
+            if self._could_never_fit(members, cost):
                 return None
             short = checker.shortfall(app, cost)
         # Nodes that it holds already are kept if its quota runs short again.
@@ -122,6 +123,13 @@ class Reserver:
             return None
         held.latest_start = latest_start(state, held, checker)
         return held
+
+    def _could_never_fit(self, members: list[Task], cost: Resources) -> bool:
+        """Whether the cost passes a limit even if only the pods that the members need still run."""
+        staying = total(task.cost for task in needed_by(self._state, members))
+        least = {resource: amount + staying.get(resource, 0) for resource, amount in cost.items()}
+        limits = self._state.quota_tracker.limits(members[0].app)
+        return any(excess(least, each.max) for each in limits)
 
     def _leaf_is_full(self, leaf: Queue, checker: FitChecker) -> bool:
         """Whether as many pods and gangs ahead in this leaf hold nodes as may."""

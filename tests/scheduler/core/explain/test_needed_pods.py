@@ -70,6 +70,15 @@ def test_an_executor_does_not_wait_for_the_room_of_its_own_driver():
     ]
 
 
+def test_no_quota_is_reserved_that_only_the_pods_own_driver_could_free():
+    world = w.World(w.config(w.queue("a", max=4)), w.node("n1", 16))
+    world.add(w.pod("driver", 2, **w.spark("s", "driver")))
+    world.add(w.pod("executor", 3, **w.spark("s", "executor")))
+    world.wait(31)
+    world.add(w.pod("small"))
+    assert sorted(world.placed()) == ["driver", "small"]
+
+
 @pytest.mark.parametrize(
     ("waiting", "who"),
     [([w.pod("p", 2)], "the pod"), ([member("p"), member("q")], "the whole gang")],

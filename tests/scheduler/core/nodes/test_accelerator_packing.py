@@ -18,7 +18,7 @@ from tests.support.core.gpus import (
     racks,
     racks_of,
 )
-from tests.support.core.world import (
+from tests.support.core.world import (, pod
     World,
     config,
     node,
@@ -105,3 +105,11 @@ def test_a_node_whose_gpus_are_all_unhealthy_is_reported_without_dividing_by_zer
 def test_other_pods_spread_when_every_node_has_gpus():
     world = World(None, *racks(x=4), *pods("web", 4))
     assert len(set(world.placed().values())) == 4
+
+
+def test_a_pod_with_no_gpu_reserves_a_node_with_none_if_that_is_as_close_to_free():
+    running = (pod(f"on-{name}", 8, node=name, running=True) for name in ("a", "b"))
+    world = World(None, gpu_node("a", cpu=8), node("b", 8), *running, pod("p", 8))
+    world.wait(31)
+    (reservation,) = world.core.state.reservations.values()
+    assert list(reservation.requests_by_node) == ["b"]
