@@ -86,7 +86,14 @@ class BackfillChecker:
         # An admitted pod may be expected on any of its nodes.
         nodes = {its_node for _, its_node in reserved.members if its_node}
         ahead += [Holder(each.pod, name) for each in before if not each.node for name in nodes]
-        latest = self._latest_start(limits, reserved, before + ahead)
+        # The holder does not count on the end of its own gang or driver.
+        blockers = [
+            Holder(replace(each.pod, uid="", runtime_limit=0), each.node)
+            if _may_need(holder, each.pod)
+            else each
+            for each in before
+        ]
+        latest = self._latest_start(limits, reserved, blockers + ahead)
         delay = self._latest_start(limits, reserved, after) - latest
         assert delay <= 0 or latest == math.inf, f"{taken}, and may delay it by {delay:g} s"
         if takes_room:
@@ -148,6 +155,11 @@ class BackfillChecker:
             ):
                 return True
         return False
+
+
+def _may_need(holder, pod):
+    is_its_driver = holder.driven_by and holder.driven_by == pod.drives
+    return is_its_driver or (gang_of(holder) and gang_of(holder) == gang_of(pod))
 
 
 def _has_unused_guarantee(limits, level, pod, staying):

@@ -18,11 +18,12 @@ from tests.support.core.gpus import (
     racks,
     racks_of,
 )
-from tests.support.core.world import (, pod
+from tests.support.core.world import (
     World,
     config,
     node,
     on,
+    pod,
     pods,
     queue,
 )
