@@ -88,6 +88,9 @@ def _waits_only_for_a_reservation(state: State, explained: ExplainedPod) -> bool
     eq_class, members = explained.eq_class, explained.existing
     if not eq_class.blocked or state.quota_tracker.shortfall(explained.app, explained.cost):
         return False
+    # Packing finds no node for a gated pod of our own, so it would pass on a full cluster.
+    if not all(state.node_cache.fit(each.shape).feasible.any() for each in members):
+        return False
     checker = FitChecker(state, eq_class, respects_reservations=False)
     return bool(state.reservations) and not pack(state, members, checker).blocked
 

@@ -395,3 +395,14 @@ def test_freed_room_is_kept_while_the_preemptor_waits_for_quota_from_another_nod
     world.wait(2)
     world.remove("old")
     assert (world.names(Evict), world.placed()) == (["victim"], {"p": "n1"})
+
+
+def test_a_gated_pod_behind_reserved_quota_is_not_told_that_a_full_node_has_room():
+    world = World(tree(queue("a", guaranteed=4, max=4, properties={"reservation.delay": "1s"})))
+    world.add(node("n1", 4), pod("first", 3), pod("foreign", node="n1", scheduler_name="other"))
+    world.add(pod("large", 2))
+    world.wait(2)
+    world.add(pod("gated", gates=GATE_MODE["gates"]))
+    answer = explain(world.core, Why("gated"))
+    assert "is reserved for default/large" in answer.blockers[0].message
+    assert answer.preemption.message.endswith("would not let it start.")
