@@ -4,6 +4,7 @@ Properties are inherited and priority offsets add up, so the checks compare each
 policy. Below a fence, a property cannot affect other teams, so the lead may change it.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -86,6 +87,13 @@ _RESTRICTIONS = (
         _property(properties.RESERVATION_DELAY),
         "let it reserve nodes sooner",
         lambda new, old: new.policy.reservation_delay >= old.policy.reservation_delay,
+    ),
+    Restriction(
+        _property(properties.RUNTIME_MAX),
+        "let its pods run for longer",
+        lambda new, old: (
+            (new.policy.max_runtime or math.inf) <= (old.policy.max_runtime or math.inf)
+        ),
     ),
     Restriction(
         "guaranteed",

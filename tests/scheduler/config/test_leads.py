@@ -98,6 +98,7 @@ def test_a_flavor_is_no_way_to_a_larger_quota():
         ("", with_properties(preemption_minruntime="1h"), "properties.preemption.minruntime"),
         ("", with_properties(preemption_delay="1s"), "properties.preemption.delay"),
         ("", with_properties(reservation_delay="0s"), "properties.reservation.delay"),
+        (with_properties(runtime_max="1h"), "", "properties.runtime.max"),
     ],
 )
 def test_the_top_may_be_tightened_but_not_loosened(tight, loose, field):
@@ -144,6 +145,7 @@ def test_nothing_outside_changes_and_the_refusal_names_nothing_there(outside):
         with_properties(application_sort_policy="fair", preemption_withinqueue="priority"),
         with_properties(priority_offset=-5, priority_policy="fence", preemption_policy="fence"),
         with_properties(quota_preemption_delay="1m"),
+        with_properties(runtime_default="1h", runtime_max="1d", fairshare_halflife="1d"),
     ],
 )
 def test_below_the_top_a_lead_sets_and_unsets_freely(setting):
@@ -181,6 +183,32 @@ def test_a_child_or_a_template_reaches_out_unless_it_is_fenced(setting, field, f
             )
             == []
         )
+
+
+@pytest.mark.parametrize("longer", ["2h", "0s"])
+def test_an_inherited_runtime_max_is_lifted_nowhere_in_the_subtree(longer):
+    def under(top="", child="", **options):
+        return config(top, child, org=with_properties(runtime_max="1h"), **options)
+
+    lifted, lowered = with_properties(runtime_max=longer), with_properties(runtime_max="5m")
+
+    assert refused(under(), under(lifted)) == ["ml properties.runtime.max"]
+    assert refused(under(), under("", lifted)) == ["ml.train properties.runtime.max"]
+    assert refused(under(), under(more=f"{{name: new, {lifted}}}")) == [
+        "ml.new properties.runtime.max"
+    ]
+    assert refused(under(), under("", lowered)) == refused(under("", lowered), under()) == []
+
+
+def test_runtime_max_is_not_escaped_through_queues_that_a_rule_creates():
+    limited = with_properties(runtime_max="1h")
+    leaf = config(limited, None, partition=CREATES)
+
+    def parent(template):
+        return config(f"{limited}, parent: true, {template}", None, partition=CREATES)
+
+    assert refused(leaf, parent("")) == ["ml template.properties.runtime.max"]
+    assert refused(leaf, parent(f"childtemplate: {{{limited}}}")) == []
 
 
 def test_removing_a_fence_does_not_let_out_an_offset_set_behind_it():
