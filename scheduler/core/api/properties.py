@@ -73,10 +73,19 @@ def _positive_duration(text: str) -> float:
 
 
 def _runtime_limit(text: str) -> int:
-    seconds = parse_duration(text)
+    # As floats, 1.1 hours are a little over 3,960 s. A tiny duration must not round to none.
+    exact = parse_duration(text)
+    seconds = round(exact, 6) or exact
     if not seconds.is_integer() or seconds > MAX_RUNTIME_LIMIT:
         raise ValueError("a duration in whole seconds and under 68 years, such as 12h or 7d")
     return int(seconds)
+
+
+def _half_life(text: str) -> float:
+    """The ledger counts milliseconds, whose weights would underflow under a far shorter one."""
+    if 0 < (seconds := parse_duration(text)) < 1:
+        raise ValueError("0s, or a duration of a second or more, such as 7d")
+    return seconds
 
 
 def _fraction(text: str) -> float:
@@ -182,7 +191,7 @@ RUNTIME_MAX = Property(
 HALF_LIFE = Property(
     "fairshare.halflife",
     "0s",
-    parse_duration,
+    _half_life,
     "Orders child queues, and the users of a fair leaf, by past use too. That counts half as much"
     " after this long. Zero is off.",
 )

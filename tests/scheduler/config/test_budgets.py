@@ -41,6 +41,9 @@ def test_a_budget_is_read_and_written_back():
         (budget("vcore: 1e-9"), "budget.hours.cpu", "too small"),
         (budget("vcore: 1e99"), "budget.hours.cpu", "too large"),
         ("properties: {fairshare.halflife: 7}", "properties.fairshare.halflife", "with a unit"),
+        ("properties: {fairshare.halflife: 1ns}", "properties.fairshare.halflife", "a second"),
+        ("properties: {runtime.max: 1ns}", "properties.runtime.max", "whole seconds"),
+        ("properties: {runtime.default: 1.5s}", "properties.runtime.default", "whole seconds"),
     ],
 )
 def test_a_bad_setting_is_refused_at_its_field(text, field, words):

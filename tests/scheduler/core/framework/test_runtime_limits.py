@@ -15,6 +15,7 @@ def limited(**properties):
     [
         ({}, {}, 0),
         ({"default": "1h"}, {}, 3600),
+        ({"default": "1.1h"}, {}, 3960),
         ({"max": "1d"}, {}, 86400),
         ({"default": "3h", "max": "2h"}, {}, 7200),
         ({"default": "1h"}, {"runtime_limit": 9000}, 9000),
