@@ -120,7 +120,10 @@ def _keep_standing_work(cluster: SimulatedCluster) -> None:
     keep(SERVING, "embedder", 3, 1, **jobs.on_claimed_gpus(shared))
     keep(SERVICES, "gateway", 24, 2)
     keep(SERVICES, "ingress", 6, 2, schedulerName=foreign.NAME)
-    keep(SERVICES, "broker", 4, 4, affinity={"podAntiAffinity": {REQUIRED: [apart]}})
+    # The fourth replica never has a zone to itself. If it could preempt, each forward run would
+    # spend most of its time searching for victims for it, and estimates would come late.
+    one_in_a_zone = {"podAntiAffinity": {REQUIRED: [apart]}}
+    keep(SERVICES, "broker", 4, 4, affinity=one_in_a_zone, preemptionPolicy="Never")
     keep(SERVICES, "transcoder", 3, 4, nodeSelector={POOL: "arm64"})
     # It has no run-time limit, so it is kept off the rack until the maintenance there is over.
     keep(ETL, "cache", 1, 4, nodeSelector={RACK: RACK_DUE_FOR_MAINTENANCE})

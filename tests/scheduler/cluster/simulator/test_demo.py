@@ -4,10 +4,12 @@ import pytest
 
 from scheduler.cluster.simulator.demo import QUEUES, demo_cluster
 from scheduler.config import read
+from scheduler.core.api.estimates import Basis
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.options import Options
 from scheduler.core.api.rows import CauseKind, EvictionRule, GangState, TaskState
 from scheduler.engine.engine import Engine
+from tests.support.core.estimating import outlook_of
 from tests.support.stepping import FakeClock, MemoryStore
 
 
@@ -24,6 +26,9 @@ class Demo:
             self._clock.now += 0.5
         self._engine.core.recount()
         assert self._engine.core.drift == 0
+
+    def outlook(self):
+        return outlook_of(self._engine)
 
     def rows(self, table):
         tables = [getattr(report, table) for report in self._store.reports]
@@ -105,6 +110,18 @@ def test_a_short_job_backfills_on_the_nodes_that_a_gang_has_reserved():
     for task in tasks.values():
         assert task.node in reservation.nodes
         assert task.runtime_deadline < reservation.latest_start
+
+
+@pytest.mark.slow
+def test_the_reserving_gang_gets_an_estimate():
+    demo = Demo()
+
+    demo.run(20)
+
+    outlook = demo.outlook()
+    waiting = [pod for pod in outlook.pods.values() if pod.running_since is None]
+    told = {pod.name.split("-")[0]: outlook.estimate(pod.uid, outlook.as_of) for pod in waiting}
+    assert (told["pretrain"].basis, told["transcoder"].basis) == (Basis.LIMITS, Basis.NEVER)
 
 
 def test_two_runs_are_alike():
