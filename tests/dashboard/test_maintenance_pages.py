@@ -82,6 +82,12 @@ def test_a_lead_sees_only_their_own_work_and_changes_nothing(admin_client, visit
         assert admin_client.post(URL, FORM | {"action": action}).status_code == 403
 
 
+def test_a_team_that_is_not_hit_is_not_told_that_nobody_is(admin_client, visit):
+    window = rows.window("rack=x")
+    admin_client.force_login(person("mem", views="root.idle"))
+    assert "No pod of your queues" in visit(f"{URL}{window.pk}/").text("#workloads")
+
+
 def test_a_window_shows_on_its_nodes_and_on_the_overview_from_its_lead_time(visit):
     window = rows.window("rack=x", begins=30, reason="new switch")
     assert "new switch" in visit("/nodes/n1/").text("#maintenance")
