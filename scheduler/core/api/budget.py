@@ -47,7 +47,7 @@ class Budget(Struct, frozen=True):
     hours: Mapping[str, float]  # By resource: core-hours, GiB-hours or item-hours.
 
     def allowance(self, resource: str) -> int:
-        return round(self.hours[resource] * _one_hour_of(resource))
+        return round(self.hours[resource] * one_hour_of(resource))
 
 
 class Spend(Struct, frozen=True):
@@ -75,7 +75,7 @@ class Spend(Struct, frozen=True):
         return replace(self, at=at, spent=spent)
 
     def hours_spent(self, resource: str) -> float:
-        return self.spent.get(resource, 0) / _one_hour_of(resource)
+        return self.spent.get(resource, 0) / one_hour_of(resource)
 
     def runs_out_at(self, resource: str) -> float | None:
         """When it runs out at this rate. None if it has, or if it lasts until it is renewed."""
@@ -113,7 +113,8 @@ def show_hours(resource: str, hours: float) -> str:
     return f"{number} {hours_unit(resource)}".removesuffix("s" if number == "1" else "")
 
 
-def _one_hour_of(resource: str) -> int:
+def one_hour_of(resource: str) -> int:
+    """A core-hour, a GiB-hour or an item-hour, as an amount times milliseconds."""
     return _HOUR * (1000 if plain(resource) == CPU else 2**30 if counts_bytes(resource) else 1)
 
 

@@ -10,8 +10,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from scheduler.core.api.accelerators import is_accelerator
+from scheduler.core.api.budget import one_hour_of
 from scheduler.core.api.objects.cluster import Node
-from scheduler.core.api.quantity import counts_bytes, to_number
 from scheduler.core.api.resources import CPU, in_order, total
 from scheduler.core.replay.trace import Outcome, TraceJob
 
@@ -112,7 +112,7 @@ def _totals(outcomes: Sequence[Outcome]) -> Totals:
         cut_short=sum(each.cut_short for each in outcomes),
         evictions=sum(len(each.evicted) + each.ended_by_eviction for each in outcomes),
         wait=_waits(waits) if waits else None,
-        hours={name: round(_hours(name, used[name]), 3) for name in in_order(used)},
+        hours={name: round(1000 * used[name] / one_hour_of(name), 3) for name in in_order(used)},
     )
 
 
@@ -133,10 +133,6 @@ def _resource_seconds(outcomes: Iterable[Outcome], since: float, until: float) -
                 for name, amount in pods.requests.items():
                     used[name] += amount * pods.count * seconds
     return used
-
-
-def _hours(resource: str, amount_seconds: int) -> float:
-    return to_number(resource, amount_seconds) / (2**30 if counts_bytes(resource) else 1) / 3600
 
 
 def _utilization(
