@@ -118,7 +118,7 @@ class Cycle:
 
     def _attempt(self, eq_class: EquivalenceClass, task: Task) -> Assignment | Blocked:
         if pause := task.app.queue.pause:
-            return overlays.decide_paused(self._state, eq_class, pause, self._try)
+            return overlays.decide_paused(self._state, eq_class, task, pause, self._try)
         return self._try(eq_class, task)
 
     def _try(self, eq_class: EquivalenceClass, task: Task) -> Assignment | Blocked:

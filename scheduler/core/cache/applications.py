@@ -86,6 +86,7 @@ def reconfigure(state: State, config: Config) -> None:
     state.queues.configure(config)
     state.meters.configure(state.queues.by_path.values(), state.pods.tasks.values())
     state.quota_tracker.limits_changed()
+    updates.note_more_quota(state)
     if state.node_cache.configure(config):
         _follow_flavors(state)
     dynamic_queues.follow_flavors(state)

@@ -4,6 +4,7 @@ from scheduler.core.api.config import Quota
 from scheduler.core.api.objects.cluster import Namespace
 from scheduler.core.api.placement import RECOVERY_QUEUE
 from scheduler.core.api.resources import flavor_in
+from scheduler.core.cache import updates
 from scheduler.core.state.queue import Lifecycle, Queue
 from scheduler.core.state.state import State
 
@@ -46,6 +47,7 @@ def apply_namespace_quota(state: State, namespace: Namespace, queue: Queue) -> N
     source = (namespace.name, namespace.quota) if gives_quota else None
     if (follows or gives_quota) and state.queues.set_namespace_quota(queue, source):
         state.quota_tracker.limits_changed()
+        updates.note_more_quota(state)
         for eq_class in state.scheduling_queue.by_queue.get(queue, ()):
             state.scheduling_queue.activate(eq_class)
         state.scheduling_queue.notify()

@@ -89,6 +89,12 @@ def put_end_time(state: State, pod: Pod, node: str, moment: float) -> None:
         state.reservations.note_end_time(node)
 
 
+def note_more_quota(state: State) -> None:
+    """A latest start may now be too late, which would let others backfill what its holder needs."""
+    if state.reservations.under and state.end_times:
+        state.reservations.latest_starts_outdated = True
+
+
 def _update_unbound_amounts(state: State, task: Task) -> None:
     tracker, app = state.quota_tracker, task.app
     offset, provisional = unbound_amounts(state, task)
@@ -99,6 +105,7 @@ def _update_unbound_amounts(state: State, task: Task) -> None:
         tracker.adjust_provisional(app, provisional, 1)
         if lacking(task.provisional or {}, provisional):
             state.scheduling_queue.notify(tracker.limit_keys(app))
+            note_more_quota(state)
     task.guarantee_offset, task.provisional = offset, provisional
 
 
@@ -158,6 +165,8 @@ def set_reservation(
     state: State, holder: EquivalenceClass, reservation: Reservation | None
 ) -> None:
     old = state.reservations.put(holder, reservation)
+    if old and not reservation:
+        note_more_quota(state)
     for each in filter(None, (old, reservation)):
         state.journal.reservations.add(each.first.pod.uid)
         if state.node_cache.accelerators.resources():
@@ -191,3 +200,4 @@ def _usage_rose(state: State, task: Task, amounts: Resources) -> None:
 def _usage_fell(state: State, task: Task, amounts: Resources) -> None:
     state.journal.usage_changed(task.app, "decrease", amounts)
     state.scheduling_queue.notify(state.quota_tracker.limit_keys(task.app))
+    note_more_quota(state)

@@ -49,7 +49,8 @@ class LiveQueue:
     def start(
         self, candidate: Candidate, eq_class: EquivalenceClass, assignment: Assignment
     ) -> list[Candidate]:
-        state, app = self._state, eq_class.head.app
+        # A pod that backfills may be of another application than the first of its class.
+        state, app = self._state, next(iter(assignment), eq_class.head).app
         activated: list[Candidate] = [*state.scheduling_queue.blocked_on(app)]
         if eq_class is not candidate:
             activated.append(eq_class)  # It has left its wait list, and is now a candidate itself.

@@ -1,14 +1,16 @@
 """Which reservations a waiting pod must leave alone, and which it may pass."""
 
+import math
 from collections.abc import Set
 
 from scheduler.core.api.resources import Resources, covers, excess, flavor_in, plain, total
 from scheduler.core.state import pricing
 from scheduler.core.state.equivalence_class import EquivalenceClass
 from scheduler.core.state.guarantees import Entitlement, entitlements
+from scheduler.core.state.quota import Limit
 from scheduler.core.state.reservations import Reservation
 from scheduler.core.state.state import State
-from scheduler.core.state.task import Task
+from scheduler.core.state.task import Application, Task
 
 _NONE: Set[str] = frozenset()
 
@@ -26,7 +28,8 @@ class Precedence:
         self._state = state
         self._head = head = eq_class.head
         self._own = own
-        # This is computed now, because packing a gang charges its members and alters the usage.
+        # These are computed now, because packing a gang charges its members and alters the usage.
+        self._would_fill = _filled_by(state, head.app) if gone_by < math.inf else []
         self._entitlements: dict[str, list[Entitlement]] = {}  # By flavor.
         if (leaf := head.app.queue).has_guarantee_at_some_level:
             cost = total(task.cost for task in eq_class.starting_with(head))
@@ -53,7 +56,8 @@ class Precedence:
         return not own or other.sequence < own.sequence
 
     def may_backfill(self, other: Reservation) -> bool:
-        return other.latest_start is not None and self._gone_by <= other.latest_start
+        until = self._open_until(other)
+        return until is not None and self._gone_by <= until
 
     def to_leave(self, other: Reservation, reserved: Resources) -> Resources:
         """The part of some amounts of another reservation that this class must leave for it."""
@@ -62,11 +66,22 @@ class Precedence:
         respected = self._respected[other]
         return {resource: amount for resource, amount in reserved.items() if resource in respected}
 
+    def _open_until(self, other: Reservation) -> float | None:
+        """Its latest start, unless a backfill would put its holder at a limit on applications.
+
+        The holder would then lose its reservation.
+        """
+        if self._would_fill and not (holder := other.first.app).running:
+            is_shut_out = any(limit.covers(holder) for limit in self._would_fill)
+            return None if is_shut_out else other.latest_start
+        return other.latest_start
+
     def _unless_backfilling(self, other: Reservation) -> Set[str]:
         if self.may_backfill(other):
             return _NONE
-        if (respected := self._respected_resources(other)) and other.latest_start is not None:
-            self.backfill_until = max(other.latest_start, self.backfill_until or 0)
+        respected, until = self._respected_resources(other), self._open_until(other)
+        if respected and until is not None:
+            self.backfill_until = max(until, self.backfill_until or 0)
         return respected
 
     def _respected_resources(self, other: Reservation) -> Set[str]:
@@ -127,6 +142,15 @@ class Precedence:
             if pod.daemon or (task and (drivers.is_driver(task) or drivers.driver_of(task))):
                 lasting.append(task.room if task else pod.requests)
         return not covers(nodes.size_of(nodes.slots[node.name]), total(lasting))
+
+
+def _filled_by(state: State, app: Application) -> list[Limit]:
+    """The limits that would allow no further application once this one had started."""
+    tracker = state.quota_tracker
+    limits = () if app.running else tracker.limits(app)
+    return [
+        each for each in limits if each.max_applications == tracker.usage(each).applications + 1
+    ]
 
 
 def _against(all_levels: list[Entitlement], other: Task) -> list[Entitlement]:

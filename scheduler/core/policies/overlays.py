@@ -11,6 +11,7 @@ from scheduler.core.framework.packing import pack
 from scheduler.core.state import waits
 from scheduler.core.state.equivalence_class import Blocked, EquivalenceClass
 from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
 
 
 def apply_overlay(state: State, overlay: Overlay) -> None:
@@ -22,6 +23,7 @@ def apply_overlay(state: State, overlay: Overlay) -> None:
     if not changed:
         return
     state.quota_tracker.limits_changed()
+    updates.note_more_quota(state)
     for queue in changed:
         for eq_class in state.scheduling_queue.by_queue.get(queue, ()):
             state.scheduling_queue.activate(eq_class)
@@ -46,13 +48,13 @@ def reconcile(state: State) -> None:
 
 
 def decide_paused(
-    state: State, eq_class: EquivalenceClass, pause: Pause, attempt: Attempt
+    state: State, eq_class: EquivalenceClass, task: Task, pause: Pause, attempt: Attempt
 ) -> Assignment | Blocked:
     """Start only the missing members of a running gang, and never preempt or reserve for them."""
     app, wait = eq_class.head.app, waits.paused(pause)
     cluster_events = frozenset([app] if eq_class.head.gang else [])
     if not is_paused(state, eq_class):
-        outcome = attempt(eq_class, eq_class.head)
+        outcome = attempt(eq_class, task)
         if not isinstance(outcome, Blocked):
             return outcome
         if not outcome.needs_resources and outcome.wait.state is TaskState.PENDING:

@@ -15,12 +15,12 @@ def follow_departures(state: State) -> None:
     """Hold what pods have freed, before others can take it.
 
     A pod that leaves a reserved node frees quota that the reservation had counted on. One that ends
-    early brings the latest start forward.
+    early brings the latest start forward, and so does quota that becomes free in any other way.
     """
     reservations = state.reservations
     on_vacated_nodes = (reservations.on_node.get(node, ()) for node in reservations.vacated_nodes)
     changed = {each for on_node in on_vacated_nodes for each in on_node}
-    everything, reservations.end_times_changed = reservations.end_times_changed, False
+    everything, reservations.latest_starts_outdated = reservations.latest_starts_outdated, False
     reservations.vacated_nodes.clear()
     for holder, each in list(reservations.items()) if changed or everything else ():
         if not each.nominated and (everything or each in changed):

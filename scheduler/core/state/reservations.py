@@ -80,7 +80,7 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
         self.under: dict[LimitKey, dict[Reservation, None]] = {}
         self.held: dict[LimitKey, dict[str, int]] = {}  # The total reserved for each limit.
         self.vacated_nodes: dict[str, None] = {}  # Reserved nodes that a pod has just left.
-        self.end_times_changed = False
+        self.latest_starts_outdated = False
         self._last_sequence = 0
 
     def __getitem__(self, holder: EquivalenceClass) -> Reservation:
@@ -97,7 +97,7 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
 
     def note_end_time(self, node: str) -> None:
         """A pod on this node has gained or lost an end time, or has another."""
-        self.end_times_changed |= node in self.on_node or bool(self.under)
+        self.latest_starts_outdated |= node in self.on_node or bool(self.under)
 
     def checkpoint(self) -> Callable[[], None]:
         """Switch to copies of the indexes, and return a function that restores the originals."""

@@ -168,3 +168,44 @@ def test_a_short_pod_prefers_reserved_room_and_leaves_other_room_to_a_long_one()
     world.add(node("n2", 1))
     world.add(pod("short", runtime_limit=60), pod("endless"))
     assert world.placed() == {"old": "n1", "short": "n1", "endless": "n2"}
+
+
+def test_a_backfill_counts_as_the_first_start_of_its_own_application():
+    tree = config(queue("a", apps=3))
+    world = World(tree, node("n1"), pod("old", runtime_limit=HOUR), pod("large", 4, app="old"))
+    world.add(pod("other", "1m", runtime_limit=HOUR - 60, node="n1"))
+    world.wait(30)
+    world.add(pod("endless"), *pods("short", 2, runtime_limit=60))
+    assert set(world.placed("short")) == {"short0", "short1"}
+
+
+def test_no_pod_backfills_with_the_last_application_that_the_holder_could_use():
+    tree = config(queue("a", apps=2), queue("b"))
+    world = World(tree, node("n1"), pod("old", runtime_limit=HOUR), pod("large", 4))
+    world.wait(30)
+    world.add(pod("short", runtime_limit=60), pod("endless", queue="b"))
+    world.add(pod("joins old", app="old", runtime_limit=60))
+    world.add(pod("elsewhere", queue="b", runtime_limit=60))
+    world.wait(2)
+    assert set(world.placed()) == {"old", "joins old", "elsewhere"}
+    assert reservation(world).latest_start == OLD_ENDS
+
+
+@pytest.mark.parametrize(
+    "free_quota",
+    [
+        lambda world: world.remove("service"),
+        lambda world: world.grant("p", 1),
+        lambda world: world.configure(config(queue("p", queue("a"), queue("b"), max=5))),
+    ],
+    ids=["a pod with no limit ends", "a grant", "a higher max"],
+)
+def test_no_pod_backfills_quota_that_has_become_enough_for_its_holder(free_quota):
+    tree = config(queue("p", queue("a"), queue("b"), max=4))
+    running = pod("old", queue="p.a", runtime_limit=HOUR), pod("service", queue="p.a")
+    world = World(tree, node("n1", 64), *running, pod("large", 3, queue="p.a"))
+    world.wait(30)
+    assert reservation(world).latest_start == OLD_ENDS
+    world.add(pod("short", 3, queue="p.b", runtime_limit=60))
+    free_quota(world)
+    assert set(world.placed()) - {"old", "service"} == {"large"}
