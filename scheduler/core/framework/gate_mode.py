@@ -75,6 +75,8 @@ def check_without_a_node(
         (t for t, n in _promised_room(state, checker) if _is_in(state, usable, n)), None
     ):
         why = f"could give it room that is reserved for {holder.pod.full_name}"
+    elif state.queues.overlay.windows and (usable & maintenance.closing_nodes(state, task)).any():
+        why = "could bind it too late to end before a maintenance window"
     else:
         return None
     note = f"it keeps its gate until it fits, because {task.pod.scheduler_name} {why}"

@@ -22,6 +22,16 @@ def windows_in_the_way(state: State, task: Task) -> list[MaintenanceWindow]:
     return sorted(found, key=lambda window: window.until)
 
 
+def closing_nodes(state: State, task: Task) -> Mask:
+    """The nodes that are open to the task, but would not be if it had no run-time limit."""
+    nodes = state.node_cache.nodes
+    closing = np.zeros(len(nodes), np.bool_)
+    for window, _ in _closed_periods(state, task):
+        if window.last_start(math.inf) < state.now:
+            closing |= nodes.matching(window.selector)
+    return closing & ~closed_nodes(state, task, state.now)
+
+
 def closed_nodes(state: State, task: Task, start: Scores | float) -> Mask:
     """The nodes that are closed to the task if it starts at a time, which may differ by node."""
     nodes = state.node_cache.nodes
@@ -49,13 +59,21 @@ def check_all_closed(state: State, task: Task, nodes: Mask) -> Blocked | None:
     return None
 
 
+def run_to_fit(state: State, task: Task) -> float | None:
+    """The run that the task must fit in before a window, or None if no window binds it.
+
+    Pods of one shape can take each other's nodes only if this is the same for them.
+    """
+    # An admitted pod is past our control: its node affinity was narrowed as its gate was lifted.
+    if not state.queues.overlay.windows or task.pod.daemon or task.charged:
+        return None
+    if task.pod.placeholder and task.gang:  # It must take a node that its member can take over.
+        return max((each.longest_run for each in task.gang.real_pods()), default=math.inf)
+    return task.longest_run
+
+
 def _closed_periods(state: State, task: Task) -> Iterator[tuple[MaintenanceWindow, float]]:
     """Each window that binds the task, with the last time at which the task may start before it."""
-    # An admitted pod is past our control: its node affinity was narrowed as its gate was lifted.
-    if task.pod.daemon or task.charged or not (windows := state.queues.overlay.windows):
-        return
-    longest_run = task.longest_run
-    if task.pod.placeholder and task.gang:  # It must take a node that its member can take over.
-        longest_run = max((each.longest_run for each in task.gang.real_pods()), default=math.inf)
-    for window in windows:
-        yield window, window.last_start(longest_run)
+    if (run := run_to_fit(state, task)) is not None:
+        for window in state.queues.overlay.windows:
+            yield window, window.last_start(run)

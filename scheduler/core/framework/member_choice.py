@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.assignment import NodeSet
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.placing import place_in_order, relative_size
@@ -24,10 +25,10 @@ def member_choices(
     if len(first) < gang.size:
         yield first
         return
-    alike: defaultdict[tuple[Shape, str], list[Task]] = defaultdict(list)
+    alike: defaultdict[tuple[Shape, str, float | None], list[Task]] = defaultdict(list)
     for task in eq_class.tasks:
         if task.is_member and (not task.pod.placeholder or task in first):
-            alike[task.shape, task.pod.task_group].append(task)
+            alike[task.shape, task.pod.task_group, maintenance.run_to_fit(state, task)].append(task)
     candidates = [task for tasks in alike.values() for task in tasks[: gang.size]]
     if len(alike) == 1 or len(candidates) == len(first):
         yield first
@@ -39,7 +40,7 @@ def member_choices(
     ):
         yield reserved
     yield first
-    hopeless = {shape: _fits_no_empty_node(state, tasks[0]) for (shape, _), tasks in alike.items()}
+    hopeless = {tasks[0].shape: _fits_no_empty_node(state, tasks[0]) for tasks in alike.values()}
     candidates.sort(key=lambda t: (hopeless[t.shape], relative_size(state, t.shape), t.rank))
     placed = place_in_order(state, candidates, checker)
     yield gang.select(sorted(candidates, key=lambda task: task not in placed))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from scheduler.core.api.objects.pod import Topology
-from scheduler.core.framework import layout
+from scheduler.core.framework import layout, maintenance
 from scheduler.core.framework.assignment import Assignment
 from scheduler.core.framework.domains import levels_of, narrowest_required, required_around
 from scheduler.core.framework.node_finder import NodeFinder
@@ -77,9 +77,9 @@ def in_rank_order(state: State, assignment: Assignment) -> Assignment:
     if not placed or not (levels := levels_of(state, placed[0])):
         return assignment
     slots = state.node_cache.nodes.slots
-    alike: defaultdict[tuple[Shape, Topology], list[Task]] = defaultdict(list)
+    alike: defaultdict[tuple[Shape, Topology, float | None], list[Task]] = defaultdict(list)
     for task in placed:
-        alike[task.shape, task.pod.topology].append(task)
+        alike[task.shape, task.pod.topology, maintenance.run_to_fit(state, task)].append(task)
     ordered = dict(assignment)
     for tasks in alike.values():
         allocations = sorted(

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec import Struct
 
+from scheduler.core.framework import maintenance
 from scheduler.core.framework.assignment import Assignment, allocate
 from scheduler.core.framework.node_finder import NodeFinder
 from scheduler.core.framework.simulation import Simulation
@@ -22,6 +23,7 @@ from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
 
 Failure = TypeVar("Failure")
+_Kind = tuple[Shape, float | None]  # Members of one kind fit the same nodes.
 Chooser = Callable[[Task, Mask, Sequence[Mask]], str]
 # The members that fit, within their limits too, and why the first without a node found none.
 Outcome = tuple[Assignment, Blocked | None]
@@ -47,15 +49,15 @@ def place_one_by_one(
     assignment: Assignment = {}
     with Simulation(state) as simulation:
         while True:
-            before, failed = len(assignment), dict[Shape, Failure]()
+            before, failed = len(assignment), dict[_Kind, Failure]()
             for task in members:
-                if task in assignment or task.shape in failed:
+                if task in assignment or (kind := _kind(state, task)) in failed:
                     continue
                 if isinstance(found := find(task, simulation), Allocation):
                     assignment[task] = found
                     simulation.start(task, found)
                 else:
-                    failed[task.shape] = found
+                    failed[kind] = found
             # A member's pod affinity may be met by a member that was placed after it, so repeat.
             if not failed or len(assignment) == before:
                 return assignment, list(failed.values())
@@ -63,18 +65,24 @@ def place_one_by_one(
 
 def hardest_first(state: State, members: list[Task]) -> list[Task]:
     """Members go in the order of fewest possible nodes, fewest possible devices, largest size."""
-    if len(shapes := {task.shape for task in members}) < 2:
+    if len(kinds := {_kind(state, task): task for task in members}) < 2:
         return members
 
-    def sort_key(shape: Shape) -> tuple[int, float, float]:
-        feasible, devices = state.node_cache.fit(shape).feasible, math.inf
+    def sort_key(task: Task) -> tuple[int, float, float]:
+        shape, devices = task.shape, math.inf
+        closed = maintenance.closed_nodes(state, task, state.now)
+        feasible = state.node_cache.fit(shape).feasible & ~closed
         if shape.devices and feasible.any():
             node = state.node_cache.nodes.names[int(feasible.argmax())]
             devices = len(state.node_cache.devices.candidates(shape.devices, node)) or math.inf
         return int(np.count_nonzero(feasible)), devices, -relative_size(state, shape)
 
-    sort_keys = {shape: sort_key(shape) for shape in shapes}
-    return sorted(members, key=lambda task: sort_keys[task.shape])
+    sort_keys = {kind: sort_key(task) for kind, task in kinds.items()}
+    return sorted(members, key=lambda task: sort_keys[_kind(state, task)])
+
+
+def _kind(state: State, task: Task) -> _Kind:
+    return task.shape, maintenance.run_to_fit(state, task)
 
 
 def relative_size(state: State, shape: Shape) -> float:

@@ -148,7 +148,9 @@ def try_whole(state: State, eq_class: EquivalenceClass, gang: Gang) -> Assignmen
     cost = total([eq_class.missing, *(task.cost for task in members)])
     needs_placeholders = not complete and (within_limits or is_guarantee_borrowed(state, app, cost))
     fits_in_part = gang.fitting and (gang.refusal or not needs_placeholders)
-    if gang.spec.groups and fits_in_part and gang.deadline is None:
+    if outcome.wait.is_maintenance:
+        gang.deadline = None  # Its timeout starts afresh once the window has ended.
+    elif gang.spec.groups and fits_in_part and gang.deadline is None:
         gang.deadline = state.now + gang.spec.timeout
     if not needs_placeholders:
         return outcome

@@ -59,7 +59,9 @@ def rules_for(
             for scope in _scopes(leaf, added):
                 yield Guarantee(leaf, priority, scope, entitlement, keeps_guarantees)
     if leaf.sharing_levels:
-        yield from fair_share_rules(state, leaf, priority, claimed_cost(state, members, flavor))
+        yield from fair_share_rules(
+            state, members[0], priority, claimed_cost(state, members, flavor)
+        )
     if leaf.policy.preempt_within_queue:
         yield HigherPriority(leaf, priority, members[0].gang)
 

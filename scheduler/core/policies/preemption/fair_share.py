@@ -10,10 +10,13 @@ from collections.abc import Collection, Iterator, Set
 from scheduler.core.api.properties import BORROWED
 from scheduler.core.api.resources import Resources, flavor_in, plain, total
 from scheduler.core.api.rows import EvictionRule
+from scheduler.core.framework import maintenance
+from scheduler.core.nodes.columns import Mask
 from scheduler.core.policies.preemption.rule import AcrossQueues, NominatedUsage
 from scheduler.core.policies.preemption.units import EvictionUnit
 from scheduler.core.state.queue import Queue
 from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
 
 _Pairs = tuple[tuple[str, float], ...]  # Amounts by resource, in a form that can be hashed.
 
@@ -71,24 +74,27 @@ class FairShare(AcrossQueues, frozen=True):
 
 
 def fair_share_rules(
-    state: State, leaf: Queue, priority: int, wanted: Resources
+    state: State, preemptor: Task, priority: int, wanted: Resources
 ) -> Iterator[FairShare]:
+    leaf = preemptor.app.queue
+    closed = maintenance.closed_nodes(state, preemptor, state.now)
+    closed |= state.node_cache.nodes.cordoned()
     for taker in leaf.sharing_levels:
         assert taker.parent
         held, cluster = taker.all_held, tuple(state.node_cache.nodes.capacity.items())
-        fair = ((r, _fair_share(state, taker.parent, r)) for r in sorted(wanted))
+        fair = ((r, _fair_share(state, taker.parent, r, closed)) for r in sorted(wanted))
         if shares := tuple((r, share) for r, share in fair if _borrowed(taker, held, r) < share):
             height = _height(taker, total([held, wanted]), cluster)
             amounts = tuple(sorted(wanted.items()))
             yield FairShare(leaf, priority, taker.parent, taker, amounts, shares, height, cluster)
 
 
-def _fair_share(state: State, parent: Queue, resource: str) -> float:
+def _fair_share(state: State, parent: Queue, resource: str, closed: Mask) -> float:
     """An equal part of what is idle or borrowed. What one child does not ask for goes to the rest.
 
     It is infinite if there is enough for all that they ask for.
     """
-    pool, demands = _idle(state, parent, resource), []
+    pool, demands = _idle(state, parent, resource, closed), []
     for child in parent.children.values():
         held, floor = child.held(resource), child.quota.guaranteed.get(resource, 0)
         asked = held + child.pending.get(plain(resource), 0)
@@ -102,11 +108,11 @@ def _fair_share(state: State, parent: Queue, resource: str) -> float:
     return math.inf
 
 
-def _idle(state: State, parent: Queue, resource: str) -> int:
+def _idle(state: State, parent: Queue, resource: str, closed: Mask) -> int:
     """What the subtree could still take, on nodes that are open and within every max above it."""
     nodes = state.node_cache.nodes
     counted = state.node_cache.flavors.mask(f) if (f := flavor_in(resource)) else nodes.present
-    free = int(nodes.free(plain(resource))[counted & ~nodes.cordoned()].clip(min=0).sum())
+    free = int(nodes.free(plain(resource))[counted & ~closed].clip(min=0).sum())
     limited = (queue for queue in parent.path_to_root if resource in queue.max)
     return max(min([free, *(q.max[resource] - q.usage.used.get(resource, 0) for q in limited)]), 0)
 

@@ -7,7 +7,18 @@ from scheduler.core.api.objects.selectors import EVERYTHING, Requirement, Select
 from scheduler.core.api.overlay import MaintenanceWindow
 from tests.support.core.devices import GPU_CLASS, DeviceWorld, claiming, exactly, machine
 from tests.support.core.preemption import borrowed, tree
-from tests.support.core.world import GATE_MODE, START, World, config, gang, node, pod, pods, queue
+from tests.support.core.world import (
+    GATE_MODE,
+    START,
+    World,
+    config,
+    gang,
+    node,
+    pod,
+    pods,
+    queue,
+    task_groups,
+)
 
 HOUR = 3600
 N1 = Selector.of({"host": "n1"})
@@ -138,3 +149,37 @@ def test_a_pod_whose_claim_was_slow_is_bound_only_if_it_still_ends_in_time(waite
     world.settle()
 
     assert bool(world.placed()) == starts
+
+
+@pytest.mark.parametrize("topology", [(), ("host",)])
+@pytest.mark.parametrize("limits", [(60, 0), (0, 60)])
+@pytest.mark.parametrize("closing", ["n1", "n2"])
+def test_each_member_of_a_gang_gets_a_node_that_suits_its_own_limit(topology, limits, closing):
+    world = World(config(queue("a"), topology=topology), node("n1"), node("n2"))
+    due(world, selector=Selector.of({"host": closing}))
+    world.add(*(pod(f"g{n}", 4, app="g", gang=gang(2), runtime_limit=limits[n]) for n in (0, 1)))
+    assert world.placed().get(f"g{limits.index(60)}") == closing
+
+
+def test_a_gang_with_spare_pods_starts_those_that_end_in_time():
+    world = due(World(None, node("n1")))
+    limits = enumerate([0, 60, 60])
+    world.add(*(pod(f"g{n}", app="g", gang=gang(2), runtime_limit=each) for n, each in limits))
+    assert set(world.placed()) == {"g1", "g2"}
+
+
+def test_a_gang_does_not_time_out_while_a_window_holds_it():
+    world = due(World(None, node("n1"), node("n2")), starts_in=0, lasts=20)
+    declared = task_groups(timeout=5, hard=True, w=(2, 4))
+    world.add(*pods("g", 2, 4, gang=declared, task_group="w"))
+    world.wait(20)
+    assert set(world.placed()) == {"g0", "g1"}
+
+
+@pytest.mark.parametrize(("lead", "admitted"), [(24 * HOUR, []), (60, ["p"])])
+def test_a_gated_pod_with_no_node_keeps_its_gate_once_the_lead_has_begun(lead, admitted):
+    world = due(World(None, node("n1"), pod("full", 4)), lead=lead)
+    world.add(pod("p", runtime_limit=60, **GATE_MODE))
+    assert world.names(Admit) == admitted
+    world.remove("full")
+    assert world.names(Admit) == ["p"]

@@ -6,6 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from scheduler.core.api.explanation import Why
+from scheduler.core.api.objects.selectors import Selector
+from scheduler.core.api.overlay import MaintenanceWindow
 from scheduler.core.explain import explain
 from tests.support.core.preemption import QUICK
 from tests.support.core.world import World, config, gang, node, pod, pods, queue
@@ -138,3 +140,14 @@ def test_a_gang_within_a_guarantee_is_not_told_that_it_lacks_one():
         "Nothing is evicted for it: evicting the pods that it could take from would not let it"
         " start."
     )
+
+
+@pytest.mark.parametrize("starts_in", [-1, 3600])
+def test_nodes_that_maintenance_closes_are_not_idle_room_to_share(starts_in):
+    world = full(sharing())
+    since = world.now + starts_in
+    window = MaintenanceWindow(Selector.of({"host": "n2"}), since, since + 3600, "", 7200)
+    world.apply_overlay(windows=(window,))
+    world.add(node("n2", 12))
+    contest(world, *pods("a", 12))
+    assert [world.cores(f"root.{name}") for name in "ab"] == [6, 6]
