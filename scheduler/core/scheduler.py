@@ -32,7 +32,7 @@ from scheduler.core.api.objects.workloads import (
     UnwatchedKind,
 )
 from scheduler.core.api.options import Options
-from scheduler.core.api.past_use import PastUse, PastUseQuery
+from scheduler.core.api.past_use import PastUse, PastUseOverdue, PastUseQuery
 from scheduler.core.api.rows import LogKind, Report, TaskState
 from scheduler.core.cache import (
     applications,
@@ -163,6 +163,8 @@ class Scheduler:
                     spending.reconcile(state)
                 case PastUse():
                     spending.add_past_use(state, event)
+                case PastUseOverdue():
+                    spending.hold_unread_budgets(state)
                 case Overlaid(overlay):
                     overlays.apply_overlay(state, overlay)
                 case GangTimeouts():

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from scheduler.cluster.port import Cluster, Term, Update, View
 from scheduler.core.api.events import ClusterObject, Configured, Event, Gone, Overlaid, Seen
 from scheduler.core.api.options import Options
+from scheduler.core.api.past_use import PastUseOverdue
 from scheduler.core.api.rows import LogKind, Report
 from scheduler.core.scheduler import RECOUNT_PARTS, Scheduler
 from scheduler.core.shadow import Shadow
@@ -143,12 +144,15 @@ class Engine:
         """Whether to place and report nothing yet, because a budget or a half-life is new.
 
         A report would change the ledger while it is read. If the database does not answer in time,
-        scheduling goes on, and the past use is added when it comes.
+        only the pods that a budget could hold go on waiting, and past use is added when it comes.
         """
         while query := core.past_use_query:
             if not (past := self._store.past_use(query)):
                 self._paused_until = query.until + PAST_USE_TIMEOUT
-                return now < self._paused_until
+                if now < self._paused_until:
+                    return True
+                core.handle([PastUseOverdue()], now)
+                return False
             core.handle([past], now)
         self._paused_until = 0.0
         return False

@@ -12,7 +12,7 @@ from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.objects.storage import StorageObject
 from scheduler.core.api.objects.workloads import WorkloadObject
 from scheduler.core.api.overlay import NO_OVERLAY, Overlay
-from scheduler.core.api.past_use import PastUse
+from scheduler.core.api.past_use import PastUse, PastUseOverdue
 
 ClusterObject = (
     Pod
@@ -45,7 +45,7 @@ class Configured(Struct, frozen=True):
 
 
 class Overlaid(Struct, frozen=True):
-    """The grants and pauses have changed, and the configuration has not."""
+    """The grants, pauses or windows have changed, and the configuration has not."""
 
     overlay: Overlay
 
@@ -79,4 +79,4 @@ class Refused(Struct, frozen=True):
     message: str
 
 
-Event = Seen | Gone | Configured | Overlaid | GangTimeouts | PastUse | Refused
+Event = Seen | Gone | Configured | Overlaid | GangTimeouts | PastUse | PastUseOverdue | Refused

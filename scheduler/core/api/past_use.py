@@ -15,6 +15,10 @@ class PastUseQuery(Struct, frozen=True):
     half_lives: frozenset[float]
 
 
+class PastUseOverdue(Struct, frozen=True):
+    """Scheduling goes on without the answer, except under the budgets that lack it."""
+
+
 class PastUse(Struct, frozen=True):
     until: float  # That of the query.
     # The ledger ends here, at or before `until`. The core adds what running pods used in between.

@@ -8,6 +8,7 @@ from scheduler.core.api.resources import total
 from scheduler.core.api.rows import GangState, ReservationKind
 from scheduler.core.framework import gate_mode
 from scheduler.core.framework.assignment import Assignment, Nodes, NodeSet, allocate
+from scheduler.core.framework.budget_limits import check_spend_is_known
 from scheduler.core.framework.drivers_share import check_drivers_share
 from scheduler.core.framework.fit_checker import FitChecker
 from scheduler.core.framework.flavor_limits import check_gang, least_cost
@@ -69,6 +70,8 @@ def check_readiness(
     started = None if gang else eq_class.head.gang
     if started and _awaits_a_placeholder(state, eq_class, started):
         return Blocked(waits.REPLACING, frozenset({started}))
+    if state.meters.spends.overdue and not _has_replaced_a_placeholder(state, eq_class):
+        return check_spend_is_known(state, eq_class.head, members, gang)
     return None
 
 

@@ -10,9 +10,19 @@ from scheduler.core.state.state import State
 
 
 def add_past_use(state: State, past: PastUse) -> None:
+    if state.meters.spends.overdue:
+        state.scheduling_queue.activate_all()
     state.meters.add_past(past)
     state.journal.queues.update(state.queues.by_path)
     reconcile(state)
+
+
+def hold_unread_budgets(state: State) -> None:
+    """A budget whose earlier spend is not known may be spent, so no pod may start on it yet."""
+    spends = state.meters.spends
+    if spends.overdue != spends.unread.keys():
+        spends.overdue = set(spends.unread)
+        state.scheduling_queue.activate_all()
 
 
 def reconcile(state: State) -> None:

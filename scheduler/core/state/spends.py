@@ -19,6 +19,7 @@ class Spends:
         self.by_queue: Mapping[Queue, Spend] = self._by_queue
         # For each budget that lacks the ledger's part of its spend, when counting began.
         self.unread: dict[Queue, float] = {}
+        self.overdue: set[Queue] = set()  # Those of them for which the ledger is late.
         self._checks: dict[Queue, float] = {}  # When each queue's `used_up` may next change.
         self._next_check = math.inf
 
@@ -42,6 +43,7 @@ class Spends:
             else:
                 self.put(queue, Spend(budget, milliseconds(now)))
                 self.unread[queue] = now
+        self.overdue &= self.unread.keys()
 
     def change_use(self, leaf: Queue, by: Resources, now: float) -> None:
         for queue in leaf.path_to_root:
@@ -78,6 +80,7 @@ class Spends:
                 count(task.app.queue.path, period, task.cost, max(unrecorded, 0))
         for queue in self._unread(past.until):
             del self.unread[queue]
+            self.overdue.discard(queue)
             spend = self._by_queue[queue]
             if spend.budget.period.around(spend.at)[0] <= until:
                 self.put(queue, replace(spend, spent=total([spend.spent, earlier[queue.path]])))

@@ -74,6 +74,11 @@ def over_budget(queue: Queue, resource: str) -> Wait:
     return Wait(TaskState.SKIPPED, Cause(CauseKind.OTHER, queue.path, BUDGET, resource), detail)
 
 
+def for_the_ledger(queue: Queue) -> Wait:
+    detail = f"queue {queue.path} has a budget, and the database has not yet said what is spent"
+    return deferred("unknown spend", detail)
+
+
 def paused(pause: Pause) -> Wait:
     detail = f"queue {pause.queue} was paused by {pause.author}"
     detail += f": {pause.reason}" if pause.reason else ""

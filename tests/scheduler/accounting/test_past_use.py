@@ -126,13 +126,17 @@ def test_use_from_before_the_meters_began_is_counted_once(database, begins_with)
     assert row.own.as_of(since + 4 * HOUR).average["cpu"] == pytest.approx(937.5, abs=0.1)
 
 
-def test_scheduling_waits_for_the_ledger_but_not_for_ever():
+def test_only_pods_that_a_budget_could_hold_wait_for_a_ledger_that_is_late():
     rig = Rig()
     rig.store.configure(queue_file(budget={"period": "day", "hours": {"vcore": 1}}))
-    rig.store.past_use = lambda query: None
+    answer, rig.store.past_use = rig.store.past_use, lambda query: None
     rig.cluster.create(manifests.node("n1"))
     rig.cluster.create(manifests.pod("p"))
+    rig.cluster.create(manifests.pod("no-cores", "0"))
     rig.run(int(PAST_USE_TIMEOUT) - 1)
     assert rig.store.reports == []
     rig.run(4)
+    assert (rig.task("p").state, rig.task("no-cores").state) == ("pending", "bound")
+    rig.store.past_use = answer
+    rig.run(2)
     assert rig.task("p").state == "bound"

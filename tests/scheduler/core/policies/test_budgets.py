@@ -12,7 +12,7 @@ from scheduler.core.api.events import Configured, Gone, Seen
 from scheduler.core.api.explanation import Action, Why
 from scheduler.core.api.objects.pod import Pod
 from scheduler.core.api.options import Options
-from scheduler.core.api.past_use import PastUse
+from scheduler.core.api.past_use import PastUse, PastUseOverdue
 from scheduler.core.dry_run.run import dry_run
 from scheduler.core.explain import explain
 from scheduler.core.playback.snapshot import Snapshot
@@ -255,6 +255,21 @@ def test_a_new_leader_adds_the_ledger_and_the_time_since_its_last_write():
     past = PastUse(query.until, START + 900, {Period.DAY: {"root.a": {"cpu": 4000 * 900_000}}})
     world.tell(past, past)
     assert (hours(world), world.core.past_use_query) == (4 + 1, None)
+
+
+@pytest.mark.parametrize(("spent", "state"), [(0, "bound"), (10**10, "skipped")])
+def test_no_pod_starts_on_a_budget_whose_spend_the_ledger_is_late_with(spent, state):
+    world = World(budgeted(), node("n1", 8))
+    query = world.core.past_use_query
+    world.tell(PastUseOverdue())
+    member = pod("g0", gang=task_groups(timeout=5, hard=True, w=(1, 1)), task_group="w")
+    world.add(pod("held"), member, pod("daemon", daemon=True), pod("other", queue="b"))
+    world.wait(40)
+    assert (set(world.placed()), world.rows["reservations"]) == ({"daemon", "other"}, {})
+    (blocker,) = explain(world.core, Why("held")).blockers
+    assert "the database has not yet said" in blocker.message
+    world.tell(PastUse(query.until, query.until, {Period.DAY: {"root.a": {"cpu": spent}}}))
+    assert [world.task(name).state for name in ("held", "g0")] == [state] * 2
 
 
 def test_a_preview_counts_what_was_spent_before_the_budget_was_added():
