@@ -16,6 +16,7 @@ from scheduler.core.estimates.obstacles import ENDS_FIRST, find_obstacles
 from scheduler.core.playback.playback import MakePlaceholder
 from scheduler.core.playback.snapshot import Snapshot
 from scheduler.core.state.state import State
+from scheduler.core.state.task import Task
 
 MAX_STEPS = 300_000  # For each forward run.
 _SHORT, _TYPICAL, _LONG = 0.25, 0.5, 0.75
@@ -28,6 +29,12 @@ _NOTHING_TO_GO_ON = Estimate(
     Basis.UNKNOWN,
     "It waits for pods that have no known end: they have no run-time limit, and too little like"
     " work has finished to go by.",
+)
+_GANG_IS_EVICTED_FIRST = Estimate(
+    None,
+    Basis.UNKNOWN,
+    "Its gang is broken, and the other members are expected to be evicted before it finds room."
+    " The gang then waits to start again whole.",
 )
 
 
@@ -69,10 +76,13 @@ class Outlook:
         self.pods: Mapping[str, PodFacts] = {each.uid: each for each in _facts(by_limits.state)}
         waiting = {uid for uid, pod in self.pods.items() if pod.running_since is None}
         has_history = Ends(by_limits.state, run_times, _TYPICAL).predicts_any()
+        replacements = _replacements(by_limits.state)
         by_limits.play(waiting, max_steps)
+        left_alone = [task.pod.uid for task in replacements if task.gang and task.gang.undecided]
         self.starts = _on_basis(by_limits.starts, Basis.LIMITS)
         self.ends = _on_basis(by_limits.ends, Basis.LIMITS)
         self._obstacles = find_obstacles(by_limits.playback, snapshot.configured.overlay)
+        self._obstacles |= dict.fromkeys(left_alone, _GANG_IS_EVICTED_FIRST)
 
         last = by_limits
         if has_history:
@@ -131,6 +141,11 @@ def _facts(state: State) -> Iterator[PodFacts]:
             task.since if task.node else None,
             reserved.get(task, ""),
         )
+
+
+def _replacements(state: State) -> list[Task]:
+    gangs = (gang for app in state.pods.applications.values() for gang in app.gangs.values())
+    return [task for gang in gangs for task in gang.replacements()]
 
 
 def _on_basis(moments: Mapping[str, float], basis: Basis) -> dict[str, Expected]:

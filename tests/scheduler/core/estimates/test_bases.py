@@ -211,3 +211,13 @@ def test_reservations_that_stall_for_ever_do_not_use_up_the_bound():
     world.add(*w.pods("stuck", 50, 4), w.pod("owed", queue="b"))
     basis, start, _ = told(world, "owed", max_steps=20_000)
     assert (basis, start) == (Basis.LIMITS, 20 * 86_400 + 30)
+
+
+def test_a_replacement_that_finds_no_room_in_time_is_told_that_its_gang_is_broken():
+    world = w.World(None, w.node("n1", 2), *w.pods("g", 2, gang=w.gang(2)))
+    world.add(w.node("n1", 1))
+    world.remove("g1")
+    world.add(w.pod("g2", app="g", gang=w.gang(2)))
+    basis, start, message = told(world, "g2")
+    assert (basis, start) == (Basis.UNKNOWN, None)
+    assert message.startswith("Its gang is broken")
