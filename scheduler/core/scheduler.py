@@ -221,6 +221,8 @@ class Scheduler:
                 state.scheduling_queue.note_freed(key)
                 state.journal.nodes.add(key)
                 state.expected_binds.note_change(key)
+                if state.end_times:
+                    state.reservations.note_change(key)
                 state.pre_binds.note_change()
         elif kind is Namespace:
             old, new = node_cache.namespaces.get(key), _as(Namespace, seen)

@@ -86,7 +86,7 @@ def put_end_time(state: State, pod: Pod, node: str, moment: float) -> None:
     if pod.terminating and moment < math.inf:
         moment = min(moment, pod.gone_by)  # A pod that is being deleted does not run to its limit.
     if state.end_times.put(pod, moment):
-        state.reservations.note_end_time(node)
+        state.reservations.note_change(node)
 
 
 def note_more_quota(state: State) -> None:

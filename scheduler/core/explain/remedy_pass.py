@@ -24,6 +24,7 @@ from scheduler.core.framework.placing import hardest_first, place_one_by_one
 from scheduler.core.framework.simulated_queue import SimulatedQueue
 from scheduler.core.framework.simulation import Simulation
 from scheduler.core.policies.future_fit import FutureFit
+from scheduler.core.policies.latest_start import latest_start
 from scheduler.core.policies.reservations import Reserver
 from scheduler.core.policies.step_counter import StepCounter
 from scheduler.core.policies.urgency import most_urgent_first
@@ -294,6 +295,16 @@ class RemedyPass:
             else:
                 self._spend_on(list(self._state.queues.below(adjustment.queue)))
         changes.make(self._state, self._simulation, change)
+        self._update_latest_starts()
+
+    def _update_latest_starts(self) -> None:
+        """More room or quota brings them forward, which leaves less time for a backfill."""
+        state = self._state
+        for holder, each in state.reservations.items():
+            if each.latest_start is not None:
+                self._spend_on([each])
+                latest = latest_start(state, each, FitChecker(state, holder))
+                self._simulation.set_attribute(each, "latest_start", latest)
 
     def _spend_on(self, things: Sized) -> None:
         self._step_limit.spend(len(things) / _EQ_CLASSES_PER_STEP)

@@ -95,8 +95,8 @@ class Reservations(Mapping[EquivalenceClass, Reservation]):
     def of(self, holder: EquivalenceClass) -> Reservation | None:
         return self._by_holder.get(holder)
 
-    def note_end_time(self, node: str) -> None:
-        """A pod on this node has gained or lost an end time, or has another."""
+    def note_change(self, node: str) -> None:
+        """The node has changed, or the end time of a pod on it has."""
         self.latest_starts_outdated |= node in self.on_node or bool(self.under)
 
     def checkpoint(self) -> Callable[[], None]:

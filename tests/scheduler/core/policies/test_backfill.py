@@ -209,3 +209,12 @@ def test_no_pod_backfills_quota_that_has_become_enough_for_its_holder(free_quota
     world.add(pod("short", 3, queue="p.b", runtime_limit=60))
     free_quota(world)
     assert set(world.placed()) - {"old", "service"} == {"large"}
+
+
+def test_room_that_a_reserved_node_gains_goes_to_the_holder():
+    world = World(None, node("n1"), pod("old", 4, runtime_limit=HOUR))
+    world.add(pod("short", gates=("x/hold",), runtime_limit=60), pod("large", 4))
+    world.wait(30)
+    world.update("short", gates=())
+    world.add(node("n1", 8))
+    assert set(world.placed()) == {"old", "large"}
