@@ -24,6 +24,9 @@ from tests.simulation.runtimes import gone_by
 class Reserved(NamedTuple):
     members: list[Holder]  # Their nodes are empty while only quota is set aside.
     cost: dict
+    limits: (
+        set  # Where that is set aside: a queue's path, and whether it is the user's limit there.
+    )
     has_lasted: bool  # It is still there after the cycle.
 
 
@@ -50,6 +53,7 @@ class BackfillChecker:
             Reserved(
                 [Holder(task.pod, node) for task, node in each.node_by_task.items()],
                 each.requests,
+                {(path, bool(owner)) for path, owner in each.limits},
                 has_lasted=any(
                     each.sequence == now.sequence and each.holds_the_same(now)
                     for now in self._before
@@ -150,10 +154,12 @@ class BackfillChecker:
                 continue
             inside = [pod for pod in priced if is_under(pod, path)]
             own = [pod for pod in inside if pod.submission.user == holder.submission.user]
-            if not fits(reserved.cost, requested(inside), limits.max(path)) or not all(
-                fits(reserved.cost, requested(own), limit.max) for limit in spec.limits
-            ):
-                return True
+            in_use = [(False, inside, limits.max(path))]
+            in_use += [(True, own, limit.max) for limit in spec.limits]
+            for is_users, pods, most in in_use:
+                is_reserved = (path, is_users) in reserved.limits
+                if is_reserved and not fits(reserved.cost, requested(pods), most):
+                    return True
         return False
 
 

@@ -45,10 +45,18 @@ class Limits:
             own = [pod for pod in inside if pod.submission.user == first.submission.user]
             if not all(fits(wanted, requested(own), limit.max) for limit in spec.limits):
                 return f"its user's limit in {path}"
-            running = set(map(app_of, inside))
-            if app_of(first) not in running and 0 < spec.quota.max_applications <= len(running):
+            if self._has_too_many_applications(path, first, holders):
                 return f"the number of applications in {path}"
         return None
+
+    def has_room_for_application(self, pod, holders):
+        levels = (path for path in self.queues if is_under(pod, path))
+        return not any(self._has_too_many_applications(path, pod, holders) for path in levels)
+
+    def _has_too_many_applications(self, path, pod, holders):
+        running = {app_of(each) for each in holders if is_under(each, path)}
+        most = self.queues[path].quota.max_applications
+        return app_of(pod) not in running and 0 < most <= len(running)
 
 
 def fits(wanted, used, most):

@@ -130,7 +130,7 @@ class ClusterAtRest:
         """Reserved resources count as used, except for their holder and for pods that backfill."""
         first = starters[0]
         others = [row for row in self.rows["reservations"].values() if self._holds_back(row, first)]
-        backfilled = [row for row in others if self._ends_before(row.latest_start, first)]
+        backfilled = [row for row in others if self._may_backfill(row, first)]
         others = [row for row in others if row not in backfilled]
         reserved = [replace(self.truth.pod(row.name), requests=row.requests) for row in others]
         charged = [*map(_on_any_flavor_if_unbound, self.started), *reserved]
@@ -171,8 +171,14 @@ class ClusterAtRest:
             return False
         return accepted and not self.limits.is_paused(pod) and set(pod.gates) <= {QUOTA_GATE}
 
-    def _ends_before(self, moment, pod):
-        return moment and runtimes.gone_by(pod, self._limit_of(pod), self._now) < moment
+    def _may_backfill(self, reservation, pod):
+        """It must end in time, and leave the holder within the limits on applications."""
+        gone_by = runtimes.gone_by(pod, self._limit_of(pod), self._now)
+        if not reservation.latest_start or gone_by >= reservation.latest_start:
+            return False
+        return self.limits.has_room_for_application(
+            self.truth.pod(reservation.name), [*self.started, pod]
+        )
 
     def _holds_back(self, reservation, pod):
         holder = self.truth.pod(reservation.name)

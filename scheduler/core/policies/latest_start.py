@@ -30,6 +30,7 @@ def latest_start(state: State, reservation: Reservation, checker: FitChecker) ->
             state, limit, reservation.requests, checker.reserved_under(limit.key), needed
         )
         for limit in state.quota_tracker.limits(reservation.first.app)
+        if limit.key in reservation.limits  # Other pods may use the rest, so nothing is sure there.
     )
     latest = max((*on_nodes, *under_limits), default=-math.inf)
     return latest if math.isfinite(latest) else None

@@ -218,3 +218,12 @@ def test_room_that_a_reserved_node_gains_goes_to_the_holder():
     world.update("short", gates=())
     world.add(node("n1", 8))
     assert set(world.placed()) == {"old", "large"}
+
+
+def test_a_latest_start_covers_only_the_limits_under_which_quota_is_reserved():
+    tree = config(queue("org", queue("a", max=4), queue("b"), max=6))
+    running = pod("old", queue="org.a", runtime_limit=HOUR), pod("service", 3, queue="org.b")
+    world = World(tree, node("n1", 64), *running)
+    world.add(pod("large", 4, queue="org.a"))
+    world.wait(30)
+    assert reservation(world).latest_start == OLD_ENDS
