@@ -39,7 +39,7 @@ class BackfillChecker:
     def __init__(self, stage, known, core):
         self._stage, self._known, self._core = stage, known, core
         self._before, self._earlier = [], []
-        self._running_gangs = set()
+        self._started_gangs = set()
         self._given_limits = {}
 
     def before_a_cycle(self):
@@ -61,7 +61,7 @@ class BackfillChecker:
             )
             for each in before
         ]
-        self._running_gangs = set(filter(None, map(gang_of, self._known.staying())))
+        self._started_gangs |= set(filter(None, map(gang_of, self._known.staying())))
 
     def judge(self, limits, pod, node, given_limit):
         self._given_limits[pod.uid] = given_limit
@@ -118,7 +118,7 @@ class BackfillChecker:
             or pod.driven_by
             or pod.priority > holder.priority
             or is_offset
-            or gang_of(pod) in self._running_gangs | {gang_of(holder) or None}
+            or gang_of(pod) in self._started_gangs | {gang_of(holder) or None}
             or any(_has_unused_guarantee(limits, level, pod, staying) for level in ours)
         )
 

@@ -119,10 +119,11 @@ class Knowledge:
         return self._last_flavors.get((pod.uid, node), "")
 
     def _lose_node(self, lost):
-        for pod, node in self.holders():
+        placed = [(pod.uid, node) for pod, node in self.holders()]
+        for uid, node in [*placed, *self.prepared.items()]:
             if node == lost.name:
-                self._last_flavors[pod.uid, node] = flavor_of(lost)
-                self.awaiting_claims.discard(pod.uid)
+                self._last_flavors[uid, node] = flavor_of(lost)
+                self.awaiting_claims.discard(uid)
 
     def staying(self):
         pods = (pod for pod, _ in self.holders())

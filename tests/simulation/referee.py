@@ -72,6 +72,7 @@ class Referee:
         self.spending = Spending(self._stage.clock, self.known)
         self._evicting = set()
         self._preemptors = set()
+        self._limits_when_prepared = {}  # By the UID of each pod whose claims have been reserved.
         self.seen_evicted = set()  # Since the last report.
         self._deleted_placeholders = []  # Deleted placeholders, whose quota a member may inherit.
 
@@ -120,7 +121,7 @@ class Referee:
                 case Bind(_, node, admission, limit):
                     self._judge_admission(pod, admission)
                     self._devices.judge_bind(pod, node)
-                    self._judge_runtime(pod, node, limit)
+                    self._judge_runtime(pod, node, limit, is_prepared=decision in prepared)
                     if decision not in prepared:
                         self._judge_start(pod, node, limit)
                         self.known.starting[pod.uid] = node
@@ -135,6 +136,7 @@ class Referee:
                 case ReserveClaims(_, ((claim, chosen),)):
                     self._devices.judge_reservation(decision)
                     node = devices.node_of(chosen or claim.allocation)
+                    self._limits_when_prepared[pod.uid] = self.limits
                     self._judge_start(pod, node, runtimes.due_limit(self.limits, pod))
                     self.known.prepared[pod.uid] = node
                     self.known.awaiting_claims.add(pod.uid)
@@ -171,9 +173,11 @@ class Referee:
         who, charged = pod.submission, (admission.queue, admission.application, admission.user)
         assert charged == (who.queue, app_of(pod), who.user), f"{pod.name} is charged amiss"
 
-    def _judge_runtime(self, pod, node, given):
+    def _judge_runtime(self, pod, node, given, *, is_prepared=False):
+        """A pod's limit is decided with its node, which is before its claims are written."""
         if self._stage.features.time:
-            runtimes.judge_limit(self.limits, pod, given)
+            limits = self._limits_when_prepared[pod.uid] if is_prepared else self.limits
+            runtimes.judge_limit(limits, pod, given)
             runtimes.judge_windows(self._stage, self.known, self.limits, pod, node, given)
             if given:
                 self._stage.note("limit is given", pod.name, given)

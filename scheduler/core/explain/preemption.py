@@ -203,13 +203,7 @@ def _describe(state: State, plan: Plan, waived: Waived) -> Preemption:
 
 
 def _within_their_guarantees(plan: Plan) -> Preemption:
-    if isinstance(plan.rule, FairShare):
-        return _forbidden(
-            "the pods in its way run within their queue's guarantee or fair share, or"
-            f" {plan.rule.taker.path} would then have borrowed more than that queue"
-            f" ({BORROWED.key})"
-        )
-    if not isinstance(plan.rule, Guarantee):
+    if not isinstance(plan.rule, Guarantee | FairShare):
         return _forbidden("the pods in its way belong to its own gang")
     guaranteed = {
         queue.path
@@ -218,7 +212,12 @@ def _within_their_guarantees(plan: Plan) -> Preemption:
         if queue.quota.guaranteed
     }
     named = tuple(sorted(guaranteed)[:_MAX_NAMED])
-    return _forbidden(f"the pods in its way run within the guarantee of {', '.join(named)}", named)
+    within = f"the guarantee of {', '.join(named)}"
+    if isinstance(plan.rule, FairShare):
+        within = f"{within} or their queue's fair share" if named else "their queue's fair share"
+        within += f", or {plan.rule.taker.path} would then have borrowed more than that queue"
+        within += f" ({BORROWED.key})"
+    return _forbidden(f"the pods in its way run within {within}", named)
 
 
 def _when(state: State, plan: Plan) -> Preemption:

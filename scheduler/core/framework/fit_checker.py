@@ -175,7 +175,8 @@ class FitChecker:
                 wait, frozenset(cluster_events), needs_resources=True, shortfall=shortfall
             )
         if blocked := maintenance.check_all_closed(self._state, task, fit.feasible):
-            return blocked
+            # It may also start once whatever refuses it the other nodes has been lifted.
+            return replace(blocked, cluster_events=blocked.cluster_events | fit.reasons()[1])
         if due := maintenance.refusals(self._state, task):
             fit = fit.refusing(due)
         if not self._any_room_is_held:

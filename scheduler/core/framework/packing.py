@@ -161,12 +161,13 @@ class _GroupPacker:
     def _on_reserved_nodes(self) -> Guidance | None:
         nodes, reservation = self._state.node_cache.nodes, self._finder.reservation
         reserved = reservation.node_by_task if reservation else {}
-        if not all(nodes.get(reserved.get(task, "")) for task in self._members):
+        placed = list(filter(self._finder.needs_a_node, dict.fromkeys(self._main + self._members)))
+        if not all(nodes.get(reserved.get(task, "")) for task in placed):
             return None
-        others = ~nodes.only(*(reserved[task] for task in self._members))
+        others = ~nodes.only(*(reserved[task] for task in placed))
         refusal = Refusal("node(s) were not reserved for its gang", others)
         refusals = {task: [refusal] for task in self._members}
-        self._keep_to_required(nodes.slots[reserved[self._main[0]]], refusals)
+        self._keep_to_required(nodes.slots[reserved[placed[0]]], refusals)
         return Guidance(refusals)
 
     def _commonest_kind(self) -> tuple[Task, Mask] | None:

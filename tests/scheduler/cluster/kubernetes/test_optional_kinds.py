@@ -121,7 +121,7 @@ def test_a_list_that_hangs_does_not_hold_back_scheduling(proxy, start):
 @pytest.mark.parametrize("status", [403, 404, 500])
 def test_a_passing_failure_keeps_the_objects(kube, proxy, start, status):
     kube.create(job("before"))
-    leader = start(**QUICK).synced()
+    leader = start(**QUICK, optional_list_seconds=60).synced()
     until(lambda: proxy.seen(WATCH_JOBS))
     failing = proxy.intercept("/jobs", answer(status), times=2)
     proxy.cut_watches()

@@ -3,6 +3,7 @@
 import pytest
 
 from scheduler.core.api.decisions import Admit, Evict, ReserveClaims
+from scheduler.core.api.objects.constraints import Constraints, PodTerm
 from scheduler.core.api.objects.selectors import EVERYTHING, Requirement, Selector
 from scheduler.core.api.overlay import MaintenanceWindow
 from tests.support.core.devices import GPU_CLASS, DeviceWorld, claiming, exactly, machine
@@ -183,3 +184,13 @@ def test_a_gated_pod_with_no_node_keeps_its_gate_once_the_lead_has_begun(lead, a
     assert world.names(Admit) == admitted
     world.remove("full")
     assert world.names(Admit) == ["p"]
+
+
+def test_a_held_pod_is_tried_again_when_another_node_comes_to_suit_it():
+    db = {"labels": {"role": "db"}}
+    beside_db = PodTerm(Selector.of(db["labels"]), "host", frozenset({"default"}))
+    world = due(World(None, node("n1"), node("n2"), pod("db1", node="n1", **db)))
+    world.add(pod("p", constraints=Constraints(affinity=(beside_db,))))
+    assert "new switch" in world.task("p").message
+    world.add(pod("db2", node="n2", **db))
+    assert world.placed("p") == {"p": "n2"}

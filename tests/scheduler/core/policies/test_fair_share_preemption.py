@@ -151,3 +151,12 @@ def test_nodes_that_maintenance_closes_are_not_idle_room_to_share(starts_in):
     world.add(node("n2", 12))
     contest(world, *pods("a", 12))
     assert [world.cores(f"root.{name}") for name in "ab"] == [6, 6]
+
+
+def test_the_guarantee_that_protects_the_pods_in_the_way_is_named():
+    tree = sharing(queue("a", guaranteed=2), queue("b", guaranteed=4))
+    world = World(tree, node("n1", 4, gpu=2), pod("theirs", 1, gpu=2, queue="b"))
+    world.add(pod("p", 1, gpu=2))
+    assert (
+        "run within the guarantee of root.b or" in explain(world.core, Why("p")).preemption.message
+    )
