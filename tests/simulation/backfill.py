@@ -38,7 +38,7 @@ class BackfillChecker:
 
     def __init__(self, stage, known, core):
         self._stage, self._known, self._core = stage, known, core
-        self._before, self._earlier = [], []
+        self._before, self._earlier, self._kept_for_retries = [], [], []
         self._started_gangs = set()
         self._given_limits = {}
 
@@ -61,6 +61,13 @@ class BackfillChecker:
             )
             for each in before
         ]
+        # A refused member's node is reserved as the refusal arrives, which is before the pass.
+        self._kept_for_retries = [
+            Holder(task.pod, node)
+            for each in self._before
+            for task, node in each.node_by_task.items()
+            if task.refusals and each not in before
+        ]
         self._started_gangs |= set(filter(None, map(gang_of, self._known.staying())))
 
     def judge(self, limits, pod, node, given_limit):
@@ -81,12 +88,11 @@ class BackfillChecker:
             assert not takes_room, f"{taken}, which has no latest start"
             return
         # Any other reservation may be ahead of this one, and keep its room for ever.
-        ahead = [
-            Holder(replace(member, uid="", runtime_limit=0), its_node)
-            for other in self._earlier
-            if other is not reserved
-            for member, its_node in other.members
+        others = [
+            each for other in self._earlier if other is not reserved for each in other.members
         ]
+        others += (each for each in self._kept_for_retries if each.pod.uid != holder.uid)
+        ahead = [Holder(replace(p, uid="", runtime_limit=0), its_node) for p, its_node in others]
         # An admitted pod may be expected on any of its nodes.
         nodes = {its_node for _, its_node in reserved.members if its_node}
         ahead += [Holder(each.pod, name) for each in before if not each.node for name in nodes]
@@ -111,7 +117,10 @@ class BackfillChecker:
             return True
         ours, theirs = levels_apart(pod, holder), levels_apart(holder, pod)
         is_offset = any(limits.own_property(level, "priority.offset") for level in ours + theirs)
-        staying = self._known.staying()
+        gang, staying, members = gang_of(pod), self._known.staying(), [pod]
+        if gang:  # Its members claim a guarantee together.
+            members = [each for each in self._known.pods.values() if gang_of(each) == gang]
+            staying = [each for each in staying if gang_of(each) != gang]
         return (
             any(pod.uid == member.uid for each in self._earlier for member, _ in each.members)
             or pod.daemon
@@ -119,7 +128,9 @@ class BackfillChecker:
             or pod.priority > holder.priority
             or is_offset
             or gang_of(pod) in self._started_gangs | {gang_of(holder) or None}
-            or any(_has_unused_guarantee(limits, level, pod, staying) for level in ours)
+            or any(
+                _has_unused_guarantee(limits, q, each, staying) for q in ours for each in members
+            )
         )
 
     def _latest_start(self, limits, reserved, holders):

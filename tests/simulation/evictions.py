@@ -79,7 +79,10 @@ class Reclaim:
             assert tested, f"{name} evicts {victim.name}, and fits no unused guarantee"
             for level in levels_apart(victim, self._preemptor):
                 borrowed = any(self._had_borrowed(level, each, victims, left) for each in tested)
-                assert borrowed, f"evicting {victim.name} breaks the guarantee of {level}"
+                lost = requested(each for each in victims if is_under(each, level))
+                assert borrowed or tested.isdisjoint(lost), (
+                    f"evicting {victim.name} breaks the guarantee of {level}"
+                )
 
     def _within_guarantee(self, victim):
         """The resources in which the pod fits the guarantee of a queue that lacks the victim."""

@@ -64,6 +64,15 @@ class Referee:
         if self._stage.features.claims:
             self.devices_in_use.check()
 
+    def follow_windows(self):
+        """A pod that waits for its claims gives up its node once a window closes that to it."""
+        known = self.known
+        for uid in known.awaiting_claims & known.pods.keys() if self._stage.features.time else ():
+            pod, node = known.pods[uid], known.nodes.get(known.prepared.get(uid))
+            limit = pod.runtime_limit or runtimes.due_limit(self._limits_when_prepared[uid], pod)
+            if node and runtimes.closing_window(self.limits, node, pod, limit, self._stage.clock()):
+                known.awaiting_claims.discard(uid)
+
     def _begin_term(self):
         self.known = Knowledge()
         self._devices = devices.DeviceChecker(self._stage, self.known)
@@ -109,6 +118,7 @@ class Referee:
     def judge(self, decisions):
         assert not (decisions and self.known.is_stale), "a decision is made on stale news"
         self._backfill.after_a_cycle()
+        self.follow_windows()
         prepared = self._take_prepared_binds(decisions)
         self._gangs.judge_starts([each for each in decisions if each not in prepared])
         for decision in decisions:

@@ -124,6 +124,7 @@ class Schedule:
         """Time stands still meanwhile, so only the first round reports to the store."""
         self.engine.step()
         self._is_stored = self.store.flush()
+        self.referee.follow_windows()
         if self._is_stored:
             audit.check_rows(self.database, self.referee.known)
         if not (core := self.engine.core):
