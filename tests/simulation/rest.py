@@ -187,15 +187,18 @@ class ClusterAtRest:
         return app_of(holder) != app_of(pod)
 
     def _keeps_its_gate_until_it_fits(self, pod):
-        def may_be_within_a_guarantee(other):
-            return is_metered(other) and any(map(self.limits.guaranteed, path_of(other)))
+        def may_take_its_room_back(other):
+            shares = self.limits.inherited_property(other, "preemption.borrowed") == "fairshare"
+            return is_metered(other) and (
+                shares or any(map(self.limits.guaranteed, path_of(other)))
+            )
 
         return (
             gang_of(pod)
             or self.has_a_closed_node(pod)
             or any(gang_of(other) and not other.node for other in self.staying)
             or any(
-                other.node and other.priority < pod.priority and may_be_within_a_guarantee(other)
+                other.node and other.priority < pod.priority and may_take_its_room_back(other)
                 for other in self.started
             )
         )

@@ -17,7 +17,6 @@ from scheduler.core.framework.fit_checker import FitChecker, reserved_for
 from scheduler.core.nodes.columns import Mask
 from scheduler.core.state import pricing, waits
 from scheduler.core.state.equivalence_class import Blocked
-from scheduler.core.state.queue import Queue
 from scheduler.core.state.scheduling_queue import ANY_CHANGE
 from scheduler.core.state.state import State
 from scheduler.core.state.task import Task
@@ -69,8 +68,8 @@ def check_without_a_node(
         return kept if any(w.selector == EVERYTHING for w in windows) else None
     if windows and not (usable & ~maintenance.closed_nodes(state, task, state.now)).any():
         return kept  # Its node affinity would be narrowed, for good, to no node that it could use.
-    if queue := _guarantee_at_risk(state, task, usable):
-        why = f"would preempt pods that run within the guarantee of {queue.path}"
+    if at_risk := _at_risk(state, task, usable):
+        why = f"would preempt pods that run within {at_risk}"
     elif holder := next(
         (t for t, n in _promised_room(state, checker) if _is_in(state, usable, n)), None
     ):
@@ -83,13 +82,13 @@ def check_without_a_node(
     return replace(kept, wait=waits.no_node(no_node.wait.reasons, note))
 
 
-def _guarantee_at_risk(state: State, task: Task, usable: Mask) -> Queue | None:
-    """A guaranteed queue whose pods the task's own scheduler could preempt for it.
+def _at_risk(state: State, task: Task, usable: Mask) -> str:
+    """A guarantee or fair share whose pods the task's own scheduler could preempt for it.
 
-    We would then evict the task to restore that guarantee, and its replacement would do the same.
+    We would then evict the task to restore that, and its replacement would do the same.
     """
     if not task.pod.may_preempt:
-        return None
+        return ""
     for (leaf, priority), running in state.pods.started.items():
         if priority >= task.pod.priority:
             continue
@@ -99,8 +98,10 @@ def _guarantee_at_risk(state: State, task: Task, usable: Mask) -> Queue | None:
                 not guaranteed.isdisjoint(each.cost) and _is_in(state, usable, each.node)
                 for each in running
             ):
-                return queue
-    return None
+                return f"the guarantee of {queue.path}"
+            if queue in leaf.sharing_levels and any(_is_in(state, usable, t.node) for t in running):
+                return f"the fair share of {queue.path}"
+    return ""
 
 
 def _promised_room(state: State, checker: FitChecker) -> Iterator[tuple[Task, str]]:

@@ -10,7 +10,7 @@ from scheduler.core.api.objects.selectors import Selector
 from scheduler.core.api.overlay import MaintenanceWindow
 from scheduler.core.explain import explain
 from tests.support.core.preemption import QUICK
-from tests.support.core.world import World, config, gang, node, pod, pods, queue
+from tests.support.core.world import GATE_MODE, World, config, gang, node, pod, pods, queue
 
 SHARING = {**QUICK, "preemption.borrowed": "fairshare"}
 
@@ -160,3 +160,10 @@ def test_the_guarantee_that_protects_the_pods_in_the_way_is_named():
     assert (
         "run within the guarantee of root.b or" in explain(world.core, Why("p")).preemption.message
     )
+
+
+def test_a_gated_pod_that_would_preempt_a_fair_share_keeps_its_gate():
+    world = World(sharing(), node("n1", 2), pod("theirs", queue="b"), pod("ours", priority=5))
+    world.add(pod("p", priority=5, **GATE_MODE))
+    assert world.pod("p").gates
+    assert world.task("p").message.endswith("pods that run within the fair share of root.b")
