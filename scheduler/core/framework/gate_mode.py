@@ -64,11 +64,16 @@ def check_without_a_node(
         if blocked:
             return replace(blocked, cluster_events=frozenset({ANY_CHANGE}))
     windows = maintenance.windows_in_the_way(state, task)
-    if not (usable := state.node_cache.fit(task.shape).feasible_ignoring_pods()).any():
-        return kept if any(w.selector == EVERYTHING for w in windows) else None
-    if windows and not (usable & ~maintenance.closed_nodes(state, task, state.now)).any():
+    usable = state.node_cache.fit(task.shape).feasible_ignoring_pods()
+    closes_all = any(window.selector == EVERYTHING for window in windows)
+    if windows and usable.any():
+        closes_all = not (usable & ~maintenance.closed_nodes(state, task, state.now)).any()
+    if closes_all:
         return kept  # Its node affinity would be narrowed, for good, to no node that it could use.
-    if at_risk := _at_risk(state, task, usable):
+    # If our filters allow no node, its scheduler may still ignore whatever they refuse it for.
+    wants = task.pod.constraints
+    selected = state.node_cache.nodes.selected(wants.node_selector, wants.node_affinity)
+    if at_risk := _at_risk(state, task, usable if usable.any() else selected):
         why = f"would preempt pods that run within {at_risk}"
     elif holder := next(
         (t for t, n in _promised_room(state, checker) if _is_in(state, usable, n)), None

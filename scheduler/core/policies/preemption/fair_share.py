@@ -51,13 +51,16 @@ class FairShare(AcrossQueues, frozen=True):
     def allows_together(
         self, units: Collection[EvictionUnit], short: Set[str], nominated: NominatedUsage
     ) -> bool:
-        losers: defaultdict[Queue, list[Resources]] = defaultdict(list)
+        losers: defaultdict[Queue, list[EvictionUnit]] = defaultdict(list)
         for unit in units:
             for queue in unit.app.queue.path_not_shared_with(self.leaf):
-                losers[queue].append(unit.lost)
-        for queue, losses in losers.items():
+                losers[queue].append(unit)
+        for queue, its_units in losers.items():
+            # An admitted pod that has no node is judged as if it had got one.
+            unbound = [unit.cost for unit in its_units if not unit.held]
+            lost = total([*unbound, *(unit.lost for unit in its_units)])
             # Nominated pods may never start, so their usage is not counted as borrowed.
-            held, lost = _less(queue.all_held, nominated.get(queue, {})), total(losses)
+            held = _less(total([queue.all_held, *unbound]), nominated.get(queue, {}))
             if not _keeps_its_guarantee(queue, held, lost, short):
                 return False
             if queue.parent is self.scope and not self._can_spare(queue, held, lost, short):
@@ -97,7 +100,8 @@ def _fair_share(state: State, parent: Queue, resource: str, closed: Mask) -> flo
     pool, demands = _idle(state, parent, resource, closed), []
     for child in parent.children.values():
         held, floor = child.held(resource), child.quota.guaranteed.get(resource, 0)
-        asked = held + child.pending.get(plain(resource), 0)
+        admitted = max(child.usage.used.get(plain(resource), 0) - child.held(plain(resource)), 0)
+        asked = held + admitted + child.pending.get(plain(resource), 0)
         # What a child waits for within its guarantee is not there to be shared.
         pool += held - min(asked, floor)
         demands.append(max(asked - floor, 0))

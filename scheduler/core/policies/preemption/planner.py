@@ -18,7 +18,7 @@ from scheduler.core.policies.preemption.eligibility import flavors_to_try, rules
 from scheduler.core.policies.preemption.evictions import simulate_pending_changes
 from scheduler.core.policies.preemption.gang_search import GangSearch, Proposal
 from scheduler.core.policies.preemption.rule import PreemptionRule
-from scheduler.core.policies.preemption.search import Short, VictimSearch
+from scheduler.core.policies.preemption.search import VictimSearch
 from scheduler.core.policies.preemption.victims import Victims, Waived
 from scheduler.core.policies.preemption.waiting_guarantees import WaitingGuarantees
 from scheduler.core.policies.step_counter import StepCounter
@@ -86,7 +86,8 @@ class Planner:
         for task, node in proposal.node_by_task.items():
             # Another scheduler takes a freed device without regard to our reservation.
             if task.gate_mode or task.shape.devices:
-                evicted += self._take_rivals(self.searches[rule], task, node, proposal.short)
+                for unit in self.searches[rule].rivals(task, node, proposal.short, evicted):
+                    evicted += victims.take([unit], self._future)
         for task, node in proposal.node_by_task.items():
             self._future.start(task, allocate(state, task, node))
         victims.note_nominated(proposal.node_by_task)
@@ -122,10 +123,6 @@ class Planner:
                 continue
             return rule, proposal
         return None
-
-    def _take_rivals(self, search: VictimSearch, task: Task, node: str, short: Short) -> list[Task]:
-        rivals = search.rivals(task, node, short)
-        return [each for unit in rivals for each in self._victims.take([unit], self._future)]
 
     @cached_property
     def _victims(self) -> Victims:

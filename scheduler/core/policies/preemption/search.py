@@ -113,7 +113,9 @@ class VictimSearch:
         conditions = [*self._conditions, condition]
         return VictimSearch(self._state, self._victims, self._rule, self._step_counter, conditions)
 
-    def rivals(self, task: Task, node: str, short: Short) -> Iterator[EvictionUnit]:
+    def rivals(
+        self, task: Task, node: str, short: Short, victims: list[Task]
+    ) -> Iterator[EvictionUnit]:
         """The admitted pods to which their own scheduler would give a preemptor's room first.
 
         Each would be evicted once it had started. Evicted now it loses no work, and its replacement
@@ -121,13 +123,18 @@ class VictimSearch:
         before asking for the next.
         """
         state, pod = self._state, task.pod
+        # A pod like one that ran there fits for its own scheduler, whatever our filters say.
+        ran_there = [(each.app, each.pod.requests) for each in victims if each.bound_node == node]
         for unit in self._by_node.get("", ()):
             rival = unit.tasks[0]
             # That scheduler does not queue a pod of ours at all, so each of its pods is ahead.
             place = -rival.pod.priority, rival.pod.created
             is_ahead = not task.gate_mode or place <= (-pod.priority, pod.created)
             is_waiting = not unit.held and state.scheduling_queue.class_of(rival)
-            if is_ahead and is_waiting and self._fits(rival, node) and self._allowed(short, [unit]):
+            if not (is_ahead and is_waiting):
+                continue
+            fits = (rival.app, rival.pod.requests) in ran_there or self._fits(rival, node)
+            if fits and self._allowed(short, [unit]):
                 yield unit
 
     def forget_nodes(self) -> None:

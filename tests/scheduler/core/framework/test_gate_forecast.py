@@ -68,6 +68,11 @@ def test_a_victims_replacement_that_fits_no_node_keeps_its_gate_until_the_preemp
     assert world.names(Admit) == ["p", "again"]
 
 
+def test_an_admitted_pod_like_a_victim_is_a_rival_even_if_our_filters_refuse_it():
+    running, waiting = borrowed("b", gpu=1), pod("like", app="b", queue="b", gpu=1, **GATE_MODE)
+    assert evicted(tree(), node("n1", 1), running, waiting, pod("p", **GATE_MODE)) == ["b", "like"]
+
+
 def test_admitted_pods_without_a_node_count_against_no_guarantee():
     running = [borrowed(f"b{i}") for i in range(4)]
     waiting = *pods("a", 3, **GATE_MODE), *pods("more", 3, queue="b", **GATE_MODE)
@@ -86,6 +91,7 @@ def test_nobody_is_evicted_for_a_gated_pod_that_would_fit_no_node():
     ("lender", "fields", "state"),
     [
         ("a", {}, "unschedulable"),
+        ("a", {"gpu": 1}, "unschedulable"),
         ("a", {"priority": 0}, "admitted"),
         ("a", {"may_preempt": False}, "admitted"),
         ("a", {"constraints": on(disk="ssd")}, "admitted"),

@@ -167,3 +167,10 @@ def test_a_gated_pod_that_would_preempt_a_fair_share_keeps_its_gate():
     world.add(pod("p", priority=5, **GATE_MODE))
     assert world.pod("p").gates
     assert world.task("p").message.endswith("pods that run within the fair share of root.b")
+
+
+def test_an_admitted_pod_that_would_take_the_freed_share_is_evicted_too():
+    world = World(sharing(), node("n1", 2), *pods("b", 2, queue="b"))
+    world.add(pod("admitted", queue="b", **GATE_MODE), pod("p", **GATE_MODE))
+    world.wait(2)
+    assert sorted(each.name for each in world.pods() if each.terminating) == ["admitted", "b0"]
