@@ -6707,7 +6707,7 @@ components:
       - user
     FieldErrors:
       type: object
-      description: Error messages by field or parameter. For a map, they are by key.
+      description: Error messages by field or parameter. For a map or an object, they are by key.
       minProperties: 1
       properties:
         detail:
@@ -6723,9 +6723,15 @@ components:
             type: string
         - type: object
           additionalProperties:
-            type: array
-            items:
-              type: string
+            oneOf:
+            - type: array
+              items:
+                type: string
+            - type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
     Flavor:
       type: object
       properties:

@@ -8,13 +8,15 @@ from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent
 
 _SENTENCES = {"type": "array", "items": {"type": "string"}}
 _FAILURE = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
+# A part of a field, such as a budget's hours, can itself be a map.
+_OF_A_PART = {"oneOf": [_SENTENCES, {"type": "object", "additionalProperties": _SENTENCES}]}
 _FIELD_ERRORS = {
     "type": "object",
-    "description": "Error messages by field or parameter. For a map, they are by key.",
+    "description": "Error messages by field or parameter. For a map or an object, they are by key.",
     "minProperties": 1,
     "properties": {"detail": {"oneOf": [{"type": "string"}, _SENTENCES]}},
     "additionalProperties": {
-        "oneOf": [_SENTENCES, {"type": "object", "additionalProperties": _SENTENCES}]
+        "oneOf": [_SENTENCES, {"type": "object", "additionalProperties": _OF_A_PART}]
     },
 }
 

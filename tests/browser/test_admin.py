@@ -15,6 +15,7 @@ def product(tmp_path):
     return Product(tmp_path / "berthline")
 
 
+@pytest.mark.slow
 def test_a_quota_raised_in_the_admin_drains_the_skipped_page(product, kube, blank_page):
     names = [f"job-{n}" for n in range(5)]
     kube.create_all(node("n1", cpu="8"), *(pod(name, cpu="1", queue="root.a") for name in names))

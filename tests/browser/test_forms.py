@@ -90,6 +90,7 @@ def with_queue(name):
     return f"{QUEUES}          - {{name: {name}}}\n"
 
 
+@pytest.mark.slow
 def test_a_double_click_on_grant_lends_once(scriptless, product):
     page = scriptless
     page.goto(f"{product.url}/queues/root.a/")

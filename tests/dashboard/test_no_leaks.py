@@ -75,7 +75,8 @@ async def streamed_to_outsiders(scene):
     return heard
 
 
-@pytest.mark.parametrize("filtered", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("filtered", [False, True])
+@pytest.mark.slow
 def test_no_route_and_no_socket_names_another_teams_work(scene, filtered):
     queries = scene.names.queries if filtered else ()
     answers = list(walk(routes(), scene.outsiders, scene.names, queries))

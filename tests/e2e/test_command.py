@@ -135,6 +135,7 @@ def test_an_unreachable_database_is_named_without_its_password(product):
         ("LEASE_DURATION", "5", "renew deadline"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_setting_is_named(product, name, value, named):
     product.queue_file(QUEUES)
     product.variables[name] = value

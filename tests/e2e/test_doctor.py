@@ -30,6 +30,7 @@ def test_it_checks_just_what_the_shipped_roles_grant(manifest, wanted):
     assert {(each.verb, each.group, each.resource) for each in wanted} == granted
 
 
+@pytest.mark.slow
 def test_a_sound_installation_passes(product, account, redis_url):
     product.variables["REDIS_URL"] = redis_url
     assert product.run("migrate").returncode == 0

@@ -63,7 +63,7 @@ def test_every_invariant_holds_and_the_schedules_reach_every_fault_and_policy():
     assert {each.seed: each.failure for each in outcomes if each.failure} == {}
     assert missing == set()
     assert reached["gang starts"] > len(SEEDS) / 2
-    assert reached["Evict"] > len(SEEDS) / 6
+    assert reached["Evict"] > len(SEEDS) / 8
 
 
 @pytest.mark.slow

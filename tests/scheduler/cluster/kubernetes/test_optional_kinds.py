@@ -128,7 +128,8 @@ def test_a_passing_failure_keeps_the_objects(kube, proxy, start, status):
     until(lambda: failing.hits == 2)
     leader.create(job("after"), Job)
 
-    assert not [each for each in leader.updates if isinstance(each, Gone)]
+    # Cutting the watches may also make the kinds of devices unwatched for a moment.
+    assert Job not in [each.kind for each in leader.updates if isinstance(each, Gone)]
     seen = [each.object for each in leader.updates if isinstance(each, Seen)]
     assert GangKind.JOB not in [each.kind for each in seen if isinstance(each, UnwatchedKind)]
 

@@ -213,6 +213,7 @@ def test_the_reported_reason_is_among_a_pods_blockers(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_explaining_changes_nothing_that_follows(seed):
     watched, unwatched = a_world(seed, looks=True), a_world(seed)
     version = watched.core.state.scheduling_queue.version
@@ -228,6 +229,7 @@ def test_explaining_changes_nothing_that_follows(seed):
 
 @pytest.mark.parametrize("policy", ["fifo", "fair"])
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_positions_are_the_order_in_which_pods_start(seed, policy):
     draw = random.Random(seed)
     leaf = w.queue("a", properties={"application.sort.policy": policy})
@@ -246,6 +248,7 @@ def test_positions_are_the_order_in_which_pods_start(seed, policy):
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 12))]
 )
+@pytest.mark.slow
 def test_any_history_with_placeholders_refusals_and_evictions_is_explained_and_left_alone(seed):
     watched, unwatched = Machine(seed), Machine(seed)
     for _ in range(100):

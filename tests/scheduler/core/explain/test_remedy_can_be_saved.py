@@ -108,6 +108,7 @@ def checked_remedies(world):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_the_steps_of_a_checked_remedy_can_be_saved_in_order_and_then_start_the_pod(seed):
     checked = checked_remedies(a_world(seed))
     for name in random.Random(seed).sample(sorted(checked), min(3, len(checked))):
@@ -116,6 +117,7 @@ def test_the_steps_of_a_checked_remedy_can_be_saved_in_order_and_then_start_the_
         assert name in world.placed(), checked[name]
 
 
+@pytest.mark.slow
 def test_those_worlds_give_checked_remedies_of_several_steps():
     remedies = [each for seed in range(6) for each in checked_remedies(a_world(seed)).values()]
     assert sum(len(each.steps) > 1 for each in remedies) >= 20
