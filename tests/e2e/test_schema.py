@@ -77,6 +77,16 @@ def leave_a_gap(product):
         database.execute("UPDATE scheduler_leader SET heartbeat = datetime('now', '-1 minute')")
 
 
+def score_an_estimate(product):
+    """A real one would have to wait for its pod to start."""
+    with product.sqlite() as database:
+        database.execute(
+            "INSERT INTO scheduler_startestimate (uid, queue, basis, made, expected, started)"
+            " VALUES ('gone', 'root.ml', 'limits', datetime('now', '-1 minute'), datetime('now'),"
+            " datetime('now'))"
+        )
+
+
 def fill(product, kube, up):
     """Pods that run, wait and are evicted. Returns real parameters, by pattern of operation."""
     kube.create_all(*(pod(f"lent{i}", queue="root.borrower") for i in range(5)))
@@ -201,6 +211,7 @@ def test_no_answer_departs_from_the_schema(product, kube, account):
     }
     disagree(product, kube, flags)
     leave_a_gap(product)
+    score_an_estimate(product)
     with product.scheduling("up", *flags) as up:
         schema = product.get("schema/", format="json")
         aim(schema, fill(product, kube, up), bodies)
