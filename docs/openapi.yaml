@@ -6707,7 +6707,8 @@ components:
       - user
     FieldErrors:
       type: object
-      description: Error messages by field or parameter. For a map or an object, they are by key.
+      description: Error messages by field or parameter. For a map or an object, they
+        are by key.
       minProperties: 1
       properties:
         detail:
